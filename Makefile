@@ -32,7 +32,7 @@ test: setup all
 
 # The tests again, in a build of its own. ThreadSanitizer runs those of the threaded parts.
 SANITIZE ?= address,undefined
-THREADED = ^(profile.spool|collector.collector|gpu.tracing|runtime|soft.(checker|counting|features|scheduling))
+THREADED = ^(profile.spool|collector.collector|hardware.tracing|cuda|soft.(checker|counting|features|scheduling))
 sanitize: | setup
 	@$(MAKE) --no-print-directory test SETUP=no BUILD=$(BUILD)-$(firstword $(subst $(comma), ,$(SANITIZE))) \
 	    CMAKE_FLAGS="-DWARPSIGHT_SANITIZE=$(SANITIZE) -DCMAKE_C_FLAGS=-O1 -DCMAKE_BUILD_TYPE=Sanitized $(CMAKE_FLAGS)" \

@@ -43,7 +43,7 @@ def print_agreement(patterns: Path) -> None:
 
 def main() -> None:
     program()
-    patterns = nvcc(ROOT / "tests" / "gpu" / "access_patterns.cu", "-arch=sm_90")
+    patterns = nvcc(ROOT / "tests" / "hardware" / "access_patterns.cu", "-arch=sm_90")
     if "--prepare" in sys.argv:
         return
     if not has_gpu() or not shutil.which("ncu"):

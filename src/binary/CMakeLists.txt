@@ -1,1 +1,1 @@
-module(binary ws_base dep::zstd dep::lz4)
+module(binary ws_gpu dep::zstd dep::lz4)

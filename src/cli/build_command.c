@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/vec.h"
 #include "machine/toolkit.h"
-#include "runtime/program.h"
+#include "binary/program.h"
 
 // The software device runs PTX up to this target.
 enum { NEWEST_SOFT_TARGET = 90, MOST_OPTIONS = 1 << 16, LARGEST_OPTION_FILE = 1 << 20 };

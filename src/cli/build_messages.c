@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "runtime/vendor.h"
+#include "binary/vendor.h"
 
 enum { MOST_REMEDIES = 4 };
 

@@ -3,7 +3,7 @@
 
 #include "binary/inventory.h"
 #include "binary/verdict.h"
-#include "machine/occupancy.h"
+#include "gpu/occupancy.h"
 
 typedef struct {
     int gpu;              // 90 for sm_90

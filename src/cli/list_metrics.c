@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "collector/counter_plan.h"
 #include "machine/driver.h"
-#include "machine/model.h"
+#include "gpu/model.h"
 #include "record/settings.h"
 
 enum { NAME_WIDTH = 32 };

@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "binary/verdict.h"
 #include "cli/console.h"
-#include "runtime/program.h"
+#include "binary/program.h"
 #include "version.h"
 
 #define RUNTIME WARPSIGHT_PRIVATE_DIR "/libwarpsight-soft.so"

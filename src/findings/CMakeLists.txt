@@ -1,2 +1,2 @@
 registry(rule)
-module(findings ws_metrics ws_machine dep::cuda m)
+module(findings ws_metrics ws_gpu dep::cuda m)

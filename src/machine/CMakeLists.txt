@@ -1,1 +1,1 @@
-module(machine ws_base dep::cuda)
+module(machine ws_gpu dep::cuda)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "machine/driver.h"
-#include "machine/model.h"
+#include "gpu/model.h"
 
 // F(field, CU_DEVICE_ATTRIBUTE_...). The fields' names are those of the JSON.
 // clang-format off

@@ -1,15 +1,12 @@
-# What the launcher and the unit tests use too.
-add_library(ws_runtime STATIC program.c vendor.c)
-target_link_libraries(ws_runtime PUBLIC ws_binary ws_machine)
 # Apart from that, so that the launcher needs no Zydis.
 add_library(ws_result_use STATIC result_use.c)
 target_link_libraries(ws_result_use PRIVATE dep::zydis)
 
 # The launcher preloads this, and its soname satisfies a program's need for the real runtime.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(program|result_use|vendor)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/result_use\\.c$")
 add_library(warpsight-soft MODULE ${sources})
-target_link_libraries(warpsight-soft PRIVATE ws_runtime ws_result_use ws_soft ws_record ws_hooks dep::cuda)
+target_link_libraries(warpsight-soft PRIVATE ws_binary ws_result_use ws_soft ws_record ws_hooks dep::cuda)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 target_link_options(warpsight-soft PRIVATE LINKER:-soname,libcudart.so.13
                     LINKER:--version-script,${versions} LINKER:--exclude-libs,ALL LINKER:-z,nodelete)

@@ -14,7 +14,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "record/record.h"
-#include "runtime/program.h"
+#include "binary/program.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

@@ -2,7 +2,7 @@
 // loaded on a device when it is first used there.
 #pragma once
 
-#include "machine/occupancy.h"
+#include "gpu/occupancy.h"
 #include "runtime/context.h"
 #include "soft/soft.h"
 

@@ -1,7 +1,7 @@
 // The runtime's start in a process, and what the launcher asked of it.
 #pragma once
 
-#include "machine/model.h"
+#include "gpu/model.h"
 #include "runtime/api.h"
 
 typedef struct {

@@ -12,7 +12,7 @@
 #include "base/vec.h"
 #include "runtime/ending.h"
 #include "runtime/process.h"
-#include "runtime/vendor.h"
+#include "binary/vendor.h"
 
 typedef struct {
     uint8_t *function;

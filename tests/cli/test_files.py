@@ -13,7 +13,7 @@ def tables(text):
 
 class Files(Case):
     def profile(self, command, *words, env=None, status=0):
-        program = nvcc(ROOT / "tests" / "gpu" / "endings.cu")
+        program = nvcc(ROOT / "tests" / "hardware" / "endings.cu")
         return run(command, "--backend", "soft", *words, program, cwd=self.tmp, env=env, status=status)
 
     def names(self):

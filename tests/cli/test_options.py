@@ -65,7 +65,7 @@ class Running(Case):
             self.assertEqual(run(WARPSIGHT, *words, cwd=self.tmp, env=env).stdout, "mine\n")
 
     def test_nvprof_adds_no_line_and_quiet_prints_none(self):
-        program = nvcc(ROOT / "tests" / "gpu" / "endings.cu")
+        program = nvcc(ROOT / "tests" / "hardware" / "endings.cu")
         lines = run(NVPROF, *SOFT, "--print-gpu-summary", program).stderr.splitlines()
         headings = [re.sub(r"==\d+== ", "", line).split(":")[0].split()[0] for line in lines]
         self.assertEqual(headings, ["NVPROF", "Profiling", "Profiling", "Type", "GPU"])

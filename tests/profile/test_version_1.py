@@ -1,4 +1,4 @@
-"""Files of format version 1, recorded on an H200 from tests/gpu, open whole in every release."""
+"""Files of format version 1, recorded on an H200 from tests/hardware, open whole in every release."""
 
 import sqlite3
 from contextlib import closing

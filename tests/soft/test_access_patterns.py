@@ -1,4 +1,4 @@
-"""The software device's counts for tests/gpu/access_patterns.cu equal the hardware's."""
+"""The software device's counts for tests/hardware/access_patterns.cu equal the hardware's."""
 
 import collections
 import contextlib
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import harness
 
-SOURCE = harness.ROOT / "tests" / "gpu" / "access_patterns.cu"
+SOURCE = harness.ROOT / "tests" / "hardware" / "access_patterns.cu"
 RECORDED = {
     row.pop("kernel"): {name: float(value) for name, value in row.items()}
     for row in csv.DictReader(SOURCE.with_suffix(".sm90.csv").read_text().splitlines())

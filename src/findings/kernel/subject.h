@@ -5,7 +5,7 @@
 #include "findings/kernel/counts.h"
 #include "findings/kernel/load.h"
 #include "findings/rule.h"
-#include "machine/occupancy.h"
+#include "gpu/occupancy.h"
 
 typedef struct {
     Text file; // 0, with a line of 0, if the program has no line information

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "facts.h"
-#include "machine/model.h"
+#include "gpu/model.h"
 
 static int visible[64], visible_count;
 

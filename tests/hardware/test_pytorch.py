@@ -8,7 +8,7 @@ from contextlib import closing
 
 from harness import NVPROF, ROOT, Case, main, needs_gpu, report, run
 
-TRAIN = (sys.executable, ROOT / "tests" / "gpu" / "train.py")
+TRAIN = (sys.executable, ROOT / "tests" / "hardware" / "train.py")
 
 
 @needs_gpu

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "binary/elf.h"
-#include "machine/model.h"
+#include "gpu/model.h"
 
 enum { MAX_DEVICES = 16 };
 

@@ -1,6 +1,6 @@
 // The GPUs that the software device can pose as, from their data sheets. The memory is what CUDA
 // reports, which leaves out the driver's own part and so varies a little with the driver.
-#include "machine/model.h"
+#include "gpu/model.h"
 
 #include <cuda.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "machine/architecture.h"
+#include "gpu/architecture.h"
 
 // 0 in any field: none, or not known.
 typedef struct {

@@ -1,5 +1,5 @@
 // Recognises NVIDIA's libraries by the names of their functions.
-#include "runtime/vendor.h"
+#include "binary/vendor.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -10,7 +10,7 @@ from contextlib import closing
 
 from harness import NVPROF, ROOT, WARPSIGHT, Case, main, needs_gpu, not_under_tsan, nvcc, report, run
 
-FOLDER = ROOT / "tests" / "gpu"
+FOLDER = ROOT / "tests" / "hardware"
 BYTES = 4 << 20
 
 

@@ -4,7 +4,7 @@ import csv
 
 from harness import NVPROF, ROOT, Case, main, needs_gpu, nvcc, report, run
 
-FOLDER = ROOT / "tests" / "gpu"
+FOLDER = ROOT / "tests" / "hardware"
 SECTORS = "l1tex__t_sectors_pipe_lsu_mem_global_op_{}.sum"
 REQUESTS = "l1tex__t_requests_pipe_lsu_mem_global_op_{}.sum"
 PASSES = "l1tex__data_pipe_lsu_wavefronts_mem_shared_op_{}.sum"

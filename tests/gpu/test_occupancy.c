@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "machine/occupancy.h"
+#include "gpu/occupancy.h"
 #include "machine/properties.h"
 
 static void worked_examples(void **state) {

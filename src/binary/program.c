@@ -1,12 +1,12 @@
 // Whether the software device can run a program, judged by its ELF file.
-#include "runtime/program.h"
+#include "binary/program.h"
 
 #include <string.h>
 
 #include "base/text.h"
 #include "base/vec.h"
 #include "record/settings.h"
-#include "runtime/vendor.h"
+#include "binary/vendor.h"
 
 static bool has_symbol(const Elf *elf, uint32_t table, const char *name, bool defined) {
     ElfSymbols symbols = elf_symbols(elf, table);

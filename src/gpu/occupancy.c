@@ -1,5 +1,5 @@
 // Theoretical occupancy, by the toolkit's own calculator.
-#include "machine/occupancy.h"
+#include "gpu/occupancy.h"
 
 #include <cuda_occupancy.h>
 

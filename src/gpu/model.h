@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "machine/architecture.h"
+#include "gpu/architecture.h"
 
 typedef struct {
     const char *id;   // "h100": what WARPSIGHT_SOFT_MODEL takes

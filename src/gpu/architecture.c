@@ -1,6 +1,6 @@
 // The limits of an SM, from the CUDA programming guide's tables of technical specifications and of
 // arithmetic throughput.
-#include "machine/architecture.h"
+#include "gpu/architecture.h"
 
 #include "base/memory.h"
 

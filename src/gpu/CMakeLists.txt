@@ -1,0 +1,1 @@
+module(gpu ws_base dep::cuda)

@@ -1,0 +1,1 @@
+target_link_libraries(cuda.result_use ws_result_use)

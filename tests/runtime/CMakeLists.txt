@@ -1,1 +1,0 @@
-target_link_libraries(runtime.result_use ws_result_use)
