@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/vec.h"
-#include "record/settings.h"
 #include "binary/vendor.h"
 
 static bool has_symbol(const Elf *elf, uint32_t table, const char *name, bool defined) {
@@ -73,16 +72,4 @@ bool program_can_run(const Elf *elf, const char *path, Error *error) {
                          "Rebuild it without that flag.",
                          path);
     return true;
-}
-
-bool program_devices(const GpuModel **model, int *count, Error *error) {
-    if (!(*model = model_find(getenv(SETTING_SOFT_MODEL), error)))
-        return error_prefix(error, SETTING_SOFT_MODEL);
-    const char *text = getenv(SETTING_SOFT_DEVICES);
-    char *end = NULL;
-    long number = text && *text ? strtol(text, &end, 10) : 1;
-    *count = (int)number;
-    return (number >= 1 && number <= MAX_DEVICES && !(end && *end)) ||
-           error_set(error, SETTING_SOFT_DEVICES " must be a number from 1 to %d, not '%.40s'",
-                     MAX_DEVICES, text);
 }

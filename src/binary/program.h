@@ -3,9 +3,6 @@
 #pragma once
 
 #include "binary/elf.h"
-#include "gpu/model.h"
-
-enum { MAX_DEVICES = 16 };
 
 #define DRIVER_SONAME "libcuda.so.1"
 
@@ -29,6 +26,3 @@ bool program_needs(const Elf *elf, const char *soname);
 
 // False, with the remedy, if the executable or library cannot run on the software device.
 bool program_can_run(const Elf *elf, const char *path, Error *error);
-
-// The model and the number of devices that the environment asks for.
-bool program_devices(const GpuModel **model, int *count, Error *error);

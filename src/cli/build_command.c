@@ -8,8 +8,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "machine/toolkit.h"
 #include "binary/program.h"
+#include "gpu/model.h"
+#include "machine/toolkit.h"
 
 // The software device runs PTX up to this target.
 enum { NEWEST_SOFT_TARGET = 90, MOST_OPTIONS = 1 << 16, LARGEST_OPTION_FILE = 1 << 20 };
@@ -103,7 +104,7 @@ static bool add_target(BuildCommand *command, Backend backend, Error *error) {
     if (backend == BACKEND_GPU) return add(command, "-arch=native"), true;
     const GpuModel *model;
     int count;
-    if (!program_devices(&model, &count, error)) return false;
+    if (!model_from_environment(&model, &count, error)) return false;
     int target = model->major * 10 + model->minor;
     add(command, arena_printf(&command->arena, "-arch=sm_%d",
                               target < NEWEST_SOFT_TARGET ? target : NEWEST_SOFT_TARGET));

@@ -49,8 +49,8 @@ static void gather(MachineInfo *info) {
     arrfree(managed);
     info->toolkits = toolkit_list();
     if (info->toolkits) info->toolkit_version = toolkit_version(info->toolkits->nvcc);
-    info->soft_model = model_find(getenv(SETTING_SOFT_MODEL), &error);
-    if (!info->soft_model) console_warning("%s: %s", SETTING_SOFT_MODEL, error.message);
+    info->soft_model = model_find(getenv(MODEL_VARIABLE), &error);
+    if (!info->soft_model) console_warning("%s: %s", MODEL_VARIABLE, error.message);
 }
 
 static void show_machine(bool json) {

@@ -34,9 +34,8 @@ static void print_usage(FILE *stream, int width) {
 
 static void print_variables(FILE *stream, int width) {
     static const char *const variables[][2] = {
-        {SETTING_SOFT_MODEL,
-         "the GPU that the software device imitates; warpsight info lists them"},
-        {SETTING_SOFT_DEVICES, "how many software devices there are"},
+        {MODEL_VARIABLE, "the GPU that the software device imitates; warpsight info lists them"},
+        {MODEL_COUNT_VARIABLE, "how many software devices there are"},
         {SETTING_CUPTI, "the libcupti.so to use, in place of the one that is found"},
     };
     fputs("\nEnvironment:\n", stream);

@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 #include "collector/counter_plan.h"
-#include "machine/driver.h"
 #include "gpu/model.h"
+#include "machine/driver.h"
 #include "record/settings.h"
 
 enum { NAME_WIDTH = 32 };
@@ -56,7 +56,7 @@ static Fault list_gpus(const Options *options, bool events, Error *error) {
 }
 
 static Fault list_software_device(bool events, Error *error) {
-    const GpuModel *model = model_find(getenv(SETTING_SOFT_MODEL), error);
+    const GpuModel *model = model_find(getenv(MODEL_VARIABLE), error);
     if (!model) return FAULT_CANNOT_PROFILE;
     char *name = xasprintf("%s, software device", model->name);
     list_device(events, 0, name, NULL);

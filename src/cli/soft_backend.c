@@ -8,9 +8,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "binary/program.h"
 #include "binary/verdict.h"
 #include "cli/console.h"
-#include "binary/program.h"
+#include "gpu/model.h"
 #include "version.h"
 
 #define RUNTIME WARPSIGHT_PRIVATE_DIR "/libwarpsight-soft.so"
@@ -90,7 +91,8 @@ bool soft_backend_prepare(Launch *launch, const char *path, Error *error) {
     const GpuModel *model;
     int count;
     // Each library goes ahead of those before it.
-    if (!program_devices(&model, &count, error) || !soft_backend_can_run(path, path, error) ||
+    if (!model_from_environment(&model, &count, error) ||
+        !soft_backend_can_run(path, path, error) ||
         (is_linked_with_driver(path) && !preload(launch, NO_DRIVER, false, error)) ||
         !preload(launch, RUNTIME_12, false, error) || !preload(launch, RUNTIME, true, error))
         return false;

@@ -4,6 +4,7 @@
 
 #include <cuda.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -109,6 +110,18 @@ const GpuModel *model_find(const char *id, Error *error) {
     }
     error_set(error, "the software device has no model '%.40s'; it has %s", id, ids);
     return NULL;
+}
+
+bool model_from_environment(const GpuModel **model, int *count, Error *error) {
+    if (!(*model = model_find(getenv(MODEL_VARIABLE), error)))
+        return error_prefix(error, MODEL_VARIABLE);
+    const char *text = getenv(MODEL_COUNT_VARIABLE);
+    char *end = NULL;
+    long number = text && *text ? strtol(text, &end, 10) : 1;
+    *count = (int)number;
+    return (number >= 1 && number <= MAX_DEVICES && !(end && *end)) ||
+           error_set(error, MODEL_COUNT_VARIABLE " must be a number from 1 to %d, not '%.40s'",
+                     MAX_DEVICES, text);
 }
 
 const Architecture *model_architecture(const GpuModel *model) {

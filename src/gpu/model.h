@@ -21,6 +21,12 @@ const GpuModel *model_at(unsigned index);
 // By id, in any case; NULL or "" gives the default. The error lists the ids.
 const GpuModel *model_find(const char *id, Error *error);
 
+// The cards that the software device poses as: these variables name their model and their number.
+#define MODEL_VARIABLE "WARPSIGHT_SOFT_MODEL"
+#define MODEL_COUNT_VARIABLE "WARPSIGHT_SOFT_DEVICES"
+enum { MAX_DEVICES = 16 };
+bool model_from_environment(const GpuModel **model, int *count, Error *error);
+
 const Architecture *model_architecture(const GpuModel *model);
 uint64_t model_memory_bytes(const GpuModel *model);
 uint64_t model_memory_bytes_per_second(const GpuModel *model);

@@ -1,8 +1,8 @@
 // What `warpsight info` tells of a GPU, whether a real one or a model of the software device.
 #pragma once
 
-#include "machine/driver.h"
 #include "gpu/model.h"
+#include "machine/driver.h"
 
 // F(field, CU_DEVICE_ATTRIBUTE_...). The fields' names are those of the JSON.
 // clang-format off

@@ -31,8 +31,6 @@
 // The counters to read; see collector/counter_plan.h.
 #define SETTING_COUNTERS "WARPSIGHT_COUNTERS"
 // The software device's model and number of devices. Users may set these two themselves.
-#define SETTING_SOFT_MODEL "WARPSIGHT_SOFT_MODEL"
-#define SETTING_SOFT_DEVICES "WARPSIGHT_SOFT_DEVICES"
 // Set only by users: the CUPTI library to take in place of the search.
 #define SETTING_CUPTI "WARPSIGHT_CUPTI"
 

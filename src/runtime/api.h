@@ -13,8 +13,9 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "record/record.h"
 #include "binary/program.h"
+#include "gpu/model.h"
+#include "record/record.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

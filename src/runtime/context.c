@@ -34,7 +34,7 @@ void contexts_create(void) {
 Context *context_of(int device) {
     if (device >= 0 && device < runtime.device_count) return &contexts[device];
     return FAIL(NULL,
-                "ask cudaGetDeviceCount. To simulate more devices, set " SETTING_SOFT_DEVICES ".",
+                "ask cudaGetDeviceCount. To simulate more devices, set " MODEL_COUNT_VARIABLE ".",
                 "there is no device %d: the program sees %d, numbered from 0", device,
                 runtime.device_count);
 }

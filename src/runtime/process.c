@@ -66,7 +66,7 @@ static void choose_visible_devices(void) {
 
 static void start_devices(void) {
     Error error;
-    if (!program_devices(&runtime.model, &runtime.device_count, &error)) {
+    if (!model_from_environment(&runtime.model, &runtime.device_count, &error)) {
         spool_notice(NOTICE_ERROR, "%s", error.message);
         state = MISCONFIGURED;
         return;

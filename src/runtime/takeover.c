@@ -10,9 +10,9 @@
 
 #include "base/text.h"
 #include "base/vec.h"
+#include "binary/vendor.h"
 #include "runtime/ending.h"
 #include "runtime/process.h"
-#include "binary/vendor.h"
 
 typedef struct {
     uint8_t *function;
