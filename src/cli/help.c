@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/option_table.h"
+#include "gpu/model.h"
 #include "record/settings.h"
 
 enum { TERM_WIDTH = 32, USUAL_WIDTH = 100 };

@@ -30,7 +30,6 @@
 #define SETTING_LAUNCHES_PER_KERNEL "WARPSIGHT_LAUNCHES_PER_KERNEL"
 // The counters to read; see collector/counter_plan.h.
 #define SETTING_COUNTERS "WARPSIGHT_COUNTERS"
-// The software device's model and number of devices. Users may set these two themselves.
 // Set only by users: the CUPTI library to take in place of the search.
 #define SETTING_CUPTI "WARPSIGHT_CUPTI"
 
