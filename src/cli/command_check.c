@@ -15,7 +15,7 @@
 #include "findings/evidence.h"
 #include "record/settings.h"
 #include "report/check_result.h"
-#include "report/defects_text.h"
+#include "report/text/defects.h"
 
 static const char HELP[] =
     "usage: warpsight check [OPTIONS] PROGRAM|FILE.cu [ARGUMENTS]\n"

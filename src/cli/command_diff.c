@@ -10,7 +10,7 @@
 #include "cli/present.h"
 #include "import/import.h"
 #include "job/job.h"
-#include "report/comparison_print.h"
+#include "report/comparison.h"
 
 static const char HELP[] =
     "Usage: warpsight diff [OPTIONS] BEFORE AFTER\n"

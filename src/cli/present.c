@@ -8,9 +8,9 @@
 #include "cli/destination.h"
 #include "cli/example_paths.h"
 #include "job/job.h"
-#include "report/ceilings_text.h"
-#include "report/defects_text.h"
-#include "report/findings_text.h"
+#include "report/text/ceilings.h"
+#include "report/text/defects.h"
+#include "report/text/findings.h"
 #include "report/text/text.h"
 
 static bool needs_findings(const Options *options) {

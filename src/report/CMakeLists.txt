@@ -1,3 +1,3 @@
 registry(writer)
 module(report ws_job ws_findings)
-include(page/page.cmake)
+include(html/page/page.cmake)

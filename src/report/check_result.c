@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "report/page.h"
+#include "report/text/page.h"
 
 enum { MOST_SHOWN = 10 };
 

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "import/import.h"
 #include "job/job.h"
-#include "report/findings_text.h"
+#include "report/text/findings.h"
 #include "report/text/text.h"
 
 // Writes the one output that `choice` picks.

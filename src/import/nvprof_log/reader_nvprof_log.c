@@ -1,0 +1,381 @@
+// nvprof's text and CSV logs: tells its tables from the program's output, and one run from the
+// next.
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "import/nvprof_log/lines.h"
+#include "import/nvprof_log/run.h"
+#include "import/nvprof_log/values.h"
+#include "import/reader.h"
+#include "import/translate.h"
+
+// A warning or an error of nvprof's.
+typedef struct {
+    char *text;
+    int64_t pid; // of its run, or UNKNOWN until the next results begin
+} Warning;
+
+typedef struct {
+    Profile *profile;
+    LogOmissions omissions;
+    Warning *warnings;
+    size_t placed_warnings; // those before this have their run
+    LogRun *runs;
+    size_t run; // the current one
+    struct {
+        uint32_t key;
+        size_t value;
+    } * latest; // by the pid that the log gives, which is 0 after `nvprof -i`
+    uint32_t spare_pid;
+    LogTable table;
+    bool in_range;   // the tables are those of an NVTX range
+    bool header_due; // the last line was the heading of a table
+    char prefix[64]; // what a launcher has put before each line: "[1,0]<stderr>:"
+    size_t line, rows, bad_rows, headers;
+    Error first_fault;
+    bool cut_short;
+} Log;
+
+// Makes the latest run with that pid the current one, or starts another.
+static LogRun *choose_run(Log *log, uint32_t pid, bool another) {
+    ptrdiff_t known = hmgeti(log->latest, pid);
+    if (known >= 0 && !another) return &log->runs[log->run = log->latest[known].value];
+    uint32_t unique = pid;
+    while (profile_process(log->profile, unique)) unique = ++log->spare_pid;
+    Process process = translate_process(log->profile, unique);
+    profile_put(log->profile, &process);
+    hmput(log->latest, pid, log->run = arrlenu(log->runs));
+    arrput(log->runs, ((LogRun){log->profile, &log->omissions, .pid = unique}));
+    return &arrlast(log->runs);
+}
+
+static LogRun *current_run(Log *log) {
+    return log->runs ? &log->runs[log->run] : choose_run(log, 0, true);
+}
+
+// What follows "==123== " or "======== " in a line, or NULL. `*mark` is where that begins.
+static const char *status_of(const char *line, uint32_t *pid, const char **mark) {
+    for (const char *at = line; (at = strstr(at, "==")); at += strspn(at, "=")) {
+        size_t digits = strspn(at + 2, "0123456789");
+        const char *after = at + 2 + digits;
+        *pid = digits ? (uint32_t)strtoul(at + 2, NULL, 10) : 0;
+        *mark = at;
+        if (digits && text_starts_with(after, "== ")) return after + 3;
+        if (at == line && text_starts_with(at, "======== ")) return at + strlen("======== ");
+    }
+    return NULL;
+}
+
+static const char *after_words(const char *text, const char *words) {
+    return text_starts_with(text, words) ? text + strlen(words) : NULL;
+}
+
+// A line that names the device or kernel of the rows below it.
+static bool take_heading(Log *log, const char *text) {
+    const char *device = after_words(text, "Device \""), *kernel = after_words(text, "Kernel: ");
+    if (device)
+        current_run(log)->device = run_device(current_run(log), device, strcspn(device, "\""), 0);
+    if (kernel) current_run(log)->kernel = profile_text_of(log->profile, kernel);
+    return device || kernel;
+}
+
+// With no pid, a warning comes before its results, and an error after them.
+static bool take_warning(Log *log, uint32_t pid, const char *text) {
+    const char *warning = after_words(text, "Warning: ");
+    bool is_error = after_words(text, "Error: ") || after_words(text, "Execution timeout");
+    if (!warning && !is_error) return false;
+    ptrdiff_t known = pid ? hmgeti(log->latest, pid) : -1;
+    int64_t owner = known >= 0 ? (int64_t)log->runs[log->latest[known].value].pid
+                    : is_error && !pid && log->runs ? (int64_t)current_run(log)->pid
+                                                    : UNKNOWN;
+    arrput(log->warnings, ((Warning){xstrdup(warning ? warning : text), owner}));
+    return true;
+}
+
+static void place_warnings(Log *log, const LogRun *run) {
+    for (; log->placed_warnings < arrlenu(log->warnings); log->placed_warnings++)
+        if (log->warnings[log->placed_warnings].pid == UNKNOWN)
+            log->warnings[log->placed_warnings].pid = run->pid;
+}
+
+// The headings of the parts that have no table of ours.
+static void omit_if_unread(Log *log, const char *text) {
+    static const char *const unread[] = {"System profiling result", "CPU profiling result",
+                                         "Dependency Analysis", "NVLink", "PCI"};
+    for (size_t i = 0; i < COUNT_OF(unread); i++) {
+        if (strncasecmp(text, unread[i], strlen(unread[i])) != 0) continue;
+        char *kind = xasprintf("section \"%s\"", unread[i]);
+        omit(&log->omissions.unused, kind);
+        free(kind);
+        table_free(&log->table);
+    }
+    if (after_words(text, "Range \"")) omit(&log->omissions.unused, "tables of NVTX ranges");
+    if (after_words(text, "Open")) omit(&log->omissions.unused, "tables of OpenACC or OpenMP");
+}
+
+static void take_status(Log *log, uint32_t pid, const char *text) {
+    if (take_warning(log, pid, text)) return;
+    omit_if_unread(log, text);
+    const char *command = after_words(text, "Profiling application: ");
+    bool starts = after_words(text, "NVPROF is profiling"),
+         results = after_words(text, "Profiling result");
+    bool calls = after_words(text, "API calls"), range = after_words(text, "Range \"");
+    bool known = hmgeti(log->latest, pid) >= 0;
+    bool heading = range || after_words(text, "Device \"") || strstr(text, " result:");
+    if (!command && !starts && !results && !calls && !(heading && (known || pid)))
+        return; // progress, or the program's own ruled line
+    table_free(&log->table);
+    LogRun *run = known ? choose_run(log, pid, false) : NULL;
+    if (!run || starts || (run->has_tables && (command || (results && !pid))))
+        run = choose_run(log, pid, true);
+    run_end_group(run);
+    run->about_calls = calls;
+    if (results) {
+        run->has_tables = true;
+        place_warnings(log, run);
+    }
+    log->in_range = range || after_words(text, "NVTX") || after_words(text, "Open");
+    log->header_due = results || after_words(text, "Trace") || after_words(text, "Event") ||
+                      after_words(text, "Metric") || after_words(text, "Unified");
+    take_heading(log, text);
+    if (!command) return;
+    Process process = translate_process(log->profile, run->pid);
+    process.command = profile_text_of(log->profile, command);
+    profile_put(log->profile, &process);
+}
+
+// Whether a line that is not a sound row was meant as one, and is not the program's output.
+static bool resembles_row(const LogTable *table) {
+    size_t filled = 0, numbers = 0;
+    arreach(column, table->columns) {
+        filled += *column->cell != '\0';
+        numbers += isdigit((unsigned char)*column->cell) != 0;
+    }
+    return table->separator ? filled >= 3 && numbers >= 2 : table->values >= 2;
+}
+
+static bool resembles_header(const char *line) {
+    return (strstr(line, "Min") && strstr(line, "Max")) || strstr(line, "Duration") ||
+           strstr(line, "Stream");
+}
+
+static void note_fault(Log *log) {
+    const LogTable *table = &log->table;
+    if (log->bad_rows++) return;
+    if (!*table->fault->title)
+        error_set(&log->first_fault, "the table of line %zu lacks a column", log->line);
+    else if (*table->fault->cell)
+        error_set(&log->first_fault, "line %zu: \"%.60s\" under %.40s cannot be read as %s",
+                  log->line, table->fault->cell, table->fault->title, table->wanted);
+    else
+        error_set(&log->first_fault, "line %zu has nothing under %.40s", log->line,
+                  table->fault->title);
+}
+
+// Whether a last line with no ending has lost some of its row.
+static bool is_cut(const LogTable *table, const char *line) {
+    int depth = 0;
+    for (const char *at = line; *at; at++)
+        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+    if (*table_cell(table, COLUMN_GRID) &&
+        table_column(table, COLUMN_NAME) == &arrlast(table->columns))
+        return !text_ends_with(line, "]"); // the correlation follows a kernel's name
+    if (table->kind != TABLE_METRICS) return depth != 0 && table->kind != TABLE_LAUNCH_METRICS;
+    // A number that is cut is shorter than those beside it, which are printed alike.
+    const char *last = arrlast(table->columns).cell;
+    return strlen(last) < strlen(table_cell(table, COLUMN_MIN)) &&
+           strlen(last) < strlen(table_cell(table, COLUMN_MAX));
+}
+
+// Whether a line whose name is a number has more of a row than a program's numbers would.
+static bool is_shifted_row(const LogTable *table, const char *name) {
+    size_t with_units = 0;
+    arreach(column, table->columns) {
+        const char *cell = column->cell;
+        with_units += isdigit((unsigned char)*cell) && strchr("sB", cell[strlen(cell) - 1]);
+    }
+    bool has_words = name[strspn(name, "0123456789.,eE+- ")];
+    return with_units >= 2 || (table->separator && has_words && resembles_row(table));
+}
+
+static void take_row(Log *log, const char *line, bool ended) {
+    static void (*const readers[])(LogRun *, LogTable *) = {
+        [TABLE_SUMMARY] = run_summary_row, [TABLE_TRACE] = run_trace_row,
+        [TABLE_METRICS] = run_metric_row,  [TABLE_LAUNCH_METRICS] = run_launch_metrics_row,
+        [TABLE_MANAGED] = run_managed_row,
+    };
+    LogTable *table = &log->table;
+    if (!table_split(table, line)) return;
+    // No name begins as a number does: this is the program printing numbers.
+    ColumnKind name = table->places[COLUMN_NAME]     ? COLUMN_NAME
+                      : table->places[COLUMN_METRIC] ? COLUMN_METRIC
+                      : table->places[COLUMN_EVENT]  ? COLUMN_EVENT
+                                                     : COLUMN_KERNEL;
+    char initial = *table_cell(table, name);
+    if (isdigit((unsigned char)initial) || initial == '-') {
+        if (!ended || !is_shifted_row(table, table_cell(table, name))) return;
+        cell_reject(table, name, "a name");
+        return note_fault(log);
+    }
+    if (!ended && is_cut(table, line) && strpbrk(line, "0123456789")) {
+        log->cut_short = true;
+        return;
+    }
+    readers[table->kind](current_run(log), table);
+    if (!table->fault) {
+        log->rows++;
+        table->units_due = false;
+    } else if (!ended && (table->values || strchr("0123456789\" ", *line))) {
+        log->cut_short = true;
+    } else if (resembles_row(table) && (initial || !table->separator || strchr(line, '"'))) {
+        note_fault(log);
+    }
+}
+
+// Takes off what a spreadsheet adds: empty cells at the end, and quotes round a line that it took
+// for one cell.
+static char *tidy(char *line) {
+    size_t length = strlen(line);
+    while (length && strchr(",; \t", line[length - 1])) length--;
+    line[length] = '\0';
+    if (length < 2 || *line != '"' || line[length - 1] != '"') return line;
+    for (size_t i = 1; i < length - 1; i++)
+        if (line[i] == '"' && (++i == length - 1 || line[i] != '"')) return line;
+    char *out = line;
+    for (size_t i = 1; i < length - 1; i += line[i] == '"' ? 2 : 1) *out++ = line[i];
+    *out = '\0';
+    return line;
+}
+
+// Takes out what a terminal or a web page adds: colour codes, and spaces that do not break.
+static void make_plain(char *line) {
+    char *out = line += strcspn(line, "\033\xc2");
+    for (const char *at = line; *at; at++) {
+        size_t code = text_starts_with(at, "\033[") ? 2 + strspn(at + 2, "0123456789;?") : 0;
+        if (code && at[code])
+            at += code;
+        else if (text_starts_with(at, "\xc2\xa0"))
+            *out++ = ' ', at++;
+        else
+            *out++ = *at;
+    }
+    *out = '\0';
+}
+
+static void take_line(void *context, char *line, bool ended) {
+    Log *log = context;
+    log->line++;
+    make_plain(line);
+    char *whole = line;
+    if (text_starts_with(line, log->prefix)) line += strlen(log->prefix);
+    if (ended || log->table.kind == TABLE_NONE) line = tidy(line);
+    const char *text = line + strspn(line, " \t"), *mark;
+    log->cut_short |= !*text && !ended && log->table.kind; // within a row's indentation
+    if (!*text) return;
+    bool header_due = log->header_due;
+    log->header_due = false;
+    uint32_t pid;
+    const char *status = status_of(line, &pid, &mark);
+    if (status) {
+        status += strspn(status, " ");
+        if (after_words(status, "Profiling result"))
+            snprintf(log->prefix, sizeof log->prefix, "%.*s",
+                     *whole == '"' ? 0 : (int)(mark - whole), whole);
+        take_status(log, pid, status);
+    } else if (table_begin(&log->table, line)) {
+        log->headers++;
+        run_end_group(current_run(log));
+        current_run(log)->has_tables = true;
+        current_run(log)->about_other = false;
+    } else if (log->table.kind && !(log->in_range && log->table.kind == TABLE_SUMMARY) &&
+               !take_heading(log, text) && !run_total_line(current_run(log), text)) {
+        take_row(log, line, ended);
+    } else if (header_due && ended && resembles_header(text)) {
+        log->headers++;
+        if (!log->bad_rows++)
+            error_set(&log->first_fault, "line %zu is a table's header, but lacks a column",
+                      log->line);
+    } else if (!log->table.kind && log->runs) {
+        take_heading(log, text);
+    }
+}
+
+static void finish_runs(Log *log) {
+    arreach(run, log->runs) {
+        run_end_group(run);
+        Process process = translate_process(log->profile, run->pid);
+        if (process.partial)
+            profile_notice(log->profile, NOTICE_WARNING,
+                           "The shares in the summary of process %u add up to less than 100%%: the "
+                           "log has lost some rows.",
+                           run->pid);
+        else if (!run->has_tables)
+            profile_notice(log->profile, NOTICE_WARNING, "The log has no results for process %u.",
+                           run->pid);
+        process.partial |= !run->has_tables;
+        profile_put(log->profile, &process);
+        run_finish(run);
+    }
+}
+
+static bool judge(Log *log, Error *error) {
+    if (log->bad_rows > log->rows)
+        return error_set(error, "%s. If a spreadsheet saved the log, use it as nvprof wrote it",
+                         log->first_fault.message);
+    if (!log->rows && log->warnings)
+        return error_set(error, "it is a log of nvprof with no results, which says: %.300s",
+                         log->warnings->text);
+    if (!log->runs)
+        return error_set(error, "it is text with none of nvprof's tables. " IMPORT_FORMATS);
+    if (!log->rows)
+        return error_set(error, "it is a log of nvprof, but %s",
+                         log->headers
+                             ? "its tables have no whole row: it is cut short, or has lost a column"
+                             : "has no table of results: the run failed, or the log is cut short");
+    if (log->bad_rows) {
+        error_prefix(&log->first_fault, "%zu line%s left out", log->bad_rows,
+                     log->bad_rows > 1 ? "s are" : " is");
+        translate_mark_partial(log->profile, log->first_fault.message);
+    }
+    if (log->cut_short) translate_mark_partial(log->profile, "the file is cut short");
+    return true;
+}
+
+static bool read_log(Input *input, Profile *profile, Error *error) {
+    Log log = {.profile = profile};
+    bool done = lines_read(input, take_line, &log, error);
+    log.cut_short |= input->cut_short;
+    finish_runs(&log);
+    done = done && judge(&log, error);
+    arreach(warning, log.warnings) {
+        omissions_pass_on(profile, warning->pid, warning->text);
+        free(warning->text);
+    }
+    omissions_tell_lost(&log.omissions.lost, profile);
+    omissions_tell_gaps(&log.omissions.gaps, profile);
+    omissions_tell_unused(&log.omissions.unused, profile);
+    arrfree(log.warnings);
+    table_free(&log.table);
+    hmfree(log.latest);
+    arrfree(log.runs);
+    return done;
+}
+
+static bool in_head(const Input *input, const char *words) {
+    return memmem(input->head, input->head_length, words, strlen(words));
+}
+
+// The program may print any amount before nvprof's first line, so any text may be a log.
+static Match matches(const Input *input) {
+    enum { TEXT_SAMPLE = 512 };
+    if ((in_head(input, "== NVPROF is profiling") || in_head(input, "== Profiling result")) &&
+        !in_head(input, "\"traceEvents\"") && !in_head(input, DATABASE_MAGIC))
+        return MATCH_CERTAIN;
+    size_t sample = input->head_length < TEXT_SAMPLE ? input->head_length : TEXT_SAMPLE;
+    return memchr(input->head, 0, sample) ? MATCH_NONE : MATCH_POSSIBLE;
+}
+
+const Reader reader_nvprof_log = {"nvprof", .matches = matches, .read = read_log};

@@ -1,0 +1,66 @@
+// Prints the roofline points as a table.
+#include "report/text/ceilings.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+
+enum { DEFAULT_WIDTH = 120, COLUMNS_BUT_NAME = 80, NARROWEST_NAME = 16 };
+
+static Quantity absent(void) { return (Quantity){"-"}; }
+
+static Quantity percent(double share) {
+    Quantity quantity = absent();
+    if (isfinite(share)) snprintf(quantity.text, sizeof quantity.text, "%.0f%%", 100 * share);
+    return quantity;
+}
+
+static Quantity flop_rate(double flops) {
+    Quantity quantity = absent();
+    bool tera = flops >= 1e12;
+    if (isfinite(flops))
+        snprintf(quantity.text, sizeof quantity.text, "%.*f %cFLOP/s", tera,
+                 flops / (tera ? 1e12 : 1e9), tera ? 'T' : 'G');
+    return quantity;
+}
+
+static void print_point(FILE *stream, const RooflinePoint *point, const char *name, int room) {
+    double bytes = point->bytes / point->seconds, flops = point->flops / point->seconds;
+    int length = (int)strlen(name);
+    if (length > room) {
+        // The end of a name tells more than its namespaces.
+        for (name += length - room + 3; ((unsigned char)*name & 0xC0) == 0x80;) name++;
+        fprintf(stream, "  ...%-*s", room - 3, name);
+    } else {
+        fprintf(stream, "  %-*s", room, name);
+    }
+    fprintf(stream, " %9s %10s %5s %13s %5s  ",
+            (isfinite(point->seconds) ? units_time(point->seconds * 1e9) : absent()).text,
+            (isfinite(bytes) ? units_rate(bytes) : absent()).text,
+            percent(bytes / point->peak_bytes).text, flop_rate(flops).text,
+            percent(flops / point->peak_flops).text);
+    if (point->busiest)
+        fprintf(stream, "%s%s %s\n", point->latency_bound ? "latency; " : "", point->busiest,
+                percent(point->busy).text);
+    else
+        fputs("unknown: counters missing\n", stream);
+}
+
+void ceilings_print(const Report *report, FILE *stream, int width) {
+    const RooflinePoint *points = report->findings->roofline;
+    if (!points || (!points->busiest && isnan(points->seconds))) return;
+    int room = (int)strlen("Kernel"), most = (width ? width : DEFAULT_WIDTH) - COLUMNS_BUT_NAME;
+    arreach(point, points) {
+        int length = (int)strlen(profile_kernel_short_name(report->profile, point->kernel));
+        if (length > room) room = length;
+    }
+    if (most < NARROWEST_NAME) most = NARROWEST_NAME;
+    if (room > most) room = most;
+
+    fprintf(stream, "Kernels against the card's ceilings:\n  %-*s %9s %10s %5s %13s %5s  %s\n",
+            room, "Kernel", "A launch", "Memory", "Peak", "Compute", "Peak", "Bound by");
+    arreach(point, points)
+        print_point(stream, point, profile_kernel_short_name(report->profile, point->kernel), room);
+    fputc('\n', stream);
+}

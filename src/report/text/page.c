@@ -1,0 +1,79 @@
+// Lays out a numbered list of paragraphs, with places in the source and quotations of it.
+#include "report/text/page.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+enum { DEFAULT_WIDTH = 100, NARROWEST = 40, WIDEST = 120 };
+
+Page page_for_list(FILE *stream, int width, size_t items) {
+    return (Page){.stream = stream,
+                  .width = !width              ? DEFAULT_WIDTH
+                           : width < NARROWEST ? NARROWEST
+                           : width > WIDEST    ? WIDEST
+                                               : width,
+                  .indent = snprintf(NULL, 0, "%zu. ", items)};
+}
+
+static bool starts_character(char byte) { return ((unsigned char)byte & 0xC0) != 0x80; }
+
+static int columns_of(const char *text, size_t length) {
+    int columns = 0;
+    for (size_t i = 0; i < length; i++) columns += starts_character(text[i]);
+    return columns;
+}
+
+int page_flow(const Page *page, const char *text, int column) {
+    for (bool first = true; *text; first = false) {
+        size_t spaces = strspn(text, " "), length = strcspn(text + spaces, " ");
+        if (!first && column + columns_of(text, spaces + length) > page->width) {
+            column = fprintf(page->stream, "\n%*s", page->indent, "") - 1;
+            text += spaces;
+            spaces = 0;
+        }
+        fwrite(text, 1, spaces + length, page->stream);
+        column += columns_of(text, spaces + length);
+        text += spaces + length;
+    }
+    return column;
+}
+
+void page_paragraph(const Page *page, const char *text) {
+    page_flow(page, text, fprintf(page->stream, "%*s", page->indent, ""));
+    fputc('\n', page->stream);
+}
+
+void page_quote_source(const Page *page, const char *path, uint32_t line) {
+    Bytes file;
+    Error ignored;
+    if (!path || !line || !file_map(path, &file, &ignored)) return;
+    const char *at = (const char *)file.data, *end = file.size ? at + file.size : at;
+    for (; at < end && line > 1; line--) {
+        const char *newline = memchr(at, '\n', (size_t)(end - at));
+        at = newline ? newline + 1 : end;
+    }
+    while (at < end && (*at == ' ' || *at == '\t')) at++;
+    size_t length = 0, room = (size_t)(page->width - page->indent);
+    char text[WIDEST];
+    for (; at + length < end && at[length] != '\n' && length < room; length++)
+        text[length] = at[length] == '\t' ? ' ' : at[length];
+    bool cut = at + length < end && at[length] != '\n' && at[length] != '\r';
+    if (cut)
+        for (length -= strlen("..."); length && !starts_character(text[length]);) length--;
+    while (length && isspace((unsigned char)text[length - 1])) length--;
+    char *clean = text_clean(text, length);
+    if (length) fprintf(page->stream, "%*s%s%s\n", page->indent, "", clean, cut ? "..." : "");
+    free(clean);
+    file_unmap(&file);
+}
+
+const char *page_place(Page *page, const char *file, uint32_t line) {
+    if (!file || !*file) return "";
+    const char *slash = strrchr(file, '/'), *name = slash ? slash + 1 : file;
+    return line ? arena_printf(&page->arena, "  %s:%u", name, line)
+                : arena_printf(&page->arena, "  %s", name);
+}
