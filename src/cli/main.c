@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/commands/profile/profiling.h"
 #include "cli/console.h"
-#include "cli/profiling.h"
 
 static int run_command(const Command *command, int argc, char **argv) {
     // What follows a plain word may be meant for the user's program.

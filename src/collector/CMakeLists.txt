@@ -1,5 +1,4 @@
 module(collector ws_record ws_binary ws_base ws_machine dep::cuda ${CMAKE_DL_LIBS})
-target_include_directories(ws_collector SYSTEM PUBLIC include)
 
 # The library that the driver loads into the program. Its two entry points pull the rest in.
 add_library(warpsight-collector MODULE collector.c)

@@ -1,7 +1,7 @@
 // Turns one of CUPTI's activity records into the spool's.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 void activity_record(const CUpti_Activity *record);
 // For a record that CUPTI has not handed over yet: whether its times are there, and final.

@@ -1,7 +1,7 @@
 // The buffers that CUPTI fills with activity records.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 CUptiResult buffers_register(void);
 

@@ -2,7 +2,7 @@
 // on what ran before, nor on whether the kernel is replayed.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 // The kernel's symbol, which no profile is to show.
 #define CACHE_SWEEP_KERNEL "warpsight_cache_sweep"

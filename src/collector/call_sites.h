@@ -1,7 +1,7 @@
 // Samples the stacks of API calls, so that findings can name the user's function and line.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 // `driver_too` is false when the driver's launches are counted.
 void call_sites_start(CUpti_SubscriberHandle subscriber, bool driver_too);

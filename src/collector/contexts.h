@@ -1,7 +1,7 @@
 // The program's live contexts, and the devices behind them.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 // Also records the context's device.
 void contexts_add(CUcontext context);

@@ -5,7 +5,7 @@
 // formula (see record/formula.h).
 #pragma once
 
-#include "collector/chip.h"
+#include "machine/chip.h"
 #include "record/scope.h"
 
 typedef struct {

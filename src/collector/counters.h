@@ -1,7 +1,7 @@
 // Decides which launches have their counters read, and which counters.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 // False if the launcher asked for none.
 bool counters_start(void);

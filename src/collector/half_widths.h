@@ -2,7 +2,7 @@
 // hardware's counters do not tell.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 // Whether a metric that was asked for needs it.
 bool half_widths_wanted(void);

@@ -1,7 +1,7 @@
 // A kernel launch as the driver's callbacks show it, whichever call made it.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 #include "record/record.h"
 
 // The driver calls that launch one kernel or a graph, for a Watcher.

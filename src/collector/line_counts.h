@@ -1,7 +1,7 @@
 // Counts on the source lines of the kernel that --deep has chosen, in one launch.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 // False if the launcher did not ask for it.
 bool line_counts_wanted(void);

@@ -2,7 +2,7 @@
 // each as often as the set needs.
 #pragma once
 
-#include "collector/chip.h"
+#include "machine/chip.h"
 
 typedef struct {
     char **names; // a vector

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/instruction_counts.h"
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 typedef struct {
     CUcontext context;

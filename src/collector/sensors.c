@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/vec.h"
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 #include "machine/nvml.h"
 #include "record/spool.h"
 

@@ -1,7 +1,7 @@
 // CUPTI's activity tracing: which kinds are on, and the buffers that carry them.
 #pragma once
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 // Starts at once, unless the settings say to wait for cudaProfilerStart.
 CUptiResult tracing_start(void);

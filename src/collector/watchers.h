@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 typedef struct {
     // The starts of the calls' names, with a space between them: "cuLaunch cuGraphLaunch". One that

@@ -1,1 +1,2 @@
-module(machine ws_gpu dep::cuda)
+module(machine ws_gpu dep::cuda ${CMAKE_DL_LIBS})
+target_include_directories(ws_machine SYSTEM PUBLIC include)

@@ -7,7 +7,7 @@ set_target_properties(standin-cupti PROPERTIES C_VISIBILITY_PRESET default
                       LIBRARY_OUTPUT_DIRECTORY .)
 add_executable(standin-program EXCLUDE_FROM_ALL standin/program.c shallow_dlopen.c)
 target_link_libraries(standin-program standin-cupti dep::cuda ${CMAKE_DL_LIBS})
-target_include_directories(standin-program SYSTEM PRIVATE ${CMAKE_SOURCE_DIR}/src/collector/include)
+target_include_directories(standin-program SYSTEM PRIVATE ${CMAKE_SOURCE_DIR}/src/machine/include)
 add_dependencies(tests standin-program)
 
 target_link_libraries(collector.chips ws_metrics)

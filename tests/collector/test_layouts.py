@@ -39,11 +39,11 @@ class Layouts(Case):
                 claims += [f"SAME({ours}, {theirs}, {field});" for theirs in later]
         program = self.tmp / "layouts.c"
         program.write_text(
-            '#include "collector/nvidia.h"\n'
+            '#include "machine/cupti.h"\n'
             "#define SAME(A, B, f) _Static_assert(offsetof(A, f) == offsetof(B, f) && "
             'sizeof((A *)0)->f == sizeof((B *)0)->f, #B "." #f)\n' + "\n".join(claims)
         )
-        includes = [f"-I{folder}" for folder in (*FOLDERS, ROOT / "src", ROOT / "src" / "collector" / "include")]
+        includes = [f"-I{folder}" for folder in (*FOLDERS, ROOT / "src", ROOT / "src" / "machine" / "include")]
         run("cc", "-fsyntax-only", *includes, program)
 
 

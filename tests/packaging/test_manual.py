@@ -15,10 +15,10 @@ CLI = ROOT / "src" / "cli"
 # The names in each command's table for getopt_long.
 COMMANDS = {
     path.stem.removeprefix("command_"): re.findall(r'\{"([a-z-]+)", (?:no|required|optional)_argument', path.read_text())
-    for path in CLI.glob("command_*.c")
+    for path in CLI.rglob("command_*.c")
 }
 # Those of a profiling run, but for the ones that are only accepted from old scripts.
-OPTIONS = re.findall(r'^ +\{"([a-z-]+)", (?!.*help = NULL)', (CLI / "option_table.c").read_text(), re.M)
+OPTIONS = re.findall(r'^ +\{"([a-z-]+)", (?!.*help = NULL)', (CLI / "commands" / "profile" / "option_table.c").read_text(), re.M)
 
 
 def bash_offers(*words):

@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 
 // Every record takes a slot of this size.
 typedef union {

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "../host_side.h"
-#include "collector/nvidia.h"
+#include "machine/cupti.h"
 #include "standin.h"
 
 // The stand-in for the driver takes high addresses for the device's.

@@ -1,8 +1,0 @@
-// --replay-mode application: the program runs once for each pass of counters.
-#pragma once
-
-#include "cli/launch.h"
-
-// `profile` holds the first run of `first`. Makes as many more as the collector asks for, and adds
-// their counters to its samples.
-void application_replay(const Launch *first, Profile *profile);

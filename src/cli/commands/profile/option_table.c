@@ -1,0 +1,149 @@
+// The options of a profiling run.
+#include "cli/commands/profile/option_table.h"
+
+#include "base/memory.h"
+
+#define IN(member) offsetof(Options, member)
+#define ON_OFF "on|off"
+#define SWITCH(member) NULL, OPTION_SWITCH, IN(member)
+#define WORD(choices, member) choices, OPTION_WORD, IN(member)
+#define NEEDLESS(name, value) \
+    { name, 0, value, OPTION_NEEDLESS, .help = NULL }
+#define IGNORED(name, value) \
+    { name, 0, value, OPTION_IGNORED, .help = NULL }
+
+static const Option before_writers[] = {
+    {"backend", 0, WORD("auto|gpu|soft", backend),
+     "where the program runs: auto takes the GPU if there is one, and else the software device",
+     "Running", .ours = true},
+    {"deep", 0, SWITCH(deep),
+     "on a GPU, run the program again for counters, ceilings and source lines", .ours = true},
+    {"nvcc-flags", 0, "FLAGS", OPTION_LIST, IN(nvcc_flags), "more flags for building a .cu file",
+     .ours = true},
+    {"timeout", 't', "SECONDS", OPTION_NUMBER, IN(timeout),
+     .help = "stop the program this long after it starts CUDA"},
+    {"profile-from-start", 0, WORD(ON_OFF, from_start),
+     .help = "off waits for cudaProfilerStart()"},
+    {"profile-child-processes", 0, SWITCH(children),
+     .help = "follow the program's children too (warpsight always does)"},
+    {"profile-api-trace", 0, WORD("all|none|runtime|driver", api_trace),
+     .help = "the calls to record"},
+    {"trace", 0, WORD("gpu|api|gpu,api|api,gpu", trace),
+     .help = "record only GPU work, or only calls"},
+    {"unified-memory-profiling", 0, WORD("per-process-device|off", unified_memory),
+     .help = "record page faults and migrations"},
+    {"concurrent-kernels", 0, WORD(ON_OFF, concurrent), .help = "off runs one kernel at a time"},
+    {"system-profiling", 0, WORD("off|on", sensors),
+     .help = "record clocks, temperature and power"},
+    {"kernel-latency-timestamps", 0, WORD("off|on", latencies),
+     .help = "save with -o when each launch was queued and submitted"},
+    {"annotate-mpi", 0, WORD("off|openmpi|mpich", annotate_mpi),
+     .help = "record MPI calls as NVTX ranges"},
+
+    {"metrics", 'm', "NAMES", OPTION_METRICS, 0,
+     "nvprof's metrics or PerfWorks counters, with commas between, or all", .section = "Counting"},
+    {"events", 'e', "NAMES", OPTION_EVENTS, .help = "nvprof's events, with commas between, or all"},
+    {"analysis-metrics", 0, NULL, OPTION_ANALYSIS, .help = "the same as --metrics all"},
+    {"kernels", 0, WORD("NAME", kernels),
+     .help = "limit the -m and -e that follow to kernels whose name matches a regular expression, "
+             "or to CONTEXT:STREAM:NAME:INVOCATION"},
+    {"devices", 0, WORD("IDS", devices),
+     .help = "limit the -m and -e that follow, and the queries"},
+    {"launches-per-kernel", 0, "N", OPTION_NUMBER, IN(launches_per_kernel),
+     "count only the first N launches of each kernel and launch shape; 0 counts all (default: 3 "
+     "for warpsight on a GPU, else all)",
+     .ours = true},
+    {"replay-mode", 0, WORD("kernel|disabled|application", replay),
+     .help = "what is run again for counters that need several passes; disabled leaves them out"},
+    {"query-metrics", 0, SWITCH(query_metrics), .help = "list the metrics"},
+    {"query-events", 0, SWITCH(query_events), .help = "list the events"},
+
+    {"print-summary", 's', SWITCH(summary), "totals of GPU work and of calls (the default)",
+     .section = "Tables"},
+    {"print-gpu-summary", 0, SWITCH(style.gpu_summary), .help = "totals of GPU work"},
+    {"print-api-summary", 0, SWITCH(style.api_summary), .help = "totals of calls"},
+    {"print-summary-per-gpu", 0, SWITCH(style.summary_per_gpu), .help = "totals for each GPU"},
+    {"print-gpu-trace", 0, SWITCH(style.gpu_trace),
+     .help = "a row for each kernel and copy; with -m or -e, each launch's values"},
+    {"print-api-trace", 0, SWITCH(style.api_trace), .help = "a row for each call"},
+    {"print-source-lines", 0, SWITCH(style.source_lines), "counts for each source line",
+     .ours = true},
+    {"source-level-analysis", 'a', "KINDS", OPTION_SWITCH, IN(style.source_lines),
+     .help = "the same as --print-source-lines"},
+    {"csv", 0, SWITCH(style.csv), .help = "tables as comma-separated values"},
+    {"normalized-time-unit", 'u', WORD("ns|us|ms|s|col|auto", time_unit),
+     .help = "one unit for all times, or for each column"},
+    {"demangling", 0, WORD(ON_OFF, demangling), .help = "off shows kernels by their symbols"},
+    {"process-name", 0, "PATTERN", OPTION_LABEL, IN(process_name),
+     .help = "a name for the process"},
+    {"context-name", 0, "PATTERN", OPTION_LABEL, IN(context_name),
+     .help = "names for contexts; %i is the id"},
+    {"stream-name", 0, "PATTERN", OPTION_LABEL, IN(stream_name),
+     .help = "names for streams; %i is the id"},
+    {"quiet", 0, SWITCH(quiet), .help = "print nothing but errors"},
+    {"fail-on", 0, "RULES", OPTION_FAIL_ON, 0,
+     "exit with status 1 on a finding of these rules (with commas between, or all), or if they "
+     "cannot be judged",
+     .ours = true},
+
+    {"import-profile", 'i', "FILE", OPTION_LIST, IN(inputs),
+     "report on saved profiles: warpsight's, Nsight Systems', PyTorch's or nvprof's. Several, or a "
+     "folder, are the ranks of a job",
+     .section = "Files (in a name, %p is the process id, %h the host, %q{VAR} a variable)"},
+    {"export-profile", 'o', "FILE", OPTION_FILE, IN(export_profile), .help = "save the profile"},
+    {"force-overwrite", 'f', SWITCH(force), .help = "let an output replace any file but an input"},
+    {"log-file", 0, "FILE", OPTION_FILE, IN(log_file),
+     .help = "print the report there; - or %1 is standard output"},
+};
+
+static const Option after_writers[] = {
+    {"help", 'h', SWITCH(help), "show this", .section = "Other"},
+    {"version", 'V', SWITCH(version), .help = "show the version"},
+
+    {"output-profile", 0, "FILE", OPTION_FILE, IN(export_profile), .help = NULL},
+    {"log-file-verbose", 0, "FILE", OPTION_FILE, IN(log_file), .help = NULL},
+    NEEDLESS("track-memory-allocations", ON_OFF),
+    NEEDLESS("skip-kernel-replay-save-restore", ON_OFF),
+    NEEDLESS("device-buffer-size", "MB"),
+    NEEDLESS("device-cdp-buffer-size", "MB"),
+    NEEDLESS("profiling-semaphore-pool-size", "COUNT"),
+    IGNORED("aggregate-mode", ON_OFF),
+    IGNORED("profile-all-processes", NULL),
+    IGNORED("openacc-profiling", "off|on"),
+    IGNORED("openmp-profiling", "off|on"),
+    IGNORED("openacc-summary-mode", "exclusive|inclusive"),
+    IGNORED("print-openacc-summary", NULL),
+    IGNORED("print-openacc-trace", NULL),
+    IGNORED("print-openacc-constructs", NULL),
+    IGNORED("print-openmp-summary", NULL),
+    IGNORED("dependency-analysis", NULL),
+    IGNORED("print-dependency-analysis-trace", NULL),
+    IGNORED("print-nvlink-topology", NULL),
+    IGNORED("print-pci-topology", NULL),
+    IGNORED("cpu-thread-tracing", "off|on"),
+    IGNORED("event-collection-mode", "kernel|continuous"),
+    IGNORED("continuous-sampling-interval", "MS"),
+    IGNORED("pc-sampling-period", "POWER"),
+    IGNORED("cpu-profiling", "off|on"),
+    IGNORED("cpu-profiling-frequency", "HZ"),
+    IGNORED("cpu-profiling-max-depth", "DEPTH"),
+    IGNORED("cpu-profiling-mode", "bottom-up|flat|top-down"),
+    IGNORED("cpu-profiling-percentage-threshold", "PERCENT"),
+    IGNORED("cpu-profiling-scope", "function|instruction"),
+    IGNORED("cpu-profiling-thread-mode", "aggregated|separated"),
+    IGNORED("cpu-profiling-unwind-stack", ON_OFF),
+    IGNORED("cpu-profiling-show-library", "off|on"),
+    IGNORED("cpu-profiling-show-ccff", "off|on"),
+    IGNORED("cpu-profiling-explain-ccff", "FILE"),
+};
+
+Option *option_table(void) {
+    Option *table = NULL;
+    for (size_t i = 0; i < COUNT_OF(before_writers); i++) arrput(table, before_writers[i]);
+    const Writer *writer;
+    for (size_t i = 0; (writer = report_writer(i)); i++)
+        arrput(table,
+               ((Option){writer->name, 0, "FILE", OPTION_OUTPUT, i, writer->help, .ours = true}));
+    for (size_t i = 0; i < COUNT_OF(after_writers); i++) arrput(table, after_writers[i]);
+    return table;
+}

@@ -1,0 +1,137 @@
+// From the names after --metrics and --events to a profile's requests.
+#include "cli/commands/profile/requests.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "record/settings.h"
+
+static bool is_raw(const char *name) {
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
+    return strstr(name, "__") && !name[strspn(name, letters)];
+}
+
+static bool explain_unknown(const char *name, bool is_event, Error *error) {
+    const char *kind = is_event ? "Event" : "Metric";
+    if (metric_named(name, !is_event))
+        return error_set(error, "%s \"%s\" cannot be found: ask for it with --%s.", kind, name,
+                         is_event ? "metrics" : "events");
+    size_t count;
+    const Metric *table = metric_table(is_event, &count);
+    Suggestion near = {.word = name};
+    for (size_t i = 0; i < count; i++) text_suggest(&near, table[i].name);
+    if (near.best)
+        return error_set(error, "%s \"%s\" cannot be found. Did you mean %s?", kind, name,
+                         near.best);
+    return error_set(error, "%s \"%s\" cannot be found; --query-%s lists them.", kind, name,
+                     is_event ? "events" : "metrics");
+}
+
+// Whether a live run on this back end can give it.
+static bool is_available(const Metric *metric, Backend backend, Error *error) {
+    if (!metric->formula)
+        return error_set(error, "\"%s\" has no counter on today's GPUs.", metric->name);
+    if (backend != BACKEND_SOFT || metric_is_counted(metric)) return true;
+    return error_set(error,
+                     "\"%s\" needs a GPU: the software device has no clock, caches or pipelines.",
+                     metric->name);
+}
+
+typedef struct {
+    const Options *options;
+    Profile *profile;
+    bool live;
+    Request *requests;
+} Resolver;
+
+static void add(Resolver *resolver, const Asked *asked, const char *name) {
+    Profile *profile = resolver->profile;
+    Request request = {profile_text_of(profile, name), profile_text_of(profile, asked->kernels),
+                       profile_text_of(profile, asked->devices), asked->is_event};
+    arrput(resolver->requests, request);
+}
+
+static void add_all(Resolver *resolver, const Asked *asked) {
+    size_t count;
+    const Metric *table = metric_table(asked->is_event, &count);
+    Error unused;
+    for (size_t i = 0; i < count; i++)
+        if (!resolver->live || is_available(&table[i], resolver->profile->backend, &unused))
+            add(resolver, asked, table[i].name);
+}
+
+static Fault add_named(Resolver *resolver, const Asked *asked, const char *name, Error *error) {
+    const Metric *metric = metric_named(name, asked->is_event);
+    // An old file may hold metrics of chips that the table does not cover.
+    bool in_file = !resolver->live && profile_find_text(resolver->profile, name);
+    if (!metric && !is_raw(name) && !in_file) {
+        explain_unknown(name, asked->is_event, error);
+        if (!resolver->options->style.nvprof) return FAULT_BAD_OPTION;
+        return console_warning("%s", error->message), FAULT_NONE;
+    }
+    Metric raw = {.name = name, .formula = name};
+    if (resolver->live && !is_available(metric ? metric : &raw, resolver->profile->backend, error))
+        console_warning("%s", error->message);
+    else
+        add(resolver, asked, name);
+    return FAULT_NONE;
+}
+
+Fault requests_resolve(const Options *options, bool live, Profile *profile, Error *error) {
+    if (!options->asked) return FAULT_NONE;
+    Resolver resolver = {.options = options, .profile = profile, .live = live};
+    Fault fault = FAULT_NONE;
+    arreach(asked, options->asked) {
+        char *names = xstrdup(asked->names), *rest = names;
+        for (char *name; !fault && (name = strsep(&rest, ", "));) {
+            if (strcmp(name, "all") == 0)
+                add_all(&resolver, asked);
+            else if (*name)
+                fault = add_named(&resolver, asked, name, error);
+        }
+        free(names);
+    }
+    arrfree(profile->requests);
+    profile->requests = resolver.requests;
+    if (fault || profile->requests) return fault;
+    error_set(error, "None of the events/metrics that were asked for can be collected.");
+    return FAULT_CANNOT_PROFILE;
+}
+
+static bool was_named(const Options *options, const char *name) {
+    arreach(asked, options->asked) {
+        if (strstr(asked->names, name)) return true;
+    }
+    return false;
+}
+
+void requests_send(const Options *options, const Profile *profile, Launch *launch) {
+    if (!profile->requests) return;
+    char *plan;
+    size_t size;
+    FILE *out = open_memstream(&plan, &size);
+    arreach(request, profile->requests) {
+        const char *name = profile_string(profile, request->name);
+        const Metric *metric = metric_named(name, request->is_event);
+        fprintf(out, "%s%s\t%s\t%s\t%s\n", was_named(options, name) ? "" : "?", name,
+                profile_string(profile, request->devices),
+                profile_string(profile, request->kernels), metric ? metric->formula : name);
+    }
+    fclose(out);
+    launch_set(launch, SETTING_COUNTERS, "%s", plan);
+    free(plan);
+}
+
+bool requests_were_met(const Profile *profile) {
+    if (!profile->requests || profile->samples) return true;
+    arreach(notice, profile->notices) {
+        if (notice->level == NOTICE_NO_COUNTERS || notice->level == NOTICE_ERROR) return false;
+    }
+    arreach(total, profile->totals) {
+        if (total->kind == TOTAL_KERNEL) return false;
+    }
+    return true;
+}

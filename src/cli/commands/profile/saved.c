@@ -1,0 +1,53 @@
+// -i: reports on saved profiles.
+#include "cli/commands/profile/saved.h"
+
+#include "cli/commands/profile/destination.h"
+#include "cli/commands/profile/present.h"
+#include "cli/commands/profile/ranks.h"
+#include "cli/commands/profile/requests.h"
+#include "cli/console.h"
+#include "cli/output/guard.h"
+#include "import/import.h"
+
+static Fault load(const Options *options, const char *path, Profile *profile, Error *error) {
+    bool loaded = import_file(profile, path, console_progress(), error);
+    console_progress_end();
+    if (loaded) return requests_resolve(options, false, profile, error);
+    if (options->style.nvprof) {
+        console_warning("%s", error->message);
+        error_set(error, "Unable to import nvprof generated profile data.");
+    }
+    return FAULT_CANNOT_IMPORT;
+}
+
+static Fault report_on_one(const Options *options, const char *path, Log *log, Error *error) {
+    Profile *profile = profile_new(BACKEND_IMPORT);
+    Fault fault = load(options, path, profile, error);
+    if (!fault) log_start(log);
+    if (!fault) present_notices(options, profile);
+    if (!fault) fault = present(options, profile, NULL, log, error);
+    profile_free(profile);
+    return fault;
+}
+
+static Fault report_on_all(const Options *options, Log *log, Error *error) {
+    // nvprof reads only the last.
+    if (options->style.nvprof) return report_on_one(options, arrlast(options->inputs), log, error);
+    RankFile *files = NULL;
+    Fault fault = FAULT_CANNOT_IMPORT;
+    bool listed = ranks_list_files(options, &files, error);
+    arreach(file, files) guard_add_input(file->path);
+    if (listed && !destinations_check(options, error))
+        fault = FAULT_CANNOT_WRITE;
+    else if (listed)
+        fault = arrlen(files) == 1 ? report_on_one(options, files->path, log, error)
+                                   : ranks_report(options, files, log, error);
+    ranks_free_files(files);
+    return fault;
+}
+
+int saved_run(const Options *options, Log *log) {
+    Error error;
+    Fault fault = report_on_all(options, log, &error);
+    return fault ? options_fail(options, fault, &error) : EXIT_SUCCESS;
+}

@@ -1,7 +1,0 @@
-// --query-metrics and --query-events.
-#pragma once
-
-#include "cli/options.h"
-
-// Lists, on standard output, what each device of the back end can give.
-Fault list_metrics(const Options *options, Backend backend, Error *error);

@@ -1,6 +1,0 @@
-// Profiles a program: from the options to the launch, and from its outcome to the exit status.
-#pragma once
-
-#include "cli/log.h"
-
-int live_run(const Options *options, Log *log);

@@ -1,0 +1,114 @@
+// `warpsight bench`: runs the probe on a GPU, shows its figures beside their limits, and keeps
+// them.
+#include <string.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/machine/bench/bench.h"
+#include "cli/machine/query.h"
+#include "machine/nvml.h"
+#include "machine/properties.h"
+#include "version.h"
+
+static const char HELP[] =
+    "Usage: warpsight bench [OPTIONS]\n"
+    "\n"
+    "Measures a GPU in a few seconds: start-up, launches, copies by size, pinning, device\n"
+    "and peer bandwidth, managed memory, the gain from streams, and FP32 and FP64 peaks. The\n"
+    "result is kept, and findings use it in place of nominal figures. Run it while the GPU\n"
+    "is idle.\n"
+    "\n"
+    "Options:\n"
+    "  --device N   measure this GPU, as CUDA numbers it (default 0)\n"
+    "  --json       print JSON\n"
+    "  -f           let --json FILE.json replace any file\n";
+
+static CardFigure *run_probe(const Gpu *gpu, Error *error) {
+    char ordinal[16], *probe = file_installed_path(WARPSIGHT_PRIVATE_DIR "/warpsight-probe");
+    snprintf(ordinal, sizeof ordinal, "%d", gpu->ordinal);
+    int status = 0;
+    char *output = process_output((const char *[]){probe, ordinal, NULL}, &status, error);
+    free(probe);
+    if (!output) return NULL;
+    CardFigure *figures = status == 0 ? figures_parse(output) : NULL;
+    const char *reason = strstr(output, "error: ");
+    if (!figures && reason)
+        error_set(error, "%.*s", (int)strcspn(reason + 7, "\n"), reason + 7);
+    else if (!figures)
+        error_set(error, "the measuring program ended with status %d and no result", status);
+    free(output);
+    return figures;
+}
+
+static void find_limits(BenchResult *result) {
+    Properties properties = properties_of_gpu(result->gpu);
+    NvmlGpu *managed = NULL;
+    Error unavailable;
+    nvml_gpus(&managed, &unavailable);
+    PcieLink link = nvml_pcie_link(nvml_find(managed, result->gpu->uuid, result->gpu->bus_id));
+    arrfree(managed);
+    // A GPU on the CPU's chip or module has a PCIe link in name only.
+    if (figures_value(result->figures, "pinned_upload") <= (double)link.bytes_per_second)
+        result->limits[LIMIT_LINK] = (double)link.bytes_per_second;
+    result->limits[LIMIT_MEMORY] = (double)properties.memory_bytes_per_second;
+    result->limits[LIMIT_FP32] = (double)properties.fp32_flops;
+    result->limits[LIMIT_FP64] = (double)properties.fp64_flops;
+    result->limits[LIMIT_OVERLAP] = figures_value(result->figures, "overlap_limit");
+}
+
+static int measure(const Gpu *gpu, bool json) {
+    Error error;
+    console_note("measuring %s, which takes a few seconds", gpu->name);
+    BenchResult result = {.gpu = gpu, .figures = run_probe(gpu, &error)};
+    if (!result.figures)
+        return console_error(EXIT_FAILURE,
+                             "cannot measure GPU %d: %s. `warpsight doctor` may tell why",
+                             gpu->ordinal, error.message);
+    find_limits(&result);
+    char *kept = calibration_save(gpu->name, result.figures, &error);
+    if (!kept) console_warning("the result is not kept: %s", error.message);
+    result.kept = kept;
+    (json ? bench_print_json : bench_print_text)(&result);
+    free(kept);
+    arrfree(result.figures);
+    return EXIT_SUCCESS;
+}
+
+static int refuse(const char *why, bool json) {
+    if (json) {
+        JsonWriter *writer = query_json_begin(JSON_INDENTED);
+        query_json_text(writer, "error", why);
+        json_begin_array(writer, "figures");
+        json_end_array(writer);
+        query_json_end(writer);
+    }
+    return console_error(EXIT_FAILURE,
+                         "there is no GPU to measure: %s. The software device has no clock, so it "
+                         "cannot stand in; `warpsight doctor` tells what is missing",
+                         why);
+}
+
+static int run(int argc, char **argv) {
+    static const struct option options[] = {{"device", required_argument, NULL, 'd'}, {0}};
+    Query query = {.argc = argc, .argv = argv, .options = options};
+    int ordinal = 0;
+    while (query_next_option(&query)) ordinal = (int)query_number(&query, "--device", 0, 9999);
+    int status = query_begin(&query);
+    if (status) return status;
+    Gpu *gpus = NULL;
+    Error why;
+    if (driver_gpus(&gpus, &why) != GPU_USABLE)
+        status = refuse(why.message, query.json);
+    else if (ordinal >= arrlen(gpus))
+        status = console_error(EXIT_USAGE, "there is no GPU %d: the last is %td", ordinal,
+                               arrlen(gpus) - 1);
+    else
+        status = measure(&gpus[ordinal], query.json);
+    arrfree(gpus);
+    return query_end(status);
+}
+
+const Command command_bench = {"bench", "measure this GPU, for findings to use its real figures",
+                               HELP, run};

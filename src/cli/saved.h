@@ -1,6 +1,0 @@
-// -i: reports on saved profiles.
-#pragma once
-
-#include "cli/log.h"
-
-int saved_run(const Options *options, Log *log);

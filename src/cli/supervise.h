@@ -1,9 +1,0 @@
-// Stays with a running program: reads its records as they come, passes signals on, keeps its time
-// limit, and waits for its end.
-#pragma once
-
-#include "cli/launch.h"
-
-// The signals must be held (see held_signals.h). A run that is stopped leaves no process behind,
-// and its profile is partial.
-Outcome supervise(const Launch *launch, pid_t pid, const char *spool_folder, Profile *profile);

@@ -1,0 +1,180 @@
+// Finds and opens CUPTI and the driver.
+#include "machine/cupti.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "version.h"
+
+// The majors whose records begin with the fields that the collector reads.
+enum { OLDEST_CUPTI = 12, NEWEST_CUPTI = 13 };
+
+struct Cupti cupti;
+struct Driver driver;
+
+// In two steps, so that cuda.h's macros turn cuDeviceTotalMem into cuDeviceTotalMem_v2 first.
+#define QUOTED(name) #name
+#define FIND_IN(table, name) \
+    if (!((table).name = dlsym((table).library, QUOTED(name)))) return QUOTED(name);
+#define FIND_IN_CUPTI(name) FIND_IN(cupti, name)
+#define FIND_IN_DRIVER(name) FIND_IN(driver, name)
+
+// Each gives the first function that is missing, or NULL.
+static const char *bind_cupti(void) {
+    CUPTI_FUNCTIONS(FIND_IN_CUPTI)
+    return NULL;
+}
+
+static const char *bind_driver(void) {
+    DRIVER_FUNCTIONS(FIND_IN_DRIVER)
+    return NULL;
+}
+
+bool driver_load(Error *error) {
+    driver.library = dlopen("libcuda.so.1", RTLD_LAZY);
+    if (!driver.library) return error_set(error, "unable to locate cuda driver library.");
+    const char *missing = bind_driver();
+    if (missing) driver.library = NULL;
+    return !missing || error_set(error, "The NVIDIA driver lacks %s. Update it.", missing);
+}
+
+static bool try_cupti(const char *path, Error *error) {
+    cupti.library = dlopen(path, RTLD_LAZY);
+    if (!cupti.library) return false;
+    const char *missing = bind_cupti();
+    if (!missing) return true;
+    dlclose(cupti.library);
+    cupti.library = NULL;
+    return error_set(error,
+                     "%s is too old: it lacks %s. Install CUDA 12.6 or later, or name its "
+                     "libcupti.so in " SETTING_CUPTI ".",
+                     path, missing);
+}
+
+static bool try_toolkit(const char *root, const char *soname, Error *error) {
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/{lib64,lib,extras/CUPTI/lib64}/%s", root, soname);
+    glob_t found;
+    if (glob(pattern, GLOB_BRACE, NULL, &found) != 0) return false;
+    for (size_t i = 0; i < found.gl_pathc && !cupti.library; i++)
+        try_cupti(found.gl_pathv[i], error);
+    globfree(&found);
+    return cupti.library != NULL;
+}
+
+// By its bare name first, which gives the copy that the program has loaded, as PyTorch does.
+static bool try_major(int major, Error *error) {
+    char soname[32];
+    snprintf(soname, sizeof soname, "libcupti.so.%d", major);
+    if (try_cupti(soname, error)) return true;
+    const char *roots[] = {getenv("CUDA_HOME"), "/usr/local/cuda", WARPSIGHT_CUDA_ROOT,
+                           "/usr/local/cuda-*", getenv("CONDA_PREFIX")};
+    for (size_t i = 0; i < sizeof roots / sizeof *roots; i++)
+        if (roots[i] && try_toolkit(roots[i], soname, error)) return true;
+    return false;
+}
+
+bool cupti_load(Error *error) {
+    if (cupti.library) return true;
+    const char *chosen = getenv(SETTING_CUPTI);
+    if (chosen) {
+        error_set(error, "Cannot open %s, which " SETTING_CUPTI " names.", chosen);
+        return try_cupti(chosen, error);
+    }
+    int version = NEWEST_CUPTI * 1000;
+    if (driver.library) driver.cuDriverGetVersion(&version);
+    int major = version / 1000 < NEWEST_CUPTI ? version / 1000 : NEWEST_CUPTI;
+    if (major < OLDEST_CUPTI)
+        return error_set(error,
+                         "The driver is for CUDA %d.%d, and CUPTI needs one for CUDA %d or later. "
+                         "Update the driver, or use --backend soft.",
+                         major, version % 1000 / 10, OLDEST_CUPTI);
+    error_set(error,
+              "Found no CUPTI that matches the driver: it needs libcupti.so.%d, of the CUDA %d "
+              "toolkit or the wheel nvidia-cuda-cupti. Name the file in " SETTING_CUPTI
+              ", or its toolkit in CUDA_HOME.",
+              major, major);
+    while (major >= OLDEST_CUPTI && !try_major(major, error)) major--;
+    return cupti.library != NULL;
+}
+
+// CUPTI asks for these by their bare names, which fails unless its folder is on the library path.
+void cupti_load_perfworks(void) {
+    static const char *const names[] = {"libnvperf_host.so", "libnvperf_target.so"};
+    Dl_info own;
+    if (!dladdr(cupti.cuptiProfilerHostGetNumOfPasses, &own) || !strrchr(own.dli_fname, '/'))
+        return;
+    int folder = (int)(strrchr(own.dli_fname, '/') - own.dli_fname);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s/%s", folder, own.dli_fname, names[i]);
+        dlopen(path, RTLD_LAZY);
+    }
+}
+
+CUptiResult cupti_start_profiler(void) {
+    cupti_load_perfworks();
+    CUPTI_PARAMETERS(CUpti_Profiler_Initialize_Params, initialize);
+    return cupti.cuptiProfilerInitialize(&initialize);
+}
+
+const char *cupti_result_name(CUptiResult result) {
+    const char *name = "an unknown error";
+    cupti.cuptiGetResultString(result, &name);
+    return name;
+}
+
+const char *cupti_obstacle(CUptiResult result) {
+    // The headers of CUPTI 12.6 lack these.
+    enum { MIG_NOT_SUPPORTED = 43, SLI_NOT_SUPPORTED, WSL_NOT_SUPPORTED };
+    switch ((int)result) {
+    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
+        return "The driver denies profiling to this user (ERR_NVGPUCTRPERM): run as root, give the "
+               "container CAP_SYS_ADMIN, or load the driver with "
+               "NVreg_RestrictProfilingToAdminUsers=0";
+    case CUPTI_ERROR_HARDWARE_BUSY:
+        return "Another tool holds the counters: end ncu, or pause DCGM with `dcgmi profile "
+               "--pause`";
+    case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
+        return "Another CUPTI subscriber (Nsight, torch.profiler or a monitoring agent) is in this "
+               "process, and only one can be. Run without it";
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
+        return "This is a vGPU with profiling off: ask the host's administrator to enable it";
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
+        return "CUPTI does not support this kind of vGPU: use a GPU that is passed through whole";
+    case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
+        return "The GPU is in confidential computing mode, which bars profiling: use its devtools "
+               "mode";
+    case CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED:
+        return "CUPTI does not support mining cards (CMP): use another GPU";
+    case MIG_NOT_SUPPORTED:
+        return "CUPTI does not support this on a MIG instance: use a GPU with MIG off";
+    case SLI_NOT_SUPPORTED: return "The GPU is part of an SLI group: turn SLI off";
+    case WSL_NOT_SUPPORTED:
+        return "This WSL does not support profiling: update Windows and its NVIDIA driver";
+    default: return NULL;
+    }
+}
+
+static uint64_t CUPTIAPI wall_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+int64_t cupti_now(void) { return (int64_t)wall_clock(); }
+
+// Where the clocks agree, CUPTI keeps its own way of reading them. The other counts from boot.
+CUptiResult cupti_use_wall_clock(void) {
+    const int64_t hour = 3600 * 1000000000LL;
+    uint64_t theirs = 0;
+    cupti.cuptiGetTimestamp(&theirs);
+    return llabs((int64_t)theirs - cupti_now()) < hour
+               ? CUPTI_SUCCESS
+               : cupti.cuptiActivityRegisterTimestampCallback(wall_clock);
+}

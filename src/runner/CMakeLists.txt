@@ -1,0 +1,1 @@
+module(runner ws_findings ws_machine ws_binary ws_cli)

@@ -1,0 +1,130 @@
+// Builds a .cu file with nvcc. Each command line has a folder in the cache, which holds the program
+// and the list of the files that it was built from.
+#include "runner/build/source.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "cli/console.h"
+#include "runner/build/dependencies.h"
+#include "runner/build/messages.h"
+#include "runner/launch/soft_backend.h"
+
+typedef struct {
+    const char *source;
+    Backend backend;
+    BuildCommand command;
+    char *folder, *program;
+} Build;
+
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    return build_hash(hash, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+// The host's tools are found on the PATH.
+static uint64_t hash_tools(uint64_t hash) {
+    const char *const tools[] = {"gcc", "g++", "ld", getenv("NVCC_CCBIN")};
+    for (size_t i = 0; i < COUNT_OF(tools); i++) {
+        char *path = tools[i] ? file_find_program(tools[i]) : NULL;
+        if (path) hash = build_hash_status(hash, path);
+        free(path);
+    }
+    return hash;
+}
+
+// All that decides the outcome, but for the contents of files.
+static uint64_t hash_request(const Build *build) {
+    static const char *const variables[] = {
+        "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "INCLUDES",
+        "LIBRARIES",          "PTXAS_FLAGS",       "CPATH",      "C_INCLUDE_PATH",
+        "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",      "LD_RUN_PATH"};
+    char text[PATH_MAX] = "";
+    uint64_t hash = hash_text(BUILD_HASH_START, getcwd(text, sizeof text));
+    arreach(word, build->command.words) hash = hash_text(hash, *word);
+    for (size_t i = 0; i < COUNT_OF(variables); i++) hash = hash_text(hash, getenv(variables[i]));
+    hash = hash_tools(hash);
+    // What -arch=native means, where machines share a home folder.
+    if (build->backend == BACKEND_GPU && gethostname(text, sizeof text) == 0)
+        hash = hash_text(hash_text(hash, text), getenv("CUDA_VISIBLE_DEVICES"));
+    return hash;
+}
+
+static bool choose_folder(Build *build, Error *error) {
+    char *folder = file_cache_path(
+        arena_printf(&build->command.arena, "programs/%016" PRIx64, hash_request(build)), error);
+    if (!folder)
+        return error_prefix(error, "no place for built programs (XDG_CACHE_HOME can name one)");
+    build->folder = arena_strdup(&build->command.arena, folder);
+    free(folder);
+    const char *name = basename(build->source);
+    int length = (int)strlen(name) - (text_ends_with(name, ".cu") ? 3 : 0);
+    build->program =
+        arena_printf(&build->command.arena, "%s/%.*s", build->folder, length ? length : 3, name);
+    return file_make_folder(build->folder, error);
+}
+
+static bool compile(Build *build, const char *list, Error *error) {
+    console_note("Building %s with nvcc.", build->source);
+    BuildInputs inputs = {0};
+    clock_gettime(CLOCK_REALTIME, &inputs.began);
+    unlink(list);
+    // Another run may be executing the old program.
+    char *fresh = arena_printf(&build->command.arena, "%s/.new", build->folder);
+    unlink(fresh);
+    NvccRun run;
+    if (!build_run_nvcc(&build->command, fresh, &run, error)) return false;
+    build_messages_print(run.messages, stderr);
+    if (run.status)
+        return build_messages_explain(run.messages, build->source, build->backend, error);
+    if (rename(fresh, build->program) != 0)
+        return error_errno(error, "nvcc made no program of %s", build->source);
+    build_dependencies_find(&build->command, &run, &inputs);
+    build_inputs_save(&inputs, list);
+    return true;
+}
+
+// The ranks of a job may all ask at once: one builds, and the others wait.
+static bool bring_up_to_date(Build *build, Error *error) {
+    int lock = open(build->folder, O_RDONLY | O_CLOEXEC);
+    if (lock < 0) return error_errno(error, "cannot open %s", build->folder);
+    flock(lock, LOCK_EX);
+    const char *list = arena_printf(&build->command.arena, "%s/.inputs", build->folder);
+    bool ready = (access(build->program, X_OK) == 0 && build_inputs_unchanged(list)) ||
+                 compile(build, list, error);
+    close(lock);
+    return ready;
+}
+
+// nvcc gives the file's path to a shell, and its name to tools that split at commas.
+static bool check_source(const char *source, Error *error) {
+    char path[PATH_MAX];
+    struct stat status;
+    if (access(source, R_OK) != 0 || stat(source, &status) != 0 || !realpath(source, path))
+        return error_errno(error, "cannot read %s", source);
+    if (!S_ISREG(status.st_mode)) return error_set(error, "%s is not a file", source);
+    static const char special[] = "$`\"\\";
+    const char *unfit = strpbrk(source, special);
+    if (unfit || (unfit = strpbrk(path, special)) || (unfit = strchr(basename(source), ',')))
+        return error_set(error, "nvcc mishandles the %c in %s: rename it", *unfit, path);
+    return true;
+}
+
+char *build_source(const char *source, const char *const *flags, Backend backend, Error *error) {
+    Build build = {.source = source, .backend = backend};
+    bool ready = check_source(source, error) &&
+                 build_command_make(&build.command, source, flags, backend, error) &&
+                 choose_folder(&build, error) && bring_up_to_date(&build, error) &&
+                 (backend != BACKEND_SOFT || soft_backend_can_run(build.program, source, error));
+    char *program = ready ? xstrdup(build.program) : NULL;
+    build_command_free(&build.command);
+    return program;
+}
