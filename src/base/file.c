@@ -80,7 +80,7 @@ bool file_is_descriptor(const char *path) {
     return is_descriptor;
 }
 
-static void release(Replacement *file) {
+static void replacement_free(Replacement *file) {
     free(file->path);
     free(file->temporary);
     *file = (Replacement){0};
@@ -92,7 +92,7 @@ bool file_replace_begin(Replacement *file, const char *path, Error *error) {
     int descriptor = mkostemp(file->temporary, O_CLOEXEC);
     if (descriptor >= 0) return close(descriptor), true;
     error_errno(error, "cannot write %s", path);
-    release(file);
+    replacement_free(file);
     return false;
 }
 
@@ -117,13 +117,13 @@ bool file_replace_commit(Replacement *file, Error *error) {
         unlink(file->temporary);
     }
     if (descriptor >= 0) close(descriptor);
-    release(file);
+    replacement_free(file);
     return done;
 }
 
 void file_replace_discard(Replacement *file) {
     if (file->temporary) unlink(file->temporary);
-    release(file);
+    replacement_free(file);
 }
 
 bool file_make_folder(const char *path, Error *error) {
@@ -146,6 +146,11 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 void file_remove_tree(const char *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
+
+const char *file_temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : P_tmpdir;
+}
 
 char *file_cache_path(const char *name, Error *error) {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");

@@ -36,6 +36,9 @@ bool file_make_folder(const char *path, Error *error);
 // Removes a folder and all in it.
 void file_remove_tree(const char *path);
 
+// $TMPDIR, or /tmp if that is unset or empty.
+const char *file_temporary_folder(void);
+
 // $XDG_CACHE_HOME/warpsight/NAME or ~/.cache/warpsight/NAME, whose folder it creates. The caller
 // frees the path.
 char *file_cache_path(const char *name, Error *error);

@@ -7,6 +7,9 @@
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+// False for the later bytes of a character in UTF-8.
+static inline bool text_starts_character(char byte) { return ((unsigned char)byte & 0xC0) != 0x80; }
+
 // A copy that is safe to show: valid UTF-8, with control characters, changes of direction and stray
 // bytes written as \xNN. Cleaning twice changes nothing. The caller frees it.
 char *text_clean(const char *text, size_t length);

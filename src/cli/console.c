@@ -130,3 +130,9 @@ int console_width(FILE *stream) {
     int64_t width = setting_number("COLUMNS", size.ws_col);
     return width <= 0 ? 0 : width < NARROWEST ? NARROWEST : width > WIDEST ? WIDEST : (int)width;
 }
+
+int console_prose_width(FILE *stream) {
+    enum { USUAL = 100 };
+    int width = console_width(stream);
+    return width && width < USUAL ? width : USUAL;
+}

@@ -29,3 +29,5 @@ void console_progress_end(void);
 
 // The columns of the terminal behind a stream (or $COLUMNS), or 0 if it is not one.
 int console_width(FILE *stream);
+// The same, but for text that is wrapped even in a pipe, and to 100 columns at most.
+int console_prose_width(FILE *stream);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/vec.h"
 
@@ -26,8 +27,7 @@ static void replace_handlers(void (*from)(int), void (*to)(int)) {
 }
 
 int scratch_create(char **path, Error *error) {
-    const char *folder = getenv("TMPDIR");
-    *path = xasprintf("%s/warpsight-import-XXXXXX", folder && *folder ? folder : "/tmp");
+    *path = xasprintf("%s/warpsight-import-XXXXXX", file_temporary_folder());
     int file = mkostemp(*path, O_CLOEXEC);
     if (file < 0) return error_errno(error, "cannot create %s", *path), -1;
     replace_handlers(remove_all, SIG_DFL); // while the vector moves

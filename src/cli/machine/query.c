@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/paragraph.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "cli/command.h"
@@ -12,7 +13,7 @@
 #include "cli/output/guard.h"
 #include "cli/output/rank_names.h"
 
-enum { OPERAND = 1, OPTION_JSON = 2, OPTION_FORCE = 'f', TEXT_WIDTH = 100 };
+enum { OPERAND = 1, OPTION_JSON = 2, OPTION_FORCE = 'f' };
 
 // The file that --json named, which is opened when the first document begins.
 static struct {
@@ -120,26 +121,10 @@ int query_end(int status) {
     return console_error(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
 }
 
-// A command in backquotes is one word, so that it can be copied.
-static size_t word_length(const char *text) {
-    const char *closing = *text == '`' ? strchr(text + 1, '`') : NULL;
-    size_t quoted = closing ? (size_t)(closing - text) : 0;
-    return quoted + strcspn(text + quoted, " ");
-}
-
 void query_print_wrapped(int indent, const char *text) {
-    int width = console_width(stdout), column = indent;
-    if (width <= 0 || width > TEXT_WIDTH) width = TEXT_WIDTH;
     char *clean = text_clean(text, strlen(text));
-    for (const char *word = clean; *(word += strspn(word, " "));) {
-        int length = (int)word_length(word);
-        if (column > indent && column + 1 + length > width) {
-            printf("\n%*s", indent, "");
-            column = indent;
-        }
-        column += printf("%s%.*s", column > indent ? " " : "", length, word);
-        word += length;
-    }
+    paragraph_flow(stdout, clean, indent,
+                   (Wrapping){indent, console_prose_width(stdout), .whole_commands = true});
     putchar('\n');
     free(clean);
 }

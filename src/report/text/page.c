@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/paragraph.h"
 #include "base/text.h"
 
 enum { DEFAULT_WIDTH = 100, NARROWEST = 40, WIDEST = 120 };
@@ -19,27 +20,9 @@ Page page_for_list(FILE *stream, int width, size_t items) {
                   .indent = snprintf(NULL, 0, "%zu. ", items)};
 }
 
-static bool starts_character(char byte) { return ((unsigned char)byte & 0xC0) != 0x80; }
-
-static int columns_of(const char *text, size_t length) {
-    int columns = 0;
-    for (size_t i = 0; i < length; i++) columns += starts_character(text[i]);
-    return columns;
-}
-
 int page_flow(const Page *page, const char *text, int column) {
-    for (bool first = true; *text; first = false) {
-        size_t spaces = strspn(text, " "), length = strcspn(text + spaces, " ");
-        if (!first && column + columns_of(text, spaces + length) > page->width) {
-            column = fprintf(page->stream, "\n%*s", page->indent, "") - 1;
-            text += spaces;
-            spaces = 0;
-        }
-        fwrite(text, 1, spaces + length, page->stream);
-        column += columns_of(text, spaces + length);
-        text += spaces + length;
-    }
-    return column;
+    return paragraph_flow(page->stream, text, column,
+                          (Wrapping){.indent = page->indent, .width = page->width});
 }
 
 void page_paragraph(const Page *page, const char *text) {
@@ -63,7 +46,7 @@ void page_quote_source(const Page *page, const char *path, uint32_t line) {
         text[length] = at[length] == '\t' ? ' ' : at[length];
     bool cut = at + length < end && at[length] != '\n' && at[length] != '\r';
     if (cut)
-        for (length -= strlen("..."); length && !starts_character(text[length]);) length--;
+        for (length -= strlen("..."); length && !text_starts_character(text[length]);) length--;
     while (length && isspace((unsigned char)text[length - 1])) length--;
     char *clean = text_clean(text, length);
     if (length) fprintf(page->stream, "%*s%s%s\n", page->indent, "", clean, cut ? "..." : "");

@@ -144,7 +144,7 @@ static bool spawn(const Launch *launch, const char *path, const sigset_t *mask, 
 
 // Absolute, because the program may change its directory. The caller frees the path.
 static char *make_spool_folder(Error *error) {
-    const char *parent = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+    const char *parent = file_temporary_folder();
     char *pattern = xasprintf("%s/warpsight.XXXXXX", parent);
     char *folder = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     if (!folder) error_errno(error, "cannot record to %s (TMPDIR can name another folder)", parent);

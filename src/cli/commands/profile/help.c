@@ -7,7 +7,7 @@
 #include "gpu/model.h"
 #include "record/settings.h"
 
-enum { TERM_WIDTH = 32, USUAL_WIDTH = 100 };
+enum { TERM_WIDTH = 32 };
 
 // Frees `term`.
 static void print_entry(FILE *stream, char *term, const char *help, int width) {
@@ -45,8 +45,7 @@ static void print_variables(FILE *stream, int width) {
 }
 
 void options_print_help(bool nvprof, FILE *stream) {
-    int width = console_width(stream);
-    if (!width || width > USUAL_WIDTH) width = USUAL_WIDTH;
+    int width = console_prose_width(stream);
     if (nvprof)
         fputs("Usage: nvprof [options] [application] [application-arguments]\n", stream);
     else

@@ -158,9 +158,7 @@ static void advise_on_compiler(Doctor *doctor, const char *folder, const char *c
 }
 
 static void check_host_compiler(Doctor *doctor) {
-    const char *temporary = getenv("TMPDIR");
-    char *folder = arena_printf(&doctor->arena, "%s/warpsight-XXXXXX",
-                                temporary && *temporary ? temporary : "/tmp");
+    char *folder = arena_printf(&doctor->arena, "%s/warpsight-XXXXXX", file_temporary_folder());
     if (!mkdtemp(folder)) {
         doctor_say(doctor, "host-compiler", HEALTH_PROBLEM, "Cannot create %s: %m.", folder);
         doctor_advise(doctor,

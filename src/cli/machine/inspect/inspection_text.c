@@ -90,7 +90,7 @@ static void print_name(const char *name, int column, int width) {
         printf("  %s\n", name);
         return;
     }
-    while (room > 3 && (name[room - 3] & 0xc0) == 0x80) room--;
+    while (room > 3 && !text_starts_character(name[room - 3])) room--;
     printf("  %.*s...\n", room - 3, name);
 }
 
