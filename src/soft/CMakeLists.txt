@@ -1,9 +1,19 @@
-# Files named vector_*.c and isa_*.c are compiled once for each instruction set; see lanes.h.
-registry(family)
-registry(vector)
+# The sources say how they are built: one that uses PER_ISA is compiled once for each instruction
+# set (see lanes.h), and each `const Family` joins the table of families (see family.h).
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-set(per_isa ${sources})
-list(FILTER per_isa INCLUDE REGEX "/(vector|isa)_[^/]+$")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+set(per_isa "")
+set(families "")
+foreach(source ${sources})
+  file(READ ${source} text)
+  if(text MATCHES "PER_ISA\\(")
+    list(APPEND per_isa ${source})
+  endif()
+  if(text MATCHES "\nconst Family ([^ ]+) =")
+    string(APPEND families "ENTRY(${CMAKE_MATCH_1})\n")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/generated/family_list.inc CONTENT "${families}")
 
 # Handlers need a GPU's arithmetic: no fused operations but those asked for, and integers that wrap.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fwrapv)

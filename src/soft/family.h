@@ -1,13 +1,13 @@
 // How a family of opcodes turns PTX instructions into ops.
 //
-// A file family_NAME.c below this folder defines `const Family family_NAME`; that is all it takes.
-// A file vector_NAME.c defines `const Family PER_ISA(vector_NAME)` and is compiled once for each
-// instruction set (see lanes.h); all else in it must be static.
+// A file ops/NAME.c defines `const Family family_NAME`; that is all it takes. If it defines
+// `const Family PER_ISA(family_NAME)` instead, it is compiled once for each instruction set (see
+// lanes.h), and all else in it must be static.
 //
-// Several families may list one opcode. Each is tried, the vector ones first, until one returns
-// true having taken every modifier and met no bad operand; a failed try leaves no trace. So a
-// decode function takes the modifiers that it implements and checks nothing else. An instruction
-// that no family takes faults by name when it is reached.
+// Several families may list one opcode. Each is tried, the fallbacks last, until one returns true
+// having taken every modifier and met no bad operand; a failed try leaves no trace. So a decode
+// function takes the modifiers that it implements and checks nothing else. An instruction that no
+// family takes faults by name when it is reached.
 #pragma once
 
 #include "soft/op.h"
@@ -22,12 +22,15 @@ typedef struct {
     int variant;
 } Opcode;
 
-typedef struct {
+typedef struct Family {
     const Opcode *opcodes;
     size_t count;
+    bool fallback; // it has the rarer or more general forms of another family's opcodes
 } Family;
 #define FAMILY_OF(opcodes) \
-    { opcodes, sizeof(opcodes) / sizeof *(opcodes) }
+    { opcodes, sizeof(opcodes) / sizeof *(opcodes), false }
+#define FALLBACK_FAMILY_OF(opcodes) \
+    { opcodes, sizeof(opcodes) / sizeof *(opcodes), true }
 
 // ---- Modifiers, named without the dot ----
 

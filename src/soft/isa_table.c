@@ -1,18 +1,12 @@
-// The table of one instruction set.
+// The table of one instruction set: every family of opcodes, and the access code.
 #include "soft/isa.h"
 #include "soft/run/site.h"
 
-#define ENTRY(name) extern const Family PER_ISA(name);
-#include "vector_list.inc"
-#undef ENTRY
 #define ENTRY(name) extern const Family name;
-#include "family_list.inc" // NOLINT(readability-duplicate-include)
+#include "family_list.inc"
 #undef ENTRY
 
 static const Family *const families[] = {
-#define ENTRY(name) &PER_ISA(name),
-#include "vector_list.inc" // NOLINT(readability-duplicate-include)
-#undef ENTRY
 #define ENTRY(name) &name,
 #include "family_list.inc" // NOLINT(readability-duplicate-include)
 #undef ENTRY

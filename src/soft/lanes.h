@@ -1,7 +1,7 @@
 // Handlers that do the same to every lane, written so that the compiler makes vector code of them.
 //
-// Any family may use these. In a vector_NAME.c they become AVX-512, AVX2 and portable code, and the
-// device picks one at run time.
+// Any family may use these. In a file that uses PER_ISA they become AVX-512, AVX2 and portable
+// code, and the device picks one at run time.
 #pragma once
 
 #include <string.h>
@@ -12,7 +12,8 @@
 #include <immintrin.h>
 #endif
 
-// The build defines ISA_SUFFIX for each compilation of a vector file.
+// PER_ISA(name) is name_avx512, name_avx2 or name_portable. The build compiles each C file that
+// spells it once for each of them, and defines ISA_SUFFIX.
 #ifndef ISA_SUFFIX
 #define ISA_SUFFIX _portable
 #endif

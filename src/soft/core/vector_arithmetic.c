@@ -83,4 +83,4 @@ static const Opcode opcodes[] = {
     {"mul", decode_operation, MULTIPLY}, {"fma", decode_operation, FUSE},
     {"mad", decode_operation, FUSE},
 };
-const Family PER_ISA(vector_arithmetic) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_float_arithmetic) = FAMILY_OF(opcodes);

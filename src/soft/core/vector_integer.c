@@ -153,4 +153,4 @@ static const Opcode opcodes[] = {
     {"mul", decode_multiply, false},   {"mad", decode_multiply, true},
     {"shl", decode_shift, false},      {"shr", decode_shift, true},
 };
-const Family PER_ISA(vector_integer) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_integer) = FAMILY_OF(opcodes);

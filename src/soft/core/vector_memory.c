@@ -390,4 +390,4 @@ static const Opcode opcodes[] = {
     {"ldu", decode_access, ACCESS_LOAD},
     {"st", decode_access, ACCESS_STORE},
 };
-const Family PER_ISA(vector_memory) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_load_store) = FAMILY_OF(opcodes);

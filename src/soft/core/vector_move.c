@@ -226,4 +226,4 @@ static const Opcode opcodes[] = {
     {"cvta", decode_convert_address, 0},
     {"isspacep", decode_is_in_space, 0},
 };
-const Family PER_ISA(vector_move) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_move) = FAMILY_OF(opcodes);

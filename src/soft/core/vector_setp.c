@@ -140,4 +140,4 @@ static bool decode_setp(Decoder *decoder, int variant) {
 }
 
 static const Opcode opcodes[] = {{"setp", decode_setp, 0}};
-const Family PER_ISA(vector_setp) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_setp) = FAMILY_OF(opcodes);

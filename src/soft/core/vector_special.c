@@ -125,4 +125,4 @@ static bool decode_special(Decoder *decoder, int variant) {
 }
 
 static const Opcode opcodes[] = {{"mov", decode_special, 0}};
-const Family PER_ISA(vector_special) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_special_registers) = FAMILY_OF(opcodes);

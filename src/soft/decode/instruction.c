@@ -105,15 +105,23 @@ static bool try_opcode(Decoder *decoder, const Opcode *opcode) {
     return true;
 }
 
+static void add_candidates(struct Candidates *found, const Isa *isa, const char *name,
+                           bool fallback) {
+    for (const Family *const *family = isa->families; *family; family++) {
+        if ((*family)->fallback != fallback) continue;
+        for (size_t i = 0; i < (*family)->count; i++)
+            if (strcmp((*family)->opcodes[i].name, name) == 0)
+                arrput(found->opcodes, &(*family)->opcodes[i]);
+    }
+}
+
 static const Opcode **candidates_for(KernelBuilder *kernel, const char *name) {
     if (!kernel->opcodes) sh_new_arena(kernel->opcodes);
     ptrdiff_t known = shgeti(kernel->opcodes, name);
     if (known >= 0) return kernel->opcodes[known].value.opcodes;
     struct Candidates found = {0};
-    for (const Family *const *family = kernel->code->isa->families; *family; family++)
-        for (size_t i = 0; i < (*family)->count; i++)
-            if (strcmp((*family)->opcodes[i].name, name) == 0)
-                arrput(found.opcodes, &(*family)->opcodes[i]);
+    add_candidates(&found, kernel->code->isa, name, false);
+    add_candidates(&found, kernel->code->isa, name, true);
     shput(kernel->opcodes, name, found);
     return found.opcodes;
 }

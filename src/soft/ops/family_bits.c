@@ -110,4 +110,4 @@ static const Opcode opcodes[] = {
     {"bfi", decode_bits, BFI},   {"bmsk", decode_bits, BMSK},   {"szext", decode_bits, SZEXT},
     {"fns", decode_bits, FNS},   {"prmt", decode_bits, PRMT},
 };
-const Family family_bits = FAMILY_OF(opcodes);
+const Family family_bit_fields = FALLBACK_FAMILY_OF(opcodes);

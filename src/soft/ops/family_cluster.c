@@ -92,4 +92,4 @@ static const Opcode opcodes[] = {
     {"getctarank", decode_address, false},
     {"mov", decode_special, 0},
 };
-const Family family_cluster = FAMILY_OF(opcodes);
+const Family family_cluster = FALLBACK_FAMILY_OF(opcodes);

@@ -151,4 +151,4 @@ static const Opcode opcodes[] = {
     {"slct", decode_slct, 0},
     {"testp", decode_testp, 0},
 };
-const Family family_compare = FAMILY_OF(opcodes);
+const Family family_compare = FALLBACK_FAMILY_OF(opcodes);

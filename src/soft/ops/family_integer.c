@@ -189,4 +189,4 @@ static const Opcode opcodes[] = {
     {"sad", decode_sad, 0},
     {"cvt", decode_convert, 0},
 };
-const Family family_integer = FAMILY_OF(opcodes);
+const Family family_integer_extended = FALLBACK_FAMILY_OF(opcodes);

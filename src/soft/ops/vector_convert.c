@@ -272,4 +272,4 @@ static bool decode_convert(Decoder *decoder, int variant) {
 }
 
 static const Opcode opcodes[] = {{"cvt", decode_convert, 0}};
-const Family PER_ISA(vector_convert) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_convert) = FALLBACK_FAMILY_OF(opcodes);

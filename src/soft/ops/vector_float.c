@@ -178,4 +178,4 @@ static const Opcode opcodes[] = {
     {"sin", decode_float, SIN},     {"cos", decode_float, COS},
     {"tanh", decode_float, TANH},
 };
-const Family PER_ISA(vector_float) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_float_functions) = FALLBACK_FAMILY_OF(opcodes);

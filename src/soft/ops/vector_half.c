@@ -88,4 +88,4 @@ static const Opcode opcodes[] = {
     {"abs", decode_half, ABS},   {"neg", decode_half, NEG}, {"ex2", decode_half, EX2},
     {"tanh", decode_half, TANH},
 };
-const Family PER_ISA(vector_half) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_half) = FALLBACK_FAMILY_OF(opcodes);

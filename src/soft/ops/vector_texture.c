@@ -109,4 +109,4 @@ static bool decode_texture(Decoder *decoder, int gathers) {
 }
 
 static const Opcode opcodes[] = {{"tex", decode_texture, false}, {"tld4", decode_texture, true}};
-const Family PER_ISA(vector_texture) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_texture) = FAMILY_OF(opcodes);

@@ -194,4 +194,4 @@ static const Opcode opcodes[] = {
     {"shfl", decode_shuffle, 0}, {"vote", decode_vote, 0},   {"match", decode_match, 0},
     {"redux", decode_redux, 0},  {"elect", decode_elect, 0}, {"activemask", decode_activemask, 0},
 };
-const Family PER_ISA(vector_warp) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_warp) = FAMILY_OF(opcodes);

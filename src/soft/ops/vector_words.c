@@ -163,4 +163,4 @@ static const Opcode opcodes[] = {
     {"prmt", decode_word, PRMT},     {"shf", decode_funnel, 0},       {"lop3", decode_lop3, 0},
     {"dp2a", decode_dot_product, 2}, {"dp4a", decode_dot_product, 4},
 };
-const Family PER_ISA(vector_words) = FAMILY_OF(opcodes);
+const Family PER_ISA(family_words) = FAMILY_OF(opcodes);
