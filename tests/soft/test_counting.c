@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "soft/isa.h"
+#include "soft/code/isa.h"
 #include "soft/small_kernel.h"
 #include "unit.h"
 

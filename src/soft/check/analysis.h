@@ -5,7 +5,7 @@
 
 #include "base/vec.h"
 #include "soft/check.h"
-#include "soft/observer.h"
+#include "soft/code/observer.h"
 
 // clang-format off
 typedef enum {
@@ -75,7 +75,7 @@ static inline OpFacts *analysis_facts(Analysis *analysis, const Warp *warp, cons
     return known ? &analysis->facts[op->origin] : analysis_learn(analysis, warp, op);
 }
 
-// ---- findings.c ----
+// ---- defects.c ----
 
 // Counts one more thread with the defect. Returns where to put its text if it is new, else NULL.
 char **analysis_count(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op);

@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "soft/check/analysis.h"
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
 
 // A barrier that threads missed, to report if another thread reaches `rejoin`.
 typedef struct {

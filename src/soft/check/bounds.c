@@ -9,9 +9,9 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "soft/check/analysis.h"
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
+#include "soft/memory/stray.h"
 #include "soft/services.h"
-#include "soft/stray.h"
 
 // ---- What has been written: an allocation's shadow has a byte for each of its bytes ----
 

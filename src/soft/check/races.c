@@ -11,7 +11,7 @@
 
 #include "base/memory.h"
 #include "soft/check/analysis.h"
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
 
 typedef uint64_t Tick;
 

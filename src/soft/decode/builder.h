@@ -2,9 +2,9 @@
 // leave the ops and runs of code.h.
 #pragma once
 
-#include "soft/code.h"
-#include "soft/family.h"
-#include "soft/program.h"
+#include "soft/code/code.h"
+#include "soft/code/program.h"
+#include "soft/decode/family.h"
 
 enum { NONE = -1, STEP_MAX_COUNTS = 3, WIDEST_ACCESS = 16 };
 

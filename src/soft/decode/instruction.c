@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "base/vec.h"
+#include "soft/code/isa.h"
 #include "soft/decode/builder.h"
-#include "soft/isa.h"
 
 static bool try_families(FunctionBuilder *function, const PtxInstruction *instruction,
                          const char *name, bool helper);

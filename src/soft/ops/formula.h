@@ -1,7 +1,7 @@
 // Rare instructions, written as a function of one lane's values.
 #pragma once
 
-#include "soft/family.h"
+#include "soft/decode/family.h"
 
 enum { FORMULA_MAX_SOURCES = 4 };
 

@@ -1,7 +1,7 @@
 // What the instructions on textures and on surfaces share: the object, and a place in it.
 #pragma once
 
-#include "soft/family.h"
+#include "soft/decode/family.h"
 #include "soft/ops/texels.h"
 
 // Their first operands: four channels, read or written; the handle; a layer; three coordinates.

@@ -5,8 +5,8 @@
 #include <fenv.h>
 #include <math.h>
 
-#include "soft/family.h"
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
+#include "soft/decode/family.h"
 
 #define FLOAT_SIGN UINT32_C(0x80000000)
 #define DOUBLE_SIGN (UINT64_C(1) << 63)

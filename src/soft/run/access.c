@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/vec.h"
+#include "soft/memory/stray.h"
 #include "soft/run/cluster.h"
 #include "soft/run/site.h"
-#include "soft/stray.h"
 
 enum { WORD_BYTES = 4 };
 

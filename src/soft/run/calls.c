@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
 #include "soft/run/state.h"
 
 enum { MAX_DEPTH = 1 << 13, WORD_BYTES = 4 };

@@ -1,7 +1,7 @@
 // Ops that lanes of a warp do together (shuffles, votes, __syncwarp), whatever paths they came by.
 #include <string.h>
 
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
 #include "soft/run/state.h"
 
 Mask collective_members(const Warp *warp, const Run *run, Mask mask) {

@@ -5,8 +5,8 @@
 // increment: what the pattern costs is worked out only when it gives way to another.
 #pragma once
 
-#include "soft/isa.h"
-#include "soft/lanes.h"
+#include "soft/code/isa.h"
+#include "soft/code/lanes.h"
 #include "soft/run/state.h"
 
 enum { SECTOR_BYTES = 32, HALF_WARP = 16 };
@@ -72,7 +72,7 @@ static inline uint64_t site_address(const Warp *warp, const Op *op, const Site *
     return (uint32_t)(((const uint32_t *)base)[lane] + (uint64_t)site->offset);
 }
 
-// ---- isa_cost.c and isa_locate.c: see Isa ----
+// ---- cost.c and locate.c: see Isa ----
 
 Cost PER_ISA(access_cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
                           const int32_t offsets[WARP_LANES], Mask mask);

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 
-#include "soft/code.h"
+#include "soft/code/code.h"
 #include "soft/reach.h"
 
 // A warp that has spent its patience lets others run, in case it is waiting for them. An

@@ -1,4 +1,4 @@
-// Bit fields and bit searches at any width. The common 32-bit forms are in vector_words.c.
+// Bit fields and bit searches at any width. The common 32-bit forms are in words.c.
 #include "soft/ops/formula.h"
 
 static uint64_t low_bits(unsigned count) {

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "soft/core/move.h"
+#include "soft/ops/move.h"
 #include "soft/run/state.h"
 
 static void run_thread_index(Warp *warp, const Op *op, Mask mask) {

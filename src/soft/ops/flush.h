@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
 
 // A subnormal becomes a zero of its sign.
 LANES_INLINE float flush_subnormal(float value) {

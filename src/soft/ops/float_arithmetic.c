@@ -1,6 +1,6 @@
 // Float and double addition and multiplication, rounded to nearest.
-#include "soft/core/flush.h"
-#include "soft/family.h"
+#include "soft/decode/family.h"
+#include "soft/ops/flush.h"
 
 __attribute__((noinline)) static void make_canonical(uint32_t *lanes, Mask mask) {
     LANES_ALIGNED uint32_t results[WARP_LANES];

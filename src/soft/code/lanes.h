@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "soft/op.h"
+#include "soft/code/op.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>

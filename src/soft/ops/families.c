@@ -1,5 +1,5 @@
 // The table of one instruction set: every family of opcodes, and the access code.
-#include "soft/isa.h"
+#include "soft/code/isa.h"
 #include "soft/run/site.h"
 
 #define ENTRY(name) extern const Family name;

@@ -1,6 +1,6 @@
 // Division, dot products and bit manipulation in their common 32-bit forms.
-#include "soft/family.h"
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
+#include "soft/decode/family.h"
 
 // A double holds the quotient of two words closely enough that truncating it is exact.
 LANES_INLINE uint32_t quotient(uint32_t a, uint32_t b) {

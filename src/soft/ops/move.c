@@ -1,5 +1,5 @@
 // Moving bits about: mov, selp, conversions between integers, and between address spaces.
-#include "soft/core/move.h"
+#include "soft/ops/move.h"
 
 LANEWISE(move32, uint32_t, uint32_t, a)
 LANEWISE(move64, uint64_t, uint64_t, a)

@@ -1,7 +1,7 @@
 // Single and double precision beyond plain sums and products: rounding modes, saturation,
 // division, roots, signs, extremes and the approximate functions.
-#include "soft/core/flush.h"
 #include "soft/ops/approximate.h"
+#include "soft/ops/flush.h"
 #include "soft/ops/reals.h"
 
 typedef struct {

@@ -1,13 +1,13 @@
 // Loading and linking modules, and creating their variables on first use.
-#include "soft/program.h"
+#include "soft/code/program.h"
 
 #include <pthread.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/vec.h"
-#include "soft/code.h"
-#include "soft/isa.h"
+#include "soft/code/code.h"
+#include "soft/code/isa.h"
 
 // One lock for all programs, because creating a map writes to a global.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

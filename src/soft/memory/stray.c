@@ -1,6 +1,6 @@
 // Tells a stray global address by its likely origin: a null pointer, the host's memory, or an index
 // of 32 bits that has wrapped.
-#include "soft/stray.h"
+#include "soft/memory/stray.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "soft/isa.h"
+#include "soft/code/isa.h"
 
 extern const Isa isa_avx512, isa_avx2, isa_portable;
 

@@ -2,7 +2,7 @@
 //
 // An access that repeats its site's pattern (see site.h) is done here with no call. The usual
 // scalar ones have handlers of their own, in which the space and size are constants.
-#include "soft/core/move.h"
+#include "soft/ops/move.h"
 #include "soft/run/site.h"
 
 // In `detail`.

@@ -1,8 +1,8 @@
 // The parts of the device that are compiled for each of the host's instruction sets.
 #pragma once
 
-#include "soft/code.h"
-#include "soft/family.h"
+#include "soft/code/code.h"
+#include "soft/decode/family.h"
 
 // What one warp's access takes. It fits in a register.
 typedef struct {

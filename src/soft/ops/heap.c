@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "soft/check.h"
-#include "soft/family.h"
+#include "soft/decode/family.h"
 #include "soft/services.h"
 
 // A block takes whole granules, and at least GUARD bytes more than it asked for.

@@ -1,8 +1,8 @@
 // setp on integers, floats and doubles.
 //
 // Every comparison is one of a few, with its operands swapped or its result inverted.
-#include "soft/core/extend.h"
-#include "soft/core/flush.h"
+#include "soft/ops/extend.h"
+#include "soft/ops/flush.h"
 
 // `detail` has a bit for inverting, and above it how a third predicate comes in.
 enum { INVERT = 1, COMBINE_SHIFT = 1 };

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "soft/observer.h"
-#include "soft/op.h"
+#include "soft/code/observer.h"
+#include "soft/code/op.h"
 
 enum {
     FUNCTION_SPACING = 16,       // between the addresses of functions in WINDOW_CODE

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
-#include "soft/family.h"
+#include "soft/decode/family.h"
 #include "soft/services.h"
 
 enum {

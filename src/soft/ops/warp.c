@@ -1,5 +1,5 @@
 // Instructions that pass values among a warp's lanes: shuffles, votes, matches and reductions.
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
 #include "soft/ops/formula.h"
 
 // ---- shfl: value, predicate; source, lane, clamp and segment mask ----

@@ -3,7 +3,7 @@
 // may call warp_fault.
 #pragma once
 
-#include "soft/op.h"
+#include "soft/code/op.h"
 
 // A variable in a kernel's shared memory. The dynamic part has the size 0.
 typedef struct {

@@ -1,6 +1,6 @@
 // Plain integer arithmetic, logic and shifts.
-#include "soft/core/extend.h"
-#include "soft/lanes.h"
+#include "soft/code/lanes.h"
+#include "soft/ops/extend.h"
 
 // Defines name32 and name64.
 #define BOTH_WIDTHS(name, sign, expression)                \

@@ -10,7 +10,7 @@
 // family takes faults by name when it is reached.
 #pragma once
 
-#include "soft/op.h"
+#include "soft/code/op.h"
 
 typedef struct Decoder Decoder;
 
