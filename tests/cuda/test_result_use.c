@@ -1,5 +1,5 @@
 // Whether the x86-64 code after a call uses the call's result.
-#include "runtime/result_use.h"
+#include "cuda/entry/result_use.h"
 #include "unit.h"
 
 #define CALL "\xe8\0\0\0\0"

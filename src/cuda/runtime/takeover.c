@@ -1,0 +1,129 @@
+// Takes the place of a CUDA runtime that is linked statically, as nvcc does by default. Its
+// functions are local symbols, which no preloaded library can override, so each gets a jump to ours
+// written over its start, before any constructor of its file runs.
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/vec.h"
+#include "binary/vendor.h"
+#include "cuda/entry/ending.h"
+#include "cuda/entry/process.h"
+
+typedef struct {
+    uint8_t *function;
+    void *replacement;
+} Patch;
+
+static struct link_map *file_holding(const void *address) {
+    Dl_info info;
+    struct link_map *file = NULL;
+    return dladdr1(address, &info, (void **)&file, RTLD_DL_LINKMAP) ? file : NULL;
+}
+
+// This library's function of that name.
+static void *replacement_for(const char *name, StaticRuntime version) {
+    if (!text_starts_with(name, "cuda") && !text_starts_with(name, "__cuda")) return NULL;
+    static void *self;
+    if (!self) self = dlopen(file_holding(&runtime)->l_name, RTLD_LAZY | RTLD_NOLOAD);
+    void *function = version == STATIC_RUNTIME_12 ? dlvsym(self, name, "libcudart.so.12") : NULL;
+    return function ? function : dlsym(self, name);
+}
+
+static Patch *plan(const Elf *elf, uintptr_t base, StaticRuntime version) {
+    Patch *patches = NULL;
+    ElfSymbols symbols = elf_symbols(elf, SHT_SYMTAB);
+    for (size_t i = 0; i < symbols.count; i++) {
+        ElfSymbol symbol = elf_symbol(&symbols, i);
+        if (!symbol.defined || symbol.type != STT_FUNC) continue;
+        Patch patch = {pointer_to(base + symbol.address), replacement_for(symbol.name, version)};
+        if (patch.replacement) arrput(patches, patch);
+    }
+    return patches;
+}
+
+// The runtime's functions are 16 bytes apart at least, and its calls pass nothing in rax.
+static bool apply(const Patch *patches, Error *error) {
+#ifdef __x86_64__
+    uint8_t jump[] = {0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0}; // movabs rax; jmp rax
+    uintptr_t first = UINTPTR_MAX, end = 0;
+    arreach(patch, patches) {
+        uintptr_t address = address_of(patch->function);
+        if (address < first) first = address;
+        if (address + sizeof jump > end) end = address + sizeof jump;
+    }
+    first -= first % (uintptr_t)getpagesize();
+    if (mprotect(pointer_to(first), end - first, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return error_errno(error, "its code cannot be changed");
+    arreach(patch, patches) {
+        memcpy(jump + 2, &patch->replacement, sizeof patch->replacement);
+        memcpy(patch->function, jump, sizeof jump);
+    }
+    mprotect(pointer_to(first), end - first, PROT_READ | PROT_EXEC);
+    return true;
+#else
+    return (void)patches, error_set(error, "that works only on x86-64");
+#endif
+}
+
+static bool take_over(const Elf *elf, const char *path, uintptr_t base, Error *error) {
+    if (!program_can_run(elf, path, error)) return false;
+    StaticRuntime version = program_static_runtime(elf);
+    if (!version) return true;
+    Patch *patches = plan(elf, base, version);
+    bool applied = apply(patches, error);
+    arrfree(patches);
+    return applied || error_prefix(error,
+                                   "Rebuild %s with -cudart shared, since the software device "
+                                   "cannot take the place of its static runtime",
+                                   path);
+}
+
+// One message is enough: a library that cannot run brings others that cannot either. That one of
+// NVIDIA's is loaded does not mean that it is called, so that is only a warning.
+static void report(const Elf *elf, const Error *error) {
+    static bool warned, refused;
+    const VendorLibrary *library = vendor_library_within(elf);
+    process_enter_to_record();
+    if (library && !warned && !refused)
+        notice_once(NOTICE_WARNING,
+                    "The program loads %s, which the software device does not have. If it calls "
+                    "that library, run it on a GPU.",
+                    library->name);
+    else if (!library && !refused)
+        notice_once(NOTICE_ERROR, "%s", error->message);
+    *(library ? &warned : &refused) = true;
+    process_leave();
+}
+
+static void examine(const char *path, const char *name, uintptr_t base) {
+    int saved_errno = errno;
+    Error error;
+    Bytes bytes;
+    Elf elf;
+    if (file_map(path, &bytes, &error)) {
+        if (elf_open(&elf, bytes, &error) && !take_over(&elf, name, base, &error))
+            report(&elf, &error);
+        file_unmap(&bytes);
+    }
+    errno = saved_errno;
+}
+
+__attribute__((constructor)) static void on_load(void) {
+    ending_watch_exit();
+    examine("/proc/self/exe", program_invocation_name, _r_debug.r_map->l_addr);
+}
+
+// The start-up code of every shared library calls this hook of gprof's, if anything defines it,
+// ahead of the library's constructors. A sanitizer's own libraries would call it too early.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+EXPORT void __gmon_start__(void) {
+    const struct link_map *file = file_holding(__builtin_return_address(0));
+    if (file && *file->l_name && file != file_holding(&runtime))
+        examine(file->l_name, file->l_name, file->l_addr);
+}
+#endif

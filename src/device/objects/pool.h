@@ -1,0 +1,6 @@
+// Stream-ordered allocation, and the pools that it draws on.
+#pragma once
+
+#include "device/work/work.h"
+
+void pool_give_back(cudaMemPool_t pool, size_t bytes);

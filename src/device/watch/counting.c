@@ -1,0 +1,173 @@
+// Turns what the software device counted into records: a sample for each launch, and each kernel's
+// source lines summed over its launches.
+#include "device/watch/counting.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/vec.h"
+#include "cuda/entry/process.h"
+#include "device/objects/function.h"
+#include "device/work/kernel.h"
+#include "record/spool.h"
+
+typedef struct {
+    dim3 grid, block;
+} Shape;
+
+typedef struct {
+    Text file;
+    uint32_t line;
+} LineKey;
+
+typedef struct {
+    LineKey key;
+    uint64_t counts[COUNT_KINDS];
+    Access worst[2][2]; // as in SoftLine; no mask once it is written
+    uint32_t worst_waste[2][2];
+} LineTotal;
+
+typedef struct Tally {
+    Text kernel;
+    uint32_t launches; // in `lines`
+    LineTotal *lines;  // a map
+    struct {
+        Shape key;
+        int64_t value;
+    } * samples;
+} Tally;
+
+static Tally **unwritten;
+
+static Tally *tally_of(Function *function) {
+    if (!function->tally) {
+        function->tally = xcalloc(1, sizeof *function->tally);
+        function->tally->kernel = spool_text(function->name);
+    }
+    return function->tally;
+}
+
+static Text name_of(Count count) {
+    static Text names[COUNT_KINDS];
+    if (!names[count]) names[count] = spool_text(count_name(count));
+    return names[count];
+}
+
+bool counting_wants(const KernelWork *work) {
+    if (runtime.launches_per_kernel <= 0) return true;
+    Tally *tally = tally_of(work->function);
+    Shape shape = {work->grid, work->block};
+    int64_t taken = hmget(tally->samples, shape);
+    if (taken >= runtime.launches_per_kernel) return false;
+    hmput(tally->samples, shape, taken + 1);
+    return true;
+}
+
+// The blocks that an SM holds on average: its share of the grid comes in waves, and the last may be
+// part empty. Warps that finish before their block does count for less.
+static double achieved_occupancy(const Occupancy *occupancy, const SoftResult *result) {
+    double share = fmax(1, (double)result->counts[COUNT_BLOCKS] / runtime.model->sm_count);
+    double resident = share / ceil(share / occupancy->blocks);
+    double evenness = result->warp_slot_instructions ? (double)result->counts[COUNT_INSTRUCTIONS] /
+                                                           (double)result->warp_slot_instructions
+                                                     : 1;
+    return occupancy->fraction * resident / occupancy->blocks * fmin(evenness, 1);
+}
+
+// ptxas may find that a kernel needs none of the local memory that its PTX declares, as for a copy
+// of a parameter.
+static bool happens_on_gpu(const KernelWork *work, Count count) {
+    const Function *function = work->function;
+    bool is_local = (count >= COUNT_LOCAL_LOAD_REQUESTS && count <= COUNT_LOCAL_STORE_SECTORS) ||
+                    count == COUNT_ANGLE_SECTORS || count == COUNT_DEBUG_LOCAL_SECTORS;
+    return !is_local || function->local_bytes ||
+           !function->on[work->context->device].kernel->local_bytes;
+}
+
+static void put_counter(uint32_t sample, Text name, double value, Source source) {
+    spool_put(&(Counter){.value = value, .sample = sample, .name = name, .source = source});
+}
+
+static void write_sample(const KernelWork *work, const Origin *origin, const SoftResult *result) {
+    static uint32_t sample;
+    spool_put(&(Sample){.id = ++sample,
+                        .device = (uint32_t)origin->context->device,
+                        .context = origin->context->id,
+                        .stream = origin->stream,
+                        .correlation = origin->correlation,
+                        .kernel = tally_of(work->function)->kernel,
+                        SHAPE_RECORD(work),
+                        .source = SOURCE_COUNTED});
+    put_counter(sample, spool_text(COUNTER_KINDS_COUNTED), COUNT_KINDS, SOURCE_COUNTED);
+    for (Count count = 0; count < COUNT_KINDS; count++)
+        if (result->counts[count] && happens_on_gpu(work, count))
+            put_counter(sample, name_of(count), (double)result->counts[count], SOURCE_COUNTED);
+
+    Occupancy occupancy = function_preferred_occupancy(work->function, work->context,
+                                                       kernel_block_size(work), work->shared_bytes);
+    if (!occupancy.blocks) return;
+    put_counter(sample, spool_text(COUNTER_THEORETICAL_OCCUPANCY), 100 * occupancy.fraction,
+                work->function->registers_are_the_models ? SOURCE_COUNTED : SOURCE_ESTIMATED);
+    put_counter(sample, spool_text(COUNTER_ACHIEVED_OCCUPANCY),
+                100 * achieved_occupancy(&occupancy, result), SOURCE_ESTIMATED);
+}
+
+static void keep_worst_accesses(LineTotal *total, const SoftLine *line) {
+    for (int space = 0; space < 2; space++)
+        for (int store = 0; store < 2; store++) {
+            if (line->worst_waste[space][store] <= total->worst_waste[space][store]) continue;
+            total->worst_waste[space][store] = line->worst_waste[space][store];
+            total->worst[space][store] = line->worst[space][store];
+        }
+}
+
+void counting_add(const KernelWork *work, const Origin *origin, const SoftResult *result) {
+    write_sample(work, origin, result);
+    Tally *tally = tally_of(work->function);
+    if (!tally->launches++) arrput(unwritten, tally);
+    const char *file = NULL;
+    LineKey key = {0};
+    for (const SoftLine *line = result->lines; line < result->lines + result->line_count; line++) {
+        if (line->place.file != file) key.file = spool_text(file = line->place.file);
+        key.line = line->place.line;
+        if (hmgeti(tally->lines, key) < 0) hmputs(tally->lines, (LineTotal){.key = key});
+        LineTotal *total = hmgetp(tally->lines, key);
+        for (Count count = 0; count < COUNT_KINDS; count++)
+            if (happens_on_gpu(work, count)) total->counts[count] += line->counts[count];
+        keep_worst_accesses(total, line);
+    }
+}
+
+static void write_worst_accesses(const Tally *tally, LineTotal *total) {
+    for (int space = 0; space < 2; space++)
+        for (int store = 0; store < 2; store++) {
+            Access *access = &total->worst[space][store];
+            access->kernel = tally->kernel;
+            access->file = total->key.file;
+            if (access->mask) spool_put(access);
+            access->mask = 0;
+        }
+}
+
+static void write_lines(Tally *tally) {
+    for (LineTotal *total = tally->lines; total < tally->lines + hmlen(tally->lines); total++) {
+        for (Count count = 0; count < COUNT_KINDS; count++)
+            if (total->counts[count])
+                spool_put(&(LineCount){.value = (double)total->counts[count],
+                                       .kernel = tally->kernel,
+                                       .file = total->key.file,
+                                       .line = total->key.line,
+                                       .name = name_of(count),
+                                       .launches = tally->launches,
+                                       .source = SOURCE_COUNTED});
+        memset(total->counts, 0, sizeof total->counts);
+        write_worst_accesses(tally, total);
+    }
+    tally->launches = 0;
+}
+
+void counting_flush(void) {
+    arreach(tally, unwritten) write_lines(*tally);
+    if (unwritten) arrdeln(unwritten, 0, arrlen(unwritten));
+}

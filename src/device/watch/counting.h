@@ -1,0 +1,12 @@
+// Turns what the software device counted into records.
+#pragma once
+
+#include "device/work/work.h"
+#include "soft/soft.h"
+
+// Whether this launch is within the sample of its kernel and shape. Each yes counts toward that.
+bool counting_wants(const KernelWork *work);
+// Writes the launch's sample, and adds its lines to the kernel's.
+void counting_add(const KernelWork *work, const Origin *origin, const SoftResult *result);
+// Writes the lines that have been added since the last time.
+void counting_flush(void);
