@@ -1,5 +1,5 @@
 registry(command)
-module(cli ws_runner ws_report ws_import ws_collector dep::ncurses dep::tinfo)
+module(cli ws_runner ws_report ws_import dep::ncurses dep::tinfo)
 
 add_executable(warpsight main.c)
 target_link_libraries(warpsight ws_cli)

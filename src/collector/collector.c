@@ -122,7 +122,7 @@ static bool explain(CUptiResult result, Error *error) {
     return error_set(
         error,
         "CUPTI cannot trace here (%s). %s may not match the driver, which is for CUDA "
-        "%d.%d: update the driver, or name that version's libcupti.so in " SETTING_CUPTI ".",
+        "%d.%d: update the driver, or name that version's libcupti.so in " CUPTI_VARIABLE ".",
         cupti_result_name(result), library.dli_fname, version / 1000, version % 1000 / 10);
 }
 
@@ -155,7 +155,7 @@ static void watch_driver_calls(const Hooks *preloaded) {
 }
 
 static bool attach(const Hooks *preloaded, Error *error) {
-    if (!driver_load(error) || !cupti_load(error)) return false;
+    if (!driver_library_open_for_profiling(error) || !cupti_load(error)) return false;
     CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
     if (!result) result = cupti_use_wall_clock();
     if (!result) result = tracing_start();

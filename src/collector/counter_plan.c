@@ -19,11 +19,6 @@ PlanItem *counter_plan_parse(const char *text) {
     return plan;
 }
 
-static bool is_on_chip(void *chip, const char *name, double *value) {
-    *value = 1;
-    return chip_has(chip, name);
-}
-
 static bool add_counter(void *vector, const char *name, double *value) {
     char ***counters = vector;
     *value = 1;
@@ -36,6 +31,6 @@ static bool add_counter(void *vector, const char *name, double *value) {
 
 bool counter_plan_choose(Chip *chip, const char *formula, char ***counters) {
     double unused;
-    const char *alternative = formula_evaluate(formula, is_on_chip, chip, &unused);
+    const char *alternative = formula_evaluate(formula, chip_look_up, chip, &unused);
     return alternative && formula_evaluate(alternative, add_counter, counters, &unused);
 }

@@ -6,6 +6,7 @@
 #include "base/vec.h"
 #include "machine/cupti.h"
 #include "machine/nvml.h"
+#include "record/settings.h"
 #include "record/spool.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

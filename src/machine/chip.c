@@ -100,6 +100,11 @@ bool chip_has(Chip *chip, const char *counter) {
     return found;
 }
 
+bool chip_look_up(void *chip, const char *counter, double *value) {
+    *value = 1;
+    return chip_has(chip, counter);
+}
+
 char *chip_suggest(Chip *chip, const char *counter) {
     char *base = base_of(counter);
     Suggestion name = {.word = base}, suffix = {.word = counter + strlen(base)};

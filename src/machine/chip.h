@@ -18,6 +18,8 @@ void chip_close(Chip *chip);
 
 // `counter` is a full PerfWorks name, such as "sm__inst_executed.sum".
 bool chip_has(Chip *chip, const char *counter);
+// The same as a formula's lookup (see record/formula.h). Every counter's value is 1.
+bool chip_look_up(void *chip, const char *counter, double *value);
 // The full name nearest to one that the chip lacks, or NULL. The caller frees it.
 char *chip_suggest(Chip *chip, const char *counter);
 

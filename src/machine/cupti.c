@@ -1,4 +1,4 @@
-// Finds and opens CUPTI and the driver.
+// Finds and opens CUPTI.
 #include "machine/cupti.h"
 
 #include <dlfcn.h>
@@ -15,35 +15,16 @@
 enum { OLDEST_CUPTI = 12, NEWEST_CUPTI = 13 };
 
 struct Cupti cupti;
-struct Driver driver;
 
-// In two steps, so that cuda.h's macros turn cuDeviceTotalMem into cuDeviceTotalMem_v2 first.
-#define QUOTED(name) #name
-#define FIND_IN(table, name) \
-    if (!((table).name = dlsym((table).library, QUOTED(name)))) return QUOTED(name);
-#define FIND_IN_CUPTI(name) FIND_IN(cupti, name)
-#define FIND_IN_DRIVER(name) FIND_IN(driver, name)
-
-// Each gives the first function that is missing, or NULL.
+// Gives the first function that is missing, or NULL.
 static const char *bind_cupti(void) {
-    CUPTI_FUNCTIONS(FIND_IN_CUPTI)
+#define FIND(name) \
+    if (!(cupti.name = dlsym(cupti.library, SYMBOL_OF(name)))) return SYMBOL_OF(name);
+    CUPTI_FUNCTIONS(FIND)
     return NULL;
 }
 
-static const char *bind_driver(void) {
-    DRIVER_FUNCTIONS(FIND_IN_DRIVER)
-    return NULL;
-}
-
-bool driver_load(Error *error) {
-    driver.library = dlopen("libcuda.so.1", RTLD_LAZY);
-    if (!driver.library) return error_set(error, "unable to locate cuda driver library.");
-    const char *missing = bind_driver();
-    if (missing) driver.library = NULL;
-    return !missing || error_set(error, "The NVIDIA driver lacks %s. Update it.", missing);
-}
-
-static bool try_cupti(const char *path, Error *error) {
+static bool open_cupti_file(const char *path, Error *error) {
     cupti.library = dlopen(path, RTLD_LAZY);
     if (!cupti.library) return false;
     const char *missing = bind_cupti();
@@ -52,39 +33,39 @@ static bool try_cupti(const char *path, Error *error) {
     cupti.library = NULL;
     return error_set(error,
                      "%s is too old: it lacks %s. Install CUDA 12.6 or later, or name its "
-                     "libcupti.so in " SETTING_CUPTI ".",
+                     "libcupti.so in " CUPTI_VARIABLE ".",
                      path, missing);
 }
 
-static bool try_toolkit(const char *root, const char *soname, Error *error) {
+static bool open_cupti_in_toolkit(const char *root, const char *soname, Error *error) {
     char pattern[PATH_MAX];
     snprintf(pattern, sizeof pattern, "%s/{lib64,lib,extras/CUPTI/lib64}/%s", root, soname);
     glob_t found;
     if (glob(pattern, GLOB_BRACE, NULL, &found) != 0) return false;
     for (size_t i = 0; i < found.gl_pathc && !cupti.library; i++)
-        try_cupti(found.gl_pathv[i], error);
+        open_cupti_file(found.gl_pathv[i], error);
     globfree(&found);
     return cupti.library != NULL;
 }
 
 // By its bare name first, which gives the copy that the program has loaded, as PyTorch does.
-static bool try_major(int major, Error *error) {
+static bool open_cupti_of_major(int major, Error *error) {
     char soname[32];
     snprintf(soname, sizeof soname, "libcupti.so.%d", major);
-    if (try_cupti(soname, error)) return true;
+    if (open_cupti_file(soname, error)) return true;
     const char *roots[] = {getenv("CUDA_HOME"), "/usr/local/cuda", WARPSIGHT_CUDA_ROOT,
                            "/usr/local/cuda-*", getenv("CONDA_PREFIX")};
     for (size_t i = 0; i < sizeof roots / sizeof *roots; i++)
-        if (roots[i] && try_toolkit(roots[i], soname, error)) return true;
+        if (roots[i] && open_cupti_in_toolkit(roots[i], soname, error)) return true;
     return false;
 }
 
 bool cupti_load(Error *error) {
     if (cupti.library) return true;
-    const char *chosen = getenv(SETTING_CUPTI);
+    const char *chosen = getenv(CUPTI_VARIABLE);
     if (chosen) {
-        error_set(error, "Cannot open %s, which " SETTING_CUPTI " names.", chosen);
-        return try_cupti(chosen, error);
+        error_set(error, "Cannot open %s, which " CUPTI_VARIABLE " names.", chosen);
+        return open_cupti_file(chosen, error);
     }
     int version = NEWEST_CUPTI * 1000;
     if (driver.library) driver.cuDriverGetVersion(&version);
@@ -96,10 +77,10 @@ bool cupti_load(Error *error) {
                          major, version % 1000 / 10, OLDEST_CUPTI);
     error_set(error,
               "Found no CUPTI that matches the driver: it needs libcupti.so.%d, of the CUDA %d "
-              "toolkit or the wheel nvidia-cuda-cupti. Name the file in " SETTING_CUPTI
+              "toolkit or the wheel nvidia-cuda-cupti. Name the file in " CUPTI_VARIABLE
               ", or its toolkit in CUDA_HOME.",
               major, major);
-    while (major >= OLDEST_CUPTI && !try_major(major, error)) major--;
+    while (major >= OLDEST_CUPTI && !open_cupti_of_major(major, error)) major--;
     return cupti.library != NULL;
 }
 

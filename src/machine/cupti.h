@@ -1,4 +1,4 @@
-// CUPTI and the driver, opened at run time.
+// CUPTI, opened at run time.
 #pragma once
 
 #include <stdbool.h>
@@ -13,7 +13,10 @@
 
 #include "base/error.h"
 #include "machine/cupti_parameters.h"
-#include "record/settings.h"
+#include "machine/driver_library.h"
+
+// For users: the library to take in place of the search.
+#define CUPTI_VARIABLE "WARPSIGHT_CUPTI"
 
 #define CUPTI_FUNCTIONS(X)                          \
     X(cuptiActivityConfigureUnifiedMemoryCounter)   \
@@ -66,34 +69,11 @@
     X(cuptiSetThreadIdType)                         \
     X(cuptiSubscribe)
 
-#define DRIVER_FUNCTIONS(X)   \
-    X(cuCtxPopCurrent)        \
-    X(cuCtxPushCurrent)       \
-    X(cuCtxSynchronize)       \
-    X(cuDeviceGetAttribute)   \
-    X(cuDeviceGetCount)       \
-    X(cuDeviceGetName)        \
-    X(cuDeviceGetPCIBusId)    \
-    X(cuDeviceTotalMem)       \
-    X(cuDriverGetVersion)     \
-    X(cuInit)                 \
-    X(cuLaunchKernel)         \
-    X(cuModuleGetFunction)    \
-    X(cuModuleLoadData)       \
-    X(cuPointerGetAttributes) \
-    X(cuStreamIsCapturing)
-
-#define FUNCTION_POINTER(name) __typeof__(name) *name;
 extern struct Cupti {
     void *library;
     CUPTI_FUNCTIONS(FUNCTION_POINTER)
 } cupti;
-extern struct Driver {
-    void *library;
-    DRIVER_FUNCTIONS(FUNCTION_POINTER)
-} driver;
 
-bool driver_load(Error *error);
 // Takes the newest CUPTI that the driver can serve: any, if the driver is not loaded.
 bool cupti_load(Error *error);
 // Counters need two more libraries, which tracing is spared. Starting the profiler loads them too.

@@ -2,7 +2,6 @@
 #include "machine/driver.h"
 
 #include <ctype.h>
-#include <cuda.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
@@ -11,22 +10,8 @@
 #include <unistd.h>
 
 #include "base/vec.h"
+#include "machine/driver_library.h"
 #include "machine/system.h"
-
-#define DRIVER_FUNCTIONS(F) \
-    F(cuDriverGetVersion)   \
-    F(cuInit)               \
-    F(cuGetErrorString)     \
-    F(cuDeviceGetCount)     \
-    F(cuDeviceGet)          \
-    F(cuDeviceGetName)      \
-    F(cuDeviceGetUuid_v2)   \
-    F(cuDeviceGetPCIBusId)  \
-    F(cuDeviceTotalMem_v2)  \
-    F(cuDeviceGetAttribute)
-
-#define MEMBER(name) __typeof__(name) *name;
-static struct { DRIVER_FUNCTIONS(MEMBER) } driver;
 
 // A very old driver lacks some functions.
 #define CALL(name, ...) (driver.name ? driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
@@ -65,16 +50,13 @@ static GpuStatus explain(CUresult result, Error *why) {
 
 GpuStatus driver_open(int *version, Error *why) {
     *version = 0;
-    void *library = dlopen("libcuda.so.1", RTLD_LAZY);
-    if (!library) {
+    if (!driver_library_open()) {
         const char *cause = dlerror();
         if (strstr(cause, "libcuda.so.1: cannot open shared object file"))
             return fail(GPU_NO_DRIVER, why, "no NVIDIA driver is installed");
         error_set(why, "the driver does not load: %s", cause);
         return GPU_DRIVER_FAILED;
     }
-#define RESOLVE(name) driver.name = dlsym(library, #name);
-    DRIVER_FUNCTIONS(RESOLVE)
     CUresult result = CALL(cuDriverGetVersion, version);
     if (result != CUDA_SUCCESS) *version = 0;
     return explain(result, why);

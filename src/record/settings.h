@@ -30,8 +30,6 @@
 #define SETTING_LAUNCHES_PER_KERNEL "WARPSIGHT_LAUNCHES_PER_KERNEL"
 // The counters to read; see collector/counter_plan.h.
 #define SETTING_COUNTERS "WARPSIGHT_COUNTERS"
-// Set only by users: the CUPTI library to take in place of the search.
-#define SETTING_CUPTI "WARPSIGHT_CUPTI"
 
 bool setting_on(const char *name);
 int64_t setting_number(const char *name, int64_t fallback);

@@ -5,7 +5,7 @@
 #include "cli/commands/profile/option_table.h"
 #include "cli/console.h"
 #include "gpu/model.h"
-#include "record/settings.h"
+#include "machine/cupti.h"
 
 enum { TERM_WIDTH = 32 };
 
@@ -37,7 +37,7 @@ static void print_variables(FILE *stream, int width) {
     static const char *const variables[][2] = {
         {MODEL_VARIABLE, "the GPU that the software device imitates; warpsight info lists them"},
         {MODEL_COUNT_VARIABLE, "how many software devices there are"},
-        {SETTING_CUPTI, "the libcupti.so to use, in place of the one that is found"},
+        {CUPTI_VARIABLE, "the libcupti.so to use, in place of the one that is found"},
     };
     fputs("\nEnvironment:\n", stream);
     for (size_t i = 0; i < COUNT_OF(variables); i++)

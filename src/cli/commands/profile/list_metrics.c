@@ -2,19 +2,18 @@
 #include "cli/commands/profile/list_metrics.h"
 
 #include "base/memory.h"
-#include "collector/counter_plan.h"
 #include "gpu/model.h"
+#include "machine/chip.h"
 #include "machine/driver.h"
+#include "record/formula.h"
+#include "record/scope.h"
 #include "record/settings.h"
 
 enum { NAME_WIDTH = 32 };
 
 static bool chip_gives(Chip *chip, const Metric *metric) {
-    char **counters = NULL;
-    bool gives = metric->formula && counter_plan_choose(chip, metric->formula, &counters);
-    arreach(counter, counters) free(*counter);
-    arrfree(counters);
-    return gives;
+    double unused;
+    return metric->formula && formula_evaluate(metric->formula, chip_look_up, chip, &unused);
 }
 
 // `chip` is NULL for the software device.
@@ -44,7 +43,8 @@ static Fault list_gpus(const Options *options, bool events, Error *error) {
     Gpu *gpus = NULL;
     Scope scope;
     scope_parse(&scope, options->devices, "");
-    bool ready = driver_load(error) && driver_gpus(&gpus, error) == GPU_USABLE && cupti_load(error);
+    bool ready = driver_library_open_for_profiling(error) &&
+                 driver_gpus(&gpus, error) == GPU_USABLE && cupti_load(error);
     Fault fault = ready ? FAULT_NONE : FAULT_NO_DRIVER;
     arreach(gpu, gpus) {
         if (!fault && scope_matches(&scope, &(Sample){.device = (uint32_t)gpu->ordinal}, "", "", 0))

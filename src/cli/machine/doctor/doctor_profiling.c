@@ -12,7 +12,7 @@
 
 static void check_cupti(Doctor *doctor) {
     Error error;
-    if (driver_load(&error) && cupti_load(&error)) {
+    if (driver_library_open_for_profiling(&error) && cupti_load(&error)) {
         doctor_say(doctor, "tracing", HEALTH_OK, "CUPTI, which traces programs, is found.");
         return;
     }
