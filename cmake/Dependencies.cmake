@@ -43,3 +43,8 @@ dependency(zstd zstd)
 dependency(lz4 lz4)
 # Shared, since it comes as nothing else. Only the software device loads it.
 dependency(zydis Zydis)
+# Shared, so that users can replace them, as the LGPL asks. A program's RUNPATH does not serve the
+# libraries of its libraries, so it names libelf itself.
+dependency(elf elf)
+dependency(dw dw)
+target_link_libraries(dep::dw INTERFACE -Wl,--push-state,--no-as-needed,${elf_LIBRARY},--pop-state)

@@ -13,9 +13,14 @@ install(DIRECTORY examples DESTINATION share/warpsight)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/warpsight OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/warpsight OPTIONAL)
 # The notices of the libraries that are linked in or copied.
-foreach(library yajl ncurses zydis)
+foreach(library yajl ncurses zydis dw)
   get_filename_component(notice /usr/share/doc/lib${library}-dev/copyright REALPATH)
   install(FILES ${notice} DESTINATION share/doc/warpsight RENAME LICENSE.${library} OPTIONAL)
+endforeach()
+# That of elfutils only points to these.
+foreach(licence LGPL-3 GPL-3)
+  install(FILES /usr/share/common-licenses/${licence} DESTINATION share/doc/warpsight
+          RENAME LICENSE.dw.${licence} OPTIONAL)
 endforeach()
 
 # The toolkit that scripts/setup fetched would go with the checkout, so `make install` takes a copy.
@@ -26,9 +31,10 @@ if(CUDA_ROOT MATCHES "/build/cuda$")
           COMPONENT toolkit)
   set(users_toolkit /usr/local/cuda)
 endif()
-# So that CUPTI is found in that copy.
+# So that CUPTI is found in that copy, and elfutils in ours.
+set(private $ORIGIN/../${WARPSIGHT_PRIVATE_DIR})
 set_target_properties(warpsight PROPERTIES BUILD_WITH_INSTALL_RPATH ON
-                      INSTALL_RPATH $ORIGIN/../${WARPSIGHT_PRIVATE_DIR}/cuda/lib)
+                      INSTALL_RPATH "${private}/cuda/lib;${private}/elfutils")
 set_target_properties(warpsight-collector PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                       INSTALL_RPATH $ORIGIN/cuda/lib)
 
@@ -74,7 +80,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "binutils, g++")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${packaging}/debian/postinst ${packaging}/debian/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_SOURCE_GENERATOR "")

@@ -67,8 +67,9 @@ static bool owns_stub(Profile *profile, const SourceFrame *frame, const char *st
         profile_kernel_short_name(profile, profile_text_of(profile, frame->function));
     if (strrchr(name, ':')) name = strrchr(name, ':') + 1;
     char *mangled = xasprintf("%zu%s", strlen(name), name);
-    char *wrapper = xasprintf("%s%sI", STUB, name); // around the stub of a template
-    bool owns = strstr(stub, mangled) || strstr(stub, wrapper);
+    // Around the stub of a template. Its name is not mangled if it is inlined.
+    char *wrapper = xasprintf("%s%s", STUB, name), *wrapped = strstr(stub, wrapper);
+    bool owns = strstr(stub, mangled) || (wrapped && strspn(wrapped + strlen(wrapper), "I<"));
     free(wrapper);
     free(mangled);
     return owns;

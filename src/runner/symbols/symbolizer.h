@@ -1,4 +1,4 @@
-// Addresses in a host ELF file to functions and source lines, through binutils' addr2line.
+// Addresses in a host ELF file to functions and source lines.
 #pragma once
 
 #include <stdint.h>
@@ -13,5 +13,5 @@ typedef struct {
 
 // A vector with, for each of a vector of addresses, a vector of its frames: the function at that
 // address and those that it was inlined into. The caller frees them all; strings go in the arena.
-// It is shorter, or empty, if addr2line is missing or cannot read the file.
+// It is empty if the file cannot be read.
 SourceFrame **symbolize(const char *module, const uint64_t *addresses, Arena *arena);
