@@ -49,7 +49,6 @@ typedef struct {
     struct Code *code;
 } SoftKernel;
 
-bool soft_has_kernel(SoftProgram *program, const char *name);
 // Decodes the kernel and all that it calls, at the first request. An instruction that the device
 // lacks is no error here: it faults, by name, if a thread reaches it.
 const SoftKernel *soft_kernel(SoftProgram *program, const char *name, Error *error);

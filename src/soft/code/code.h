@@ -11,6 +11,10 @@ enum {
     BARRIER_COUNT = 16,
 };
 
+// A warp that has spent its patience lets others run, in case it is waiting for them. An
+// instruction costs one, and a run that polls costs a good part of it.
+enum { PATIENCE = 1 << 22, PATIENCE_POLLS = 8 };
+
 // How control leaves a run. The operands are those of the run's `last` op.
 typedef enum {
     END_NEXT,
@@ -165,3 +169,7 @@ typedef struct Code {
     bool polls;        // a thread may wait for another
     bool races;        // what a block does may depend on how far others have come
 } Code;
+
+void code_free(Code *code);
+// Sets every lane of a constant.
+void constant_fill(uint8_t *constants, Operand constant, uint64_t bits, bool wide);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "soft/code/code.h"
-#include "soft/decode/family.h"
 
 // What one warp's access takes. It fits in a register.
 typedef struct {
@@ -13,7 +12,7 @@ typedef struct {
 
 typedef struct Isa {
     const char *name;
-    const Family *const *families; // ends in NULL
+    const struct Family *const *families; // ends in NULL
     // A lane is at `start` plus its offset, modulo 2^32: a multiple of the site's `counted_bytes`.
     Cost (*cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
                  const int32_t offsets[WARP_LANES], Mask mask);

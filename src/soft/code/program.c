@@ -1,16 +1,11 @@
-// Loading and linking modules, and creating their variables on first use.
+// Linking modules, and creating their variables on first use.
 #include "soft/code/program.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/vec.h"
 #include "soft/code/code.h"
-#include "soft/code/isa.h"
-
-// One lock for all programs, because creating a map writes to a global.
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 // A definition beats a weak one, which beats a declaration.
 static int strength_of(const Symbol *symbol) {
@@ -35,7 +30,7 @@ static void define(SoftProgram *program, const char *name, Symbol symbol) {
     if (!rival || strength_of(rival) < strength_of(kept)) shput(program->exported, name, kept);
 }
 
-static void link_unit(SoftProgram *program, Unit *unit) {
+void program_link_unit(SoftProgram *program, Unit *unit) {
     const PtxModule *module = unit->module;
     for (PtxFunction *function = module->functions, *end = function + module->function_count;
          function < end; function++)
@@ -48,60 +43,14 @@ static void link_unit(SoftProgram *program, Unit *unit) {
     }
 }
 
-SoftProgram *soft_load(const SoftSource *sources, size_t count, int device, Error *error) {
-    SoftProgram *program = xcalloc(1, sizeof *program);
-    program->units = arena_alloc(&program->arena, count * sizeof *program->units);
-    program->device = device;
-    program->isa = isa_choose();
-    pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < count; i++) {
-        Unit *unit = &program->units[i];
-        unit->module = ptx_parse(sources[i].text, sources[i].length, error);
-        if (!unit->module) break;
-        program->unit_count++;
-        link_unit(program, unit);
-    }
-    pthread_mutex_unlock(&lock);
-    if (program->unit_count == count) return program;
-    soft_unload(program);
-    return NULL;
-}
-
-void soft_unload(SoftProgram *program) {
-    if (!program) return;
-    arreach(entry, program->symbols) {
-        Symbol *symbol = *entry;
-        if (symbol->kernel) code_free(symbol->kernel->code);
-        if (!symbol->allocation || symbol->borrowed) continue;
-        symbol->allocation->name = NULL; // the allocation's record outlives the module
-        soft_free(symbol->allocation);
-    }
-    for (size_t i = 0; i < program->unit_count; i++) {
-        shfree(program->units[i].symbols);
-        ptx_free(program->units[i].module);
-    }
-    arrfree(program->symbols);
-    shfree(program->exported);
-    arena_free(&program->arena);
-    free(program);
-}
-
 Symbol *program_symbol(SoftProgram *program, Unit *unit, const char *name) {
     Symbol *own = shget(unit->symbols, name);
     return own ? own : shget(program->exported, name);
 }
 
-// By the name that the host knows it by, which may be internal to any module.
-static Symbol *host_symbol(SoftProgram *program, const char *name) {
-    Symbol *symbol = shget(program->exported, name);
-    for (size_t i = 0; !symbol && i < program->unit_count; i++)
-        symbol = shget(program->units[i].symbols, name);
-    return symbol;
-}
-
 // ---- Variables ----
 
-static bool lives_in_memory(const Symbol *symbol) {
+bool symbol_lives_in_memory(const Symbol *symbol) {
     return symbol && symbol->variable &&
            (symbol->variable->space == PTX_GLOBAL || symbol->variable->space == PTX_CONST);
 }
@@ -110,7 +59,7 @@ static bool lives_in_memory(const Symbol *symbol) {
 static uint64_t address_of(SoftProgram *program, Symbol *symbol, Symbol ***unlinked) {
     if (symbol && symbol->function)
         return WINDOW_CODE + (uint64_t)symbol->number * FUNCTION_SPACING;
-    if (!lives_in_memory(symbol)) return 0;
+    if (!symbol_lives_in_memory(symbol)) return 0;
     if (!symbol->allocation) {
         const PtxVariable *variable = symbol->variable;
         MemoryKind kind = variable->managed ? MEMORY_MANAGED_STATIC : MEMORY_DEVICE_STATIC;
@@ -149,26 +98,6 @@ Symbol *program_inner_variable(SoftProgram *program, Unit *unit, const PtxVariab
     return add_symbol(program, (Symbol){.unit = unit, .variable = variable});
 }
 
-SoftAllocation *soft_variable(SoftProgram *program, const char *name) {
-    pthread_mutex_lock(&lock);
-    Symbol *symbol = host_symbol(program, name);
-    bool exists = lives_in_memory(symbol) && program_address(program, symbol);
-    pthread_mutex_unlock(&lock);
-    return exists ? symbol->allocation : NULL;
-}
-
-bool soft_bind_variable(SoftProgram *program, const char *name, SoftAllocation *allocation) {
-    pthread_mutex_lock(&lock);
-    Symbol *symbol = host_symbol(program, name);
-    bool unused = lives_in_memory(symbol) && !symbol->allocation;
-    if (unused) {
-        symbol->allocation = allocation;
-        symbol->borrowed = true;
-    }
-    pthread_mutex_unlock(&lock);
-    return unused;
-}
-
 // ---- Functions ----
 
 static void note_function(SoftProgram *program, Unit *unit, const char *name, bool *taken) {
@@ -202,28 +131,4 @@ Symbol **program_indirect_functions(SoftProgram *program) {
     }
     free(taken);
     return functions;
-}
-
-static Symbol *kernel_symbol(SoftProgram *program, const char *name) {
-    Symbol *symbol = host_symbol(program, name);
-    return symbol && symbol->function && symbol->function->kernel ? symbol : NULL;
-}
-
-bool soft_has_kernel(SoftProgram *program, const char *name) {
-    pthread_mutex_lock(&lock);
-    bool found = kernel_symbol(program, name);
-    pthread_mutex_unlock(&lock);
-    return found;
-}
-
-const SoftKernel *soft_kernel(SoftProgram *program, const char *name, Error *error) {
-    pthread_mutex_lock(&lock);
-    Symbol *symbol = kernel_symbol(program, name);
-    if (!symbol)
-        error_set(error, "the program's PTX has no kernel %s", name);
-    else if (!symbol->kernel)
-        symbol->kernel = code_build(program, symbol, error);
-    const SoftKernel *kernel = symbol ? symbol->kernel : NULL;
-    pthread_mutex_unlock(&lock);
-    return kernel;
 }

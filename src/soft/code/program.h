@@ -1,4 +1,5 @@
-// A loaded program from the inside: the symbols of its modules, linked.
+// A loaded program from the inside: the symbols of its modules, linked. Callers hold the lock of
+// load.c.
 #pragma once
 
 #include "base/arena.h"
@@ -38,6 +39,10 @@ struct SoftProgram {
     const struct Isa *isa;
 };
 
+// Defines the symbols of a unit's module.
+void program_link_unit(SoftProgram *program, Unit *unit);
+// Whether it is a global or constant variable. The symbol may be NULL.
+bool symbol_lives_in_memory(const Symbol *symbol);
 // What a module means by a name, or NULL.
 Symbol *program_symbol(SoftProgram *program, Unit *unit, const char *name);
 // The generic address of a function, or of a global or constant variable, which this creates. 0 if
@@ -47,7 +52,3 @@ uint64_t program_address(SoftProgram *program, Symbol *symbol);
 Symbol *program_inner_variable(SoftProgram *program, Unit *unit, const PtxVariable *variable);
 // The functions that a pointer could name, as a vector.
 Symbol **program_indirect_functions(SoftProgram *program);
-
-// In decode/kernel.c.
-const SoftKernel *code_build(SoftProgram *program, Symbol *symbol, Error *error);
-void code_free(struct Code *code);

@@ -150,8 +150,6 @@ Operand constant_of_launch(KernelBuilder *kernel, LaunchConstant constant);
 Operand constant_reserve(KernelBuilder *kernel, bool wide);
 // False for one that a launch fills in.
 bool constant_bits(KernelBuilder *kernel, Operand constant, uint32_t *low_bits);
-// Sets every lane of a constant.
-void constant_fill(uint8_t *constants, Operand constant, uint64_t bits, bool wide);
 
 // ---- symbols.c ----
 

@@ -4,16 +4,6 @@
 #include "base/vec.h"
 #include "soft/decode/builder.h"
 
-void constant_fill(uint8_t *constants, Operand constant, uint64_t bits, bool wide) {
-    uint8_t *lanes = constants + constant - 1;
-    for (size_t lane = 0; lane < WARP_LANES; lane++) {
-        if (wide)
-            memcpy(lanes + 8 * lane, &bits, 8);
-        else
-            memcpy(lanes + 4 * lane, &bits, 4);
-    }
-}
-
 Operand constant_reserve(KernelBuilder *kernel, bool wide) {
     size_t offset = arrlenu(kernel->code->constants), bytes = WARP_LANES * (wide ? 8 : 4);
     memset(arraddnptr(kernel->code->constants, bytes), 0, bytes);

@@ -3,7 +3,7 @@
 
 #include "base/vec.h"
 #include "soft/decode/builder.h"
-#include "soft/run/state.h"
+#include "soft/run/guard.h"
 
 typedef struct {
     FunctionBuilder *function;
@@ -12,27 +12,6 @@ typedef struct {
     Op *next_op;
     uint32_t first_tally;
 } Emitter;
-
-// Runs the op that follows, for the lanes whose predicate allows it.
-static inline void run_guarded(Warp *warp, const Op *op, Mask on) {
-    if (!on) return;
-    uint64_t *tally = warp->state->worker->tallies[op->site];
-    tally[TALLY_WARPS]++;
-    tally[TALLY_LANES] += lane_count(on);
-    Handler *handler;
-    memcpy(&handler, &op->detail, sizeof handler);
-    handler(warp, op + 1, on);
-}
-
-static void run_if(Warp *warp, const Op *op, Mask mask) {
-    run_guarded(warp, op, mask & op_predicate(warp, op, 0));
-}
-
-static void run_unless(Warp *warp, const Op *op, Mask mask) {
-    run_guarded(warp, op, mask & ~op_predicate(warp, op, 0));
-}
-
-static void run_nothing(Warp *warp, const Op *op, Mask mask) { (void)warp, (void)op, (void)mask; }
 
 static void charge(Code *code, Charge added) {
     enum { LOOK_BACK = 8 };
@@ -83,7 +62,7 @@ static uint32_t emit_step(Emitter *emitter, const Step *step, uint32_t tally) {
     if (!op.run) return tally;
     if (step->guard) {
         tally = emitter->code->tally_count++;
-        Op guard = {.run = step->guard->negated ? run_unless : run_if,
+        Op guard = {.run = step->guard->negated ? run_guard_unless : run_guard_if,
                     .site = tally,
                     .operands = {step->guard_operand}};
         memcpy(&guard.detail, &op.run, sizeof op.run);

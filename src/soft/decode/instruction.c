@@ -30,12 +30,6 @@ void decode_count(Decoder *decoder, Count count, unsigned amount) {
 
 void decode_polls(Decoder *decoder) { decoder->step.polls = true; }
 
-void decode_members(Decoder *decoder, const PtxOperand *operand) {
-    decoder->step.end = END_COLLECTIVE;
-    decoder->step.members = decoder->step.origin.operand_count;
-    decode_source(decoder, operand, PTX_B32);
-}
-
 void decode_may_exit(Decoder *decoder) { decoder->step.end = END_MAY_EXIT; }
 
 static void run_refused(Warp *warp, const Op *op, Mask mask) {

@@ -1,4 +1,6 @@
 // Decoding a kernel and every function that it can reach.
+#include "soft/decode/kernel.h"
+
 #include <string.h>
 
 #include "base/memory.h"
@@ -167,7 +169,7 @@ static void free_builder(KernelBuilder *kernel) {
     hmfree(kernel->shared_offsets);
 }
 
-const SoftKernel *code_build(SoftProgram *program, Symbol *symbol, Error *error) {
+const SoftKernel *decode_kernel(SoftProgram *program, Symbol *symbol, Error *error) {
     const PtxFunction *source = symbol->function;
     Code *code = xcalloc(1, sizeof *code);
     code->isa = program->isa;
@@ -186,31 +188,4 @@ const SoftKernel *code_build(SoftProgram *program, Symbol *symbol, Error *error)
     if (built) return &code->kernel;
     code_free(code);
     return NULL;
-}
-
-void code_free(Code *code) {
-    arrfree(code->functions);
-    arrfree(code->origins);
-    arrfree(code->sites);
-    arrfree(code->places);
-    arrfree(code->charges);
-    arrfree(code->constants);
-    arrfree(code->launch_constants);
-    arrfree(code->shared_variables);
-    arrfree(code->indirect);
-    arena_free(&code->arena);
-    free(code);
-}
-
-const SharedVariable *kernel_shared_variables(const SoftKernel *kernel, size_t *count) {
-    *count = arrlenu(kernel->code->shared_variables);
-    return kernel->code->shared_variables;
-}
-
-const PtxInstruction *op_instruction(const SoftKernel *kernel, const Op *op) {
-    return kernel->code->origins[op->origin].instruction;
-}
-
-SoftPlace op_place(const SoftKernel *kernel, const Op *op) {
-    return kernel->code->places[kernel->code->origins[op->origin].place];
 }

@@ -169,6 +169,12 @@ void decode_source(Decoder *decoder, const PtxOperand *operand, PtxType type) {
     }
 }
 
+void decode_members(Decoder *decoder, const PtxOperand *operand) {
+    decoder->step.end = END_COLLECTIVE;
+    decoder->step.members = decoder->step.origin.operand_count;
+    decode_source(decoder, operand, PTX_B32);
+}
+
 // ---- Results ----
 
 void decode_result(Decoder *decoder, const PtxOperand *operand, PtxType type) {

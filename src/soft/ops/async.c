@@ -6,6 +6,7 @@
 
 #include "soft/decode/builder.h"
 #include "soft/ops/formula.h"
+#include "soft/run/guard.h"
 
 // ---- mbarrier: result, argument, memory ----
 
@@ -194,8 +195,6 @@ static bool decode_copy(Decoder *decoder, int variant) {
 }
 
 // ---- Waits and hints ----
-
-static void run_nothing(Warp *warp, const Op *op, Mask mask) { (void)warp, (void)op, (void)mask; }
 
 static bool decode_sleep(Decoder *decoder, int variant) {
     (void)variant;

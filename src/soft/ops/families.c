@@ -1,5 +1,6 @@
 // The table of one instruction set: every family of opcodes, and the access code.
 #include "soft/code/isa.h"
+#include "soft/decode/family.h"
 #include "soft/run/site.h"
 
 #define ENTRY(name) extern const Family name;

@@ -1,157 +1,16 @@
-// malloc and free in kernels: a heap for each device.
-//
-// Its bookkeeping is outside the memory that kernels can write. It gives out the next chunk that
-// fits, so freed bytes stay unused for long, and the checker can tell a late access to them.
-#include <pthread.h>
-
-#include "base/memory.h"
-#include "soft/check.h"
+// malloc and free in kernels.
+#include "soft/memory/heap.h"
 #include "soft/decode/family.h"
-#include "soft/services.h"
-
-// A block takes whole granules, and at least GUARD bytes more than it asked for.
-enum { GRANULE = 32, GUARD = 16, MAX_DEVICES = 64 };
-
-// What is known at a chunk's first granule.
-typedef struct {
-    uint32_t granules; // to the next chunk
-    bool used;
-    uint64_t bytes; // of the last block that began here
-} Chunk;
-
-typedef struct {
-    SoftAllocation *memory;
-    Chunk *chunks;
-    uint32_t *owners; // by granule: where the last block that covered it began, plus 1
-    uint32_t granules, next;
-    uint64_t too_many; // granules that a search has failed to find since the last free, or 0
-} Heap;
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Heap heaps[MAX_DEVICES];
-
-static bool open_heap(Heap *heap, const SoftLaunch *launch) {
-    uint64_t granules = launch->heap_bytes / GRANULE;
-    if (granules == 0 || granules >= UINT32_MAX) return false;
-    *heap = (Heap){.chunks = calloc(granules, sizeof *heap->chunks),
-                   .owners = calloc(granules, sizeof *heap->owners),
-                   .granules = granules};
-    if (heap->chunks && heap->owners)
-        heap->memory = soft_allocate(MEMORY_DEVICE, launch->device, granules * GRANULE);
-    if (!heap->memory) {
-        free(heap->chunks), free(heap->owners);
-        *heap = (Heap){0};
-        return false;
-    }
-    heap->memory->name = "the device heap";
-    heap->chunks[0].granules = granules;
-    if (launch->observer) check_track(heap->memory);
-    return true;
-}
-
-bool heap_is_open(int device) {
-    pthread_mutex_lock(&lock);
-    bool open = heaps[device % MAX_DEVICES].memory;
-    pthread_mutex_unlock(&lock);
-    return open;
-}
-
-void heap_reset(int device) {
-    Heap *heap = &heaps[device % MAX_DEVICES];
-    pthread_mutex_lock(&lock);
-    if (heap->memory) soft_free(heap->memory);
-    free(heap->chunks), free(heap->owners);
-    *heap = (Heap){0};
-    pthread_mutex_unlock(&lock);
-}
-
-// Joins the free chunks that follow a free one, until it has `wanted` granules.
-static bool grow(Heap *heap, uint32_t at, uint64_t wanted) {
-    Chunk *chunk = &heap->chunks[at];
-    while (chunk->granules < wanted && at + chunk->granules < heap->granules &&
-           !chunk[chunk->granules].used)
-        chunk->granules += chunk[chunk->granules].granules;
-    return chunk->granules >= wanted;
-}
-
-// The first granule of a free chunk of that size, or -1. It looks ahead, then from the start.
-static int64_t search(Heap *heap, uint64_t wanted) {
-    for (int pass = 0; pass < 2; pass++, heap->next = 0)
-        for (uint32_t at = heap->next; at < heap->granules; at += heap->chunks[at].granules)
-            if (!heap->chunks[at].used && grow(heap, at, wanted)) return at;
-    heap->too_many = wanted;
-    return -1;
-}
-
-static uint64_t allocate(Heap *heap, uint64_t bytes) {
-    if (bytes > heap->memory->bytes) return 0;
-    uint64_t wanted = (bytes + GUARD + GRANULE - 1) / GRANULE;
-    int64_t at = heap->too_many && wanted >= heap->too_many ? -1 : search(heap, wanted);
-    if (at < 0) return 0;
-    Chunk *chunk = &heap->chunks[at];
-    if (chunk->granules > wanted) chunk[wanted].granules = chunk->granules - wanted;
-    *chunk = (Chunk){.granules = wanted, .used = true, .bytes = bytes};
-    for (uint64_t i = 0; i < wanted; i++) heap->owners[at + i] = at + 1;
-    heap->next = at + wanted;
-    uint64_t address = heap->memory->address + at * GRANULE;
-    check_forget(address, bytes);
-    return address;
-}
-
-// The chunk of the last block that covered an address, or NULL.
-static Chunk *chunk_at(const Heap *heap, uint64_t address, HeapBlock *block) {
-    uint32_t owner = heap->owners[(address - heap->memory->address) / GRANULE];
-    Chunk *chunk = owner ? &heap->chunks[owner - 1] : NULL;
-    *block = (HeapBlock){0};
-    if (chunk)
-        *block = (HeapBlock){heap->memory->address + (owner - UINT64_C(1)) * GRANULE, chunk->bytes,
-                             !chunk->used};
-    return chunk;
-}
-
-static bool holds(const Heap *heap, uint64_t address) {
-    return heap->memory && address - heap->memory->address < heap->memory->bytes;
-}
-
-bool heap_find(int device, uint64_t address, HeapBlock *block) {
-    const Heap *heap = &heaps[device % MAX_DEVICES];
-    pthread_mutex_lock(&lock);
-    bool inside = holds(heap, address);
-    if (inside) chunk_at(heap, address, block);
-    pthread_mutex_unlock(&lock);
-    return inside;
-}
-
-// NULL, or what is wrong with the address.
-static const char *release(Heap *heap, uint64_t address) {
-    HeapBlock block;
-    Chunk *chunk = holds(heap, address) ? chunk_at(heap, address, &block) : NULL;
-    if (!chunk || block.address != address) return "did not come from malloc in a kernel";
-    if (block.freed) return "was freed before";
-    chunk->used = false;
-    heap->too_many = 0;
-    return NULL;
-}
-
-static Heap *heap_of(const Warp *warp) { return &heaps[warp->block->launch->device % MAX_DEVICES]; }
 
 static void run_malloc(Warp *warp, const Op *op, Mask mask) {
-    Heap *heap = heap_of(warp);
-    uint64_t *addresses = op_lanes(warp, op, 0);
-    const uint64_t *sizes = op_lanes(warp, op, 1);
-    pthread_mutex_lock(&lock);
-    bool open = heap->memory || open_heap(heap, warp->block->launch);
-    EACH_LANE(lane, mask) addresses[lane] = open ? allocate(heap, sizes[lane]) : 0;
-    pthread_mutex_unlock(&lock);
+    heap_allocate(warp->block->launch, mask, op_lanes(warp, op, 1), op_lanes(warp, op, 0));
 }
 
 static void run_free(Warp *warp, const Op *op, Mask mask) {
     const uint64_t *addresses = op_lanes(warp, op, 0);
     EACH_LANE(lane, mask) {
         if (!addresses[lane]) continue;
-        pthread_mutex_lock(&lock);
-        const char *problem = release(heap_of(warp), addresses[lane]);
-        pthread_mutex_unlock(&lock);
+        const char *problem = heap_release(warp->block->launch->device, addresses[lane]);
         if (problem)
             warp_fault(warp, op, lane, SOFT_TRAP, "free of 0x%llx, which %s",
                        (unsigned long long)addresses[lane], problem);

@@ -4,22 +4,10 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/vec.h"
-#include "soft/decode/builder.h"
 #include "soft/run/pool.h"
 #include "soft/run/state.h"
 
-// Waking another core takes about this long, so shorter launches do without.
-enum { RECRUIT_AFTER_NS = 50000 };
-
-static void help(void *grid) { worker_run(grid); }
-
-void grid_recruit(Grid *grid) {
-    if (grid->recruited || grid->cores == 1 || grid->next_block >= grid->block_count ||
-        units_now_ns() - grid->started_ns < RECRUIT_AFTER_NS)
-        return;
-    grid->recruited = true; // before the helpers look
-    if (!pool_offer(help, grid, grid->cores - 1)) grid->recruited = false;
-}
+static void help_with_grid(void *grid) { worker_run(grid); }
 
 // Blocks that race for a flag or a counter do different work on different schedules. One core has
 // one schedule, so that is what a counted or observed launch of such a kernel gets.
@@ -103,6 +91,7 @@ bool soft_launch(const SoftLaunch *launch, SoftResult *result) {
                                      ? code->dynamic_shared_offset + launch->dynamic_shared_bytes
                                      : launch->kernel->static_shared_bytes,
                  .started_ns = units_now_ns(),
+                 .help = help_with_grid,
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .result = result};
     grid.cores = cores_for(&grid);

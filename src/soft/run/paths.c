@@ -1,4 +1,4 @@
-// The lanes of a warp that are not running, and whose turn is next.
+// The lanes of a warp that are not running.
 #include "soft/run/state.h"
 
 static bool can_go(PathState state) { return state <= PATH_YIELDED; }
@@ -13,32 +13,6 @@ void paths_add(WarpState *state, const Run *run, Frame *frame, Mask mask, PathSt
         return;
     }
     state->paths[state->path_count++] = (Path){run, frame, mask, waiting};
-}
-
-// Lanes in a call go before those that wait for its return; then the earliest.
-static bool goes_before(const Path *a, const Path *b) {
-    if (a->frame->depth != b->frame->depth) return a->frame->depth > b->frame->depth;
-    if (a->frame == b->frame) return a->run < b->run;
-    return first_lane(a->mask) < first_lane(b->mask);
-}
-
-bool paths_choose(Warp *warp) {
-    WarpState *state = warp->state;
-    Path *best = NULL;
-    bool gathering = false;
-    for (Path *path = state->paths; path < state->paths + state->path_count; path++) {
-        gathering |= path->state == PATH_AT_COLLECTIVE;
-        if (path->state == PATH_READY && (!best || goes_before(path, best))) best = path;
-    }
-    if (gathering && collective_complete(warp, false)) return paths_choose(warp);
-    if (!best) return false;
-    Path *last = &state->paths[state->path_count - 1];
-    if (best != last) {
-        Path chosen = *best;
-        *best = *last;
-        *last = chosen;
-    }
-    return true;
 }
 
 const Run *paths_horizon(const WarpState *state, const Frame *frame) {

@@ -7,9 +7,6 @@
 #include "soft/code/code.h"
 #include "soft/reach.h"
 
-// A warp that has spent its patience lets others run, in case it is waiting for them. An
-// instruction costs one, and a run that polls costs a good part of it.
-enum { PATIENCE = 1 << 22, PATIENCE_POLLS = 8 };
 // How far a kernel may stray beyond its shared and local memory without a fault (see reach.h).
 enum { SHARED_MARGIN = -RESERVED_SHARED_START, LOCAL_MARGIN = 256 };
 
@@ -100,7 +97,8 @@ struct Grid {
     uint32_t thread_count, shared_bytes;
     unsigned cores;
     int64_t started_ns;
-    bool recruited; // other cores have been asked to help
+    void (*help)(void *grid); // what a recruited core runs
+    bool recruited;           // other cores have been asked to help
     atomic_bool stopping, failing;
     pthread_mutex_t lock; // for the rest, but `next_block`
     SoftResult *result;
@@ -139,8 +137,6 @@ bool warp_run(Warp *warp);
 
 // Sets lanes aside. If they are ready, they join any that are at the same place.
 void paths_add(WarpState *state, const Run *run, Frame *frame, Mask mask, PathState waiting);
-// Puts the path that should run now last. False if none can.
-bool paths_choose(Warp *warp);
 // The earliest run of this frame at which other lanes could go on.
 const Run *paths_horizon(const WarpState *state, const Frame *frame);
 // Makes the paths that yielded ready. False if there are none.
@@ -182,7 +178,7 @@ void block_free(Block *block);
 // Runs blocks until none are left, and adds its counts to the result.
 void worker_run(Grid *grid);
 
-// ---- launch.c ----
+// ---- recruit.c ----
 
 // Asks other cores to help, if the launch has lasted long enough for that to pay.
 void grid_recruit(Grid *grid);

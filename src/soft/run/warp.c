@@ -108,6 +108,33 @@ static const Run *run_path(Warp *warp, const Run *run, Mask mask) {
     }
 }
 
+// Lanes in a call go before those that wait for its return; then the earliest.
+static bool goes_before(const Path *a, const Path *b) {
+    if (a->frame->depth != b->frame->depth) return a->frame->depth > b->frame->depth;
+    if (a->frame == b->frame) return a->run < b->run;
+    return first_lane(a->mask) < first_lane(b->mask);
+}
+
+// Puts the path that should run now last. False if none can.
+static bool choose_next_path(Warp *warp) {
+    WarpState *state = warp->state;
+    Path *best = NULL;
+    bool gathering = false;
+    for (Path *path = state->paths; path < state->paths + state->path_count; path++) {
+        gathering |= path->state == PATH_AT_COLLECTIVE;
+        if (path->state == PATH_READY && (!best || goes_before(path, best))) best = path;
+    }
+    if (gathering && collective_complete(warp, false)) return choose_next_path(warp);
+    if (!best) return false;
+    Path *last = &state->paths[state->path_count - 1];
+    if (best != last) {
+        Path chosen = *best;
+        *best = *last;
+        *last = chosen;
+    }
+    return true;
+}
+
 // With no path ready: false if one is after all. Else the warp's turn is over.
 static bool settle(Warp *warp, bool *yielded) {
     if (!warp->live) {
@@ -126,7 +153,7 @@ bool warp_run(Warp *warp) {
     WarpState *state = warp->state;
     for (bool yielded = false;;) {
         bool alone = state->path_count == 1 && state->paths->state == PATH_READY;
-        if (!alone && !paths_choose(warp)) {
+        if (!alone && !choose_next_path(warp)) {
             if (settle(warp, &yielded)) return yielded;
             continue;
         }

@@ -1,0 +1,94 @@
+// Loading a program, and its variables and kernels as the host asks for them.
+#include <pthread.h>
+
+#include "base/memory.h"
+#include "base/vec.h"
+#include "soft/code/isa.h"
+#include "soft/code/program.h"
+#include "soft/decode/kernel.h"
+
+// One lock for all programs, because creating a map writes to a global.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+SoftProgram *soft_load(const SoftSource *sources, size_t count, int device, Error *error) {
+    SoftProgram *program = xcalloc(1, sizeof *program);
+    program->units = arena_alloc(&program->arena, count * sizeof *program->units);
+    program->device = device;
+    program->isa = isa_choose();
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < count; i++) {
+        Unit *unit = &program->units[i];
+        unit->module = ptx_parse(sources[i].text, sources[i].length, error);
+        if (!unit->module) break;
+        program->unit_count++;
+        program_link_unit(program, unit);
+    }
+    pthread_mutex_unlock(&lock);
+    if (program->unit_count == count) return program;
+    soft_unload(program);
+    return NULL;
+}
+
+void soft_unload(SoftProgram *program) {
+    if (!program) return;
+    arreach(entry, program->symbols) {
+        Symbol *symbol = *entry;
+        if (symbol->kernel) code_free(symbol->kernel->code);
+        if (!symbol->allocation || symbol->borrowed) continue;
+        symbol->allocation->name = NULL; // the allocation's record outlives the module
+        soft_free(symbol->allocation);
+    }
+    for (size_t i = 0; i < program->unit_count; i++) {
+        shfree(program->units[i].symbols);
+        ptx_free(program->units[i].module);
+    }
+    arrfree(program->symbols);
+    shfree(program->exported);
+    arena_free(&program->arena);
+    free(program);
+}
+
+// By the name that the host knows it by, which may be internal to any module.
+static Symbol *host_symbol(SoftProgram *program, const char *name) {
+    Symbol *symbol = shget(program->exported, name);
+    for (size_t i = 0; !symbol && i < program->unit_count; i++)
+        symbol = shget(program->units[i].symbols, name);
+    return symbol;
+}
+
+SoftAllocation *soft_variable(SoftProgram *program, const char *name) {
+    pthread_mutex_lock(&lock);
+    Symbol *symbol = host_symbol(program, name);
+    bool exists = symbol_lives_in_memory(symbol) && program_address(program, symbol);
+    pthread_mutex_unlock(&lock);
+    return exists ? symbol->allocation : NULL;
+}
+
+bool soft_bind_variable(SoftProgram *program, const char *name, SoftAllocation *allocation) {
+    pthread_mutex_lock(&lock);
+    Symbol *symbol = host_symbol(program, name);
+    bool unused = symbol_lives_in_memory(symbol) && !symbol->allocation;
+    if (unused) {
+        symbol->allocation = allocation;
+        symbol->borrowed = true;
+    }
+    pthread_mutex_unlock(&lock);
+    return unused;
+}
+
+static Symbol *kernel_symbol(SoftProgram *program, const char *name) {
+    Symbol *symbol = host_symbol(program, name);
+    return symbol && symbol->function && symbol->function->kernel ? symbol : NULL;
+}
+
+const SoftKernel *soft_kernel(SoftProgram *program, const char *name, Error *error) {
+    pthread_mutex_lock(&lock);
+    Symbol *symbol = kernel_symbol(program, name);
+    if (!symbol)
+        error_set(error, "the program's PTX has no kernel %s", name);
+    else if (!symbol->kernel)
+        symbol->kernel = decode_kernel(program, symbol, error);
+    const SoftKernel *kernel = symbol ? symbol->kernel : NULL;
+    pthread_mutex_unlock(&lock);
+    return kernel;
+}
