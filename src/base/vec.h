@@ -1,8 +1,9 @@
-// Vectors and maps: stb_ds, and the two loops that it lacks.
+// Vectors and maps: stb_ds, and the little that it lacks.
 //
 // A lookup writes to its map, and creating a map writes to a global seed: threads need a lock.
 #pragma once
 
+#include <stdint.h>
 #include <stdlib.h>
 
 #include <stb/stb_ds.h>
@@ -13,6 +14,9 @@
 
 #define arrsort(vector, compare) \
     ((vector) ? qsort(vector, arrlenu(vector), sizeof *(vector), compare) : (void)0)
+
+// Two ids as one key of a map.
+static inline uint64_t pair_key(uint32_t high, uint32_t low) { return (uint64_t)high << 32 | low; }
 
 // -1, 0 or 1, for comparison functions.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

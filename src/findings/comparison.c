@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "profile/source.h"
 
 // A time counts as changed from this share of its section's, and as notable from this change too.
 static const double LEAST_TIME_SHARE = 0.01, NOTABLE_TIME_CHANGE = 0.03;
@@ -77,7 +78,8 @@ static void add_total(Row *row, int side, const Profile *profile, const Total *t
     accumulate(&row->values[side][CALLS],
                total->kind == TOTAL_MANAGED ? NAN : (double)total->calls);
     accumulate(&row->values[side][BYTES], (double)total->amount);
-    if (profile->backend != BACKEND_SOFT) accumulate(&row->values[side][TIME], (double)total->time);
+    if (profile_gives(profile, NUMBERS_TIMES))
+        accumulate(&row->values[side][TIME], (double)total->time);
 }
 
 static Row *kernel_row(Row **rows, int side, const Profile *profile, Text symbol) {
@@ -139,7 +141,7 @@ static void count_absent_copies(Row *sum, int side, const Profile *profile) {
     arreach(total, profile->totals) traced |= total->kind == TOTAL_KERNEL && total->time > 0;
     if (!traced || !isnan(sum->values[side][CALLS]) || !isnan(sum->values[side][BYTES])) return;
     sum->values[side][CALLS] = sum->values[side][BYTES] = 0;
-    if (profile->backend != BACKEND_SOFT) sum->values[side][TIME] = 0;
+    if (profile_gives(profile, NUMBERS_TIMES)) sum->values[side][TIME] = 0;
 }
 
 static bool was_not_recorded(const Row *row, int side, size_t index) {

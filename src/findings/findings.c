@@ -5,6 +5,7 @@
 #include "findings/kernel/roofline.h"
 #include "findings/kernel/subject.h"
 #include "findings/pricing.h"
+#include "profile/source.h"
 
 #define ENTRY(name) extern const Rule name;
 #include "rule_list.inc"
@@ -45,7 +46,8 @@ static bool is_pytorch(const Profile *profile) {
 }
 
 static bool has_timed_totals(const Profile *profile) {
-    arreach(total, profile->totals) if (total->time > 0) return profile->backend != BACKEND_SOFT;
+    arreach(total, profile->totals) if (total->time > 0) return profile_gives(profile,
+                                                                              NUMBERS_TIMES);
     return false;
 }
 
@@ -90,8 +92,8 @@ static void run_rule(Diagnosis *diagnosis, const Rule *rule, unsigned evidence) 
     bool has_timeline = diagnosis->model && (profile->calls || !(rule->needs & NEEDS_CALLS));
     if (is_empty(profile))
         rule_lacks(diagnosis, "The profile holds no CUDA calls, kernels or copies.");
-    else if ((missing & NEEDS_CLOCK) && profile->backend == BACKEND_SOFT)
-        rule_lacks(diagnosis, "Run on a GPU for times: the software device has no clock.");
+    else if ((missing & NEEDS_CLOCK) && !profile_gives(profile, NUMBERS_TIMES))
+        rule_lacks(diagnosis, profile_source(profile, NUMBERS_TIMES).remedy);
     else if (missing & NEEDS_WORK)
         rule_lacks(diagnosis, "Trace the kernels and copies too: this profile holds only calls.");
     else if (!missing && (has_timeline || !rule->needs))

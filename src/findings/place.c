@@ -65,7 +65,7 @@ typedef struct {
 static SiteVote site_vote_begin(const Profile *profile) {
     SiteVote vote = {0};
     arreach(site, profile->call_sites) {
-        uint64_t key = (uint64_t)site->pid << 32 | site->correlation;
+        uint64_t key = pair_key(site->pid, site->correlation);
         if (site->function || site->line) hmput(vote.sites, key, site);
     }
     return vote;
@@ -74,13 +74,13 @@ static SiteVote site_vote_begin(const Profile *profile) {
 // Stacks are sampled ever more thinly, so a call with one stands for those before it with none.
 static void site_vote_add(SiteVote *vote, const Suspect *suspect) {
     if (!vote->sites || !suspect->call) return;
-    uint64_t call = (uint64_t)suspect->call->pid << 32 | suspect->call->correlation;
+    uint64_t call = pair_key(suspect->call->pid, suspect->call->correlation);
     const CallSite *site = hmget(vote->sites, call);
     Text function = suspect->call->name;
     double weight = hmget(vote->unplaced, function) + suspect->weight;
     hmput(vote->unplaced, function, site ? 0 : weight);
     if (!site) return;
-    uint64_t key = site->line ? (uint64_t)site->file << 32 | site->line : site->function;
+    uint64_t key = site->line ? pair_key(site->file, site->line) : site->function;
     Tally tally = hmgets(vote->tallies, key);
     hmputs(vote->tallies, ((Tally){key, tally.weight + weight, site}));
 }

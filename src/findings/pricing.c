@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "findings/place.h"
 #include "findings/replay/tracing.h"
+#include "profile/source.h"
 
 // A saving matters if it is all of: this share of the time that CUDA accounts for, this share of
 // the whole run, and more than run-to-run noise.
@@ -109,7 +110,7 @@ Pricing pricing_begin(Diagnosis *diagnosis) {
         diagnosis->findings->replayed = replay(model, NULL);
     }
     // Another tool's file may come from another host, with the same card.
-    tracing_remove(model, profile->backend == BACKEND_GPU
+    tracing_remove(model, profile_has_trait(profile, TRAIT_TRACING_IN_TIMES)
                               ? (Time)fmin(diagnosis->calibration->launch_ns, STALL_NS)
                               : 0);
     pricing.current = pricing.whole = pricing.device_bound = replay(model, NULL);

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "findings/fail_on.h"
 #include "job/parts.h"
+#include "profile/source.h"
 
 // A straggler has this much more work than the median rank, and that is this much of the span.
 static const double STRAGGLER_EXCESS = 0.10, STRAGGLER_SHARE = 0.02;
@@ -212,9 +213,10 @@ void imbalance_find(Job *job) {
         arrput(job->findings.unchecked,
                ((Unchecked){RULE_STRAGGLER, "The kernels of two ranks at least are needed."}));
     if (job->spreads[MEASURE_EXPOSED].ranks) return;
+    NumberSource times = profile_source(job->profile, NUMBERS_TIMES);
     const char *remedy =
-        job->profile->backend == BACKEND_SOFT
-            ? "The software device has no clock."
+        times.source == SOURCE_ABSENT
+            ? times.reason
             : "No communication was recorded; for MPI, add --annotate-mpi (or nsys's --trace mpi).";
     arrput(job->findings.unchecked, ((Unchecked){RULE_EXPOSED_COMMUNICATION, remedy}));
 }

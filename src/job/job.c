@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "findings/evidence.h"
 #include "job/parts.h"
+#include "profile/source.h"
 
 enum { NOTICE_LIMIT = 20 };
 
@@ -72,7 +73,6 @@ static void add_metrics(Job *job, const Profile *profile, const Metrics *metrics
 // What the ranks of a job have in common is taken from the first.
 static void add_setup(Job *job, const Profile *profile) {
     Profile *merged = job->profile;
-    merged->backend = profile->backend;
     merged->origin = carry(job, profile, profile->origin);
     merged->launches_per_kernel = profile->launches_per_kernel;
     arreach(request, profile->requests) {
@@ -125,7 +125,7 @@ void job_add(Job *job, const char *file, const Profile *profile, const Metrics *
         error_prefix(&why, "%s", file);
         job->gap = keep(job, why.message);
     }
-    if (profile->backend != job->profile->backend) job->profile->backend = BACKEND_IMPORT;
+    profile_merge_source(job->profile, profile, !first);
     bool any_ranked = count_ranks(profile) > 0;
     arreach(process, profile->processes) {
         if (process->rank >= 0 || !any_ranked) add_rank(job, file, profile, metrics, process);

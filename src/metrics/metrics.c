@@ -88,11 +88,9 @@ struct Metrics {
     Name *names;
 };
 
-static uint64_t sample_key(uint32_t pid, uint32_t sample) { return (uint64_t)pid << 32 | sample; }
-
 static int by_sample_and_name(const void *left, const void *right) {
     const Counter *a = *(const Counter *const *)left, *b = *(const Counter *const *)right;
-    int order = COMPARE(sample_key(a->pid, a->sample), sample_key(b->pid, b->sample));
+    int order = COMPARE(pair_key(a->pid, a->sample), pair_key(b->pid, b->sample));
     return order ? order : COMPARE(a->name, b->name);
 }
 
@@ -114,11 +112,11 @@ static void index_counters(Metrics *metrics) {
              end++)
             if (kinds && metrics->counters[end]->name == kinds)
                 counted = fmin(fmax(metrics->counters[end]->value, 0), COUNT_KINDS);
-        hmput(spans, sample_key(head->pid, head->sample),
+        hmput(spans, pair_key(head->pid, head->sample),
               ((struct Span){first, end - first, (Count)counted}));
     }
     arreach(sample, profile->samples) {
-        arrput(metrics->spans, hmget(spans, sample_key(sample->pid, sample->id)));
+        arrput(metrics->spans, hmget(spans, pair_key(sample->pid, sample->id)));
     }
     hmfree(spans);
 }

@@ -54,7 +54,7 @@ static uint64_t *number_invocations(const Profile *profile) {
         uint64_t key, value;
     } *seen = NULL;
     arreach(sample, profile->samples) {
-        uint64_t key = (uint64_t)sample->pid << 32 | sample->kernel, count = hmget(seen, key) + 1;
+        uint64_t key = pair_key(sample->pid, sample->kernel), count = hmget(seen, key) + 1;
         hmput(seen, key, count);
         arrput(invocations, sample->source == SOURCE_COUNTED ? count : 0);
     }

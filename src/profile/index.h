@@ -1,4 +1,4 @@
-// The look-up tables behind a Profile; private to this folder.
+// What lies behind a Profile: its back end and its look-up tables. Private to this folder.
 #pragma once
 
 #include "profile/profile.h"
@@ -18,6 +18,7 @@ typedef struct {
 } Place;
 
 struct ProfileIndex {
+    Backend backend;
     Arena arena;
     String *strings;
     struct {

@@ -9,8 +9,8 @@
 
 Profile *profile_new(Backend backend) {
     Profile *profile = xcalloc(1, sizeof *profile);
-    profile->backend = backend;
     profile->index = xcalloc(1, sizeof *profile->index);
+    profile->index->backend = backend;
     profile->index->last_pid = UNKNOWN;
     profile_text(profile, "", 0);
     return profile;

@@ -16,7 +16,6 @@ typedef struct {
 #define PROFILE_VECTOR(id, Struct, table, FIELDS) Struct *table;
 
 typedef struct {
-    Backend backend;
     Text origin; // for an import, what wrote it: "Nsight Systems", "PyTorch", "nvprof"
     uint32_t launches_per_kernel; // counters were read on at most this many; 0 means on all
     Request *requests;
@@ -37,6 +36,7 @@ typedef struct {
     struct ProfileIndex *index;
 } Profile;
 
+// What `backend` means for its numbers is in profile/source.h.
 Profile *profile_new(Backend backend);
 void profile_free(Profile *profile);
 

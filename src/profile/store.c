@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "profile/index.h"
 #include "record/layout.h"
 #include "version.h"
 
@@ -127,8 +128,8 @@ static bool save_heading(Store *store, const Profile *profile) {
         "CREATE TABLE profile (written_by TEXT, backend INTEGER, origin INTEGER REFERENCES "
         "strings, launches_per_kernel INTEGER);"
         "INSERT INTO profile VALUES (%Q, %d, %u, %u)",
-        STORE_APPLICATION_ID, STORE_VERSION, "warpsight " WARPSIGHT_VERSION, profile->backend,
-        profile->origin, profile->launches_per_kernel);
+        STORE_APPLICATION_ID, STORE_VERSION, "warpsight " WARPSIGHT_VERSION,
+        profile->index->backend, profile->origin, profile->launches_per_kernel);
     bool saved = sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK;
     sqlite3_free(sql);
     arreach(request, profile->requests) {
@@ -200,7 +201,7 @@ static bool load_heading(Store *store, Profile *profile) {
     if (!prepare(store, "SELECT backend, origin, launches_per_kernel FROM profile")) return false;
     if (!next_row(store) || (uint64_t)column(store, 0) > BACKEND_IMPORT)
         return store->damage = "profile", false;
-    profile->backend = (Backend)column(store, 0);
+    profile->index->backend = (Backend)column(store, 0);
     profile->origin = text_column(store, 1, "profile");
     profile->launches_per_kernel = (uint32_t)column(store, 2);
     if (!prepare(store, "SELECT name, kernels, devices, is_event FROM requests")) return false;

@@ -17,11 +17,6 @@ const char *memory_kind_name(unsigned kind) {
 }
 
 const char *source_name(unsigned source) {
-    static const char *const names[] = {"measured", "counted", "estimated"};
+    static const char *const names[] = {"measured", "counted", "estimated", "absent"};
     return NAME_IN(names, source);
-}
-
-const char *backend_name(unsigned backend) {
-    static const char *const names[] = {"gpu", "soft", "import"};
-    return NAME_IN(names, backend);
 }

@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/unknown.h"
+
 // clang-format off
 
 // Nanoseconds on one clock per profile. Never negative, but for TIME_UNKNOWN.
@@ -23,7 +25,8 @@ typedef uint32_t Text;
 enum { UNKNOWN = -1, TIME_UNKNOWN = -1 };
 
 typedef enum { BACKEND_GPU, BACKEND_SOFT, BACKEND_IMPORT } Backend;
-typedef enum { SOURCE_MEASURED, SOURCE_COUNTED, SOURCE_ESTIMATED } Source;
+// A record never has the last: it would not be there.
+typedef enum { SOURCE_MEASURED, SOURCE_COUNTED, SOURCE_ESTIMATED, SOURCE_ABSENT } Source;
 
 // ---- Who and where ----
 
@@ -319,4 +322,3 @@ typedef union { RECORD_TABLE(RECORD_VARIANT) } AnyRecord;
 const char *copy_kind_name(unsigned kind);
 const char *memory_kind_name(unsigned kind);
 const char *source_name(unsigned source);
-const char *backend_name(unsigned backend);

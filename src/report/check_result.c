@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "profile/source.h"
 #include "report/text/page.h"
 
 enum { MOST_SHOWN = 10 };
@@ -121,7 +122,7 @@ void check_write_json(const CheckResult *result, FILE *stream) {
     JsonWriter *json = json_open(stream, JSON_INDENTED);
     json_begin_object(json, NULL);
     json_integer(json, "schema", 1);
-    json_string(json, "backend", backend_name(profile->backend));
+    json_string(json, "backend", profile_backend_name(profile));
     json_bool(json, "partial", result->gap != NULL);
     json_string(json, "incomplete", result->gap);
     json_integer(json, "exit_status", result->exit_status);

@@ -28,10 +28,6 @@ typedef struct {
     Correlation *calls;
 } Builder;
 
-static uint64_t correlation_key(uint32_t pid, uint32_t correlation) {
-    return (uint64_t)pid << 32 | correlation;
-}
-
 static void add(Builder *builder, Place place, Slice slice) {
     if (slice.start < 0 || slice.end < slice.start) return;
     Pile *pile = hmgetp_null(builder->piles, place);
@@ -47,7 +43,7 @@ static void add(Builder *builder, Place place, Slice slice) {
 
 // Until link_launches, `launch` is the index of a Call.
 static void add_work(Builder *builder, Place place, Slice slice, uint32_t correlation) {
-    const Correlation *call = hmgetp_null(builder->calls, correlation_key(place.pid, correlation));
+    const Correlation *call = hmgetp_null(builder->calls, pair_key(place.pid, correlation));
     if (call) slice.launch = (int32_t)call->value;
     if (call && slice.start < 0) slice.start = slice.end = builder->profile->calls[call->value].end;
     add(builder, place, slice);
@@ -58,7 +54,7 @@ static void add_host(Builder *builder) {
     arreach(call, profile->calls) {
         add(builder, (Place){call->pid, call->thread, 0, TRACK_CALLS}, SLICE(call));
         // A driver call may share the correlation of the runtime call around it.
-        uint64_t key = correlation_key(call->pid, call->correlation);
+        uint64_t key = pair_key(call->pid, call->correlation);
         if (call->correlation && hmgeti(builder->calls, key) < 0)
             hmput(builder->calls, key, call - profile->calls);
     }

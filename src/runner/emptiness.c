@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "findings/evidence.h"
 #include "machine/driver.h"
+#include "profile/source.h"
 
 static bool tried_a_launch(const Profile *profile) {
     arreach(total, profile->totals) {
@@ -23,7 +24,8 @@ static bool traces_all_calls(const Options *options) {
 
 static const char *why_no_process(const Options *options, const Profile *profile, Error *why) {
     Gpu *gpus = NULL;
-    bool unusable = profile->backend == BACKEND_GPU && driver_gpus(&gpus, why) != GPU_USABLE;
+    bool unusable =
+        profile_has_trait(profile, TRAIT_STARTS_IN_DRIVER) && driver_gpus(&gpus, why) != GPU_USABLE;
     arrfree(gpus);
     if (unusable)
         return error_prefix(why, "CUDA cannot start (see `warpsight doctor`)"), why->message;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "profile/source.h"
+
 enum { CALL_NS = 4 * US, TRACING_NS = 2 * US, START_NS = 2 * US, QUEUE_NS = US, WAKE_NS = 3 * US };
 enum { COMPUTE, UPLOAD, DOWNLOAD };
 
@@ -95,10 +97,10 @@ static Time enqueue(Sim *sim, uint32_t stream, int engine, Time issued, Time tim
     return start;
 }
 
-#define WORK(sim, in_stream, from, time, call)                                       \
-    .start = (sim)->profile->backend == BACKEND_SOFT ? TIME_UNKNOWN : (from),        \
-    .end = (sim)->profile->backend == BACKEND_SOFT ? TIME_UNKNOWN : (from) + (time), \
-    .pid = (sim)->pid, .device = (sim)->device, .context = (sim)->device + 1,        \
+#define WORK(sim, in_stream, from, time, call)                                             \
+    .start = !profile_gives((sim)->profile, NUMBERS_TIMES) ? TIME_UNKNOWN : (from),        \
+    .end = !profile_gives((sim)->profile, NUMBERS_TIMES) ? TIME_UNKNOWN : (from) + (time), \
+    .pid = (sim)->pid, .device = (sim)->device, .context = (sim)->device + 1,              \
     .stream = stream_id(sim, in_stream), .correlation = (call)
 
 static Time run_kernel(Sim *sim, const char *kernel, uint32_t stream, Time time, uint32_t graph) {

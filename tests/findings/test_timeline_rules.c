@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "profile/source.h"
 #include "simulator.h"
 #include "unit.h"
 
@@ -120,7 +121,7 @@ static void launch_bound(Sim *sim, bool fixed) {
 static void managed_faults(Sim *sim, bool fixed) {
     if (fixed) sim_call(sim, "cudaMemPrefetchAsync", 64 * MIB / 25, 0);
     Time start = sim_launch(sim, "work", 0, fixed ? MS : 21 * MS);
-    bool timed = sim->profile->backend != BACKEND_SOFT;
+    bool timed = profile_gives(sim->profile, NUMBERS_TIMES);
     for (int i = 0; !fixed && i < 20; i++) {
         Time from = start + i * MS;
         Managed fault = {.start = timed ? from : TIME_UNKNOWN,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "profile/source.h"
 #include "profile/store.h"
 #include "random_profile.h"
 #include "unit.h"
@@ -38,7 +39,7 @@ static void saving_then_loading_is_the_identity(void **state) {
         assert_true(store_load(loaded, path, NULL, &(Error){0}));
         for (RecordType type = 0; type < RECORD_TYPES; type++)
             assert_same_records(made, loaded, type);
-        assert_int_equal(loaded->backend, made->backend);
+        assert_string_equal(profile_backend_name(loaded), profile_backend_name(made));
         assert_int_equal(loaded->launches_per_kernel, seed);
         assert_string_equal(profile_string(loaded, loaded->origin), "it's made up");
         assert_string_equal(profile_string(loaded, loaded->requests[0].kernels), "::scan:2");

@@ -10,6 +10,7 @@
 #include "cli/output/output_paths.h"
 #include "import/import.h"
 #include "job/job.h"
+#include "profile/source.h"
 #include "report/comparison.h"
 
 static const char HELP[] =
@@ -170,7 +171,8 @@ static void write_json(const void *report, FILE *stream) { comparison_write_json
 
 static int compare(const Input *before, const Input *after, const DiffOptions *options) {
     Error error, loss, gap;
-    if ((before->profile->backend == BACKEND_SOFT) != (after->profile->backend == BACKEND_SOFT))
+    if (profile_source(before->profile, NUMBERS_TIMES).source !=
+        profile_source(after->profile, NUMBERS_TIMES).source)
         console_warning("Only one profile is from the software device, so times cannot be compared "
                         "and instruction counts differ.");
     Comparison comparison =

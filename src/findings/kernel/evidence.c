@@ -1,6 +1,8 @@
 // Runs a rule's check on the kernels that have its evidence, and names those that lack it.
 #include "findings/kernel/evidence.h"
 
+#include "profile/source.h"
+
 // No saving in a kernel with less of all kernels' time is reported, unless the rule is named.
 static const double NEGLIGIBLE = 0.01;
 
@@ -31,7 +33,7 @@ static Evidence of_launches(const Subject *subject) {
 static const char *remedy_for_counts(const Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     if (diagnosis->pytorch) return "Run the script under warpsight --deep for its counters.";
-    if (profile->backend == BACKEND_IMPORT)
+    if (!profile_has_trait(profile, TRAIT_REPEATABLE))
         return "Run the program under warpsight --deep, or with --backend soft, for its counts.";
     arreach(notice, profile->notices) {
         if (notice->level == NOTICE_NO_COUNTERS)
@@ -42,8 +44,8 @@ static const char *remedy_for_counts(const Diagnosis *diagnosis) {
 }
 
 static const char *remedy(const Diagnosis *diagnosis, bool for_counts) {
-    if (diagnosis->profile->backend == BACKEND_SOFT)
-        return "The software device counts a launch only if it runs to its end.";
+    const char *reason = profile_source(diagnosis->profile, NUMBERS_COUNTS).reason;
+    if (reason) return reason;
     return for_counts ? remedy_for_counts(diagnosis)
                       : "Run the program under warpsight for its launch shapes and its device.";
 }

@@ -2,6 +2,7 @@
 #include "findings/kernel/roofline.h"
 
 #include "findings/kernel/subject.h"
+#include "profile/source.h"
 
 // A fused multiply-add is two operations.
 static double flops(const Counts *counts, Count adds, Count multiplies, Count fmas) {
@@ -51,9 +52,9 @@ static RooflinePoint point_of(const Subject *subject, const Calibration *calibra
 void roofline_place(Diagnosis *diagnosis) {
     // Subjects are in the order of the profile's totals.
     arreach(subject, diagnosis->subjects) {
-        bool counted = diagnosis->profile->backend == BACKEND_SOFT &&
-                       counts_global_sectors(&subject->counts) > 0;
-        if (counted || subject->load.clocks > 0)
+        bool by_requests = !profile_gives(diagnosis->profile, NUMBERS_TRAFFIC) &&
+                           counts_global_sectors(&subject->counts) > 0;
+        if (by_requests || subject->load.clocks > 0)
             arrput(diagnosis->findings->roofline, point_of(subject, diagnosis->calibration));
     }
 }

@@ -5,6 +5,7 @@
 
 #include "findings/kernel/counts_from.h"
 #include "findings/kernel/library.h"
+#include "profile/source.h"
 
 typedef struct {
     uint64_t blocks;
@@ -48,10 +49,10 @@ static Subject *subject_of(Gathering *gathering, Text symbol) {
     Subject subject = {.symbol = symbol,
                        .name = profile_kernel_short_name(diagnosis->profile, symbol),
                        .counts = counts_unknown()};
-    // The only libraries that run on the software device are headers, with their namespaces.
-    subject.in_library =
-        kernel_is_in_library(subject.name) &&
-        (diagnosis->profile->backend != BACKEND_SOFT || strstr(subject.name, "::"));
+    // Libraries that are headers have namespaces.
+    subject.in_library = kernel_is_in_library(subject.name) &&
+                         (profile_has_trait(diagnosis->profile, TRAIT_BINARY_LIBRARIES) ||
+                          strstr(subject.name, "::"));
     arrput(diagnosis->subjects, subject);
     return &arrlast(diagnosis->subjects);
 }
@@ -134,7 +135,7 @@ static void gather_launches(Gathering *gathering) {
         if (DURATION(kernel) < 0) continue;
         shape->time = add_time(shape->time, DURATION(kernel));
 
-        uint64_t place = (uint64_t)kernel->pid << 32 | kernel->device;
+        uint64_t place = pair_key(kernel->pid, kernel->device);
         const Kernel *other = hmget(running, place);
         if (!other || kernel->end > other->end) hmput(running, place, kernel);
         if (!other || other->end <= kernel->start) continue;
@@ -226,7 +227,8 @@ static void scale_lines(Subject *subject) {
 
 static void finish(const Diagnosis *diagnosis, Subject *subject) {
     sum_shapes(subject);
-    if (counts_steps(&subject->counts) == 0 && diagnosis->profile->backend == BACKEND_IMPORT) {
+    if (counts_steps(&subject->counts) == 0 &&
+        profile_has_trait(diagnosis->profile, TRAIT_READY_METRICS)) {
         Counts launch = counts_from_nvprof(diagnosis->metrics, subject->symbol);
         counts_add(&subject->counts, &launch, (double)subject->launches);
     }

@@ -1,6 +1,7 @@
 // Adds a call to a model: what it followed, what it waited for, and what it cost only once.
 #include "findings/replay/builder.h"
 #include "findings/replay/queues.h"
+#include "profile/source.h"
 
 enum {
     // The host's and the device's clocks may disagree by this much.
@@ -194,8 +195,8 @@ static void add_driver_start(Builder *builder, Pending *pending) {
     const Profile *profile = builder->profile;
     const Call *call = pending->call;
     const Process *process = profile_process(profile, call->pid);
-    if (profile->backend != BACKEND_GPU || !process || process->start < model->origin ||
-        process->start >= call->start)
+    if (!profile_has_trait(profile, TRAIT_STARTS_IN_DRIVER) || !process ||
+        process->start < model->origin || process->start >= call->start)
         return;
     bool saw_context = false;
     arreach(overhead, profile->overheads) {

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "findings/replay/builder.h"
+#include "profile/source.h"
 
 // A profile that spans more than this (13 days) has a broken clock, and is read for its structure.
 static const Time LONGEST_RUN = (Time)1 << 50;
@@ -26,10 +27,10 @@ static void find_extent(Model *model) {
         extent.last >= 0 || arrlen(profile->kernels) + arrlen(profile->copies) == 0;
     arreach(call, profile->calls) extend(&extent, call->start, call->end);
     arreach(process, profile->processes) {
-        if (profile->backend == BACKEND_GPU && extent.last >= 0)
+        if (profile_has_trait(profile, TRAIT_STARTS_IN_DRIVER) && extent.last >= 0)
             extend(&extent, process->start, earlier(process->start, extent.last));
     }
-    model->timed = profile->backend != BACKEND_SOFT && work_is_timed && extent.last >= 0 &&
+    model->timed = profile_gives(profile, NUMBERS_TIMES) && work_is_timed && extent.last >= 0 &&
                    extent.last - extent.first < LONGEST_RUN;
     model->origin = model->timed ? extent.first : 0;
     model->recorded = model->timed ? extent.last - extent.first : 0;

@@ -181,7 +181,6 @@ static inline Work step_work(const Model *model, const Step *step) {
 }
 
 // Two ids as one key of a map.
-static inline uint64_t pair_key(uint32_t high, uint32_t low) { return (uint64_t)high << 32 | low; }
 
 static inline Time later(Time a, Time b) { return a > b ? a : b; }
 static inline Time earlier(Time a, Time b) { return a < b ? a : b; }

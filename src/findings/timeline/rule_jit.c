@@ -1,5 +1,6 @@
 // jit: the program holds no machine code for this GPU, so the driver compiles its PTX at run time.
 #include "findings/timeline/timeline.h"
+#include "profile/source.h"
 
 static const char *fix_for(const Diagnosis *diagnosis, const Device *device) {
     Arena *arena = diagnosis->arena;
@@ -22,8 +23,8 @@ static void run(Diagnosis *diagnosis) {
         if (!longest || DURATION(overhead) > DURATION(longest)) longest = overhead;
     }
     if (!longest) {
-        if (profile->backend == BACKEND_IMPORT)
-            rule_lacks(diagnosis, "Run the program under warpsight, which records compilation.");
+        NumberSource times = profile_source(profile, NUMBERS_COMPILATION);
+        if (times.source == SOURCE_ABSENT) rule_lacks(diagnosis, times.remedy);
         return;
     }
     Change *changes = NULL;

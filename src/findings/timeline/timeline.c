@@ -1,6 +1,8 @@
 // What the timeline rules share: see timeline.h.
 #include "findings/timeline/timeline.h"
 
+#include "profile/source.h"
+
 const Step *copy_return(const Model *model, const Step *copy) {
     // A call has few copies; a batch of many is asynchronous.
     const Step *end = model->steps + model->count, *step = copy;
@@ -52,8 +54,8 @@ LinkRates link_rates(const Diagnosis *diagnosis) {
     const Calibration *measured = diagnosis->calibration;
     LinkRates rates = observed_rates(diagnosis->profile);
     // Another tool's file may come from another host, with the same card.
-    bool knows_better =
-        diagnosis->profile->backend == BACKEND_IMPORT && rates.upload + rates.download > 0;
+    bool knows_better = !profile_has_trait(diagnosis->profile, TRAIT_REPEATABLE) &&
+                        rates.upload + rates.download > 0;
     if (measured->pinned_upload > 0 && measured->pinned_download > 0 && !knows_better)
         return (LinkRates){measured->pinned_upload / 1e9, measured->pinned_download / 1e9,
                            "as `warpsight bench` measured"};

@@ -1,6 +1,7 @@
 // A comparison of two profiles, as JSON; docs/ci.md describes it.
 #include "report/comparison.h"
 #include "base/json.h"
+#include "profile/source.h"
 
 static const char *const keys[SECTIONS] = {"totals", "kernels", "copies", "api"};
 
@@ -11,7 +12,7 @@ static const char *status_of(bool before, bool after) {
 static void write_side(JsonWriter *json, const char *key, const char *path, const Side *side) {
     json_begin_object(json, key);
     json_string(json, "file", path);
-    json_string(json, "backend", backend_name(side->profile->backend));
+    json_string(json, "backend", profile_backend_name(side->profile));
     json_bool(json, "partial", profile_is_partial(side->profile));
     json_end_object(json);
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "metrics/lines.h"
 #include "metrics/selection.h"
+#include "profile/source.h"
 #include "report/json/job.h"
 #include "report/report.h"
 #include "version.h"
@@ -231,7 +232,7 @@ void json_report_write(const Report *report, FILE *stream, JsonStyle style) {
     json_begin_object(json, NULL);
     json_integer(json, "schema", SCHEMA);
     json_string(json, "version", WARPSIGHT_VERSION);
-    json_string(json, "backend", backend_name(profile->backend));
+    json_string(json, "backend", profile_backend_name(profile));
     json_string(json, "origin", string_or_null(profile, profile->origin));
     json_bool(json, "partial", profile_is_partial(profile));
     json_amount(json, "launches_per_kernel",

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "profile/source.h"
 #include "report/comparison.h"
 
 static const char *const headings[SECTIONS] = {"Whole run", "Kernels (metrics are per launch)",
@@ -92,8 +93,8 @@ static void print_finding(const FindingPair *pair, FILE *stream) {
 void comparison_print(const ComparisonReport *report, FILE *stream, int width) {
     const Comparison *comparison = report->comparison;
     fprintf(stream, "before: %s (%s)\nafter:  %s (%s)\n", report->before,
-            backend_name(comparison->before.profile->backend), report->after,
-            backend_name(comparison->after.profile->backend));
+            profile_backend_name(comparison->before.profile), report->after,
+            profile_backend_name(comparison->after.profile));
     bool any = false;
     for (Section section = 0; section < SECTIONS; section++)
         any |= print_section(report, section, stream, width);

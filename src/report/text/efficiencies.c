@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "metrics/selection.h"
+#include "profile/source.h"
 #include "report/text/sheet.h"
 
 // Launches that differ by this many points are shown as a range.
@@ -95,9 +96,9 @@ void print_efficiencies(const Sheet *sheet) {
                                   .unit = "%",    .optional = true, .grows = true};
     columns[COUNT_OF(shown) + 1].title = "Name";
     fputc('\n', sheet->stream);
-    sheet_heading(sheet, "Efficiency, %s:",
-                  sheet->profile->backend == BACKEND_SOFT ? "counted (occupancy is estimated)"
-                                                          : "measured");
+    Source source = profile_source(sheet->profile, NUMBERS_COUNTS).source;
+    sheet_heading(sheet, "Efficiency, %s%s:", source_name(source),
+                  source == SOURCE_COUNTED ? " (occupancy is estimated)" : "");
     table_print(&(Table)SHEET_TABLE(sheet, columns), put_rows, &all);
     print_legend(sheet, columns + 1, has_range);
     selection_kernels_free(all.kernels);

@@ -2,6 +2,7 @@
 #include "report/text/launched.h"
 
 #include "base/memory.h"
+#include "profile/source.h"
 
 static uint32_t correlation_of(const Launched *item) {
     return item->kernel ? item->kernel->correlation : item->copy->correlation;
@@ -82,7 +83,7 @@ static void put_rows(Table *table, const void *data) {
         if (table->style->brief && i == BRIEF_ROWS)
             return sheet_more_rows(table, hmlen(rows->launchers) - i);
         const Launcher *launcher = &rows->launchers[i];
-        bool timed = launcher->launches && profile->backend != BACKEND_SOFT;
+        bool timed = launcher->launches && profile_gives(profile, NUMBERS_TIMES);
         cell_scaled(table, SCALE_TIME, timed ? launcher->gpu_time : UNKNOWN);
         cell_integer(table, launcher->launches);
         cell_scaled(table, SCALE_TIME, launcher->host_time);

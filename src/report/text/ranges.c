@@ -155,7 +155,7 @@ void print_range_overview(const Sheet *sheet) {
             for (size_t i = 0; i < arrlenu(work); i++)
                 time_before[i + 1] = time_before[i] + (double)launched_time(&work[i]);
         }
-        uint64_t key = (uint64_t)range->thread << 32 | range->name;
+        uint64_t key = pair_key(range->thread, range->name);
         size_t next = hmget(nexts, key);
         Stretch inside = newly_inside(work, range, &next);
         hmput(nexts, key, next);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "profile/source.h"
 #include "report/text/metric_cells.h"
 #include "report/text/sheet.h"
 
@@ -173,7 +174,8 @@ void print_requested(const Sheet *sheet) {
     Requested requested = {sheet,
                            .selection = selection_of(sheet->profile, sheet->report->metrics)};
     requested.kernels = selection_kernels(&requested.selection, false);
-    bool of_nvprof = sheet->style->nvprof && sheet->profile->backend == BACKEND_IMPORT;
+    bool of_nvprof =
+        sheet->style->nvprof && profile_has_trait(sheet->profile, TRAIT_TRACE_BESIDE_COUNTERS);
     arreach(kernel, of_nvprof ? sheet->profile->kernels : NULL) {
         if (kernel->pid == sheet->pid)
             hmput(requested.durations, kernel->correlation, DURATION(kernel));

@@ -2,6 +2,7 @@
 #include "report/text/text.h"
 
 #include "job/job.h"
+#include "profile/source.h"
 #include "report/text/sheet.h"
 
 bool text_has_tables(const Profile *profile, uint32_t pid) {
@@ -39,11 +40,11 @@ static void print_activity(const Sheet *sheet) {
 // As with nvprof, metrics take the place of the other tables, unless it was told to trace as well.
 static void print_counted(const Sheet *sheet) {
     const TextStyle *style = sheet->style;
-    bool imported = sheet->profile->backend == BACKEND_IMPORT;
-    bool copies = imported && has_times(sheet, TOTAL_COPY);
+    bool wanted = profile_has_trait(sheet->profile, TRAIT_TRACE_BESIDE_COUNTERS);
+    bool copies = wanted && has_times(sheet, TOTAL_COPY);
     if (style->gpu_trace && copies && sheet->profile->samples) return print_trace(sheet, true);
     print_requested(sheet);
-    bool traced = copies || (imported && has_times(sheet, TOTAL_CALL));
+    bool traced = copies || (wanted && has_times(sheet, TOTAL_CALL));
     if (style->api_trace ? !has_times(sheet, TOTAL_CALL) : style->gpu_trace || !traced) return;
     sheet_heading(sheet, "Trace result:");
     print_activity(sheet);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "profile/source.h"
 #include "report/text/metric_cells.h"
 #include "report/text/names.h"
 #include "report/text/sheet.h"
@@ -184,7 +185,10 @@ static Time origin_of(const Trace *trace) {
     const Process *process = profile_process(sheet->profile, sheet->pid);
     Time first = TIME_UNKNOWN, start = process ? process->start : TIME_UNKNOWN;
     for (ptrdiff_t i = 0; i < arrlen(trace->rows) && first < 0; i++) first = trace->rows[i].time;
-    return sheet->profile->backend != BACKEND_IMPORT && start >= 0 && start < first ? start : first;
+    return profile_has_trait(sheet->profile, TRAIT_STARTS_WITH_PROFILING) && start >= 0 &&
+                   start < first
+               ? start
+               : first;
 }
 
 static void put_rows(Table *table, const void *data) {

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "cli/console.h"
+#include "profile/source.h"
 #include "profile/spool_reader.h"
 #include "runner/launch/descendants.h"
 #include "runner/launch/held_signals.h"
@@ -29,7 +30,9 @@ typedef struct {
 static void tell_samples(News *news) {
     const Profile *profile = news->profile;
     size_t count = arrlenu(profile->samples);
-    if (profile->backend != BACKEND_GPU || count == news->samples_told) return;
+    if (profile_source(profile, NUMBERS_COUNTS).source != SOURCE_MEASURED ||
+        count == news->samples_told)
+        return;
     news->samples_told = count;
     char *line = xasprintf("Counted launch %zu: %s", count,
                            profile_kernel_short_name(profile, arrlast(profile->samples).kernel));

@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/example_paths.h"
 #include "job/job.h"
+#include "profile/source.h"
 #include "report/text/ceilings.h"
 #include "report/text/defects.h"
 #include "report/text/findings.h"
@@ -34,11 +35,11 @@ void present_notices(const Options *options, const Profile *profile) {
 static void tell_what_is_missing(const Profile *profile, int64_t pid) {
     arreach(process, profile->processes) {
         if (pid != UNKNOWN && process->pid != pid) continue;
-        if (process->partial && profile->backend != BACKEND_IMPORT)
+        if (process->partial && !profile_has_trait(profile, TRAIT_LOSSES_IN_NOTICES))
             console_warning("The profile is partial: process %u was cut short, or could not write "
                             "all its records.",
                             process->pid);
-        if (process->dropped > 0 && profile->backend != BACKEND_IMPORT)
+        if (process->dropped > 0 && !profile_has_trait(profile, TRAIT_LOSSES_IN_NOTICES))
             console_warning("%lld records of process %u could not be kept.",
                             (long long)process->dropped, process->pid);
     }
@@ -79,9 +80,10 @@ static void print_text(const Options *options, const Report *report, int64_t pid
     defects_print(profile, stream, style.width);
     if (has_tables(&style)) text_print(report, &style, pid, stream);
     fflush(stream);
-    if (profile->backend == BACKEND_SOFT)
-        console_note("The software device has no clock. The times of calls, and the program's own "
-                     "timers, show CPU time.");
+    NumberSource times = profile_source(profile, NUMBERS_TIMES);
+    if (times.source == SOURCE_ABSENT)
+        console_note("%s The times of calls, and the program's own timers, show CPU time.",
+                     times.reason);
     arreach(notice, profile->notices) {
         if (notice->level == NOTICE_NOTE) console_notice(profile, notice);
     }

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "profile/source.h"
 #include "record/settings.h"
 
 static bool is_raw(const char *name) {
@@ -31,10 +32,12 @@ static bool explain_unknown(const char *name, bool is_event, Error *error) {
 }
 
 // Whether a live run on this back end can give it.
-static bool is_available(const Metric *metric, Backend backend, Error *error) {
+static bool is_available(const Metric *metric, const Profile *profile, Error *error) {
     if (!metric->formula)
         return error_set(error, "\"%s\" has no counter on today's GPUs.", metric->name);
-    if (backend != BACKEND_SOFT || metric_is_counted(metric)) return true;
+    if (profile_source(profile, NUMBERS_COUNTS).source != SOURCE_COUNTED ||
+        metric_is_counted(metric))
+        return true;
     return error_set(error,
                      "\"%s\" needs a GPU: the software device has no clock, caches or pipelines.",
                      metric->name);
@@ -59,7 +62,7 @@ static void add_all(Resolver *resolver, const Asked *asked) {
     const Metric *table = metric_table(asked->is_event, &count);
     Error unused;
     for (size_t i = 0; i < count; i++)
-        if (!resolver->live || is_available(&table[i], resolver->profile->backend, &unused))
+        if (!resolver->live || is_available(&table[i], resolver->profile, &unused))
             add(resolver, asked, table[i].name);
 }
 
@@ -73,7 +76,7 @@ static Fault add_named(Resolver *resolver, const Asked *asked, const char *name,
         return console_warning("%s", error->message), FAULT_NONE;
     }
     Metric raw = {.name = name, .formula = name};
-    if (resolver->live && !is_available(metric ? metric : &raw, resolver->profile->backend, error))
+    if (resolver->live && !is_available(metric ? metric : &raw, resolver->profile, error))
         console_warning("%s", error->message);
     else
         add(resolver, asked, name);

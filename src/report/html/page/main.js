@@ -10,18 +10,14 @@ function pageTitle({ processes, origin }) {
 
 function summary() {
   const { processes, ranks, kernels, copies } = report;
-  const origin = {
-    gpu: "measured on the GPU",
-    soft: "counted, with no clock",
-    import: `read from ${report.origin || "a saved profile"}`,
-  }[report.backend];
+  const origin = extras.sources.phrase ?? `read from ${report.origin || "a saved profile"}`;
   const devices = processes.flatMap((process) => process.devices.map(({ name }) => name));
   const several = ranks ? `summed over ${format.counted(ranks.length, "rank")}` : processes.length > 1 && `${processes.length} processes`;
   const figure = (value, show, label) => value > 0 && html("div.figure", {}, html("b", {}, show(value)), html("span", {}, label));
   return html("header", {},
     html("div", {}, html("h1", { title: processes[0]?.command }, pageTitle(report)),
       html("div.muted", {}, distinct([...devices, several, origin]).join(" · "))),
-    report.backend !== "soft" && figure(extras.timeline.span, format.time, "traced"),
+    extras.sources.times !== "absent" && figure(extras.timeline.span, format.time, "traced"),
     figure(sumOf(kernels, "total_ns"), format.time, "in kernels"),
     figure(sumOf(kernels, "calls"), format.number, "launches"),
     figure(sumOf(copies, "total_ns"), format.time, "in copies"),
@@ -54,7 +50,7 @@ function themeButton(onChange) {
 function timelineOf(data) {
   const hint = "Ctrl + wheel, or W and S, to zoom. Drag to pan. Click an event for its details, double-click to fit it.";
   const caveat = "Times are the CPU's; kernels and copies are marks where their calls end. ";
-  return data.tracks.length === 0 ? null : new Timeline(data, (report.backend === "soft" ? caveat : "") + hint);
+  return data.tracks.length === 0 ? null : new Timeline(data, (extras.sources.times === "absent" ? caveat : "") + hint);
 }
 
 function buildPage() {

@@ -74,7 +74,7 @@ function rooflineFigure(kernels) {
       rooflineGrid(x, y), roofs.map((point) => roof(point, x, y)), points.map((point) => rooflineDot(point, x, y, taken))),
     html("figcaption", {}, "Under the slope a kernel is bound by memory, under the flat by arithmetic.",
       points.some((p) => !p.timed) && " A hollow dot has no measured time, and stands on its ceiling.",
-      report.backend === "soft" && " The bytes are all that a kernel asks of global memory; caches can only move it to the right."));
+      extras.sources.traffic === "absent" && " The bytes are all that a kernel asks of global memory; caches can only move it to the right."));
 }
 
 // The timed kernels, those that do no floating-point arithmetic too.

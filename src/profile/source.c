@@ -1,0 +1,86 @@
+// What each back end's numbers are: a row for each, which is all that tells them apart.
+#include "profile/source.h"
+
+#include "profile/index.h"
+
+typedef struct {
+    const char *name, *phrase;
+    NumberSource numbers[NUMBER_KINDS];
+    unsigned traits;
+} BackendRow;
+
+// clang-format off
+#define MEASURED {.source = SOURCE_MEASURED}
+#define NO_CLOCK {SOURCE_ABSENT, "The software device has no clock.", \
+                  "Run on a GPU for times: the software device has no clock."}
+
+static const BackendRow backends[] = {
+    [BACKEND_GPU] = {
+        .name = "gpu",
+        .phrase = "measured on the GPU",
+        .numbers[NUMBERS_TIMES] = MEASURED,
+        .numbers[NUMBERS_COUNTS] = MEASURED,
+        .numbers[NUMBERS_TRAFFIC] = MEASURED,
+        .numbers[NUMBERS_COMPILATION] = MEASURED,
+        .traits = TRAIT_TRACING_IN_TIMES | TRAIT_STARTS_WITH_PROFILING | TRAIT_STARTS_IN_DRIVER |
+                  TRAIT_BINARY_LIBRARIES | TRAIT_REPEATABLE},
+    [BACKEND_SOFT] = {
+        .name = "soft",
+        .phrase = "counted, with no clock",
+        .numbers[NUMBERS_TIMES] = NO_CLOCK,
+        .numbers[NUMBERS_COUNTS] = {
+            SOURCE_COUNTED, "The software device counts a launch only if it runs to its end.", NULL},
+        .numbers[NUMBERS_TRAFFIC] = {
+            SOURCE_ABSENT, "The software device has no caches.",
+            "Run on a GPU with --deep for the bytes that reach device memory."},
+        .numbers[NUMBERS_COMPILATION] = NO_CLOCK,
+        .traits = TRAIT_STARTS_WITH_PROFILING | TRAIT_REPEATABLE},
+    [BACKEND_IMPORT] = {
+        .name = "import",
+        .numbers[NUMBERS_TIMES] = MEASURED,
+        .numbers[NUMBERS_COUNTS] = MEASURED,
+        .numbers[NUMBERS_TRAFFIC] = MEASURED,
+        .numbers[NUMBERS_COMPILATION] = {
+            SOURCE_ABSENT, "The file does not show compilation.",
+            "Run the program under warpsight, which records compilation."},
+        .traits = TRAIT_BINARY_LIBRARIES | TRAIT_READY_METRICS | TRAIT_TRACE_BESIDE_COUNTERS |
+                  TRAIT_LOSSES_IN_NOTICES},
+};
+// clang-format on
+
+static const BackendRow *backend_row(const Profile *profile) {
+    return &backends[profile->index->backend];
+}
+
+// A record that states its source stands before the table.
+static bool source_in_records(const Profile *profile, NumberKind kind, Source *source) {
+    if (kind == NUMBERS_COUNTS && profile->samples) return *source = profile->samples->source, true;
+    if (kind != NUMBERS_COMPILATION) return false;
+    arreach(overhead, profile->overheads) {
+        if (overhead->kind == OVERHEAD_JIT || overhead->kind == OVERHEAD_JIT_CACHED)
+            return *source = backend_row(profile)->numbers[NUMBERS_TIMES].source, true;
+    }
+    return false;
+}
+
+NumberSource profile_source(const Profile *profile, NumberKind kind) {
+    NumberSource usual = backend_row(profile)->numbers[kind];
+    Source recorded;
+    if (!source_in_records(profile, kind, &recorded) || recorded == usual.source ||
+        recorded >= SOURCE_ABSENT)
+        return usual;
+    return (NumberSource){.source = recorded};
+}
+
+bool profile_has_trait(const Profile *profile, ProfileTrait trait) {
+    return backend_row(profile)->traits & trait;
+}
+
+const char *profile_backend_name(const Profile *profile) { return backend_row(profile)->name; }
+
+const char *profile_source_phrase(const Profile *profile) { return backend_row(profile)->phrase; }
+
+void profile_merge_source(Profile *sum, const Profile *part, bool is_first) {
+    Backend backend = part->index->backend;
+    sum->index->backend = is_first || backend == sum->index->backend ? backend : BACKEND_IMPORT;
+}
