@@ -9,12 +9,12 @@ typedef struct {
     PtxOperand meaning;
     uint32_t range;     // of %r<range>, whose `name` is "%r<"
     ptrdiff_t shadowed; // the binding that had this name before, or -1
-} Binding;
+} NameBinding;
 
 typedef struct {
-    Parser parser;
-    Places places;
-    Binding *bindings; // innermost last
+    PtxParser parser;
+    PtxPlaces places;
+    NameBinding *bindings; // innermost last
     struct {
         const char *key;
         ptrdiff_t value;
@@ -30,21 +30,21 @@ static void parse_scope(BodyParser *body, const char *closer);
 
 // ---- Names ----
 
-static const Binding *find(BodyParser *body, const char *name) {
+static const NameBinding *find_binding(BodyParser *body, const char *name) {
     ptrdiff_t index = shget(body->names, name);
     return index < 0 ? NULL : &body->bindings[index];
 }
 
-static void bind(BodyParser *body, const char *name, PtxOperand meaning, uint32_t range) {
+static void bind_name(BodyParser *body, const char *name, PtxOperand meaning, uint32_t range) {
     parser_limit(&body->parser, arrlenu(body->bindings) + 1, PTX_MAX_SYMBOLS,
                  "names in a function");
-    Binding binding = {name, meaning, range, shget(body->names, name)};
+    NameBinding binding = {name, meaning, range, shget(body->names, name)};
     shput(body->names, name, arrlen(body->bindings));
     arrput(body->bindings, binding);
 }
 
 // The register of a range that the token names: %r12 is number 12 of "%r<".
-static const Binding *find_in_range(BodyParser *body, uint32_t *number) {
+static const NameBinding *find_ranged_register(BodyParser *body, uint32_t *number) {
     char *name = (char *)parser_text(&body->parser);
     size_t length = body->parser.token.length, digits = length;
     while (digits && name[digits - 1] >= '0' && name[digits - 1] <= '9') digits--;
@@ -52,7 +52,7 @@ static const Binding *find_in_range(BodyParser *body, uint32_t *number) {
     *number = (uint32_t)strtoul(name + digits, NULL, 10);
     name[digits] = '<';
     name[digits + 1] = 0;
-    const Binding *binding = find(body, name);
+    const NameBinding *binding = find_binding(body, name);
     return binding && *number < binding->range ? binding : NULL;
 }
 
@@ -68,7 +68,7 @@ static PtxOperand register_operand(BodyParser *body, uint32_t first, uint32_t nu
 }
 
 // A special register's component belongs to its name.
-static PtxOperand parse_symbol(Parser *parser) {
+static PtxOperand parse_symbol(PtxParser *parser) {
     const char *start = parser->token.text, *end = parser->next;
     parser_advance(parser);
     if (parser->token.kind == TOKEN_DIRECTIVE && parser->token.text == end + 1) {
@@ -80,10 +80,10 @@ static PtxOperand parse_symbol(Parser *parser) {
 }
 
 static PtxOperand parse_name(BodyParser *body) {
-    Parser *parser = &body->parser;
+    PtxParser *parser = &body->parser;
     uint32_t number = 0;
-    const Binding *ranged = find_in_range(body, &number);
-    const Binding *binding = find(body, parser_text(parser));
+    const NameBinding *ranged = find_ranged_register(body, &number);
+    const NameBinding *binding = find_binding(body, parser_text(parser));
     if (ranged && (!binding || ranged > binding))
         binding = ranged;
     else
@@ -122,7 +122,7 @@ static PtxOperand close_list(BodyParser *body, PtxOperandKind kind, size_t base)
 
 static PtxOperand parse_list(BodyParser *body, PtxOperandKind kind, const char *closer,
                              bool in_call) {
-    Parser *parser = &body->parser;
+    PtxParser *parser = &body->parser;
     size_t base = arrlenu(body->operands);
     parser_enter(parser);
     if (!parser_at(parser, closer)) {
@@ -137,7 +137,7 @@ static PtxOperand parse_list(BodyParser *body, PtxOperandKind kind, const char *
     return close_list(body, kind, base);
 }
 
-static PtxOperand parse_address(BodyParser *body) {
+static PtxOperand parse_address_operand(BodyParser *body) {
     PtxOperand address = parse_list(body, PTX_ADDRESS, "]", false);
     if (!address.count) parser_fail(&body->parser, "the address before this is empty");
     if (address.items->kind != PTX_INTEGER) {
@@ -147,25 +147,25 @@ static PtxOperand parse_address(BodyParser *body) {
     return address;
 }
 
-static PtxOperand parse_single(BodyParser *body, bool in_call) {
-    Parser *parser = &body->parser;
+static PtxOperand parse_single_operand(BodyParser *body, bool in_call) {
+    PtxParser *parser = &body->parser;
     if (parser_accept(parser, "_")) return (PtxOperand){.kind = PTX_SINK};
     if (parser->token.kind == TOKEN_WORD && !parser_at(parser, "WARP_SZ")) return parse_name(body);
-    if (parser_accept(parser, "[")) return parse_address(body);
+    if (parser_accept(parser, "[")) return parse_address_operand(body);
     if (parser_accept(parser, "{")) return parse_list(body, PTX_VECTOR, "}", false);
     if (in_call && parser_accept(parser, "(")) return parse_list(body, PTX_LIST, ")", false);
     return parse_constant(parser);
 }
 
 static PtxOperand parse_operand(BodyParser *body, bool in_call) {
-    Parser *parser = &body->parser;
+    PtxParser *parser = &body->parser;
     bool minus_register =
         parser_at(parser, "-") && parser->next < parser->end && *parser->next == '%';
     bool negated = parser_accept(parser, minus_register ? "-" : "!");
-    PtxOperand first = parse_single(body, in_call);
+    PtxOperand first = parse_single_operand(body, in_call);
     first.negated = negated;
     if (!parser_accept(&body->parser, "|")) return first;
-    PtxOperand pair[] = {first, parse_single(body, false)};
+    PtxOperand pair[] = {first, parse_single_operand(body, false)};
     return (PtxOperand){
         .kind = PTX_PAIR, .count = 2, .items = arena_copy(body->parser.arena, pair, sizeof pair)};
 }
@@ -173,7 +173,7 @@ static PtxOperand parse_operand(BodyParser *body, bool in_call) {
 // ---- Statements ----
 
 static void parse_instruction(BodyParser *body, PtxInstruction instruction) {
-    Parser *parser = &body->parser;
+    PtxParser *parser = &body->parser;
     const char *modifiers[PTX_MAX_MODIFIERS];
     parser_limit(parser, arrlenu(body->instructions) + 1, PTX_MAX_INSTRUCTIONS,
                  "instructions in a function");
@@ -191,18 +191,19 @@ static void parse_instruction(BodyParser *body, PtxInstruction instruction) {
 }
 
 static void parse_label(BodyParser *body, const char *name) {
-    Parser *parser = &body->parser;
+    PtxParser *parser = &body->parser;
     if (parser_accept(parser, ".branchtargets"))
-        bind(body, name, parse_list(body, PTX_LIST, ";", false), 0);
+        bind_name(body, name, parse_list(body, PTX_LIST, ";", false), 0);
     else if (parser_accept(parser, ".callprototype") || parser_accept(parser, ".calltargets"))
         parser_skip_statement(parser);
     else
-        bind(body, name,
-             (PtxOperand){.kind = PTX_LABEL, .index = (uint32_t)arrlenu(body->instructions)}, 0);
+        bind_name(body, name,
+                  (PtxOperand){.kind = PTX_LABEL, .index = (uint32_t)arrlenu(body->instructions)},
+                  0);
 }
 
 static void parse_label_or_instruction(BodyParser *body) {
-    Parser *parser = &body->parser;
+    PtxParser *parser = &body->parser;
     PtxInstruction instruction = {.text_line = parser->token.line};
     if (parser_accept(parser, "@")) {
         PtxOperand guard = parse_operand(body, false);
@@ -233,8 +234,8 @@ static void add_registers(BodyParser *body, PtxType type, uint64_t count) {
 }
 
 static void parse_registers(BodyParser *body) {
-    Parser *parser = &body->parser;
-    Declaration declaration = parse_declaration(parser, PTX_GENERIC, PTX_INTERNAL);
+    PtxParser *parser = &body->parser;
+    PtxDeclaration declaration = parse_declaration(parser, PTX_GENERIC, PTX_INTERNAL);
     if (declaration.elements > 1) parser_fail(parser, "vector registers are not supported");
     do {
         PtxOperand first = {.kind = PTX_REGISTER, .index = (uint32_t)arrlenu(body->registers)};
@@ -247,31 +248,31 @@ static void parse_registers(BodyParser *body) {
             parser_expect(parser, ">");
         }
         add_registers(body, declaration.type, ranged ? range : 1);
-        bind(body, name, first, (uint32_t)range);
+        bind_name(body, name, first, (uint32_t)range);
     } while (parser_accept(parser, ","));
     parser_expect(parser, ";");
 }
 
 static void add_variable(BodyParser *body, PtxVariable variable) {
     parser_limit(&body->parser, arrlenu(body->variables) + 1, PTX_MAX_SYMBOLS, "variables");
-    bind(body, variable.name,
-         (PtxOperand){.kind = PTX_VARIABLE, .index = (uint32_t)arrlenu(body->variables)}, 0);
+    bind_name(body, variable.name,
+              (PtxOperand){.kind = PTX_VARIABLE, .index = (uint32_t)arrlenu(body->variables)}, 0);
     arrput(body->variables, variable);
 }
 
-static void parse_variables(BodyParser *body) {
-    Parser *parser = &body->parser;
+static void parse_body_variables(BodyParser *body) {
+    PtxParser *parser = &body->parser;
     PtxLinkage linkage = parser_accept(parser, ".extern") ? PTX_EXTERN : PTX_INTERNAL;
     PtxSpace space = parse_space(parser);
     if (!space) parser_expected(parser, "a declaration or an instruction");
-    Declaration declaration = parse_declaration(parser, space, linkage);
+    PtxDeclaration declaration = parse_declaration(parser, space, linkage);
     do add_variable(body, parse_declarator(parser, &declaration));
     while (parser_accept(parser, ","));
     parser_expect(parser, ";");
 }
 
 static void parse_statement(BodyParser *body) {
-    Parser *parser = &body->parser;
+    PtxParser *parser = &body->parser;
     if (parser_accept(parser, "{"))
         parse_scope(body, "}");
     else if (parser_accept(parser, ";"))
@@ -285,7 +286,7 @@ static void parse_statement(BodyParser *body) {
     else if (parser_accept(parser, ".pragma"))
         parser_skip_statement(parser);
     else
-        parse_variables(body);
+        parse_body_variables(body);
 }
 
 // Gives the scope's labels to the names used in it, and forgets what it declared.
@@ -293,7 +294,7 @@ static void close_scope(BodyParser *body, size_t first_binding, size_t first_unr
     size_t kept = first_unresolved;
     for (size_t i = first_unresolved; i < arrlenu(body->unresolved); i++) {
         PtxOperand *operand = body->unresolved[i];
-        const Binding *binding = find(body, operand->name);
+        const NameBinding *binding = find_binding(body, operand->name);
         if (binding && binding >= body->bindings + first_binding &&
             binding->meaning.kind == PTX_LABEL)
             *operand = binding->meaning;
@@ -302,14 +303,14 @@ static void close_scope(BodyParser *body, size_t first_binding, size_t first_unr
     }
     arrsetlen(body->unresolved, kept);
     while (arrlenu(body->bindings) > first_binding) {
-        Binding binding = arrpop(body->bindings);
+        NameBinding binding = arrpop(body->bindings);
         shput(body->names, binding.name, binding.shadowed);
     }
 }
 
 // Up to `closer`, or the end of the text if that is NULL.
 static void parse_scope(BodyParser *body, const char *closer) {
-    Parser *parser = &body->parser;
+    PtxParser *parser = &body->parser;
     size_t first_binding = arrlenu(body->bindings), first_unresolved = arrlenu(body->unresolved);
     parser_enter(parser);
     while (closer ? !parser_accept(parser, closer) : parser->token.kind != TOKEN_END)

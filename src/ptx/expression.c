@@ -2,14 +2,14 @@
 #include "base/memory.h"
 #include "ptx/parser.h"
 
-static PtxOperand parse_binary(Parser *parser, int lowest);
+static PtxOperand parse_binary(PtxParser *parser, int lowest);
 
-static uint64_t integer_of(Parser *parser, PtxOperand operand) {
+static uint64_t require_integer(PtxParser *parser, PtxOperand operand) {
     if (operand.kind != PTX_INTEGER) parser_fail(parser, "an integer is needed before this");
     return operand.value;
 }
 
-static PtxOperand negate(PtxOperand operand) {
+static PtxOperand negate_constant(PtxOperand operand) {
     if (operand.kind == PTX_INTEGER)
         operand.value = -operand.value;
     else
@@ -17,7 +17,7 @@ static PtxOperand negate(PtxOperand operand) {
     return operand;
 }
 
-static PtxOperand parse_unary(Parser *parser) {
+static PtxOperand parse_unary(PtxParser *parser) {
     PtxOperand result = {.kind = PTX_INTEGER};
     parser_enter(parser);
     if (parser->token.kind == TOKEN_NUMBER) {
@@ -26,11 +26,11 @@ static PtxOperand parse_unary(Parser *parser) {
     } else if (parser_accept(parser, "WARP_SZ")) {
         result.value = 32;
     } else if (parser_accept(parser, "-")) {
-        result = negate(parse_unary(parser));
+        result = negate_constant(parse_unary(parser));
     } else if (parser_accept(parser, "+")) {
         result = parse_unary(parser);
     } else if (parser_accept(parser, "~")) {
-        result.value = ~integer_of(parser, parse_unary(parser));
+        result.value = ~require_integer(parser, parse_unary(parser));
     } else if (parser_accept(parser, "(")) {
         result = parse_binary(parser, 1);
         parser_expect(parser, ")");
@@ -42,7 +42,7 @@ static PtxOperand parse_unary(Parser *parser) {
 }
 
 // Of the operator at the token, as in C, or 0.
-static int precedence(const Parser *parser) {
+static int operator_precedence(const PtxParser *parser) {
     static const struct {
         const char *spelling;
         int precedence;
@@ -54,7 +54,7 @@ static int precedence(const Parser *parser) {
     return 0;
 }
 
-static uint64_t apply(Parser *parser, char symbol, uint64_t a, uint64_t b) {
+static uint64_t apply_operator(PtxParser *parser, char symbol, uint64_t a, uint64_t b) {
     if ((symbol == '/' || symbol == '%') && !b) parser_fail(parser, "a constant is divided by 0");
     switch (symbol) {
     case '|': return a | b;
@@ -70,22 +70,25 @@ static uint64_t apply(Parser *parser, char symbol, uint64_t a, uint64_t b) {
     }
 }
 
-static PtxOperand parse_binary(Parser *parser, int lowest) {
+static PtxOperand parse_binary(PtxParser *parser, int lowest) {
     PtxOperand left = parse_unary(parser);
-    for (int level; (level = precedence(parser)) >= lowest;) {
+    for (int level; (level = operator_precedence(parser)) >= lowest;) {
         char symbol = *parser->token.text;
-        uint64_t a = integer_of(parser, left);
+        uint64_t a = require_integer(parser, left);
         parser_advance(parser);
-        left.value = apply(parser, symbol, a, integer_of(parser, parse_binary(parser, level + 1)));
+        left.value = apply_operator(parser, symbol, a,
+                                    require_integer(parser, parse_binary(parser, level + 1)));
     }
     return left;
 }
 
-PtxOperand parse_constant(Parser *parser) { return parse_binary(parser, 1); }
+PtxOperand parse_constant(PtxParser *parser) { return parse_binary(parser, 1); }
 
-uint64_t parse_integer(Parser *parser) { return integer_of(parser, parse_constant(parser)); }
+uint64_t parse_integer(PtxParser *parser) {
+    return require_integer(parser, parse_constant(parser));
+}
 
-uint64_t parse_count(Parser *parser) {
+uint64_t parse_count(PtxParser *parser) {
     if (parser->token.kind != TOKEN_NUMBER || parser->token.number_kind != PTX_INTEGER)
         parser_expected(parser, "a whole number");
     uint64_t value = parser->token.value;
@@ -93,6 +96,6 @@ uint64_t parse_count(Parser *parser) {
     return value;
 }
 
-uint64_t parse_offset(Parser *parser) {
+uint64_t parse_offset(PtxParser *parser) {
     return parser_at(parser, "+") || parser_at(parser, "-") ? parse_integer(parser) : 0;
 }

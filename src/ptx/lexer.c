@@ -15,30 +15,30 @@ static bool is_letter(char c) {
 }
 static bool is_word_part(char c) { return is_letter(c) || is_digit(c); }
 
-Parser parser_open(PtxModule *module, size_t start, size_t end, uint32_t line, Error *error) {
+PtxParser parser_open(PtxModule *module, size_t start, size_t end, uint32_t line, Error *error) {
     const char *text = module->storage->text;
-    return (Parser){.module = module,
-                    .arena = &module->storage->arena,
-                    .next = text + start,
-                    .end = text + end,
-                    .line = line,
-                    .error = error};
+    return (PtxParser){.module = module,
+                       .arena = &module->storage->arena,
+                       .next = text + start,
+                       .end = text + end,
+                       .line = line,
+                       .error = error};
 }
 
-void parser_close(Parser *parser) {
+void parser_close(PtxParser *parser) {
     arrfree(parser->name);
     arrfree(parser->bytes);
     arrfree(parser->relocations);
     arrfree(parser->signature);
 }
 
-void parser_fail(Parser *parser, const char *format, ...) {
+void parser_fail(PtxParser *parser, const char *format, ...) {
     char cause[512];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    const Token *token = &parser->token;
+    const PtxToken *token = &parser->token;
     const char *text = parser->module->storage->text;
     const char *start =
         token->text - (token->kind == TOKEN_DIRECTIVE || token->kind == TOKEN_STRING);
@@ -50,24 +50,24 @@ void parser_fail(Parser *parser, const char *format, ...) {
     longjmp(parser->failed, 1);
 }
 
-void parser_expected(Parser *parser, const char *what) {
-    const Token *token = &parser->token;
+void parser_expected(PtxParser *parser, const char *what) {
+    const PtxToken *token = &parser->token;
     if (token->kind == TOKEN_END) parser_fail(parser, "expected %s, but the text ends", what);
     parser_fail(parser, "expected %s, not \"%s%.*s\"", what,
                 token->kind == TOKEN_DIRECTIVE ? "." : "",
                 token->length < 60 ? (int)token->length : 60, token->text);
 }
 
-void parser_limit(Parser *parser, uint64_t amount, uint64_t limit, const char *what) {
+void parser_limit(PtxParser *parser, uint64_t amount, uint64_t limit, const char *what) {
     if (amount > limit) parser_fail(parser, "more than %llu %s", (unsigned long long)limit, what);
 }
 
-void parser_enter(Parser *parser) {
+void parser_enter(PtxParser *parser) {
     parser_limit(parser, ++parser->depth, PTX_MAX_NESTING, "levels of nesting");
 }
 
 // Past the comment at `at`, or `at` if there is none. An open comment runs to the end.
-static const char *skip_comment(Parser *parser, const char *at) {
+static const char *skip_comment(PtxParser *parser, const char *at) {
     if (at[0] != '/' || (at[1] != '/' && at[1] != '*')) return at;
     if (at[1] == '/') return strchrnul(at, '\n');
     for (at += 2; *at; at++) {
@@ -77,7 +77,7 @@ static const char *skip_comment(Parser *parser, const char *at) {
     return at;
 }
 
-static const char *skip_space(Parser *parser, const char *at) {
+static const char *skip_space(PtxParser *parser, const char *at) {
     for (;;) {
         while (*at == ' ' || (*at >= '\t' && *at <= '\r')) parser->line += *at++ == '\n';
         const char *after = skip_comment(parser, at);
@@ -93,7 +93,7 @@ static const char *string_end(const char *at) {
     return at;
 }
 
-static const char *scan_integer(Parser *parser, const char *at, int base) {
+static const char *scan_integer(PtxParser *parser, const char *at, int base) {
     char *end;
     int saved = errno;
     errno = 0;
@@ -105,7 +105,7 @@ static const char *scan_integer(Parser *parser, const char *at, int base) {
 }
 
 // Not strtod, whose decimal point depends on the program's locale.
-static const char *scan_decimal_float(Parser *parser, const char *at) {
+static const char *scan_decimal_float(PtxParser *parser, const char *at) {
     locale_t plain = newlocale(LC_NUMERIC_MASK, "C", 0);
     char *end;
     double value = strtod_l(at, &end, plain);
@@ -115,7 +115,7 @@ static const char *scan_decimal_float(Parser *parser, const char *at) {
     return end;
 }
 
-static const char *scan_number(Parser *parser, const char *at) {
+static const char *scan_number(PtxParser *parser, const char *at) {
     parser->token.number_kind = PTX_INTEGER;
     switch (at[0] == '0' ? at[1] | 32 : 0) {
     case 'x': return scan_integer(parser, at + 2, 16);
@@ -137,10 +137,10 @@ static const char *scan_directive(const char *at) {
     }
 }
 
-void parser_advance(Parser *parser) {
+void parser_advance(PtxParser *parser) {
     const char *at = skip_space(parser, parser->next), *end = at + 1;
-    Token *token = &parser->token;
-    *token = (Token){.kind = TOKEN_SYMBOL, .text = at, .line = parser->line};
+    PtxToken *token = &parser->token;
+    *token = (PtxToken){.kind = TOKEN_SYMBOL, .text = at, .line = parser->line};
     if (at >= parser->end) {
         token->kind = TOKEN_END;
         end = at;
@@ -165,8 +165,8 @@ void parser_advance(Parser *parser) {
     parser_limit(parser, token->length, PTX_MAX_NAME, "characters in a name");
 }
 
-bool parser_at(const Parser *parser, const char *spelling) {
-    const Token *token = &parser->token;
+bool parser_at(const PtxParser *parser, const char *spelling) {
+    const PtxToken *token = &parser->token;
     bool directive = *spelling == '.';
     if (directive != (token->kind == TOKEN_DIRECTIVE) || token->kind == TOKEN_STRING) return false;
     spelling += directive;
@@ -174,40 +174,40 @@ bool parser_at(const Parser *parser, const char *spelling) {
            memcmp(spelling, token->text, token->length) == 0;
 }
 
-bool parser_accept(Parser *parser, const char *spelling) {
+bool parser_accept(PtxParser *parser, const char *spelling) {
     if (!parser_at(parser, spelling)) return false;
     parser_advance(parser);
     return true;
 }
 
-void parser_expect(Parser *parser, const char *spelling) {
+void parser_expect(PtxParser *parser, const char *spelling) {
     if (parser_accept(parser, spelling)) return;
     char quoted[32];
     snprintf(quoted, sizeof quoted, "\"%s\"", spelling);
     parser_expected(parser, quoted);
 }
 
-const char *parser_text(Parser *parser) {
+const char *parser_text(PtxParser *parser) {
     arrsetlen(parser->name, parser->token.length + 1);
     parser->name[parser->token.length] = 0;
     return memcpy(parser->name, parser->token.text, parser->token.length);
 }
 
-const char *parser_word(Parser *parser, const char *what) {
+const char *parser_word(PtxParser *parser, const char *what) {
     if (parser->token.kind != TOKEN_WORD) parser_expected(parser, what);
     const char *word = arena_strndup(parser->arena, parser->token.text, parser->token.length);
     parser_advance(parser);
     return word;
 }
 
-void parser_skip_statement(Parser *parser) {
+void parser_skip_statement(PtxParser *parser) {
     while (!parser_accept(parser, ";")) {
         if (parser->token.kind == TOKEN_END) parser_expected(parser, "\";\"");
         parser_advance(parser);
     }
 }
 
-const char *parser_skip_braces(Parser *parser) {
+const char *parser_skip_braces(PtxParser *parser) {
     if (!parser_at(parser, "{")) parser_expected(parser, "\"{\"");
     const char *at = parser->next;
     for (size_t depth = 1; depth;) {

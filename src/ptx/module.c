@@ -7,17 +7,17 @@
 #include "ptx/parser.h"
 
 typedef struct {
-    Parser parser;
+    PtxParser parser;
     struct {
         const char *key;
         uint32_t value;
     } * functions; // by name
-    struct Alias {
+    struct FunctionAlias {
         const char *name, *target;
     } * aliases;
 } ModuleParser;
 
-static void parse_header(Parser *parser) {
+static void parse_header(PtxParser *parser) {
     PtxModule *module = parser->module;
     parser_expect(parser, ".version");
     double version;
@@ -37,13 +37,13 @@ static void parse_header(Parser *parser) {
     if (!parser_accept(parser, "64")) parser_expected(parser, "64-bit addresses");
 }
 
-static uint32_t parse_parameters(Parser *parser) {
+static uint32_t parse_parameters(PtxParser *parser) {
     uint32_t count = 0;
     if (!parser_accept(parser, "(") || parser_accept(parser, ")")) return 0;
     do {
         parser_expect(parser, ".param");
         parser_limit(parser, ++count, PTX_MAX_OPERANDS, "parameters");
-        Declaration declaration = parse_declaration(parser, PTX_PARAM, PTX_INTERNAL);
+        PtxDeclaration declaration = parse_declaration(parser, PTX_PARAM, PTX_INTERNAL);
         PtxVariable parameter = parse_declarator(parser, &declaration);
         arrput(parser->signature, parameter);
     } while (parser_accept(parser, ","));
@@ -52,7 +52,7 @@ static uint32_t parse_parameters(Parser *parser) {
 }
 
 // .maxntid 256, 1, 1 and the like. Those that only tune the compiler are dropped.
-static void parse_tuning(Parser *parser, PtxFunction *function) {
+static void parse_tuning(PtxParser *parser, PtxFunction *function) {
     while (parser->token.kind == TOKEN_DIRECTIVE) {
         if (parser_accept(parser, ".pragma")) {
             parser_skip_statement(parser);
@@ -81,7 +81,7 @@ static void add_function(ModuleParser *state, PtxFunction function) {
 }
 
 static void parse_function(ModuleParser *state, PtxLinkage linkage, bool kernel) {
-    Parser *parser = &state->parser;
+    PtxParser *parser = &state->parser;
     PtxFunction function = {.linkage = linkage, .kernel = kernel};
     arrfree(parser->signature);
     function.result_count = kernel ? 0 : parse_parameters(parser);
@@ -100,9 +100,9 @@ static void parse_function(ModuleParser *state, PtxLinkage linkage, bool kernel)
     add_function(state, function);
 }
 
-static void parse_variables(Parser *parser, PtxSpace space, PtxLinkage linkage) {
+static void parse_module_variables(PtxParser *parser, PtxSpace space, PtxLinkage linkage) {
     PtxModule *module = parser->module;
-    Declaration declaration = parse_declaration(parser, space, linkage);
+    PtxDeclaration declaration = parse_declaration(parser, space, linkage);
     do {
         parser_limit(parser, module->variable_count + 1, PTX_MAX_SYMBOLS, "variables");
         PtxVariable variable = parse_declarator(parser, &declaration);
@@ -113,8 +113,8 @@ static void parse_variables(Parser *parser, PtxSpace space, PtxLinkage linkage) 
 }
 
 static void parse_alias(ModuleParser *state) {
-    Parser *parser = &state->parser;
-    struct Alias alias;
+    PtxParser *parser = &state->parser;
+    struct FunctionAlias alias;
     parser_limit(parser, arrlenu(state->aliases) + 1, PTX_MAX_SYMBOLS, "aliases");
     alias.name = parser_word(parser, "a function's name");
     parser_expect(parser, ",");
@@ -123,14 +123,14 @@ static void parse_alias(ModuleParser *state) {
     arrput(state->aliases, alias);
 }
 
-static PtxLinkage parse_linkage(Parser *parser) {
+static PtxLinkage parse_linkage(PtxParser *parser) {
     if (parser_accept(parser, ".visible")) return PTX_VISIBLE;
     if (parser_accept(parser, ".weak") || parser_accept(parser, ".common")) return PTX_WEAK;
     return parser_accept(parser, ".extern") ? PTX_EXTERN : PTX_INTERNAL;
 }
 
 static void parse_definition(ModuleParser *state) {
-    Parser *parser = &state->parser;
+    PtxParser *parser = &state->parser;
     PtxLinkage linkage = parse_linkage(parser);
     bool kernel = parser_accept(parser, ".entry");
     if (kernel || parser_accept(parser, ".func")) {
@@ -139,11 +139,11 @@ static void parse_definition(ModuleParser *state) {
     }
     PtxSpace space = parse_space(parser);
     if (!space) parser_expected(parser, "a function, a variable or a directive");
-    parse_variables(parser, space, linkage);
+    parse_module_variables(parser, space, linkage);
 }
 
 static void parse_top_level(ModuleParser *state) {
-    Parser *parser = &state->parser;
+    PtxParser *parser = &state->parser;
     if (parser_accept(parser, ".file")) {
         parse_file(parser);
     } else if (parser_accept(parser, ".section")) {

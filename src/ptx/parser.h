@@ -10,7 +10,7 @@
 typedef struct {
     const char *path;
     bool library;
-} SourceFile;
+} PtxSourceFile;
 
 struct PtxStorage {
     Arena arena;
@@ -18,7 +18,7 @@ struct PtxStorage {
     size_t length;
     struct {
         uint64_t key;
-        SourceFile value;
+        PtxSourceFile value;
     } * files;
     uint64_t initial_bytes; // of all variables so far
     uint64_t registers;     // of all bodies so far
@@ -31,21 +31,21 @@ typedef enum {
     TOKEN_NUMBER,
     TOKEN_STRING, // `text` is inside the quotes
     TOKEN_SYMBOL, // punctuation
-} TokenKind;
+} PtxTokenKind;
 
 typedef struct {
-    TokenKind kind;
+    PtxTokenKind kind;
     const char *text;
     size_t length;
     uint32_t line;
     PtxOperandKind number_kind;
     uint64_t value;
-} Token;
+} PtxToken;
 
 typedef struct {
     PtxModule *module;
     Arena *arena;
-    Token token;
+    PtxToken token;
     const char *next, *end; // the text after the token
     uint32_t line;
     unsigned depth;
@@ -56,69 +56,69 @@ typedef struct {
     PtxVariable *signature;
     Error *error;
     jmp_buf failed;
-} Parser;
+} PtxParser;
 
 // ---- lexer.c ----
 
 // The caller then sets `failed` and calls parser_advance.
-Parser parser_open(PtxModule *module, size_t start, size_t end, uint32_t line, Error *error);
-void parser_close(Parser *parser);
+PtxParser parser_open(PtxModule *module, size_t start, size_t end, uint32_t line, Error *error);
+void parser_close(PtxParser *parser);
 // Reports at the current token, and jumps to `failed`.
-_Noreturn void parser_fail(Parser *parser, const char *format, ...) PRINTF_LIKE(2);
-_Noreturn void parser_expected(Parser *parser, const char *what);
-void parser_advance(Parser *parser);
+_Noreturn void parser_fail(PtxParser *parser, const char *format, ...) PRINTF_LIKE(2);
+_Noreturn void parser_expected(PtxParser *parser, const char *what);
+void parser_advance(PtxParser *parser);
 // Whether the token is spelt so: "(", ".reg", "generic".
-bool parser_at(const Parser *parser, const char *spelling);
-bool parser_accept(Parser *parser, const char *spelling);
-void parser_expect(Parser *parser, const char *spelling);
+bool parser_at(const PtxParser *parser, const char *spelling);
+bool parser_accept(PtxParser *parser, const char *spelling);
+void parser_expect(PtxParser *parser, const char *spelling);
 // The token's text, until the next call.
-const char *parser_text(Parser *parser);
+const char *parser_text(PtxParser *parser);
 // Consumes a word and gives a lasting copy.
-const char *parser_word(Parser *parser, const char *what);
-void parser_skip_statement(Parser *parser);
+const char *parser_word(PtxParser *parser, const char *what);
+void parser_skip_statement(PtxParser *parser);
 // Skips from "{" past its "}" without making tokens. Returns where the "}" is.
-const char *parser_skip_braces(Parser *parser);
-void parser_enter(Parser *parser);
-static inline void parser_leave(Parser *parser) { parser->depth--; }
-void parser_limit(Parser *parser, uint64_t amount, uint64_t limit, const char *what);
+const char *parser_skip_braces(PtxParser *parser);
+void parser_enter(PtxParser *parser);
+static inline void parser_leave(PtxParser *parser) { parser->depth--; }
+void parser_limit(PtxParser *parser, uint64_t amount, uint64_t limit, const char *what);
 
 // ---- expression.c ----
 
 // An integer expression or a signed floating-point literal.
-PtxOperand parse_constant(Parser *parser);
-uint64_t parse_integer(Parser *parser);
+PtxOperand parse_constant(PtxParser *parser);
+uint64_t parse_integer(PtxParser *parser);
 // A literal integer, where what follows may look like an operator.
-uint64_t parse_count(Parser *parser);
+uint64_t parse_count(PtxParser *parser);
 // "+ 4" or "- 4" after a name, or 0 if there is neither.
-uint64_t parse_offset(Parser *parser);
+uint64_t parse_offset(PtxParser *parser);
 
 // ---- variable.c ----
 
 // Takes a state space that variables can be in, or gives PTX_GENERIC.
-PtxSpace parse_space(Parser *parser);
+PtxSpace parse_space(PtxParser *parser);
 
 // What comes between the space and the names.
 typedef struct {
     PtxVariable common;
     PtxType type;
     unsigned elements; // of a vector type
-} Declaration;
-Declaration parse_declaration(Parser *parser, PtxSpace space, PtxLinkage linkage);
+} PtxDeclaration;
+PtxDeclaration parse_declaration(PtxParser *parser, PtxSpace space, PtxLinkage linkage);
 // One name, with its dimensions and first value.
-PtxVariable parse_declarator(Parser *parser, const Declaration *declaration);
+PtxVariable parse_declarator(PtxParser *parser, const PtxDeclaration *declaration);
 
 // ---- places.c ----
 
 // The places of a body's .loc directives so far.
 typedef struct {
     uint32_t file, line, column;
-} Position;
+} PtxPosition;
 typedef struct {
     PtxPlace current;
     struct {
-        Position key;
+        PtxPosition key;
         PtxPlace value;
     } * seen;
-} Places;
-void parse_file(Parser *parser);
-void parse_location(Parser *parser, Places *places);
+} PtxPlaces;
+void parse_file(PtxParser *parser);
+void parse_location(PtxParser *parser, PtxPlaces *places);

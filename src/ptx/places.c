@@ -22,7 +22,7 @@ bool ptx_library_file(const char *path) {
 static bool is_octal(char c) { return c >= '0' && c <= '7'; }
 
 // Bytes outside ASCII are written as \303.
-static const char *unescape(Parser *parser) {
+static const char *unescape_path(PtxParser *parser) {
     char *path = arena_strdup(parser->arena, parser_text(parser)), *to = path;
     for (const char *from = path; *from; from++) {
         if (from[0] == '\\' && is_octal(from[1]) && is_octal(from[2]) && is_octal(from[3])) {
@@ -37,37 +37,37 @@ static const char *unescape(Parser *parser) {
     return path;
 }
 
-void parse_file(Parser *parser) {
+void parse_file(PtxParser *parser) {
     struct PtxStorage *storage = parser->module->storage;
     uint64_t number = parse_count(parser);
     if (parser->token.kind != TOKEN_STRING) parser_expected(parser, "a file name in quotes");
     parser_limit(parser, hmlenu(storage->files) + 1, PTX_MAX_SYMBOLS, "files");
-    SourceFile file = {.path = unescape(parser)};
+    PtxSourceFile file = {.path = unescape_path(parser)};
     file.library = ptx_library_file(file.path);
     hmput(storage->files, number, file);
     parser_advance(parser);
     while (parser_accept(parser, ",")) parse_count(parser); // its time and size
 }
 
-static Position parse_position(Parser *parser) {
-    Position position;
+static PtxPosition parse_position(PtxParser *parser) {
+    PtxPosition position;
     position.file = (uint32_t)parse_count(parser);
     position.line = (uint32_t)parse_count(parser);
     position.column = (uint32_t)parse_count(parser);
     return position;
 }
 
-static PtxPlace place_at(Parser *parser, Position position) {
+static PtxPlace place_at(PtxParser *parser, PtxPosition position) {
     uint64_t number = position.file;
-    SourceFile file = hmget(parser->module->storage->files, number);
+    PtxSourceFile file = hmget(parser->module->storage->files, number);
     return (PtxPlace){
         .file = file.path, .line = file.path ? position.line : 0, .library = file.library};
 }
 
 // The position that `inlined_at` names has had a .loc of its own, whose place already stands for
 // the rest of the chain.
-void parse_location(Parser *parser, Places *places) {
-    Position position = parse_position(parser);
+void parse_location(PtxParser *parser, PtxPlaces *places) {
+    PtxPosition position = parse_position(parser);
     PtxPlace place = place_at(parser, position);
     if (parser_accept(parser, ",")) {
         parser_expect(parser, "function_name");
@@ -75,7 +75,7 @@ void parse_location(Parser *parser, Places *places) {
         parse_offset(parser);
         parser_expect(parser, ",");
         parser_expect(parser, "inlined_at");
-        Position caller = parse_position(parser);
+        PtxPosition caller = parse_position(parser);
         ptrdiff_t seen = hmgeti(places->seen, caller);
         bool library = place.library;
         if (library || !place.line)

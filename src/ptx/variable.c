@@ -6,7 +6,7 @@
 
 enum { MAX_DIMENSIONS = 8, MAX_ALIGNMENT = 1 << 20 };
 
-PtxSpace parse_space(Parser *parser) {
+PtxSpace parse_space(PtxParser *parser) {
     if (parser->token.kind != TOKEN_DIRECTIVE) return PTX_GENERIC;
     for (PtxSpace space = PTX_GLOBAL; space < PTX_SPACES; space++) {
         if (strcmp(parser_text(parser), ptx_space_name(space)) != 0) continue;
@@ -16,7 +16,7 @@ PtxSpace parse_space(Parser *parser) {
     return PTX_GENERIC;
 }
 
-static uint32_t parse_alignment(Parser *parser) {
+static uint32_t parse_alignment(PtxParser *parser) {
     uint64_t alignment = parser->token.value;
     if (parser->token.kind != TOKEN_NUMBER || !alignment || alignment & (alignment - 1))
         parser_expected(parser, "an alignment that is a power of two");
@@ -25,7 +25,7 @@ static uint32_t parse_alignment(Parser *parser) {
 }
 
 // Returns whether .managed is among them.
-static bool parse_attributes(Parser *parser) {
+static bool parse_attributes(PtxParser *parser) {
     bool managed = false;
     parser_expect(parser, "(");
     for (unsigned open = 1; open; parser_advance(parser)) {
@@ -36,8 +36,8 @@ static bool parse_attributes(Parser *parser) {
     return managed;
 }
 
-Declaration parse_declaration(Parser *parser, PtxSpace space, PtxLinkage linkage) {
-    Declaration declaration = {.common = {.space = space, .linkage = linkage}, .elements = 1};
+PtxDeclaration parse_declaration(PtxParser *parser, PtxSpace space, PtxLinkage linkage) {
+    PtxDeclaration declaration = {.common = {.space = space, .linkage = linkage}, .elements = 1};
     while (parser->token.kind == TOKEN_DIRECTIVE) {
         if (parser_accept(parser, ".align")) {
             declaration.common.alignment = parse_alignment(parser);
@@ -63,7 +63,7 @@ Declaration parse_declaration(Parser *parser, PtxSpace space, PtxLinkage linkage
 }
 
 // name, generic(name), or either with an offset.
-static void parse_address(Parser *parser, PtxRelocation relocation) {
+static void parse_symbol_address(PtxParser *parser, PtxRelocation relocation) {
     bool generic = parser_accept(parser, "generic");
     if (generic) parser_expect(parser, "(");
     relocation.symbol = parser_word(parser, "a name");
@@ -73,7 +73,7 @@ static void parse_address(Parser *parser, PtxRelocation relocation) {
     arrput(parser->relocations, relocation);
 }
 
-static uint64_t bits_as(PtxOperand value, PtxType type) {
+static uint64_t constant_bits_as(PtxOperand value, PtxType type) {
     if (value.kind != PTX_DOUBLE || type != PTX_F32) return value.value;
     double wide;
     memcpy(&wide, &value.value, sizeof wide);
@@ -83,7 +83,7 @@ static uint64_t bits_as(PtxOperand value, PtxType type) {
     return bits;
 }
 
-static void store_bytes(Parser *parser, uint64_t offset, uint64_t bits, unsigned bytes) {
+static void store_initial_bytes(PtxParser *parser, uint64_t offset, uint64_t bits, unsigned bytes) {
     size_t had = arrlenu(parser->bytes);
     parser_limit(parser, parser->module->storage->initial_bytes + offset + bytes,
                  PTX_MAX_INITIAL_BYTES, "bytes of initial values");
@@ -92,27 +92,27 @@ static void store_bytes(Parser *parser, uint64_t offset, uint64_t bits, unsigned
     memcpy(parser->bytes + offset, &bits, bytes < sizeof bits ? bytes : sizeof bits);
 }
 
-static void parse_element(Parser *parser, PtxType type, uint64_t offset) {
+static void parse_element(PtxParser *parser, PtxType type, uint64_t offset) {
     unsigned bytes = ptx_type_bytes(type);
     PtxRelocation relocation = {.offset = offset, .bytes = bytes < 8 ? bytes : 8};
     uint64_t bits = 0;
     if (parser->token.kind == TOKEN_WORD) {
-        parse_address(parser, relocation);
+        parse_symbol_address(parser, relocation);
     } else {
-        bits = bits_as(parse_constant(parser), type);
+        bits = constant_bits_as(parse_constant(parser), type);
         if (bits && parser_accept(parser, "(")) { // 0xFF00(name): one byte of an address
             relocation.shift = (uint8_t)__builtin_ctzll(bits);
-            parse_address(parser, relocation);
+            parse_symbol_address(parser, relocation);
             parser_expect(parser, ")");
             bits = 0;
         }
     }
-    store_bytes(parser, offset, bits, bytes);
+    store_initial_bytes(parser, offset, bits, bytes);
 }
 
 // `strides` has the bytes of an item at each level of braces. Returns the offset after the value.
-static uint64_t parse_value(Parser *parser, PtxType type, const uint64_t *strides, unsigned levels,
-                            uint64_t offset) {
+static uint64_t parse_value(PtxParser *parser, PtxType type, const uint64_t *strides,
+                            unsigned levels, uint64_t offset) {
     if (!levels || !parser_accept(parser, "{")) {
         parse_element(parser, type, offset);
         return offset + ptx_type_bytes(type);
@@ -127,8 +127,8 @@ static uint64_t parse_value(Parser *parser, PtxType type, const uint64_t *stride
     return offset;
 }
 
-static void parse_initial(Parser *parser, PtxVariable *variable, PtxType type,
-                          const uint64_t *strides, unsigned levels) {
+static void parse_initial_value(PtxParser *parser, PtxVariable *variable, PtxType type,
+                                const uint64_t *strides, unsigned levels) {
     uint64_t end = parse_value(parser, type, strides, levels, 0);
     if (!variable->bytes) variable->bytes = end;
     if (end > variable->bytes)
@@ -144,7 +144,7 @@ static void parse_initial(Parser *parser, PtxVariable *variable, PtxType type,
     arrfree(parser->relocations);
 }
 
-PtxVariable parse_declarator(Parser *parser, const Declaration *declaration) {
+PtxVariable parse_declarator(PtxParser *parser, const PtxDeclaration *declaration) {
     PtxVariable variable = declaration->common;
     variable.name = parser_word(parser, "a name");
     uint64_t sizes[MAX_DIMENSIONS + 1], strides[MAX_DIMENSIONS + 1];
@@ -163,6 +163,6 @@ PtxVariable parse_declarator(Parser *parser, const Declaration *declaration) {
         parser_limit(parser, variable.bytes, PTX_MAX_VARIABLE_BYTES, "bytes in a variable");
     }
     if (parser_accept(parser, "="))
-        parse_initial(parser, &variable, declaration->type, strides, levels);
+        parse_initial_value(parser, &variable, declaration->type, strides, levels);
     return variable;
 }

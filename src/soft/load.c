@@ -17,7 +17,7 @@ SoftProgram *soft_load(const SoftSource *sources, size_t count, int device, Erro
     program->isa = isa_choose();
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < count; i++) {
-        Unit *unit = &program->units[i];
+        ProgramUnit *unit = &program->units[i];
         unit->module = ptx_parse(sources[i].text, sources[i].length, error);
         if (!unit->module) break;
         program->unit_count++;
@@ -32,7 +32,7 @@ SoftProgram *soft_load(const SoftSource *sources, size_t count, int device, Erro
 void soft_unload(SoftProgram *program) {
     if (!program) return;
     arreach(entry, program->symbols) {
-        Symbol *symbol = *entry;
+        ProgramSymbol *symbol = *entry;
         if (symbol->kernel) code_free(symbol->kernel->code);
         if (!symbol->allocation || symbol->borrowed) continue;
         symbol->allocation->name = NULL; // the allocation's record outlives the module
@@ -49,8 +49,8 @@ void soft_unload(SoftProgram *program) {
 }
 
 // By the name that the host knows it by, which may be internal to any module.
-static Symbol *host_symbol(SoftProgram *program, const char *name) {
-    Symbol *symbol = shget(program->exported, name);
+static ProgramSymbol *host_symbol(SoftProgram *program, const char *name) {
+    ProgramSymbol *symbol = shget(program->exported, name);
     for (size_t i = 0; !symbol && i < program->unit_count; i++)
         symbol = shget(program->units[i].symbols, name);
     return symbol;
@@ -58,7 +58,7 @@ static Symbol *host_symbol(SoftProgram *program, const char *name) {
 
 SoftAllocation *soft_variable(SoftProgram *program, const char *name) {
     pthread_mutex_lock(&lock);
-    Symbol *symbol = host_symbol(program, name);
+    ProgramSymbol *symbol = host_symbol(program, name);
     bool exists = symbol_lives_in_memory(symbol) && program_address(program, symbol);
     pthread_mutex_unlock(&lock);
     return exists ? symbol->allocation : NULL;
@@ -66,7 +66,7 @@ SoftAllocation *soft_variable(SoftProgram *program, const char *name) {
 
 bool soft_bind_variable(SoftProgram *program, const char *name, SoftAllocation *allocation) {
     pthread_mutex_lock(&lock);
-    Symbol *symbol = host_symbol(program, name);
+    ProgramSymbol *symbol = host_symbol(program, name);
     bool unused = symbol_lives_in_memory(symbol) && !symbol->allocation;
     if (unused) {
         symbol->allocation = allocation;
@@ -76,14 +76,14 @@ bool soft_bind_variable(SoftProgram *program, const char *name, SoftAllocation *
     return unused;
 }
 
-static Symbol *kernel_symbol(SoftProgram *program, const char *name) {
-    Symbol *symbol = host_symbol(program, name);
+static ProgramSymbol *kernel_symbol(SoftProgram *program, const char *name) {
+    ProgramSymbol *symbol = host_symbol(program, name);
     return symbol && symbol->function && symbol->function->kernel ? symbol : NULL;
 }
 
 const SoftKernel *soft_kernel(SoftProgram *program, const char *name, Error *error) {
     pthread_mutex_lock(&lock);
-    Symbol *symbol = kernel_symbol(program, name);
+    ProgramSymbol *symbol = kernel_symbol(program, name);
     if (!symbol)
         error_set(error, "the program's PTX has no kernel %s", name);
     else if (!symbol->kernel)

@@ -27,7 +27,7 @@ typedef struct {
     bool raced;
     uint8_t exits;                  // of a barrier: an Exits, once known
     const Op *exits_since;          // the barrier before it, for which that holds
-    uint32_t defects[DEFECT_KINDS]; // its place in the checker's `findings`, plus 1
+    uint32_t defects[DEFECT_KINDS]; // its place in the analysis's `defects`, plus 1
 } OpFacts;
 
 typedef struct {
@@ -37,7 +37,7 @@ typedef struct {
     uint32_t origin; // of the first instruction that had it
     bool between_warps;
     uint64_t block, serial; // when it first occurred
-} Finding;
+} KnownDefect;
 
 enum { RECENT_ALLOCATIONS = 8 };
 
@@ -55,43 +55,43 @@ typedef struct {
 struct Analysis {
     pthread_t thread;
     AllocationNamer *namer;
-    OpFacts *facts;    // a vector, by the op's origin
-    Finding *findings; // a vector
-    Watched **spares;  // a vector: those of blocks that have ended
-    bool signals;      // threads may have waited for each other through volatile flags
+    OpFacts *facts;       // a vector, by the op's origin
+    KnownDefect *defects; // a vector
+    Watched **spares;     // a vector: those of blocks that have ended
+    bool signals;         // threads may have waited for each other through volatile flags
     SoftAllocation *recent[RECENT_ALLOCATIONS];
     unsigned next_recent;
 };
 
-static inline Watched *watched(const Warp *warp) { return warp->block->observed; }
+static inline Watched *watched_block_of(const Warp *warp) { return warp->block->observed; }
 
 // ---- facts.c ----
 
-OpFacts *analysis_learn(Analysis *analysis, const Warp *warp, const Op *op);
+OpFacts *analysis_read_facts(Analysis *analysis, const Warp *warp, const Op *op);
 
 // Valid until the next call.
 static inline OpFacts *analysis_facts(Analysis *analysis, const Warp *warp, const Op *op) {
     bool known = op->origin < arrlenu(analysis->facts) && analysis->facts[op->origin].known;
-    return known ? &analysis->facts[op->origin] : analysis_learn(analysis, warp, op);
+    return known ? &analysis->facts[op->origin] : analysis_read_facts(analysis, warp, op);
 }
 
 // ---- defects.c ----
 
 // Counts one more thread with the defect. Returns where to put its text if it is new, else NULL.
-char **analysis_count(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op);
+char **analysis_count_defect(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op);
 // The same, for a race with `other`. One between warps needs the stronger cure, so it takes the
 // place of one within a warp.
 char **analysis_count_race(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op,
                            const Op *other, bool between_warps);
 // A vector, whose texts remain those of the analyses.
-SoftDefect *findings_join(Analysis **analyses);
+SoftDefect *defects_join(Analysis **analyses);
 
 // ---- phrases.c: parts of a defect's text, returned by value ----
 
 typedef struct {
     char text[400];
 } Phrase;
-Phrase phrase(const char *format, ...) PRINTF_LIKE(1);
+Phrase phrase_printf(const char *format, ...) PRINTF_LIKE(1);
 Phrase phrase_offset(int64_t offset);                  // "at offset 4,096"
 Phrase phrase_thread(const Warp *warp, unsigned lane); // "thread (1,0,0)"
 Phrase phrase_block(const Warp *warp);                 // "block (1,0,0)"

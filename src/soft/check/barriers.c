@@ -15,26 +15,26 @@ typedef struct {
     const Op *barrier, *rejoin;
     unsigned absent, arrived; // the first such thread; how many came
     unsigned count;
-} Suspect;
+} MissedBarrier;
 
 typedef struct Barriers {
-    Suspect suspect;
+    MissedBarrier suspect;
     const Op *last_barrier;
     Mask gone[WARP_LANES];   // by warp: the lanes that missed an earlier barrier
     const Op *last_access[]; // by thread, since the last barrier
 } Barriers;
 
-static size_t size_for(const Block *block) {
+static size_t barriers_size_for(const Block *block) {
     return sizeof(Barriers) + block->warp_count * WARP_LANES * sizeof(const Op *);
 }
 
-Barriers *barriers_new(const Block *block) { return xmalloc(size_for(block)); }
+Barriers *barriers_new(const Block *block) { return xmalloc(barriers_size_for(block)); }
 void barriers_restart(Barriers *barriers, const Block *block) {
-    memset(barriers, 0, size_for(block));
+    memset(barriers, 0, barriers_size_for(block));
 }
 void barriers_free(Barriers *barriers) { free(barriers); }
 
-static Exits exits_before(Analysis *analysis, const Arrival *arrival, const Op *since) {
+static Exits exits_before_barrier(Analysis *analysis, const Arrival *arrival, const Op *since) {
     const SoftKernel *kernel = arrival->warp->block->launch->kernel;
     OpFacts *facts = analysis_facts(analysis, arrival->warp, arrival->op);
     if (!facts->exits || facts->exits_since != since)
@@ -44,10 +44,11 @@ static Exits exits_before(Analysis *analysis, const Arrival *arrival, const Op *
     return facts->exits;
 }
 
-static void report_absent(Analysis *analysis, const Block *block, const Suspect *suspect) {
+static void report_absent_threads(Analysis *analysis, const Block *block,
+                                  const MissedBarrier *suspect) {
     const Warp *warp = &block->warps[suspect->absent / WARP_LANES];
     for (unsigned i = 0; i < suspect->count; i++) {
-        char **text = analysis_count(analysis, DIVERGENT_BARRIER, warp, suspect->barrier);
+        char **text = analysis_count_defect(analysis, DIVERGENT_BARRIER, warp, suspect->barrier);
         if (text)
             *text =
                 xasprintf("only %u of the %u threads of %s reach this barrier: %s goes around it",
@@ -56,9 +57,10 @@ static void report_absent(Analysis *analysis, const Block *block, const Suspect 
     }
 }
 
-static void report_apart(Analysis *analysis, const Arrival *first, const Arrival *other) {
+static void report_different_barriers(Analysis *analysis, const Arrival *first,
+                                      const Arrival *other) {
     EACH_LANE(lane, other->mask) {
-        char **text = analysis_count(analysis, DIVERGENT_BARRIER, first->warp, first->op);
+        char **text = analysis_count_defect(analysis, DIVERGENT_BARRIER, first->warp, first->op);
         if (text)
             *text = xasprintf("%s of %s waits at this barrier, but %s at another, %s",
                               phrase_thread(first->warp, __builtin_ctz(first->mask)).text,
@@ -70,7 +72,7 @@ static void report_apart(Analysis *analysis, const Arrival *first, const Arrival
 void barriers_warp_absent(Analysis *analysis, const Warp *warp, const Op *op, Mask members,
                           Mask absent) {
     EACH_LANE(lane, absent) {
-        char **text = analysis_count(analysis, DIVERGENT_BARRIER, warp, op);
+        char **text = analysis_count_defect(analysis, DIVERGENT_BARRIER, warp, op);
         if (text)
             *text = xasprintf(
                 "the mask 0x%08x names %s of %s, which waits elsewhere and never comes here",
@@ -79,7 +81,7 @@ void barriers_warp_absent(Analysis *analysis, const Warp *warp, const Op *op, Ma
 }
 
 void barriers_access(Analysis *analysis, Warp *warp, const Op *op, Mask mask) {
-    Barriers *barriers = watched(warp)->barriers;
+    Barriers *barriers = watched_block_of(warp)->barriers;
     const Op **last = &barriers->last_access[warp->number * WARP_LANES];
     if (mask == ALL_LANES) {
         ALL_LANES_DO(lane) last[lane] = op;
@@ -87,13 +89,14 @@ void barriers_access(Analysis *analysis, Warp *warp, const Op *op, Mask mask) {
         EACH_LANE(lane, mask) last[lane] = op;
     }
     if (barriers->suspect.rejoin != op) return;
-    report_absent(analysis, warp->block, &barriers->suspect);
-    barriers->suspect = (Suspect){0};
+    report_absent_threads(analysis, warp->block, &barriers->suspect);
+    barriers->suspect = (MissedBarrier){0};
 }
 
 // The threads that exited since the last barrier.
-static Suspect find_absent(const Block *block, Barriers *barriers, const Mask *present) {
-    Suspect suspect = {0};
+static MissedBarrier find_absent_threads(const Block *block, Barriers *barriers,
+                                         const Mask *present) {
+    MissedBarrier suspect = {0};
     for (unsigned i = 0; i < block->thread_count; i++) {
         Mask *gone = &barriers->gone[i / WARP_LANES], bit = 1U << i % WARP_LANES;
         if ((*gone | present[i / WARP_LANES]) & bit) continue;
@@ -118,15 +121,16 @@ void barriers_open(Analysis *analysis, Block *block, const Arrival *arrivals, si
         present[arrival->warp->number] |= arrival->mask;
         arrived += __builtin_popcount(arrival->mask);
         if (aligned && arrival->op->origin != arrivals->op->origin)
-            report_apart(analysis, arrivals, arrival);
+            report_different_barriers(analysis, arrivals, arrival);
     }
-    Suspect suspect =
-        arrived < block->thread_count ? find_absent(block, barriers, present) : (Suspect){0};
+    MissedBarrier suspect = arrived < block->thread_count
+                                ? find_absent_threads(block, barriers, present)
+                                : (MissedBarrier){0};
     if (suspect.count) {
         suspect.barrier = arrivals->op, suspect.arrived = arrived;
-        Exits exits = exits_before(analysis, arrivals, barriers->last_barrier);
+        Exits exits = exits_before_barrier(analysis, arrivals, barriers->last_barrier);
         if (exits == EXITS_NONE)
-            report_absent(analysis, block, &suspect);
+            report_absent_threads(analysis, block, &suspect);
         else if (exits != EXITS_OTHER && suspect.rejoin)
             barriers->suspect = suspect;
     }

@@ -22,41 +22,42 @@ typedef struct {
     bool reads, library;
     unsigned lane;
     uint64_t address;
-} Probe;
+} LaneAccess;
 
-static Phrase phrase_global(const Probe *probe) {
+static Phrase phrase_global(const LaneAccess *probe) {
     uint64_t address = probe->address;
     HeapBlock block;
     if (heap_find(probe->warp->block->launch->device, address, &block) && block.address)
-        return phrase("%s of the %s-byte %sblock from malloc in a kernel",
-                      phrase_offset((int64_t)(address - block.address)).text,
-                      units_count(block.bytes).text, block.freed ? "freed " : "");
+        return phrase_printf("%s of the %s-byte %sblock from malloc in a kernel",
+                             phrase_offset((int64_t)(address - block.address)).text,
+                             units_count(block.bytes).text, block.freed ? "freed " : "");
     Phrase name;
     if (stray_describe(probe->warp->block->launch, address, probe->access->bytes,
                        probe->analysis->namer, name.text, sizeof name.text))
-        return phrase("at 0x%" PRIx64 ", %s", address, name.text);
+        return phrase_printf("at 0x%" PRIx64 ", %s", address, name.text);
     const SoftAllocation *allocation = soft_find_near(address);
-    if (!allocation) return phrase("at 0x%" PRIx64, address);
+    if (!allocation) return phrase_printf("at 0x%" PRIx64, address);
     probe->analysis->namer(allocation, name.text, sizeof name.text);
-    return phrase("%s of %s", phrase_offset((int64_t)(address - allocation->address)).text,
-                  name.text);
+    return phrase_printf("%s of %s", phrase_offset((int64_t)(address - allocation->address)).text,
+                         name.text);
 }
 
-static Phrase phrase_location(const Probe *probe) {
+static Phrase phrase_location(const LaneAccess *probe) {
     const ObservedAccess *access = probe->access;
     switch (access->space) {
     case PTX_SHARED: return phrase_shared(probe->warp, access->variable, probe->address);
     case PTX_LOCAL:
     case PTX_PARAM:
-        return phrase("%s of its %s bytes of %s", phrase_offset((int32_t)probe->address).text,
-                      units_count(access->limit).text,
-                      access->space == PTX_LOCAL ? "local memory" : "parameters");
+        return phrase_printf("%s of its %s bytes of %s",
+                             phrase_offset((int32_t)probe->address).text,
+                             units_count(access->limit).text,
+                             access->space == PTX_LOCAL ? "local memory" : "parameters");
     default: return phrase_global(probe);
     }
 }
 
 // Returns false, for `return report(...)`.
-static bool report(const Probe *probe, DefectKind kind) {
+static bool report_bad_access(const LaneAccess *probe, DefectKind kind) {
     static const char *const endings[] = {
         [OUT_OF_BOUNDS] = "",
         [MISALIGNED] = ": the address must be a multiple of the size",
@@ -64,33 +65,34 @@ static bool report(const Probe *probe, DefectKind kind) {
         [UNINITIALIZED] = ", which nothing has written",
         [UNINITIALIZED_SHARED] = ", which no thread of the block has written",
     };
-    char **text = analysis_count(probe->analysis, kind, probe->warp, probe->op);
+    char **text = analysis_count_defect(probe->analysis, kind, probe->warp, probe->op);
     if (text)
         *text = xasprintf("%s %s%s", phrase_access(probe->warp, probe->lane, probe->access).text,
                           phrase_location(probe).text, endings[kind]);
     return false;
 }
 
-static bool contains(uint64_t start, uint64_t size, uint64_t address, uint64_t bytes) {
+static bool range_contains(uint64_t start, uint64_t size, uint64_t address, uint64_t bytes) {
     return address - start < size && bytes <= size - (address - start);
 }
 
-static bool within(const Probe *probe, uint64_t start, uint64_t size) {
-    return contains(start, size, probe->address, probe->access->bytes);
+static bool access_lies_within(const LaneAccess *probe, uint64_t start, uint64_t size) {
+    return range_contains(start, size, probe->address, probe->access->bytes);
 }
 
-static bool aligned(const Probe *probe) {
-    return (probe->address & (probe->access->bytes - 1)) == 0 || report(probe, MISALIGNED);
+static bool check_alignment(const LaneAccess *probe) {
+    return (probe->address & (probe->access->bytes - 1)) == 0 ||
+           report_bad_access(probe, MISALIGNED);
 }
 
 // CUB reads shared cells and other blocks' results ahead of need, and ignores those not yet
 // written.
-static void follow_writes(const Probe *probe, uint8_t *shadow, DefectKind kind) {
+static void check_and_mark_written(const LaneAccess *probe, uint8_t *shadow, DefectKind kind) {
     const ObservedAccess *access = probe->access;
     bool excused = probe->library && access->kind == ACCESS_LOAD &&
                    (kind == UNINITIALIZED_SHARED || access->ordered);
     if (probe->reads && !*shadow && !excused && !memchr(shadow, true, access->bytes))
-        report(probe, kind);
+        report_bad_access(probe, kind);
     if (access->kind != ACCESS_LOAD) memset(shadow, true, access->bytes);
 }
 
@@ -105,48 +107,54 @@ static SoftAllocation *find_allocation(Analysis *analysis, uint64_t address) {
     return found;
 }
 
-static bool check_global(const Probe *probe) {
+static bool check_global_access(const LaneAccess *probe) {
     const SoftAllocation *allocation = find_allocation(probe->analysis, probe->address);
     if (!allocation) {
         allocation = soft_find_near(probe->address);
-        bool freed = allocation && within(probe, allocation->address, allocation->bytes);
-        return report(probe, freed ? USE_AFTER_FREE : OUT_OF_BOUNDS);
+        bool freed =
+            allocation && access_lies_within(probe, allocation->address, allocation->bytes);
+        return report_bad_access(probe, freed ? USE_AFTER_FREE : OUT_OF_BOUNDS);
     }
-    if (!aligned(probe)) return false;
-    if (!within(probe, allocation->address, allocation->bytes)) return report(probe, OUT_OF_BOUNDS);
+    if (!check_alignment(probe)) return false;
+    if (!access_lies_within(probe, allocation->address, allocation->bytes))
+        return report_bad_access(probe, OUT_OF_BOUNDS);
     HeapBlock block;
     if (allocation->name && heap_find(allocation->device, probe->address, &block)) {
-        if (!within(probe, block.address, block.bytes)) return report(probe, OUT_OF_BOUNDS);
-        if (block.freed) return report(probe, USE_AFTER_FREE);
+        if (!access_lies_within(probe, block.address, block.bytes))
+            return report_bad_access(probe, OUT_OF_BOUNDS);
+        if (block.freed) return report_bad_access(probe, USE_AFTER_FREE);
     }
     if (allocation->shadow)
-        follow_writes(probe, (uint8_t *)allocation->shadow + (probe->address - allocation->address),
-                      UNINITIALIZED);
+        check_and_mark_written(
+            probe, (uint8_t *)allocation->shadow + (probe->address - allocation->address),
+            UNINITIALIZED);
     return true;
 }
 
 // Shared, local and parameter space.
 static bool window_contains(const ObservedAccess *access, uint64_t address, uint64_t bytes) {
     const SharedVariable *variable = access->variable;
-    return contains(0, access->limit, address, bytes) &&
-           (!variable || contains(variable->offset, variable->bytes ? variable->bytes : UINT32_MAX,
-                                  address, bytes));
+    return range_contains(0, access->limit, address, bytes) &&
+           (!variable ||
+            range_contains(variable->offset, variable->bytes ? variable->bytes : UINT32_MAX,
+                           address, bytes));
 }
 
-static bool check_window(const Probe *probe) {
+static bool check_window_access(const LaneAccess *probe) {
     if (!window_contains(probe->access, probe->address, probe->access->bytes))
-        return report(probe, OUT_OF_BOUNDS);
-    if (!aligned(probe)) return false;
+        return report_bad_access(probe, OUT_OF_BOUNDS);
+    if (!check_alignment(probe)) return false;
     if (probe->access->space == PTX_SHARED)
-        follow_writes(probe, watched(probe->warp)->shared_written + probe->address,
-                      UNINITIALIZED_SHARED);
+        check_and_mark_written(probe,
+                               watched_block_of(probe->warp)->shared_written + probe->address,
+                               UNINITIALIZED_SHARED);
     return true;
 }
 
 // ---- All lanes at once ----
 
 // Marks what is stored in the shadow of the access's range. False if a lane needs a closer look.
-static bool follow_range(uint8_t *shadow, const ObservedAccess *access) {
+static bool check_and_mark_range(uint8_t *shadow, const ObservedAccess *access) {
     const uint32_t *offsets = access->offsets;
     if (access->kind == ACCESS_STORE && access->bytes == 4) {
         ALL_LANES_DO(lane) memset(shadow + offsets[lane], true, 4);
@@ -165,35 +173,36 @@ static bool follow_range(uint8_t *shadow, const ObservedAccess *access) {
 static bool range_is_sound(Analysis *analysis, Warp *warp, const ObservedAccess *access,
                            bool global) {
     if (!global) {
-        const Watched *state = watched(warp);
+        const Watched *state = watched_block_of(warp);
         return window_contains(access, access->low, access->span) &&
                (access->space != PTX_SHARED || state->all_written ||
-                follow_range(state->shared_written + access->low, access));
+                check_and_mark_range(state->shared_written + access->low, access));
     }
     const SoftAllocation *allocation = find_allocation(analysis, access->low);
-    if (!allocation || !contains(allocation->address, allocation->bytes, access->low, access->span))
+    if (!allocation ||
+        !range_contains(allocation->address, allocation->bytes, access->low, access->span))
         return false;
     // A variable has no shadow, and the heap's blocks have bounds of their own.
     if (!allocation->shadow || allocation->name) return !allocation->shadow;
-    return follow_range((uint8_t *)allocation->shadow + (access->low - allocation->address),
-                        access);
+    return check_and_mark_range((uint8_t *)allocation->shadow + (access->low - allocation->address),
+                                access);
 }
 
 Mask bounds_check(Analysis *analysis, Warp *warp, const Op *op, const ObservedAccess *access) {
     bool global = access->space == PTX_GLOBAL || access->space == PTX_CONST;
     if (access->span && range_is_sound(analysis, warp, access, global)) return access->mask;
     const OpFacts *facts = analysis_facts(analysis, warp, op);
-    Probe probe = {.analysis = analysis,
-                   .warp = warp,
-                   .op = op,
-                   .access = access,
-                   .reads = access->kind != ACCESS_STORE && !facts->exchanges,
-                   .library = facts->library};
+    LaneAccess probe = {.analysis = analysis,
+                        .warp = warp,
+                        .op = op,
+                        .access = access,
+                        .reads = access->kind != ACCESS_STORE && !facts->exchanges,
+                        .library = facts->library};
     Mask valid = 0;
     EACH_LANE(lane, access->mask) {
         probe.lane = lane;
         probe.address = access->addresses[lane];
-        valid |= (Mask)(global ? check_global(&probe) : check_window(&probe)) << lane;
+        valid |= (Mask)(global ? check_global_access(&probe) : check_window_access(&probe)) << lane;
     }
     return valid;
 }

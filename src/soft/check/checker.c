@@ -43,7 +43,7 @@ static void watched_free(Watched *state) {
     free(state);
 }
 
-static void on_block_begin(void *context, Block *block) {
+static void check_block_begin(void *context, Block *block) {
     Analysis *analysis = analysis_of_this_thread(context);
     Watched *state = arrlen(analysis->spares) ? arrpop(analysis->spares) : watched_new(block);
     state->analysis = analysis;
@@ -55,22 +55,22 @@ static void on_block_begin(void *context, Block *block) {
     block->observed = state;
 }
 
-static void on_block_end(void *context, Block *block) {
+static void check_block_end(void *context, Block *block) {
     (void)context;
     Watched *state = block->observed;
     arrput(state->analysis->spares, state);
 }
 
-static bool is_reserved(const ObservedAccess *access) {
+static bool is_reserved_shared_access(const ObservedAccess *access) {
     uint32_t offset = (uint32_t)access->low - (uint32_t)RESERVED_SHARED_START;
     return access->space == PTX_SHARED && offset < RESERVED_SHARED_BYTES && access->span &&
            access->span <= RESERVED_SHARED_BYTES - offset && !access->variable;
 }
 
-static Mask on_access(void *context, Warp *warp, const Op *op, const ObservedAccess *access) {
+static Mask check_access(void *context, Warp *warp, const Op *op, const ObservedAccess *access) {
     (void)context;
-    Analysis *analysis = watched(warp)->analysis;
-    if (is_reserved(access)) {
+    Analysis *analysis = watched_block_of(warp)->analysis;
+    if (is_reserved_shared_access(access)) {
         ObservedAccess ordering =
             *access; // it may order other accesses, as one in global memory may
         ordering.space = PTX_GLOBAL;
@@ -84,8 +84,8 @@ static Mask on_access(void *context, Warp *warp, const Op *op, const ObservedAcc
     return valid;
 }
 
-static void on_barrier(void *context, Block *block, const Arrival *arrivals, size_t count,
-                       bool whole_block) {
+static void check_barrier(void *context, Block *block, const Arrival *arrivals, size_t count,
+                          bool whole_block) {
     (void)context;
     Watched *state = block->observed;
     state->all_written =
@@ -94,19 +94,21 @@ static void on_barrier(void *context, Block *block, const Arrival *arrivals, siz
     if (whole_block) barriers_open(state->analysis, block, arrivals, count);
 }
 
-static void on_warp_sync(void *context, Warp *warp, const Op *op, Mask mask,
-                         const Mask members[WARP_LANES]) {
+static void check_warp_sync(void *context, Warp *warp, const Op *op, Mask mask,
+                            const Mask members[WARP_LANES]) {
     (void)context;
     for (Mask rest = mask, group; rest; rest &= ~group) {
         unsigned first = __builtin_ctz(rest);
         group = (members[first] & mask) | 1U << first;
         races_warp_sync(warp, group);
         Mask absent = members[first] & warp->live & ~mask;
-        if (absent) barriers_warp_absent(watched(warp)->analysis, warp, op, members[first], absent);
+        if (absent)
+            barriers_warp_absent(watched_block_of(warp)->analysis, warp, op, members[first],
+                                 absent);
     }
 }
 
-static void on_fence(void *context, Warp *warp, Mask mask) {
+static void check_fence(void *context, Warp *warp, Mask mask) {
     (void)context, (void)mask;
     races_fence(warp);
 }
@@ -116,12 +118,12 @@ Checker *check_begin(AllocationNamer *namer) {
     checker->namer = namer;
     pthread_mutex_init(&checker->lock, NULL);
     checker->observer = (Observer){.context = checker,
-                                   .block_begin = on_block_begin,
-                                   .block_end = on_block_end,
-                                   .access = on_access,
-                                   .barrier = on_barrier,
-                                   .warp_sync = on_warp_sync,
-                                   .fence = on_fence};
+                                   .block_begin = check_block_begin,
+                                   .block_end = check_block_end,
+                                   .access = check_access,
+                                   .barrier = check_barrier,
+                                   .warp_sync = check_warp_sync,
+                                   .fence = check_fence};
     return checker;
 }
 
@@ -129,16 +131,16 @@ const Observer *check_observer(Checker *checker) { return &checker->observer; }
 
 const SoftDefect *check_defects(Checker *checker, size_t *count) {
     arrfree(checker->defects);
-    checker->defects = findings_join(checker->analyses);
+    checker->defects = defects_join(checker->analyses);
     *count = arrlenu(checker->defects);
     return checker->defects;
 }
 
 static void analysis_free(Analysis *analysis) {
-    arreach(finding, analysis->findings) free(finding->defect.text);
+    arreach(known, analysis->defects) free(known->defect.text);
     arreach(spare, analysis->spares) watched_free(*spare);
     arrfree(analysis->spares);
-    arrfree(analysis->findings);
+    arrfree(analysis->defects);
     arrfree(analysis->facts);
     free(analysis);
 }

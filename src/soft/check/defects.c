@@ -1,4 +1,4 @@
-// Keeps one finding for each kind and place, and joins those that several cores made.
+// Keeps one defect for each kind and place, and joins those that several cores made.
 #include <string.h>
 
 #include "soft/check/analysis.h"
@@ -8,8 +8,9 @@ static bool same_place(SoftPlace a, SoftPlace b) {
 }
 
 // A race seen from its other side is the same race.
-static Finding *find(Finding *findings, DefectKind kind, SoftPlace place, SoftPlace other) {
-    arreach(known, findings) {
+static KnownDefect *find_known_defect(KnownDefect *defects, DefectKind kind, SoftPlace place,
+                                      SoftPlace other) {
+    arreach(known, defects) {
         bool mirrored = (kind == RACE || kind == VOLATILE_RACE) &&
                         same_place(known->other, place) && same_place(known->defect.place, other);
         if (known->kind == kind && (mirrored || same_place(known->defect.place, place)))
@@ -18,29 +19,30 @@ static Finding *find(Finding *findings, DefectKind kind, SoftPlace place, SoftPl
     return NULL;
 }
 
-static Finding *finding_for(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op,
-                            const Op *other) {
+static KnownDefect *known_defect_for(Analysis *analysis, DefectKind kind, const Warp *warp,
+                                     const Op *op, const Op *other) {
     static const char *const names[DEFECT_KINDS] = {
         "out-of-bounds", "misaligned", "use-after-free", "uninitialized",
         "uninitialized", "race",       "race",           "divergent-barrier"};
     OpFacts *facts = analysis_facts(analysis, warp, op);
     if (!facts->defects[kind]) {
         const SoftKernel *kernel = warp->block->launch->kernel;
-        Finding first = {.defect = {.kind = names[kind], .place = op_place(kernel, op)},
-                         .kind = kind,
-                         .other = op_place(kernel, other),
-                         .origin = op->origin,
-                         .block = warp->block->number,
-                         .serial = arrlenu(analysis->findings)};
-        const Finding *known = find(analysis->findings, kind, first.defect.place, first.other);
-        if (!known) arrput(analysis->findings, first);
-        facts->defects[kind] = known ? known - analysis->findings + 1 : arrlen(analysis->findings);
+        KnownDefect first = {.defect = {.kind = names[kind], .place = op_place(kernel, op)},
+                             .kind = kind,
+                             .other = op_place(kernel, other),
+                             .origin = op->origin,
+                             .block = warp->block->number,
+                             .serial = arrlenu(analysis->defects)};
+        const KnownDefect *known =
+            find_known_defect(analysis->defects, kind, first.defect.place, first.other);
+        if (!known) arrput(analysis->defects, first);
+        facts->defects[kind] = known ? known - analysis->defects + 1 : arrlen(analysis->defects);
     }
-    return &analysis->findings[facts->defects[kind] - 1];
+    return &analysis->defects[facts->defects[kind] - 1];
 }
 
-char **analysis_count(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op) {
-    SoftDefect *defect = &finding_for(analysis, kind, warp, op, op)->defect;
+char **analysis_count_defect(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op) {
+    SoftDefect *defect = &known_defect_for(analysis, kind, warp, op, op)->defect;
     return defect->count++ ? NULL : &defect->text;
 }
 
@@ -48,57 +50,58 @@ char **analysis_count_race(Analysis *analysis, DefectKind kind, const Warp *warp
                            const Op *other, bool between_warps) {
     analysis_facts(analysis, warp, op)->raced = true;
     analysis_facts(analysis, warp, other)->raced = true;
-    Finding *finding = finding_for(analysis, kind, warp, op, other);
-    if (finding->defect.count++ && (finding->between_warps || !between_warps)) return NULL;
-    finding->between_warps = between_warps;
-    finding->defect.place = op_place(warp->block->launch->kernel, op);
-    finding->other = op_place(warp->block->launch->kernel, other);
-    free(finding->defect.text);
-    return &finding->defect.text;
+    KnownDefect *found = known_defect_for(analysis, kind, warp, op, other);
+    if (found->defect.count++ && (found->between_warps || !between_warps)) return NULL;
+    found->between_warps = between_warps;
+    found->defect.place = op_place(warp->block->launch->kernel, op);
+    found->other = op_place(warp->block->launch->kernel, other);
+    free(found->defect.text);
+    return &found->defect.text;
 }
 
 // ---- Joining ----
 
 // A read that lost a race to the first write also looks uninitialised; the race is the cause.
-static bool stands(Analysis **analyses, const Finding *finding) {
+static bool defect_stands(Analysis **analyses, const KnownDefect *found) {
     arreach(analysis, analyses) {
         const OpFacts *facts = (*analysis)->facts;
-        bool raced = finding->origin < arrlenu(facts) && facts[finding->origin].raced;
-        if (finding->kind == UNINITIALIZED_SHARED && raced) return false;
-        if (finding->kind == VOLATILE_RACE && (*analysis)->signals) return false;
+        bool raced = found->origin < arrlenu(facts) && facts[found->origin].raced;
+        if (found->kind == UNINITIALIZED_SHARED && raced) return false;
+        if (found->kind == VOLATILE_RACE && (*analysis)->signals) return false;
     }
     return true;
 }
 
 // As one core would have come upon them.
 static int by_occurrence(const void *left, const void *right) {
-    const Finding *a = left, *b = right;
+    const KnownDefect *a = left, *b = right;
     return a->block != b->block ? COMPARE(a->block, b->block) : COMPARE(a->serial, b->serial);
 }
 
-static void absorb(Finding *known, const Finding *later) {
+static void merge_later_defect(KnownDefect *known, const KnownDefect *later) {
     int64_t count = known->defect.count + later->defect.count;
     if (later->between_warps && !known->between_warps) *known = *later;
     known->defect.count = count;
 }
 
-SoftDefect *findings_join(Analysis **analyses) {
-    Finding *all = NULL, *joined = NULL;
+SoftDefect *defects_join(Analysis **analyses) {
+    KnownDefect *all = NULL, *joined = NULL;
     arreach(analysis, analyses) {
-        arreach(finding, (*analysis)->findings) {
-            if (stands(analyses, finding)) arrput(all, *finding);
+        arreach(found, (*analysis)->defects) {
+            if (defect_stands(analyses, found)) arrput(all, *found);
         }
     }
     arrsort(all, by_occurrence);
-    arreach(finding, all) {
-        Finding *known = find(joined, finding->kind, finding->defect.place, finding->other);
+    arreach(found, all) {
+        KnownDefect *known =
+            find_known_defect(joined, found->kind, found->defect.place, found->other);
         if (known)
-            absorb(known, finding);
+            merge_later_defect(known, found);
         else
-            arrput(joined, *finding);
+            arrput(joined, *found);
     }
     SoftDefect *defects = NULL;
-    arreach(finding, joined) arrput(defects, finding->defect);
+    arreach(found, joined) arrput(defects, found->defect);
     arrfree(all);
     arrfree(joined);
     return defects;

@@ -8,10 +8,10 @@
 
 typedef struct {
     const char *from, *to;
-} Stretch;
+} SourceStretch;
 
 // The file with its comments and strings blanked, or NULL.
-static char *read_code(const char *path) {
+static char *read_source_code(const char *path) {
     Bytes source;
     Error error;
     if (!path || !file_map(path, &source, &error)) return NULL;
@@ -41,13 +41,14 @@ static const char *start_of_line(const char *text, uint32_t line) {
     return text;
 }
 
-static bool in_word(char c) { return isalnum((unsigned char)c) || c == '_'; }
+static bool is_word_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
 // The first that starts at or after `at` and within the stretch, or NULL.
-static const char *find_word(Stretch stretch, const char *at, const char *word) {
+static const char *find_word(SourceStretch stretch, const char *at, const char *word) {
     size_t length = strlen(word);
     for (; at < stretch.to && (at = memmem(at, stretch.to - at, word, length)); at++)
-        if ((at == stretch.from || !in_word(at[-1])) && !in_word(at[length])) return at;
+        if ((at == stretch.from || !is_word_character(at[-1])) && !is_word_character(at[length]))
+            return at;
     return NULL;
 }
 
@@ -61,19 +62,19 @@ static const char *end_of_body(const char *at) {
 }
 
 // Empty unless a kernel's text holds the place.
-static Stretch kernel_around(const char *text, const char *place) {
-    Stretch before = {text, strchrnul(place, '\n')}, kernel = {place, place};
+static SourceStretch kernel_around(const char *text, const char *place) {
+    SourceStretch before = {text, strchrnul(place, '\n')}, kernel = {place, place};
     for (const char *at = text; (at = find_word(before, at, "__global__")); at++) kernel.from = at;
     if (kernel.from != place || find_word(before, place, "__global__"))
         kernel.to = end_of_body(kernel.from);
-    return kernel.to < place ? (Stretch){place, place} : kernel;
+    return kernel.to < place ? (SourceStretch){place, place} : kernel;
 }
 
 // A thread can go round any loop that holds an end of the stretch.
-static Stretch with_loops(Stretch kernel, Stretch way) {
+static SourceStretch widen_to_loops(SourceStretch kernel, SourceStretch way) {
     static const char *const loops[] = {"for", "while", "do"};
     if (find_word(kernel, kernel.from, "goto")) return kernel;
-    Stretch wider = way;
+    SourceStretch wider = way;
     for (size_t i = 0; i < COUNT_OF(loops); i++)
         for (const char *at = kernel.from; (at = find_word(kernel, at, loops[i])); at++) {
             const char *end = end_of_body(at);
@@ -84,7 +85,7 @@ static Stretch with_loops(Stretch kernel, Stretch way) {
 }
 
 // A statement that starts with a name in capitals, which may be a macro that returns.
-static bool has_macro_statement(Stretch way) {
+static bool has_macro_statement(SourceStretch way) {
     for (const char *at = way.from; at < way.to; at++) {
         if (!strchr(";{})", *at)) continue;
         const char *name = at + 1 + strspn(at + 1, " \t\r\n");
@@ -94,7 +95,7 @@ static bool has_macro_statement(Stretch way) {
     return false;
 }
 
-static Exits exits_in(Stretch way) {
+static Exits exits_in_stretch(SourceStretch way) {
     Exits exits = EXITS_NONE;
     for (const char *at = way.from; (at = find_word(way, at, "return")); at++) {
         const char *before = at;
@@ -109,16 +110,17 @@ static Exits exits_in(Stretch way) {
 }
 
 Exits exits_between(SoftPlace since, SoftPlace barrier) {
-    char *text = read_code(barrier.file);
+    char *text = read_source_code(barrier.file);
     if (!text) return EXITS_UNKNOWN;
     const char *line = start_of_line(text, barrier.line);
-    Stretch kernel = kernel_around(text, line), way = {kernel.from, strchrnul(line, '\n')};
+    SourceStretch kernel = kernel_around(text, line), way = {kernel.from, strchrnul(line, '\n')};
     if (since.file && strcmp(since.file, barrier.file) == 0) {
         const char *earlier =
             start_of_line(text, since.line < barrier.line ? since.line : barrier.line);
         if (earlier > kernel.from) way.from = earlier;
     }
-    Exits exits = kernel.from == kernel.to ? EXITS_UNKNOWN : exits_in(with_loops(kernel, way));
+    Exits exits =
+        kernel.from == kernel.to ? EXITS_UNKNOWN : exits_in_stretch(widen_to_loops(kernel, way));
     free(text);
     return exits;
 }

@@ -12,7 +12,7 @@ static bool has_modifier(const PtxInstruction *instruction, const char *name) {
 }
 
 // Whether a load's value decides a branch at once, as in `while (!ready);`.
-static bool is_tested(const PtxInstruction *load) {
+static bool load_decides_branch(const PtxInstruction *load) {
     static const char *const between[] = {"setp", "and", "not", "cvt", "mov", "selp", "xor"};
     for (const PtxInstruction *next = load + 1;; next++) {
         size_t i = 0;
@@ -21,7 +21,7 @@ static bool is_tested(const PtxInstruction *load) {
     }
 }
 
-static OpFacts learn(const SoftKernel *kernel, const PtxInstruction *is) {
+static OpFacts facts_of_instruction(const SoftKernel *kernel, const PtxInstruction *is) {
     bool mbarrier = strcmp(is->opcode, "mbarrier") == 0 || has_modifier(is, "mbarrier") ||
                     has_modifier(is, "mbarrier::complete_tx::bytes");
     bool exchanges = has_modifier(is, "exch"), swaps = has_modifier(is, "cas");
@@ -39,13 +39,13 @@ static OpFacts learn(const SoftKernel *kernel, const PtxInstruction *is) {
     };
 }
 
-OpFacts *analysis_learn(Analysis *analysis, const Warp *warp, const Op *op) {
+OpFacts *analysis_read_facts(Analysis *analysis, const Warp *warp, const Op *op) {
     const SoftKernel *kernel = warp->block->launch->kernel;
     const PtxInstruction *instruction = op_instruction(kernel, op);
     while (arrlenu(analysis->facts) <= op->origin) arrput(analysis->facts, (OpFacts){0});
     OpFacts *facts = &analysis->facts[op->origin];
-    *facts = learn(kernel, instruction);
-    analysis->signals |=
-        facts->is_volatile && strcmp(instruction->opcode, "ld") == 0 && is_tested(instruction);
+    *facts = facts_of_instruction(kernel, instruction);
+    analysis->signals |= facts->is_volatile && strcmp(instruction->opcode, "ld") == 0 &&
+                         load_decides_branch(instruction);
     return facts;
 }

@@ -9,7 +9,7 @@
 #include "base/units.h"
 #include "soft/check/analysis.h"
 
-Phrase phrase(const char *format, ...) {
+Phrase phrase_printf(const char *format, ...) {
     Phrase made;
     va_list arguments;
     va_start(arguments, format);
@@ -20,30 +20,31 @@ Phrase phrase(const char *format, ...) {
 
 Phrase phrase_thread(const Warp *warp, unsigned lane) {
     SoftDim thread = warp_thread(warp, lane);
-    return phrase("thread (%u,%u,%u)", thread.x, thread.y, thread.z);
+    return phrase_printf("thread (%u,%u,%u)", thread.x, thread.y, thread.z);
 }
 
 Phrase phrase_block(const Warp *warp) {
     SoftDim block = warp->block->index;
-    return phrase("block (%u,%u,%u)", block.x, block.y, block.z);
+    return phrase_printf("block (%u,%u,%u)", block.x, block.y, block.z);
 }
 
 Phrase phrase_place(const Warp *warp, const Op *op) {
     const SoftKernel *kernel = warp->block->launch->kernel;
     SoftPlace place = op_place(kernel, op);
-    if (!place.file) return phrase("at PTX line %u", op_instruction(kernel, op)->text_line);
-    return phrase("at %s:%u", basename(place.file), place.line);
+    if (!place.file) return phrase_printf("at PTX line %u", op_instruction(kernel, op)->text_line);
+    return phrase_printf("at %s:%u", basename(place.file), place.line);
 }
 
 Phrase phrase_access(const Warp *warp, unsigned lane, const ObservedAccess *access) {
     static const char *const verbs[] = {"reads", "writes", "atomically updates"};
-    return phrase("%s of %s %s %u byte%s", phrase_thread(warp, lane).text, phrase_block(warp).text,
-                  verbs[access->kind], access->bytes, access->bytes == 1 ? "" : "s");
+    return phrase_printf("%s of %s %s %u byte%s", phrase_thread(warp, lane).text,
+                         phrase_block(warp).text, verbs[access->kind], access->bytes,
+                         access->bytes == 1 ? "" : "s");
 }
 
 Phrase phrase_offset(int64_t offset) {
-    return phrase("at offset %s%s", offset < 0 ? "-" : "",
-                  units_count(offset < 0 ? -(uint64_t)offset : (uint64_t)offset).text);
+    return phrase_printf("at offset %s%s", offset < 0 ? "-" : "",
+                         units_count(offset < 0 ? -(uint64_t)offset : (uint64_t)offset).text);
 }
 
 // The last that starts at or before the offset, or else the first.
@@ -57,13 +58,13 @@ static const SharedVariable *variable_near(const SoftKernel *kernel, int32_t off
 Phrase phrase_shared(const Warp *warp, const SharedVariable *variable, uint64_t offset) {
     const SoftLaunch *launch = warp->block->launch;
     if (!variable) variable = variable_near(launch->kernel, (int32_t)offset);
-    if (!variable) return phrase("%s of shared memory", phrase_offset((int32_t)offset).text);
+    if (!variable) return phrase_printf("%s of shared memory", phrase_offset((int32_t)offset).text);
     char *name = text_demangle(variable->name), *scope = strrchr(name, ':');
-    Phrase made =
-        phrase("%s of the %s-byte %sshared variable `%s`",
-               phrase_offset((int32_t)(offset - variable->offset)).text,
-               units_count(variable->bytes ? variable->bytes : launch->dynamic_shared_bytes).text,
-               variable->bytes ? "" : "dynamic ", scope ? scope + 1 : name);
+    Phrase made = phrase_printf(
+        "%s of the %s-byte %sshared variable `%s`",
+        phrase_offset((int32_t)(offset - variable->offset)).text,
+        units_count(variable->bytes ? variable->bytes : launch->dynamic_shared_bytes).text,
+        variable->bytes ? "" : "dynamic ", scope ? scope + 1 : name);
     free(name);
     return made;
 }

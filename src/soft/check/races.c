@@ -23,13 +23,13 @@ typedef struct {
     uint8_t warp;
     bool strong; // atomic or volatile
     bool is_volatile, swaps;
-} Touch;
+} CellTouch;
 
 typedef struct {
-    Touch write, reads[2];
+    CellTouch write, reads[2];
     uint32_t value; // that the write stored
     bool has_value;
-} Cell;
+} RaceCell;
 
 typedef struct {
     Tick synced;                        // when all its lanes last met
@@ -40,7 +40,7 @@ typedef struct {
 } Knowledge;
 
 typedef struct {
-    Touch touch;
+    CellTouch touch;
     uint32_t low, bytes, offsets[WARP_LANES];
 } WaitingRead;
 enum { MOST_WAITING_READS = 4096 };
@@ -50,7 +50,7 @@ typedef struct Races {
     Tick written;       // when shared memory last was
     Tick now, barrier, released;
     unsigned cell_bytes; // 4 until an access is narrower, then 1
-    Cell *cells;
+    RaceCell *cells;
     Tick *channel; // by thread, or NULL
     size_t threads;
     Knowledge warps[];
@@ -85,38 +85,39 @@ void races_free(Races *races) {
 
 // ---- Ordering ----
 
-static void learn(Tick *known, const Tick *news, size_t count) {
+static void raise_ticks(Tick *known, const Tick *news, size_t count) {
     for (size_t i = 0; i < count; i++) known[i] = news[i] > known[i] ? news[i] : known[i];
 }
 
 // Adds to `row`, which is by lane, all that the lanes of `mask` know of their warp and have done.
-static void pool(const Races *races, const Knowledge *knowledge, Mask mask, Tick *row) {
-    EACH_LANE(lane, mask) learn(row, knowledge->lanes[lane], WARP_LANES);
+static void pool_lane_knowledge(const Races *races, const Knowledge *knowledge, Mask mask,
+                                Tick *row) {
+    EACH_LANE(lane, mask) raise_ticks(row, knowledge->lanes[lane], WARP_LANES);
     for (unsigned lane = 0; lane < WARP_LANES; lane++)
-        learn(&row[lane], mask >> lane & 1 ? &races->now : &knowledge->synced, 1);
+        raise_ticks(&row[lane], mask >> lane & 1 ? &races->now : &knowledge->synced, 1);
 }
 
-static void release(Races *races, const Warp *warp, Mask mask, Tick **into) {
+static void release_knowledge(Races *races, const Warp *warp, Mask mask, Tick **into) {
     const Knowledge *knowledge = &races->warps[warp->number];
     if (!*into) *into = xcalloc(races->threads, sizeof **into);
     races->now++;
-    if (knowledge->threads) learn(*into, knowledge->threads, races->threads);
-    pool(races, knowledge, mask, *into + warp->number * WARP_LANES);
+    if (knowledge->threads) raise_ticks(*into, knowledge->threads, races->threads);
+    pool_lane_knowledge(races, knowledge, mask, *into + warp->number * WARP_LANES);
 }
 
-static void acquire(Races *races, const Warp *warp, const Tick *from) {
+static void acquire_knowledge(Races *races, const Warp *warp, const Tick *from) {
     Knowledge *knowledge = &races->warps[warp->number];
     if (!knowledge->threads) knowledge->threads = xcalloc(races->threads, sizeof(Tick));
-    learn(knowledge->threads, from, races->threads);
+    raise_ticks(knowledge->threads, from, races->threads);
 }
 
 void races_fence(Warp *warp) {
-    Races *races = watched(warp)->races;
+    Races *races = watched_block_of(warp)->races;
     if (races->threads) races->warps[warp->number].fenced = true;
 }
 
 void races_warp_sync(Warp *warp, Mask mask) {
-    Races *races = watched(warp)->races;
+    Races *races = watched_block_of(warp)->races;
     if (!races->threads) return;
     Knowledge *knowledge = &races->warps[warp->number];
     races->now++;
@@ -125,7 +126,7 @@ void races_warp_sync(Warp *warp, Mask mask) {
         return;
     }
     Tick row[WARP_LANES] = {0};
-    pool(races, knowledge, mask, row);
+    pool_lane_knowledge(races, knowledge, mask, row);
     EACH_LANE(lane, mask) memcpy(knowledge->lanes[lane], row, sizeof row);
 }
 
@@ -139,13 +140,15 @@ void races_barrier(Block *block, const Arrival *arrivals, size_t count, bool who
         return;
     }
     Tick *pooled = NULL;
-    for (size_t i = 0; i < count; i++) release(races, arrivals[i].warp, arrivals[i].mask, &pooled);
-    for (size_t i = 0; i < count; i++) acquire(races, arrivals[i].warp, pooled);
+    for (size_t i = 0; i < count; i++)
+        release_knowledge(races, arrivals[i].warp, arrivals[i].mask, &pooled);
+    for (size_t i = 0; i < count; i++) acquire_knowledge(races, arrivals[i].warp, pooled);
     free(pooled);
 }
 
 // The lanes of an earlier touch that are not ordered before a lane's next access.
-LANES_INLINE Mask unordered(const Races *races, const Touch *touch, unsigned warp, unsigned lane) {
+LANES_INLINE Mask unordered_lanes(const Races *races, const CellTouch *touch, unsigned warp,
+                                  unsigned lane) {
     if (touch->time < races->barrier) return 0;
     const Knowledge *knowledge = &races->warps[warp];
     Mask lanes = touch->lanes;
@@ -170,12 +173,12 @@ typedef struct {
     Races *races;
     Warp *warp;
     const ObservedAccess *access;
-    Touch touch; // of one lane
+    CellTouch touch; // of one lane
     unsigned lane;
     bool reported;
-} Visit;
+} RaceVisit;
 
-static void report(Visit *visit, const Touch *earlier, Mask lanes, bool wrote) {
+static void report_race(RaceVisit *visit, const CellTouch *earlier, Mask lanes, bool wrote) {
     if (visit->reported) return;
     visit->reported = true;
     const Warp *warp = visit->warp, *other = &warp->block->warps[earlier->warp];
@@ -193,56 +196,56 @@ static void report(Visit *visit, const Touch *earlier, Mask lanes, bool wrote) {
 
 // Within a warp, volatile accesses are the old way to write a reduction, and pass. Between warps
 // they are a race unless the kernel turns out to use them as flags.
-LANES_INLINE Mask conflicts(const Visit *visit, const Touch *earlier) {
-    const Touch *touch = &visit->touch;
+LANES_INLINE Mask conflicting_lanes(const RaceVisit *visit, const CellTouch *earlier) {
+    const CellTouch *touch = &visit->touch;
     if (earlier->time < visit->races->barrier) return 0;
     if (earlier->strong && touch->strong &&
         !(earlier->is_volatile && touch->is_volatile && earlier->warp != touch->warp))
         return 0;
-    return unordered(visit->races, earlier, touch->warp, visit->lane);
+    return unordered_lanes(visit->races, earlier, touch->warp, visit->lane);
 }
 
 // If several lanes wrote one value, being ordered after any of them is enough.
-LANES_INLINE void check_against_write(Visit *visit, const Cell *cell) {
-    Mask lanes = conflicts(visit, &cell->write);
-    if (lanes && lanes == cell->write.lanes) report(visit, &cell->write, lanes, true);
+LANES_INLINE void check_against_write(RaceVisit *visit, const RaceCell *cell) {
+    Mask lanes = conflicting_lanes(visit, &cell->write);
+    if (lanes && lanes == cell->write.lanes) report_race(visit, &cell->write, lanes, true);
 }
 
-static bool joins(const Touch *earlier, const Touch *touch) {
+static bool joins_earlier_touch(const CellTouch *earlier, const CellTouch *touch) {
     return earlier->op == touch->op && earlier->time == touch->time && earlier->warp == touch->warp;
 }
 
 // A loop around a compare-and-swap starts from a plain read, and corrects it if it was stale.
-LANES_INLINE void visit_read(Visit *visit, Cell *cell) {
+LANES_INLINE void check_cell_read(RaceVisit *visit, RaceCell *cell) {
     if (!cell->write.swaps) check_against_write(visit, cell);
-    Touch *last = &cell->reads[0];
-    if (joins(last, &visit->touch)) {
+    CellTouch *last = &cell->reads[0];
+    if (joins_earlier_touch(last, &visit->touch)) {
         last->lanes |= visit->touch.lanes;
         return;
     }
     // The older read is kept for a writer that the newer one is ordered before: if it can be, a
     // read by another warp.
-    const Touch *older = &cell->reads[1];
+    const CellTouch *older = &cell->reads[1];
     bool older_is_better = last->warp == visit->touch.warp && older->warp != last->warp &&
                            older->time >= visit->races->barrier;
-    if (!older_is_better && unordered(visit->races, last, visit->touch.warp, visit->lane))
+    if (!older_is_better && unordered_lanes(visit->races, last, visit->touch.warp, visit->lane))
         cell->reads[1] = *last;
     *last = visit->touch;
 }
 
 // Threads that store one value in one cell, such as a flag, do no harm.
-LANES_INLINE void visit_write(Visit *visit, Cell *cell, const uint32_t *value) {
+LANES_INLINE void check_cell_write(RaceVisit *visit, RaceCell *cell, const uint32_t *value) {
     bool repeats = value && cell->has_value && cell->value == *value &&
                    cell->write.time >= visit->races->barrier;
-    if (repeats && joins(&cell->write, &visit->touch)) {
+    if (repeats && joins_earlier_touch(&cell->write, &visit->touch)) {
         cell->write.lanes |= visit->touch.lanes;
         return;
     }
     if (!repeats) {
         check_against_write(visit, cell);
         for (unsigned i = 0; i < 2 && !visit->touch.swaps; i++) {
-            Mask lanes = conflicts(visit, &cell->reads[i]);
-            if (lanes) report(visit, &cell->reads[i], lanes, false);
+            Mask lanes = conflicting_lanes(visit, &cell->reads[i]);
+            if (lanes) report_race(visit, &cell->reads[i], lanes, false);
         }
     }
     cell->write = visit->touch;
@@ -251,9 +254,9 @@ LANES_INLINE void visit_write(Visit *visit, Cell *cell, const uint32_t *value) {
 }
 
 static void split_cells(Races *races, uint32_t shared_bytes) {
-    Cell *bytes = xcalloc(shared_bytes, sizeof *bytes);
+    RaceCell *bytes = xcalloc(shared_bytes, sizeof *bytes);
     for (uint32_t i = 0; i < shared_bytes; i++) {
-        const Cell *word = &races->cells[i / 4];
+        const RaceCell *word = &races->cells[i / 4];
         if (word->write.time < races->barrier && word->reads[0].time < races->barrier) continue;
         bytes[i] = *word;
         bytes[i].value = word->value >> i % 4 * 8 & 0xff;
@@ -275,39 +278,40 @@ static uint32_t stored_value(const ObservedAccess *access, unsigned lane, unsign
     return value;
 }
 
-static void visit_lanes(Visit visit, AccessKind kind, const uint64_t *addresses, unsigned bytes) {
+static void check_lanes_for_races(RaceVisit visit, AccessKind kind, const uint64_t *addresses,
+                                  unsigned bytes) {
     Races *races = visit.races;
     if (bytes < races->cell_bytes) split_cells(races, visit.warp->block->shared_bytes);
     unsigned step = races->cell_bytes;
     Mask mask = visit.touch.lanes;
     EACH_LANE(lane, mask) {
         visit.lane = lane, visit.touch.lanes = 1u << lane, visit.reported = false;
-        Cell *cell = &races->cells[step == 4 ? addresses[lane] / 4 : addresses[lane]];
+        RaceCell *cell = &races->cells[step == 4 ? addresses[lane] / 4 : addresses[lane]];
         for (unsigned at = 0; at < bytes; at += step, cell++) {
             if (kind == ACCESS_LOAD) {
-                visit_read(&visit, cell);
+                check_cell_read(&visit, cell);
             } else {
                 bool known = visit.access->values;
                 uint32_t value = known ? stored_value(visit.access, lane, at, step) : 0;
-                visit_write(&visit, cell, known ? &value : NULL);
+                check_cell_write(&visit, cell, known ? &value : NULL);
             }
         }
     }
 }
 
 // No write has come since the barrier, so these have nothing to report.
-static void visit_waiting_reads(Visit visit) {
+static void record_waiting_reads(RaceVisit visit) {
     Races *races = visit.races;
     arreach(read, races->reads) {
         uint64_t addresses[WARP_LANES];
         ALL_LANES_DO(lane) addresses[lane] = read->low + read->offsets[lane];
         visit.touch = read->touch;
-        visit_lanes(visit, ACCESS_LOAD, addresses, read->bytes);
+        check_lanes_for_races(visit, ACCESS_LOAD, addresses, read->bytes);
     }
     arrdeln(races->reads, 0, arrlen(races->reads));
 }
 
-static void visit_access(const Visit *visit) {
+static void check_shared_access(const RaceVisit *visit) {
     Races *races = visit->races;
     const ObservedAccess *access = visit->access;
     if (access->kind == ACCESS_LOAD && access->span && races->written < races->barrier &&
@@ -317,37 +321,37 @@ static void visit_access(const Visit *visit) {
         memcpy(read->offsets, access->offsets, sizeof read->offsets);
         return;
     }
-    if (arrlen(races->reads)) visit_waiting_reads(*visit);
+    if (arrlen(races->reads)) record_waiting_reads(*visit);
     if (access->kind != ACCESS_LOAD) races->written = races->now;
-    visit_lanes(*visit, access->kind, access->addresses, access->bytes);
+    check_lanes_for_races(*visit, access->kind, access->addresses, access->bytes);
 }
 
 void races_access(Analysis *analysis, Warp *warp, const Op *op, const ObservedAccess *access,
                   Mask mask) {
-    Races *races = watched(warp)->races;
+    Races *races = watched_block_of(warp)->races;
     if (!races->threads) return;
     Knowledge *knowledge = &races->warps[warp->number];
     const OpFacts *facts = analysis_facts(analysis, warp, op);
     bool strong = access->ordered || access->kind == ACCESS_ATOMIC || facts->strong;
     bool releases = strong && access->kind != ACCESS_LOAD && (facts->releases || knowledge->fenced);
     if (strong && access->kind != ACCESS_STORE && knowledge->acquired < races->released) {
-        acquire(races, warp, races->channel);
+        acquire_knowledge(races, warp, races->channel);
         knowledge->acquired = races->released;
     }
     if (access->space == PTX_SHARED)
-        visit_access(&(Visit){.analysis = analysis,
-                              .races = races,
-                              .warp = warp,
-                              .access = access,
-                              .touch = {.op = op,
-                                        .time = races->now,
-                                        .lanes = mask,
-                                        .warp = warp->number,
-                                        .strong = strong,
-                                        .is_volatile = facts->is_volatile,
-                                        .swaps = facts->swaps}});
+        check_shared_access(&(RaceVisit){.analysis = analysis,
+                                         .races = races,
+                                         .warp = warp,
+                                         .access = access,
+                                         .touch = {.op = op,
+                                                   .time = races->now,
+                                                   .lanes = mask,
+                                                   .warp = warp->number,
+                                                   .strong = strong,
+                                                   .is_volatile = facts->is_volatile,
+                                                   .swaps = facts->swaps}});
     if (releases) {
-        release(races, warp, mask, &races->channel);
+        release_knowledge(races, warp, mask, &races->channel);
         races->released = races->now;
     }
 }

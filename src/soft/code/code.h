@@ -74,29 +74,29 @@ typedef struct {
     uint32_t written; // a bit for each operand
     uint8_t operand_count;
     uint8_t kinds[OP_MAX_OPERANDS]; // ValueKind
-} Origin;
+} OpOrigin;
 
 // A parameter or result of a call, in a frame's local memory.
 typedef struct {
     uint32_t offset, bytes;
-} Slot;
+} CallSlot;
 
 typedef struct {
-    const Slot *slots; // results, then parameters
+    const CallSlot *slots; // results, then parameters
     uint32_t result_count, parameter_count;
-} Signature;
+} CallSignature;
 
 typedef struct {
     const char *name;
     const Run *entry;
     uint32_t register_bytes, local_bytes, local_alignment;
-    Signature signature;
-} Function;
+    CallSignature signature;
+} DeviceFunction;
 
 enum { CALLEE_INDIRECT = -1 };
 typedef struct {
     int32_t callee; // in the code's functions
-    Signature signature;
+    CallSignature signature;
 } Callsite;
 
 // A memory operand.
@@ -155,8 +155,8 @@ typedef struct Code {
     SoftKernel kernel;
     Arena arena;
     const struct Isa *isa;
-    Function *functions; // the kernel first
-    Origin *origins;
+    DeviceFunction *functions; // the kernel first
+    OpOrigin *origins;
     SiteInfo *sites;
     SoftPlace *places;
     Charge *charges;

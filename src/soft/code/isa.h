@@ -8,14 +8,14 @@ typedef struct {
     uint32_t passes;   // sectors, wavefronts or constant-cache passes
     uint16_t ideal;    // the fewest that as many distinct addresses could take
     uint16_t distinct; // addresses, where a count needs them
-} Cost;
+} AccessCost;
 
 typedef struct Isa {
     const char *name;
     const struct Family *const *families; // ends in NULL
     // A lane is at `start` plus its offset, modulo 2^32: a multiple of the site's `counted_bytes`.
-    Cost (*cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
-                 const int32_t offsets[WARP_LANES], Mask mask);
+    AccessCost (*cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
+                       const int32_t offsets[WARP_LANES], Mask mask);
     // Counts an access whose lanes all lie in one global or shared range, and gives the host
     // address of its first lane, with the site's pattern relative to it. Otherwise NULL, with
     // nothing done.

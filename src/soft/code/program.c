@@ -8,55 +8,58 @@
 #include "soft/code/code.h"
 
 // A definition beats a weak one, which beats a declaration.
-static int strength_of(const Symbol *symbol) {
+static int linkage_strength(const ProgramSymbol *symbol) {
     PtxLinkage linkage = symbol->function ? symbol->function->linkage : symbol->variable->linkage;
     return linkage == PTX_VISIBLE ? 2 : linkage == PTX_WEAK ? 1 : 0;
 }
 
-static Symbol *add_symbol(SoftProgram *program, Symbol symbol) {
+static ProgramSymbol *add_symbol(SoftProgram *program, ProgramSymbol symbol) {
     symbol.number = (uint32_t)arrlenu(program->symbols);
-    Symbol *kept = arena_copy(&program->arena, &symbol, sizeof symbol);
+    ProgramSymbol *kept = arena_copy(&program->arena, &symbol, sizeof symbol);
     arrput(program->symbols, kept);
     return kept;
 }
 
-static void define(SoftProgram *program, const char *name, Symbol symbol) {
-    Symbol *kept = add_symbol(program, symbol);
-    if (!strength_of(kept)) {
+static void define_symbol(SoftProgram *program, const char *name, ProgramSymbol symbol) {
+    ProgramSymbol *kept = add_symbol(program, symbol);
+    if (!linkage_strength(kept)) {
         shput(symbol.unit->symbols, name, kept);
         return;
     }
-    const Symbol *rival = shget(program->exported, name);
-    if (!rival || strength_of(rival) < strength_of(kept)) shput(program->exported, name, kept);
+    const ProgramSymbol *rival = shget(program->exported, name);
+    if (!rival || linkage_strength(rival) < linkage_strength(kept))
+        shput(program->exported, name, kept);
 }
 
-void program_link_unit(SoftProgram *program, Unit *unit) {
+void program_link_unit(SoftProgram *program, ProgramUnit *unit) {
     const PtxModule *module = unit->module;
     for (PtxFunction *function = module->functions, *end = function + module->function_count;
          function < end; function++)
-        define(program, function->name, (Symbol){.unit = unit, .function = function});
+        define_symbol(program, function->name, (ProgramSymbol){.unit = unit, .function = function});
     for (uint32_t i = 0; i < module->variable_count; i++) {
         const PtxVariable *variable = &module->variables[i];
         bool dynamic_shared = variable->space == PTX_SHARED && !variable->bytes;
         if (variable->linkage != PTX_EXTERN || dynamic_shared)
-            define(program, variable->name, (Symbol){.unit = unit, .variable = variable});
+            define_symbol(program, variable->name,
+                          (ProgramSymbol){.unit = unit, .variable = variable});
     }
 }
 
-Symbol *program_symbol(SoftProgram *program, Unit *unit, const char *name) {
-    Symbol *own = shget(unit->symbols, name);
+ProgramSymbol *program_symbol(SoftProgram *program, ProgramUnit *unit, const char *name) {
+    ProgramSymbol *own = shget(unit->symbols, name);
     return own ? own : shget(program->exported, name);
 }
 
 // ---- Variables ----
 
-bool symbol_lives_in_memory(const Symbol *symbol) {
+bool symbol_lives_in_memory(const ProgramSymbol *symbol) {
     return symbol && symbol->variable &&
            (symbol->variable->space == PTX_GLOBAL || symbol->variable->space == PTX_CONST);
 }
 
 // Adds the symbol to `unlinked` if this creates it, since its value may hold addresses.
-static uint64_t address_of(SoftProgram *program, Symbol *symbol, Symbol ***unlinked) {
+static uint64_t address_creating_variable(SoftProgram *program, ProgramSymbol *symbol,
+                                          ProgramSymbol ***unlinked) {
     if (symbol && symbol->function)
         return WINDOW_CODE + (uint64_t)symbol->number * FUNCTION_SPACING;
     if (!symbol_lives_in_memory(symbol)) return 0;
@@ -74,15 +77,16 @@ static uint64_t address_of(SoftProgram *program, Symbol *symbol, Symbol ***unlin
     return symbol->allocation->address;
 }
 
-uint64_t program_address(SoftProgram *program, Symbol *symbol) {
-    Symbol **unlinked = NULL;
-    uint64_t address = address_of(program, symbol, &unlinked);
+uint64_t program_address(SoftProgram *program, ProgramSymbol *symbol) {
+    ProgramSymbol **unlinked = NULL;
+    uint64_t address = address_creating_variable(program, symbol, &unlinked);
     while (arrlen(unlinked)) {
-        Symbol *holder = arrpop(unlinked);
+        ProgramSymbol *holder = arrpop(unlinked);
         for (uint32_t i = 0; i < holder->variable->relocation_count; i++) {
             const PtxRelocation *relocation = &holder->variable->relocations[i];
-            Symbol *target = program_symbol(program, holder->unit, relocation->symbol);
-            uint64_t bits = address_of(program, target, &unlinked) + relocation->addend;
+            ProgramSymbol *target = program_symbol(program, holder->unit, relocation->symbol);
+            uint64_t bits =
+                address_creating_variable(program, target, &unlinked) + relocation->addend;
             bits >>= relocation->shift;
             memcpy(holder->allocation->host + relocation->offset, &bits, relocation->bytes);
         }
@@ -91,24 +95,27 @@ uint64_t program_address(SoftProgram *program, Symbol *symbol) {
     return address;
 }
 
-Symbol *program_inner_variable(SoftProgram *program, Unit *unit, const PtxVariable *variable) {
+ProgramSymbol *program_inner_variable(SoftProgram *program, ProgramUnit *unit,
+                                      const PtxVariable *variable) {
     arreach(symbol, program->symbols) {
         if ((*symbol)->variable == variable) return *symbol;
     }
-    return add_symbol(program, (Symbol){.unit = unit, .variable = variable});
+    return add_symbol(program, (ProgramSymbol){.unit = unit, .variable = variable});
 }
 
 // ---- Functions ----
 
-static void note_function(SoftProgram *program, Unit *unit, const char *name, bool *taken) {
-    const Symbol *symbol = program_symbol(program, unit, name);
+static void mark_function_address_taken(SoftProgram *program, ProgramUnit *unit, const char *name,
+                                        bool *taken) {
+    const ProgramSymbol *symbol = program_symbol(program, unit, name);
     if (symbol && symbol->function && !symbol->function->kernel) taken[symbol->number] = true;
 }
 
-static void note_addresses_taken(SoftProgram *program, Symbol *symbol, bool *taken) {
+static void mark_addresses_taken_by(SoftProgram *program, ProgramSymbol *symbol, bool *taken) {
     if (symbol->variable) {
         for (uint32_t i = 0; i < symbol->variable->relocation_count; i++)
-            note_function(program, symbol->unit, symbol->variable->relocations[i].symbol, taken);
+            mark_function_address_taken(program, symbol->unit,
+                                        symbol->variable->relocations[i].symbol, taken);
         return;
     }
     Error ignored; // it comes up again if the function is called
@@ -118,14 +125,15 @@ static void note_addresses_taken(SoftProgram *program, Symbol *symbol, bool *tak
         if (strcmp(instruction->opcode, "call") == 0) continue;
         for (uint32_t j = 0; j < instruction->operand_count; j++)
             if (instruction->operands[j].kind == PTX_SYMBOL)
-                note_function(program, symbol->unit, instruction->operands[j].name, taken);
+                mark_function_address_taken(program, symbol->unit, instruction->operands[j].name,
+                                            taken);
     }
 }
 
-Symbol **program_indirect_functions(SoftProgram *program) {
+ProgramSymbol **program_indirect_functions(SoftProgram *program) {
     bool *taken = xcalloc(arrlenu(program->symbols), sizeof *taken);
-    Symbol **functions = NULL;
-    arreach(symbol, program->symbols) note_addresses_taken(program, *symbol, taken);
+    ProgramSymbol **functions = NULL;
+    arreach(symbol, program->symbols) mark_addresses_taken_by(program, *symbol, taken);
     arreach(symbol, program->symbols) {
         if (taken[(*symbol)->number]) arrput(functions, *symbol);
     }

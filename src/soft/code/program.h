@@ -6,49 +6,50 @@
 #include "ptx/ptx.h"
 #include "soft/soft.h"
 
-typedef struct Unit Unit;
+typedef struct ProgramUnit ProgramUnit;
 
 // A function or a variable of a module.
 typedef struct {
-    Unit *unit;
+    ProgramUnit *unit;
     PtxFunction *function;
     const PtxVariable *variable;
     uint32_t number;            // in the program
     SoftAllocation *allocation; // of a variable that has been used
     bool borrowed;              // the allocation is the caller's
     const SoftKernel *kernel;   // once decoded
-} Symbol;
+} ProgramSymbol;
 
 typedef struct {
     const char *key;
-    Symbol *value;
+    ProgramSymbol *value;
 } SymbolEntry;
 
-struct Unit {
+struct ProgramUnit {
     PtxModule *module;
     SymbolEntry *symbols;
 };
 
 struct SoftProgram {
     Arena arena;
-    Unit *units;
+    ProgramUnit *units;
     size_t unit_count;
-    Symbol **symbols;      // by number
-    SymbolEntry *exported; // those that other modules see
+    ProgramSymbol **symbols; // by number
+    SymbolEntry *exported;   // those that other modules see
     int device;
     const struct Isa *isa;
 };
 
 // Defines the symbols of a unit's module.
-void program_link_unit(SoftProgram *program, Unit *unit);
+void program_link_unit(SoftProgram *program, ProgramUnit *unit);
 // Whether it is a global or constant variable. The symbol may be NULL.
-bool symbol_lives_in_memory(const Symbol *symbol);
+bool symbol_lives_in_memory(const ProgramSymbol *symbol);
 // What a module means by a name, or NULL.
-Symbol *program_symbol(SoftProgram *program, Unit *unit, const char *name);
+ProgramSymbol *program_symbol(SoftProgram *program, ProgramUnit *unit, const char *name);
 // The generic address of a function, or of a global or constant variable, which this creates. 0 if
 // there is no memory for it.
-uint64_t program_address(SoftProgram *program, Symbol *symbol);
+uint64_t program_address(SoftProgram *program, ProgramSymbol *symbol);
 // A symbol for a variable that is declared inside a function.
-Symbol *program_inner_variable(SoftProgram *program, Unit *unit, const PtxVariable *variable);
+ProgramSymbol *program_inner_variable(SoftProgram *program, ProgramUnit *unit,
+                                      const PtxVariable *variable);
 // The functions that a pointer could name, as a vector.
-Symbol **program_indirect_functions(SoftProgram *program);
+ProgramSymbol **program_indirect_functions(SoftProgram *program);

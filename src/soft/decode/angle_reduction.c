@@ -13,12 +13,12 @@
 // What an address derives from. nvcc reaches each array by adding its offset to the frame's
 // address, and the array at offset N is FRAME + 1 + N.
 enum { NOTHING, TABLE, FRAME };
-typedef uint64_t Root;
+typedef uint64_t AddressRoot;
 
-static Root root_of(const FunctionBuilder *function, const Root *registers,
-                    const PtxOperand *operand) {
+static AddressRoot address_root_of(const FunctionBuilder *function, const AddressRoot *registers,
+                                   const PtxOperand *operand) {
     switch (operand->kind) {
-    case PTX_ADDRESS: return root_of(function, registers, operand_item(operand, 0));
+    case PTX_ADDRESS: return address_root_of(function, registers, operand_item(operand, 0));
     case PTX_REGISTER: return registers[operand->index];
     case PTX_SYMBOL: return text_starts_with(operand->name, "__cudart_i2opi_") ? TABLE : NOTHING;
     case PTX_VARIABLE:
@@ -27,14 +27,14 @@ static Root root_of(const FunctionBuilder *function, const Root *registers,
     }
 }
 
-static void trace_roots(const FunctionBuilder *function, Root *registers) {
+static void trace_address_roots(const FunctionBuilder *function, AddressRoot *registers) {
     arreach(step, function->steps) {
         if (!step->instruction || !step_is(step, "mov cvta add sub")) continue;
         const PtxOperand *operands = step->instruction->operands;
         if (operands->kind != PTX_REGISTER) continue;
-        Root *root = &registers[operands->index];
+        AddressRoot *root = &registers[operands->index];
         for (uint32_t i = 1; i < step->instruction->operand_count && !*root; i++) {
-            *root = root_of(function, registers, &operands[i]);
+            *root = address_root_of(function, registers, &operands[i]);
             if (*root == FRAME && step_adds_immediate(step))
                 *root += 1 + (uint32_t)operands[2].value;
         }
@@ -42,19 +42,19 @@ static void trace_roots(const FunctionBuilder *function, Root *registers) {
 }
 
 // Of the address of a load or store.
-static Root root_accessed(const FunctionBuilder *function, const Root *registers,
-                          const Step *step) {
+static AddressRoot root_accessed(const FunctionBuilder *function, const AddressRoot *registers,
+                                 const DecodedStep *step) {
     if (!step->site_count || !step->instruction || !step_is(step, "ld st")) return NOTHING;
-    return root_of(function, registers, &step->instruction->operands[step_is(step, "ld")]);
+    return address_root_of(function, registers, &step->instruction->operands[step_is(step, "ld")]);
 }
 
 void find_angle_reduction(FunctionBuilder *function) {
-    Root *registers = xcalloc(function->body->register_count + 1, sizeof *registers);
+    AddressRoot *registers = xcalloc(function->body->register_count + 1, sizeof *registers);
     // Twice, since a loop's body may stand before the code that leads to it.
-    trace_roots(function, registers);
-    trace_roots(function, registers);
+    trace_address_roots(function, registers);
+    trace_address_roots(function, registers);
     struct {
-        Root key;
+        AddressRoot key;
     } *arrays = NULL, found;
     bool after_table = false;
     arreach(step, function->steps) {
@@ -64,7 +64,7 @@ void find_angle_reduction(FunctionBuilder *function) {
         hmputs(arrays, found);
         after_table = false;
     }
-    for (const Step *step = function->steps;
+    for (const DecodedStep *step = function->steps;
          arrays && step < function->steps + arrlen(function->steps); step++) {
         if (hmgeti(arrays, root_accessed(function, registers, step)) >= 0)
             function->kernel->code->sites[step->op.site].local_share = COUNT_ANGLE_SECTORS;

@@ -5,9 +5,9 @@
 #include "base/vec.h"
 #include "soft/decode/builder.h"
 
-const Step *block_ending(const FunctionBuilder *function, const BasicBlock *block) {
+const DecodedStep *block_ending(const FunctionBuilder *function, const BasicBlock *block) {
     if (block->first == block->last) return NULL;
-    const Step *step = &function->steps[block->last - 1];
+    const DecodedStep *step = &function->steps[block->last - 1];
     return step->end == END_NEXT && !step->target ? NULL : step;
 }
 
@@ -30,22 +30,23 @@ void link_predecessors(FunctionBuilder *function) {
 }
 
 // A guard on a step that ends a run becomes a branch around it, unless that step is a branch.
-static bool needs_detour(const Step *step) {
+static bool needs_detour(const DecodedStep *step) {
     return step->guard && step->end != END_NEXT && step->end != END_BRANCH;
 }
 
-static Step detour_around(const Step *guarded) {
-    Step branch = {.opcode = "bra", .end = END_BRANCH, .origin.place = guarded->origin.place};
+static DecodedStep detour_around(const DecodedStep *guarded) {
+    DecodedStep branch = {
+        .opcode = "bra", .end = END_BRANCH, .origin.place = guarded->origin.place};
     branch.op.operands[branch.origin.operand_count++] = guarded->guard_operand;
     branch.op.detail = !guarded->guard->negated;
     return branch;
 }
 
 static void add_detours(FunctionBuilder *function) {
-    Step *steps = NULL;
+    DecodedStep *steps = NULL;
     size_t instruction = 0;
     for (size_t i = 0; i < arrlenu(function->steps); i++) {
-        Step step = function->steps[i];
+        DecodedStep step = function->steps[i];
         if (instruction < arrlenu(function->first_steps) && function->first_steps[instruction] == i)
             function->first_steps[instruction++] = (uint32_t)arrlenu(steps);
         if (needs_detour(&step)) {
@@ -58,17 +59,18 @@ static void add_detours(FunctionBuilder *function) {
     function->steps = steps;
 }
 
-static uint32_t label_count(const Step *step) {
+static uint32_t label_count(const DecodedStep *step) {
     return !step->target ? 0 : step->target->kind == PTX_LIST ? step->target->count : 1;
 }
 
-static uint32_t labelled_step(const FunctionBuilder *function, const Step *step, uint32_t label) {
+static uint32_t labelled_step(const FunctionBuilder *function, const DecodedStep *step,
+                              uint32_t label) {
     return function->first_steps[operand_item(step->target, label)->index];
 }
 
 // `block_at` has, for each step that starts a block, the block.
 static void link_block(FunctionBuilder *function, BasicBlock *block, const int32_t *block_at) {
-    const Step *end = block_ending(function, block);
+    const DecodedStep *end = block_ending(function, block);
     int32_t index = (int32_t)(block - function->blocks);
     RunEnd kind = end ? end->end : END_NEXT;
     if (kind != END_RETURN && kind != END_EXIT && kind != END_TABLE) block->next = index + 1;
@@ -92,7 +94,7 @@ void find_blocks(FunctionBuilder *function) {
     int32_t *block_at = xcalloc(count + 1, sizeof *block_at);
     block_at[0] = true;
     for (size_t i = 0; i < count; i++) {
-        const Step *step = &function->steps[i];
+        const DecodedStep *step = &function->steps[i];
         if (step->end != END_NEXT || step->target) block_at[i + 1] = true;
         for (uint32_t label = 0; label < label_count(step); label++)
             block_at[labelled_step(function, step, label)] = true;

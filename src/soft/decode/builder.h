@@ -11,16 +11,16 @@ enum { NONE = -1, STEP_MAX_COUNTS = 3, WIDEST_ACCESS = 16 };
 // A PTX register or a temporary. Until registers are allocated, the Operand of value V is 2 * V.
 typedef struct {
     uint8_t kind;      // ValueKind
-    uint8_t alignment; // up to WIDEST_ACCESS; from find_facts, as is the next
+    uint8_t alignment; // up to WIDEST_ACCESS; from find_value_facts, as is the next
     bool uniform;
     uint32_t writes, reads; // known once copies are propagated
     Operand operand;        // itself, or the value or constant that it is a copy of
-} Value;
+} DecodedValue;
 
 // An op in the making.
 typedef struct {
     Op op;
-    Origin origin;
+    OpOrigin origin;
     const char *opcode;
     const PtxInstruction *instruction; // NULL if the step only helps another
     const PtxOperand *guard;
@@ -34,7 +34,7 @@ typedef struct {
     struct {
         uint8_t count, amount;
     } counts[STEP_MAX_COUNTS];
-} Step;
+} DecodedStep;
 
 typedef struct {
     uint32_t first, last;  // its steps; `last` is one past the end
@@ -48,7 +48,7 @@ typedef struct {
 } BasicBlock;
 
 typedef struct {
-    Symbol *symbol;
+    ProgramSymbol *symbol;
     uint32_t caller_place; // stands in for the lines of library code, or NONE
 } FunctionKey;
 
@@ -88,12 +88,12 @@ typedef struct {
     const PtxBody *body;
     bool is_kernel;
     uint32_t *variable_offsets; // for the body's local variables and parameters
-    Function function;
+    DeviceFunction function;
     const PtxInstruction *instruction; // being decoded
     uint32_t place;                    // of that
     uint32_t *first_steps;             // by instruction
-    Step *steps;
-    Value *values;
+    DecodedStep *steps;
+    DecodedValue *values;
     BasicBlock *blocks; // in the order of their runs, once laid out
 } FunctionBuilder;
 
@@ -103,17 +103,17 @@ enum { DECODER_MAX_AFTER = OP_MAX_OPERANDS };
 typedef struct {
     const char *spelling; // "cvt.u32.u64"
     PtxOperand to, from;
-} Helper;
+} HelperStep;
 
 struct Decoder {
     FunctionBuilder *function;
     const PtxInstruction *instruction;
-    Step step;
+    DecodedStep step;
     uint32_t taken; // a bit for each modifier
     bool failed;
     bool ordered;       // from decode_memory_hints
     bool by_parameters; // a built-in call: operands that name parameters stand for their contents
-    Helper after[DECODER_MAX_AFTER];
+    HelperStep after[DECODER_MAX_AFTER];
     unsigned after_count;
 };
 
@@ -121,8 +121,8 @@ struct Decoder {
 
 void decode_instruction(FunctionBuilder *function, const PtxInstruction *instruction);
 // Adds a step ahead of the one being decoded, or after it under the same guard.
-void decode_before(Decoder *decoder, Helper helper);
-void decode_after(Decoder *decoder, Helper helper);
+void decode_before(Decoder *decoder, HelperStep helper);
+void decode_after(Decoder *decoder, HelperStep helper);
 // Makes the op one that faults with this text.
 bool decode_refuse(Decoder *decoder, const char *format, ...) PRINTF_LIKE(2);
 static inline bool decode_fail(Decoder *decoder) { return !(decoder->failed = true); }
@@ -141,7 +141,7 @@ SiteInfo *decode_site(Decoder *decoder);
 // ---- modifiers.c ----
 
 // Of a word in a list such as "rn rz", or -1.
-int place_in(const char *words, const char *word);
+int word_place_in(const char *words, const char *word);
 
 // ---- constants.c ----
 
@@ -160,9 +160,9 @@ typedef struct {
     bool framed;  // counted from the frame's local memory
     bool dynamic; // counted from the start of dynamic shared memory
     bool hidden;  // a parameter or result of a call
-} Location;
+} SymbolLocation;
 // Without the operand's offset. False if it names nothing.
-bool locate_symbol(FunctionBuilder *function, const PtxOperand *operand, Location *location);
+bool locate_symbol(FunctionBuilder *function, const PtxOperand *operand, SymbolLocation *location);
 bool lay_out_variables(FunctionBuilder *function, Error *error);
 
 // ---- kernel.c ----
@@ -179,7 +179,7 @@ void find_blocks(FunctionBuilder *function);
 void order_blocks(FunctionBuilder *function);
 void propagate_copies(FunctionBuilder *function);
 void find_spared_lanes(FunctionBuilder *function);
-void find_facts(FunctionBuilder *function);
+void find_value_facts(FunctionBuilder *function);
 void imitate_merging(FunctionBuilder *function);
 void imitate_fusing(FunctionBuilder *function);
 void imitate_predication(FunctionBuilder *function);
@@ -194,19 +194,19 @@ bool operand_is_uniform(const FunctionBuilder *function, Operand operand);
 
 // ---- steps.c. A list is like "add sub", and any of its words will do ----
 
-bool step_is(const Step *step, const char *opcodes);
-bool step_has_modifier(const Step *step, const char *modifiers);
+bool step_is(const DecodedStep *step, const char *opcodes);
+bool step_has_modifier(const DecodedStep *step, const char *modifiers);
 // With no modifier but integer types, lo and wide.
-bool step_is_low_integer(const Step *step);
+bool step_is_low_integer(const DecodedStep *step);
 // To an integer, so that it can become the offset of an address.
-bool step_adds_immediate(const Step *step);
+bool step_adds_immediate(const DecodedStep *step);
 // Whether ptxas makes it a sequence that branches to a subroutine for hard cases.
-bool step_has_slow_path(const Step *step);
+bool step_has_slow_path(const DecodedStep *step);
 
 // ---- blocks.c ----
 
 // The step that ends a block, or NULL if it just falls through.
-const Step *block_ending(const FunctionBuilder *function, const BasicBlock *block);
+const DecodedStep *block_ending(const FunctionBuilder *function, const BasicBlock *block);
 // Successor `index`, for an index below block_successor_count, or NONE.
 int32_t *block_successor(BasicBlock *block, size_t index);
 size_t block_successor_count(const BasicBlock *block);

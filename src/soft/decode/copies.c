@@ -12,14 +12,14 @@ static void count_writes(FunctionBuilder *function) {
 
 // A value is settled if it is written in one place, outside any loop, and that has been passed.
 static void find_copies(FunctionBuilder *function, const BasicBlock *block, bool *settled) {
-    for (Step *step = function->steps + block->first; step < function->steps + block->last;
+    for (DecodedStep *step = function->steps + block->first; step < function->steps + block->last;
          step++) {
         EACH_LANE(index, step->origin.written) {
             uint32_t value = step->op.operands[index] / 2;
             settled[value] = !block->in_loop && function->values[value].writes == 1;
         }
         if (!step->copies) continue;
-        Value *result = &function->values[step->op.operands[0] / 2];
+        DecodedValue *result = &function->values[step->op.operands[0] / 2];
         Operand source = step->op.operands[1];
         if (!operand_is_constant(source)) source = function->values[source / 2].operand;
         if (result->writes != 1 || !(operand_is_constant(source) || settled[source / 2])) continue;
@@ -36,7 +36,7 @@ static void rename_source(FunctionBuilder *function, Operand *operand) {
 }
 
 // An atomic whose result is dropped cannot be waiting for anything.
-static void settle_polling(FunctionBuilder *function, Step *step) {
+static void decide_polling(FunctionBuilder *function, DecodedStep *step) {
     Code *code = function->kernel->code;
     bool matters = !step->origin.written && !step->site_count;
     EACH_LANE(index, step->origin.written)
@@ -57,6 +57,6 @@ void propagate_copies(FunctionBuilder *function) {
         for (unsigned i = 0; i < step->origin.operand_count; i++)
             if (!(step->origin.written >> i & 1)) rename_source(function, &step->op.operands[i]);
     }
-    arreach(step, function->steps) settle_polling(function, step);
+    arreach(step, function->steps) decide_polling(function, step);
     free(settled);
 }

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t first_tally;
 } Emitter;
 
-static void charge(Code *code, Charge added) {
+static void add_charge(Code *code, Charge added) {
     enum { LOOK_BACK = 8 };
     ptrdiff_t count = arrlen(code->charges);
     for (ptrdiff_t i = count; i-- > 0 && i >= count - LOOK_BACK;) {
@@ -29,15 +29,16 @@ static void charge(Code *code, Charge added) {
 
 // `issued` tallies the warps that a GPU would issue the instruction for, and `on` the lanes that it
 // has an effect on.
-static void charge_step(Code *code, const Step *step, uint32_t issued, uint32_t on) {
+static void charge_step(Code *code, const DecodedStep *step, uint32_t issued, uint32_t on) {
     uint32_t place = step->origin.place;
-    charge(code, (Charge){issued, place, TALLY_WARPS, COUNT_INSTRUCTIONS, 1});
-    charge(code, (Charge){issued, place, TALLY_LANES, COUNT_THREAD_INSTRUCTIONS, 1});
-    charge(code, (Charge){on, place, TALLY_LANES, COUNT_THREAD_INSTRUCTIONS_PREDICATED_ON, 1});
+    add_charge(code, (Charge){issued, place, TALLY_WARPS, COUNT_INSTRUCTIONS, 1});
+    add_charge(code, (Charge){issued, place, TALLY_LANES, COUNT_THREAD_INSTRUCTIONS, 1});
+    add_charge(code, (Charge){on, place, TALLY_LANES, COUNT_THREAD_INSTRUCTIONS_PREDICATED_ON, 1});
     for (unsigned i = 0; i < STEP_MAX_COUNTS && step->counts[i].amount; i++)
-        charge(code,
-               (Charge){on, place, TALLY_LANES, step->counts[i].count, step->counts[i].amount});
-    if (step_has_slow_path(step)) charge(code, (Charge){on, place, TALLY_WARPS, COUNT_BRANCHES, 1});
+        add_charge(code,
+                   (Charge){on, place, TALLY_LANES, step->counts[i].count, step->counts[i].amount});
+    if (step_has_slow_path(step))
+        add_charge(code, (Charge){on, place, TALLY_WARPS, COUNT_BRANCHES, 1});
     if (!step->site_count || issued == on) return;
     // The hardware counts shared instructions even when no lane is on; the site does not see those.
     const SiteInfo *site = &code->sites[step->op.site];
@@ -45,11 +46,11 @@ static void charge_step(Code *code, const Step *step, uint32_t issued, uint32_t 
     static const Count requests[] = {[ACCESS_LOAD] = COUNT_SHARED_LOAD_REQUESTS,
                                      [ACCESS_STORE] = COUNT_SHARED_STORE_REQUESTS,
                                      [ACCESS_ATOMIC] = COUNT_SHARED_ATOMIC_REQUESTS};
-    charge(code, (Charge){issued, place, TALLY_WARPS, (uint8_t)requests[site->kind], 1});
-    charge(code, (Charge){on, place, TALLY_WARPS, (uint8_t)requests[site->kind], -1});
+    add_charge(code, (Charge){issued, place, TALLY_WARPS, (uint8_t)requests[site->kind], 1});
+    add_charge(code, (Charge){on, place, TALLY_WARPS, (uint8_t)requests[site->kind], -1});
 }
 
-static Op *add_op(Emitter *emitter, Op op, Origin origin) {
+static Op *add_op(Emitter *emitter, Op op, OpOrigin origin) {
     op.origin = (uint32_t)arrlenu(emitter->code->origins);
     arrput(emitter->code->origins, origin);
     *emitter->next_op = op;
@@ -57,7 +58,7 @@ static Op *add_op(Emitter *emitter, Op op, Origin origin) {
 }
 
 // Returns the tally of the lanes that the step has an effect on.
-static uint32_t emit_step(Emitter *emitter, const Step *step, uint32_t tally) {
+static uint32_t emit_step(Emitter *emitter, const DecodedStep *step, uint32_t tally) {
     Op op = step->op;
     if (!op.run) return tally;
     if (step->guard) {
@@ -73,14 +74,14 @@ static uint32_t emit_step(Emitter *emitter, const Step *step, uint32_t tally) {
     return tally;
 }
 
-static const Run *run_at(const Emitter *emitter, int32_t block) {
+static const Run *run_of_block(const Emitter *emitter, int32_t block) {
     return block == NONE ? NULL : &emitter->runs[block];
 }
 
-static void emit_end(Emitter *emitter, const BasicBlock *block, Run *run) {
-    const Step *end = block_ending(emitter->function, block);
-    run->next = run_at(emitter, block->next);
-    run->target = run_at(emitter, block->target);
+static void emit_run_end(Emitter *emitter, const BasicBlock *block, Run *run) {
+    const DecodedStep *end = block_ending(emitter->function, block);
+    run->next = run_of_block(emitter, block->next);
+    run->target = run_of_block(emitter, block->target);
     if (!end || end->end == END_MAY_EXIT) { // a stand-in, which gives the run a place
         uint32_t step =
             block->last ? block->last - 1 : emitter->function->blocks[block->next].first;
@@ -95,32 +96,34 @@ static void emit_end(Emitter *emitter, const BasicBlock *block, Run *run) {
     run->invert = end->end == END_BRANCH && end->op.detail ? ALL_LANES : 0;
     run->table_size = (uint32_t)arrlenu(block->table);
     run->table = arena_alloc(&emitter->code->arena, run->table_size * sizeof *run->table);
-    for (uint32_t i = 0; i < run->table_size; i++) run->table[i] = run_at(emitter, block->table[i]);
+    for (uint32_t i = 0; i < run->table_size; i++)
+        run->table[i] = run_of_block(emitter, block->table[i]);
     if (!end->target || block->branch_is_free) return;
     uint32_t place = end->origin.place;
-    charge(emitter->code, (Charge){run->tally, place, TALLY_WARPS, COUNT_BRANCHES, 1});
-    charge(emitter->code, (Charge){run->tally, place, TALLY_DIVERGED, COUNT_DIVERGENT_BRANCHES, 1});
+    add_charge(emitter->code, (Charge){run->tally, place, TALLY_WARPS, COUNT_BRANCHES, 1});
+    add_charge(emitter->code,
+               (Charge){run->tally, place, TALLY_DIVERGED, COUNT_DIVERGENT_BRANCHES, 1});
 }
 
 static void emit_block(Emitter *emitter, int32_t index) {
     FunctionBuilder *function = emitter->function;
     const BasicBlock *block = &function->blocks[index];
-    const Step *end = block_ending(function, block);
+    const DecodedStep *end = block_ending(function, block);
     Run *run = &emitter->runs[index];
     *run = (Run){.first = emitter->next_op, .tally = emitter->first_tally + (uint32_t)index};
     uint32_t issued = block->predicated_by == NONE
                           ? run->tally
                           : emitter->first_tally + (uint32_t)block->predicated_by;
     bool polls = false;
-    const Step *angle_step = NULL;
-    for (const Step *step = function->steps + block->first; step < function->steps + block->last;
-         step++) {
+    const DecodedStep *angle_step = NULL;
+    for (const DecodedStep *step = function->steps + block->first;
+         step < function->steps + block->last; step++) {
         bool is_op = step != end || step->end == END_MAY_EXIT;
         uint32_t on = is_op ? emit_step(emitter, step, run->tally) : run->tally;
         if (step->instruction) {
             charge_step(emitter->code, step, issued, on);
-            charge(emitter->code,
-                   (Charge){run->tally, step->origin.place, TALLY_IDLE, COUNT_IDLE_LANES, 1});
+            add_charge(emitter->code,
+                       (Charge){run->tally, step->origin.place, TALLY_IDLE, COUNT_IDLE_LANES, 1});
         }
         run->instructions += step->instruction != NULL;
         polls |= step->polls;
@@ -129,10 +132,10 @@ static void emit_block(Emitter *emitter, int32_t index) {
             angle_step = step;
     }
     if (angle_step)
-        charge(emitter->code, (Charge){run->tally, angle_step->origin.place, TALLY_WARPS,
-                                       COUNT_ANGLE_INSTRUCTIONS, (int32_t)run->instructions});
+        add_charge(emitter->code, (Charge){run->tally, angle_step->origin.place, TALLY_WARPS,
+                                           COUNT_ANGLE_INSTRUCTIONS, (int32_t)run->instructions});
     run->effort = polls ? PATIENCE / PATIENCE_POLLS : run->instructions + 1;
-    emit_end(emitter, block, run);
+    emit_run_end(emitter, block, run);
 }
 
 void emit_runs(FunctionBuilder *function) {

@@ -9,9 +9,9 @@ enum { MOST_GROUPS = 16, FARTHEST = 1 << 20 };
 typedef struct {
     Operand base;
     uint32_t leader, last; // sites
-} Group;
+} AccessGroup;
 
-static bool join(Code *code, Group *group, Step *step) {
+static bool join_access_group(Code *code, AccessGroup *group, DecodedStep *step) {
     SiteInfo *leader = &code->sites[group->leader], *site = &code->sites[step->op.site];
     int64_t distance = site->offset - leader->offset;
     if (group->base != step->op.operands[0] || site->bytes != leader->bytes ||
@@ -26,16 +26,16 @@ static bool join(Code *code, Group *group, Step *step) {
     return true;
 }
 
-static void group_block(FunctionBuilder *function, const BasicBlock *block) {
-    Group groups[MOST_GROUPS];
+static void group_block_accesses(FunctionBuilder *function, const BasicBlock *block) {
+    AccessGroup groups[MOST_GROUPS];
     size_t count = 0;
-    for (Step *step = function->steps + block->first; step < function->steps + block->last;
+    for (DecodedStep *step = function->steps + block->first; step < function->steps + block->last;
          step++) {
         if (step->follow && !step->guard) {
             size_t i = 0;
-            while (i < count && !join(function->kernel->code, &groups[i], step)) i++;
+            while (i < count && !join_access_group(function->kernel->code, &groups[i], step)) i++;
             if (i == count && count < MOST_GROUPS)
-                groups[count++] = (Group){step->op.operands[0], step->op.site, step->op.site};
+                groups[count++] = (AccessGroup){step->op.operands[0], step->op.site, step->op.site};
         }
         EACH_LANE(index, step->origin.written) {
             for (size_t i = count; i--;)
@@ -45,5 +45,5 @@ static void group_block(FunctionBuilder *function, const BasicBlock *block) {
 }
 
 void group_accesses(FunctionBuilder *function) {
-    arreach(block, function->blocks) group_block(function, block);
+    arreach(block, function->blocks) group_block_accesses(function, block);
 }

@@ -49,7 +49,7 @@ bool decode_refuse(Decoder *decoder, const char *format, ...) {
 
 // ---- Helper steps ----
 
-static bool decode_helper(FunctionBuilder *function, Helper helper, const PtxOperand *guard) {
+static bool decode_helper(FunctionBuilder *function, HelperStep helper, const PtxOperand *guard) {
     char spelling[32], *rest = spelling;
     const char *modifiers[4];
     snprintf(spelling, sizeof spelling, "%s", helper.spelling);
@@ -63,11 +63,11 @@ static bool decode_helper(FunctionBuilder *function, Helper helper, const PtxOpe
     return try_families(function, &instruction, instruction.opcode, true);
 }
 
-void decode_before(Decoder *decoder, Helper helper) {
+void decode_before(Decoder *decoder, HelperStep helper) {
     if (!decode_helper(decoder->function, helper, NULL)) decode_fail(decoder);
 }
 
-void decode_after(Decoder *decoder, Helper helper) {
+void decode_after(Decoder *decoder, HelperStep helper) {
     if (decoder->after_count < DECODER_MAX_AFTER)
         decoder->after[decoder->after_count++] = helper;
     else
@@ -158,13 +158,13 @@ static bool try_built_in(FunctionBuilder *function, const PtxInstruction *call) 
     snprintf(name, sizeof name, "call:%s", callee);
     size_t first = arrlenu(function->steps);
     if (!try_families(function, &flat, name, false)) return false;
-    for (Step *step = function->steps + first; step < function->steps + arrlen(function->steps);
-         step++)
+    for (DecodedStep *step = function->steps + first;
+         step < function->steps + arrlen(function->steps); step++)
         if (step->instruction) step->instruction = call;
     return true;
 }
 
-static const char *kind_of(const char *spelling) {
+static const char *instruction_kind_of(const char *spelling) {
     static const char *const tensor[] = {"mma",      "wmma",      "wgmma",  "ldmatrix",
                                          "stmatrix", "movmatrix", "tcgen05"};
     for (size_t i = 0; i < sizeof tensor / sizeof *tensor; i++)
@@ -177,7 +177,7 @@ static const char *kind_of(const char *spelling) {
 static const char *unknown_name(FunctionBuilder *function, const PtxOperand *operands,
                                 uint32_t count) {
     for (const PtxOperand *operand = operands; operand < operands + count; operand++) {
-        Location location;
+        SymbolLocation location;
         const char *inner = unknown_name(function, operand->items, operand->count);
         if (inner) return inner;
         if (operand->kind == PTX_SYMBOL && !locate_symbol(function, operand, &location))
@@ -186,7 +186,7 @@ static const char *unknown_name(FunctionBuilder *function, const PtxOperand *ope
     return NULL;
 }
 
-static void refuse(FunctionBuilder *function, const PtxInstruction *instruction) {
+static void refuse_instruction(FunctionBuilder *function, const PtxInstruction *instruction) {
     char spelling[160];
     size_t length = (size_t)snprintf(spelling, sizeof spelling, "%s", instruction->opcode);
     for (uint32_t i = 0; i < instruction->modifier_count && length < sizeof spelling; i++)
@@ -195,7 +195,7 @@ static void refuse(FunctionBuilder *function, const PtxInstruction *instruction)
     const char *name = unknown_name(function, instruction->operands, instruction->operand_count);
     Decoder decoder = decoder_for(function, instruction);
     decode_refuse(&decoder, "the software device does not support the %s %s%s%.100s (PTX line %u)",
-                  kind_of(spelling), spelling, name ? " with " : "", name ? name : "",
+                  instruction_kind_of(spelling), spelling, name ? " with " : "", name ? name : "",
                   instruction->text_line);
     decoder.step.opcode = "";
     arrput(function->steps, decoder.step);
@@ -205,5 +205,5 @@ void decode_instruction(FunctionBuilder *function, const PtxInstruction *instruc
     function->instruction = instruction;
     if (strcmp(instruction->opcode, "call") == 0 && try_built_in(function, instruction)) return;
     if (!try_families(function, instruction, instruction->opcode, false))
-        refuse(function, instruction);
+        refuse_instruction(function, instruction);
 }

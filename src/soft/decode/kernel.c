@@ -64,7 +64,7 @@ static bool decode_body(FunctionBuilder *function, Error *error) {
     return true;
 }
 
-static void free_function(FunctionBuilder *function) {
+static void free_function_builder(FunctionBuilder *function) {
     arreach(block, function->blocks) {
         arrfree(block->table);
         arrfree(block->predecessors);
@@ -76,7 +76,7 @@ static void free_function(FunctionBuilder *function) {
     free(function->variable_offsets);
 }
 
-static bool run_passes(FunctionBuilder *function, Error *error) {
+static bool run_decoder_passes(FunctionBuilder *function, Error *error) {
     trace_provenance(function);
     find_angle_reduction(function);
     find_blocks(function);
@@ -84,7 +84,7 @@ static bool run_passes(FunctionBuilder *function, Error *error) {
     propagate_copies(function);
     find_spared_lanes(function);
     if (!function->key.symbol->unit->module->debug) {
-        find_facts(function);
+        find_value_facts(function);
         imitate_merging(function);
         imitate_fusing(function);
         imitate_predication(function);
@@ -107,14 +107,14 @@ static bool build_function(KernelBuilder *kernel, FunctionKey key, Error *error)
         .function.name = key.symbol->function->name,
     };
     bool built = function.body && lay_out_variables(&function, error) &&
-                 decode_body(&function, error) && run_passes(&function, error);
+                 decode_body(&function, error) && run_decoder_passes(&function, error);
     if (built) arrput(kernel->code->functions, function.function);
-    free_function(&function);
+    free_function_builder(&function);
     return built || error_prefix(error, "cannot load %.300s", function.function.name);
 }
 
 static void want_indirect_functions(KernelBuilder *kernel) {
-    Symbol **symbols = program_indirect_functions(kernel->program);
+    ProgramSymbol **symbols = program_indirect_functions(kernel->program);
     arreach(symbol, kernel->program->symbols) arrput(kernel->code->indirect, NONE);
     arreach(symbol, symbols) {
         kernel->code->indirect[(*symbol)->number] =
@@ -123,12 +123,12 @@ static void want_indirect_functions(KernelBuilder *kernel) {
     arrfree(symbols);
 }
 
-static int by_offset(const void *a, const void *b) {
+static int by_shared_offset(const void *a, const void *b) {
     return COMPARE(((const SharedVariable *)a)->offset, ((const SharedVariable *)b)->offset);
 }
 
 // Dynamic shared memory follows all that the functions declared.
-static bool finish_shared(KernelBuilder *kernel, Error *error) {
+static bool place_dynamic_shared(KernelBuilder *kernel, Error *error) {
     Code *code = kernel->code;
     if (kernel->shared_bytes > MAX_SHARED_BYTES)
         return error_set(error, "%.300s declares more than %d bytes of shared memory",
@@ -143,7 +143,7 @@ static bool finish_shared(KernelBuilder *kernel, Error *error) {
     arreach(variable, code->shared_variables) {
         if (!variable->bytes) variable->offset = code->dynamic_shared_offset;
     }
-    arrsort(code->shared_variables, by_offset);
+    arrsort(code->shared_variables, by_shared_offset);
     return true;
 }
 
@@ -152,10 +152,10 @@ static bool build_functions(KernelBuilder *kernel, Error *error) {
         if (!build_function(kernel, kernel->wanted[i], error)) return false;
         if (kernel->has_indirect_call && !kernel->code->indirect) want_indirect_functions(kernel);
     }
-    return finish_shared(kernel, error);
+    return place_dynamic_shared(kernel, error);
 }
 
-static void free_builder(KernelBuilder *kernel) {
+static void free_kernel_builder(KernelBuilder *kernel) {
     for (ptrdiff_t i = 0; i < shlen(kernel->opcodes); i++)
         arrfree(kernel->opcodes[i].value.opcodes);
     shfree(kernel->opcodes);
@@ -169,7 +169,7 @@ static void free_builder(KernelBuilder *kernel) {
     hmfree(kernel->shared_offsets);
 }
 
-const SoftKernel *decode_kernel(SoftProgram *program, Symbol *symbol, Error *error) {
+const SoftKernel *decode_kernel(SoftProgram *program, ProgramSymbol *symbol, Error *error) {
     const PtxFunction *source = symbol->function;
     Code *code = xcalloc(1, sizeof *code);
     code->isa = program->isa;
@@ -184,7 +184,7 @@ const SoftKernel *decode_kernel(SoftProgram *program, Symbol *symbol, Error *err
     KernelBuilder kernel = {.program = program, .code = code, .dynamic_alignment = 1};
     kernel_function(&kernel, (FunctionKey){symbol, (uint32_t)NONE});
     bool built = build_functions(&kernel, error);
-    free_builder(&kernel);
+    free_kernel_builder(&kernel);
     if (built) return &code->kernel;
     code_free(code);
     return NULL;

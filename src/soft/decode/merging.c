@@ -16,42 +16,43 @@ typedef struct {
     uint32_t write;
     uint8_t alignment; // of what it left
     int64_t offset;
-} Address;
+} TracedAddress;
 
 // The accesses so far to 16 bytes that start at a multiple of 16 from one register.
 typedef struct {
-    Address start;
+    TracedAddress start;
     int32_t block; // of the first
     unsigned count;
-    struct Member {
+    struct WindowMember {
         SiteInfo *site;
         unsigned at;
     } members[MOST_MEMBERS];
-} Window;
+} MergeWindow;
 
 typedef struct {
     FunctionBuilder *function;
-    Address *addresses; // by value
+    TracedAddress *addresses; // by value
     uint32_t writes;
     unsigned count;
-    Window windows[MOST_WINDOWS]; // that later accesses can still join
-} Merger;
+    MergeWindow windows[MOST_WINDOWS]; // that later accesses can still join
+} AccessMerger;
 
 // ---- Addresses ----
 
-static Address address_of(Merger *merger, Operand operand) {
+static TracedAddress traced_address_of(AccessMerger *merger, Operand operand) {
     uint32_t bits;
     if (!operand_is_constant(operand)) return merger->addresses[operand / 2];
-    if (!constant_bits(merger->function->kernel, operand, &bits)) return (Address){.alignment = 1};
-    return (Address){0, WIDEST_ACCESS, bits};
+    if (!constant_bits(merger->function->kernel, operand, &bits))
+        return (TracedAddress){.alignment = 1};
+    return (TracedAddress){0, WIDEST_ACCESS, bits};
 }
 
-static void note_writes(Merger *merger, const Step *step) {
+static void trace_written_addresses(AccessMerger *merger, const DecodedStep *step) {
     EACH_LANE(index, step->origin.written) {
         Operand result = step->op.operands[index];
-        Address address = {++merger->writes, operand_alignment(merger->function, result), 0};
+        TracedAddress address = {++merger->writes, operand_alignment(merger->function, result), 0};
         if (step_adds_immediate(step) && merger->function->values[result / 2].writes == 1) {
-            address = address_of(merger, step->op.operands[1]);
+            address = traced_address_of(merger, step->op.operands[1]);
             address.offset += (int32_t)step->instruction->operands[2].value;
         }
         merger->addresses[result / 2] = address;
@@ -66,12 +67,13 @@ static bool is_unmerged(const SiteInfo *site) {
 
 // Merges the `width` bytes around an access, if enough of them are accessed: all, or for a load,
 // three quarters.
-static void merge_around(const Window *window, const struct Member *leader, unsigned width) {
+static void merge_around(const MergeWindow *window, const struct WindowMember *leader,
+                         unsigned width) {
     SiteInfo *site = leader->site;
     if (!is_unmerged(site) || site->bytes >= width || width > 4U * site->bytes) return;
     unsigned covered = 0, members = 0;
     for (unsigned i = 0; i < window->count; i++) {
-        const struct Member *other = &window->members[i];
+        const struct WindowMember *other = &window->members[i];
         if (other->at / width != leader->at / width || !is_unmerged(other->site)) continue;
         covered |= 1U << other->at;
         members |= 1U << i;
@@ -84,18 +86,20 @@ static void merge_around(const Window *window, const struct Member *leader, unsi
     site->counted_at[0] = (int8_t) - (leader->at % width);
 }
 
-static void close_window(Merger *merger, unsigned index) {
-    Window *window = &merger->windows[index];
+static void close_window(AccessMerger *merger, unsigned index) {
+    MergeWindow *window = &merger->windows[index];
     for (unsigned width = window->start.alignment; width >= 4; width /= 2)
         for (unsigned i = 0; i < window->count; i++)
             merge_around(window, &window->members[i], width);
     *window = merger->windows[--merger->count];
 }
 
-static void join_window(Merger *merger, SiteInfo *site, Address address, int32_t block) {
-    struct Member member = {site, (unsigned)address.offset % WIDEST_ACCESS};
+static void join_window(AccessMerger *merger, SiteInfo *site, TracedAddress address,
+                        int32_t block) {
+    struct WindowMember member = {site, (unsigned)address.offset % WIDEST_ACCESS};
     address.offset -= member.at;
-    for (Window *window = merger->windows; window < merger->windows + merger->count; window++) {
+    for (MergeWindow *window = merger->windows; window < merger->windows + merger->count;
+         window++) {
         const SiteInfo *first = window->members->site;
         if (window->start.write != address.write || window->start.offset != address.offset ||
             first->space != site->space || first->kind != site->kind ||
@@ -105,17 +109,18 @@ static void join_window(Merger *merger, SiteInfo *site, Address address, int32_t
         return;
     }
     if (merger->count == MOST_WINDOWS) close_window(merger, 0);
-    merger->windows[merger->count++] = (Window){address, block, 1, {member}};
+    merger->windows[merger->count++] = (MergeWindow){address, block, 1, {member}};
 }
 
-static bool stops_all_accesses(const Step *step) {
+static bool stops_all_accesses(const DecodedStep *step) {
     if (step->end == END_COLLECTIVE) return step_is(step, "bar");
     return (step->end != END_NEXT && step->end != END_BRANCH) || step_is(step, "membar fence") ||
            step_has_slow_path(step);
 }
 
 // Whether an access keeps later ones from moving up to a window.
-static bool separates(const SiteInfo *site, Address address, const Window *window) {
+static bool separates_from_window(const SiteInfo *site, TracedAddress address,
+                                  const MergeWindow *window) {
     const SiteInfo *first = window->members->site;
     if (site->space != first->space && site->space != PTX_GENERIC) return false;
     if (site->kind != first->kind || site->ordered) return true;
@@ -124,7 +129,7 @@ static bool separates(const SiteInfo *site, Address address, const Window *windo
 }
 
 // Loads stay open in the blocks that cannot be reached without them, but for loops.
-static void enter_block(Merger *merger, int32_t index) {
+static void close_windows_before_block(AccessMerger *merger, int32_t index) {
     int32_t earliest = index;
     arreach(from, merger->function->blocks[index].predecessors) {
         if (*from >= index) earliest = NONE;
@@ -133,7 +138,7 @@ static void enter_block(Merger *merger, int32_t index) {
     const BasicBlock *before = &merger->function->blocks[index ? index - 1 : 0];
     if (before->target != NONE && before->target < index) earliest = NONE;
     for (unsigned i = merger->count; i--;) {
-        const Window *window = &merger->windows[i];
+        const MergeWindow *window = &merger->windows[i];
         if (window->block > earliest || window->members->site->kind != ACCESS_LOAD)
             close_window(merger, i);
     }
@@ -142,7 +147,7 @@ static void enter_block(Merger *merger, int32_t index) {
 // ---- Single accesses ----
 
 // Of a vector that is at most half used, only the used elements are loaded.
-static void narrow_load(const FunctionBuilder *function, const Step *step, SiteInfo *site) {
+static void narrow_load(const FunctionBuilder *function, const DecodedStep *step, SiteInfo *site) {
     unsigned used = 0, element_bytes = site->bytes / site->elements;
     for (unsigned i = 0; i < site->elements; i++)
         used |= (unsigned)(function->values[step->op.operands[site->operand + 1 + i] / 2].reads > 0)
@@ -157,7 +162,7 @@ static void narrow_load(const FunctionBuilder *function, const Step *step, SiteI
 
 // An integer atomic at an address that all lanes share is done by one of them. Shared memory can
 // also count the lanes at each address, for an increment whose result is dropped.
-static bool combines_lanes(const FunctionBuilder *function, const Step *step,
+static bool combines_lanes(const FunctionBuilder *function, const DecodedStep *step,
                            const SiteInfo *site) {
     if (!step_is(step, "atom red") || !step_has_modifier(step, "u32 s32 b32 u64")) return false;
     const PtxOperand *amount = &step->instruction->operands[step->instruction->operand_count - 1];
@@ -168,13 +173,13 @@ static bool combines_lanes(const FunctionBuilder *function, const Step *step,
            amount->kind == PTX_INTEGER && amount->value == 1;
 }
 
-static void merge_access(Merger *merger, const Step *step, int32_t block) {
+static void merge_access(AccessMerger *merger, const DecodedStep *step, int32_t block) {
     FunctionBuilder *function = merger->function;
     SiteInfo *site = &function->kernel->code->sites[step->op.site];
-    Address address = address_of(merger, step->op.operands[site->operand]);
+    TracedAddress address = traced_address_of(merger, step->op.operands[site->operand]);
     address.offset += (int32_t)site->offset;
     for (unsigned i = merger->count; i--;)
-        if (separates(site, address, &merger->windows[i])) close_window(merger, i);
+        if (separates_from_window(site, address, &merger->windows[i])) close_window(merger, i);
     site->combined = combines_lanes(function, step, site);
     if (!site->elements || !site->counted || site->ordered || step->guard) return;
     if (site->kind == ACCESS_LOAD) narrow_load(function, step, site);
@@ -185,16 +190,16 @@ static void merge_access(Merger *merger, const Step *step, int32_t block) {
 }
 
 void imitate_merging(FunctionBuilder *function) {
-    Merger *merger = xcalloc(1, sizeof *merger);
+    AccessMerger *merger = xcalloc(1, sizeof *merger);
     merger->function = function;
-    merger->addresses = xcalloc(arrlenu(function->values) + 1, sizeof(Address));
+    merger->addresses = xcalloc(arrlenu(function->values) + 1, sizeof(TracedAddress));
     for (int32_t index = 0; index < arrlen(function->blocks); index++) {
-        enter_block(merger, index);
+        close_windows_before_block(merger, index);
         for (uint32_t i = function->blocks[index].first; i < function->blocks[index].last; i++) {
-            const Step *step = &function->steps[i];
+            const DecodedStep *step = &function->steps[i];
             while (merger->count && stops_all_accesses(step)) close_window(merger, 0);
             if (step->site_count) merge_access(merger, step, index);
-            note_writes(merger, step);
+            trace_written_addresses(merger, step);
         }
     }
     while (merger->count) close_window(merger, 0);

@@ -9,7 +9,7 @@
     for (unsigned index = 0; index < (decoder)->instruction->modifier_count; index++) \
         if (!((decoder)->taken >> index & 1))
 
-int place_in(const char *words, const char *word) {
+int word_place_in(const char *words, const char *word) {
     size_t length = strlen(word);
     for (int place = 0; *words; place++) {
         const char *end = strchrnul(words, ' ');
@@ -21,7 +21,7 @@ int place_in(const char *words, const char *word) {
 
 int decode_choice(Decoder *decoder, const char *choices) {
     EACH_MODIFIER(i, decoder) {
-        int place = place_in(choices, decoder->instruction->modifiers[i]);
+        int place = word_place_in(choices, decoder->instruction->modifiers[i]);
         if (place < 0) continue;
         decoder->taken |= 1U << i;
         return place;

@@ -15,7 +15,7 @@ ValueKind value_kind(PtxType type) {
 
 PtxOperand value_new(FunctionBuilder *function, ValueKind kind) {
     uint32_t index = (uint32_t)arrlenu(function->values);
-    arrput(function->values, ((Value){.kind = (uint8_t)kind, .operand = 2 * index}));
+    arrput(function->values, ((DecodedValue){.kind = (uint8_t)kind, .operand = 2 * index}));
     return (PtxOperand){.kind = PTX_REGISTER, .index = index};
 }
 
@@ -47,7 +47,7 @@ PtxType decode_register_type(const Decoder *decoder, const PtxOperand *operand) 
 }
 
 void decode_append(Decoder *decoder, Operand operand, ValueKind kind, bool written) {
-    Origin *origin = &decoder->step.origin;
+    OpOrigin *origin = &decoder->step.origin;
     if (origin->operand_count == OP_MAX_OPERANDS) {
         decode_fail(decoder);
         return;
@@ -58,7 +58,7 @@ void decode_append(Decoder *decoder, Operand operand, ValueKind kind, bool writt
 }
 
 static void append_value(Decoder *decoder, const PtxOperand *value, bool written) {
-    Value found = decoder->function->values[value->index];
+    DecodedValue found = decoder->function->values[value->index];
     decode_append(decoder, found.operand, found.kind, written);
 }
 
@@ -88,14 +88,14 @@ static uint64_t literal_bits(const PtxOperand *operand, PtxType type) {
 }
 
 // Appends a temporary that a helper first computes from `from`.
-static void source_through(Decoder *decoder, const char *spelling, PtxOperand from,
-                           ValueKind kind) {
+static void append_source_through_helper(Decoder *decoder, const char *spelling, PtxOperand from,
+                                         ValueKind kind) {
     PtxOperand temporary = value_new(decoder->function, kind);
-    decode_before(decoder, (Helper){spelling, temporary, from});
+    decode_before(decoder, (HelperStep){spelling, temporary, from});
     append_value(decoder, &temporary, false);
 }
 
-static void source_register(Decoder *decoder, PtxOperand operand, ValueKind kind) {
+static void append_source_register(Decoder *decoder, PtxOperand operand, ValueKind kind) {
     ValueKind has = decoder->function->values[operand.index].kind;
     // Selectors and minus signs are for the video instructions to apply.
     bool decorated = operand.name || (operand.negated && kind != VALUE_PREDICATE);
@@ -105,19 +105,19 @@ static void source_register(Decoder *decoder, PtxOperand operand, ValueKind kind
     }
     if (operand.negated && kind == VALUE_PREDICATE) {
         operand.negated = false;
-        source_through(decoder, "not.pred", operand, VALUE_PREDICATE);
+        append_source_through_helper(decoder, "not.pred", operand, VALUE_PREDICATE);
     } else if (has == kind) {
         append_value(decoder, &operand, false);
     } else if (has == VALUE_WIDE && kind == VALUE_NARROW) {
-        source_through(decoder, "cvt.u32.u64", operand, kind);
+        append_source_through_helper(decoder, "cvt.u32.u64", operand, kind);
     } else if (has == VALUE_NARROW && kind == VALUE_WIDE) {
-        source_through(decoder, "cvt.u64.u32", operand, kind);
+        append_source_through_helper(decoder, "cvt.u64.u32", operand, kind);
     } else {
         decode_fail(decoder);
     }
 }
 
-static Operand constant_address(KernelBuilder *kernel, const Location *location, bool wide) {
+static Operand constant_address(KernelBuilder *kernel, const SymbolLocation *location, bool wide) {
     if (!location->dynamic) return constant_of(kernel, location->address, wide);
     if (!kernel->dynamic_shared[wide])
         kernel->dynamic_shared[wide] = constant_reserve(kernel, wide);
@@ -125,8 +125,8 @@ static Operand constant_address(KernelBuilder *kernel, const Location *location,
 }
 
 // A special register, or an address that is known only at run time, is left to a mov.
-static void source_symbol(Decoder *decoder, const PtxOperand *operand, ValueKind kind) {
-    Location location;
+static void append_source_symbol(Decoder *decoder, const PtxOperand *operand, ValueKind kind) {
+    SymbolLocation location;
     bool found = locate_symbol(decoder->function, operand, &location);
     bool wide = kind == VALUE_WIDE;
     if (kind == VALUE_PREDICATE || (found && location.dynamic && operand->value)) {
@@ -138,7 +138,7 @@ static void source_symbol(Decoder *decoder, const PtxOperand *operand, ValueKind
         decode_append(decoder, constant_address(decoder->function->kernel, &location, wide), kind,
                       false);
     } else if (strcmp(decoder->instruction->opcode, "mov") != 0) {
-        source_through(decoder, wide ? "mov.u64" : "mov.u32", *operand, kind);
+        append_source_through_helper(decoder, wide ? "mov.u64" : "mov.u32", *operand, kind);
     } else {
         decode_fail(decoder); // another family's mov takes it
     }
@@ -153,17 +153,18 @@ static PtxOperand parameter_address(Decoder *decoder, const PtxOperand *name) {
 void decode_source(Decoder *decoder, const PtxOperand *operand, PtxType type) {
     ValueKind kind = value_kind(type);
     switch (operand->kind) {
-    case PTX_REGISTER: source_register(decoder, *operand, kind); break;
+    case PTX_REGISTER: append_source_register(decoder, *operand, kind); break;
     case PTX_INTEGER:
     case PTX_SINGLE:
     case PTX_DOUBLE: decode_constant(decoder, literal_bits(operand, type), type); break;
     case PTX_VARIABLE:
     case PTX_SYMBOL:
         if (decoder->by_parameters)
-            source_through(decoder, kind == VALUE_WIDE ? "ld.param.b64" : "ld.param.b32",
-                           parameter_address(decoder, operand), kind);
+            append_source_through_helper(decoder,
+                                         kind == VALUE_WIDE ? "ld.param.b64" : "ld.param.b32",
+                                         parameter_address(decoder, operand), kind);
         else
-            source_symbol(decoder, operand, kind);
+            append_source_symbol(decoder, operand, kind);
         break;
     default: decode_fail(decoder);
     }
@@ -188,11 +189,11 @@ void decode_result(Decoder *decoder, const PtxOperand *operand, PtxType type) {
     PtxOperand temporary = value_new(decoder->function, kind);
     append_value(decoder, &temporary, true);
     if (has == VALUE_WIDE && kind == VALUE_NARROW)
-        decode_after(decoder, (Helper){ptx_type_signed(type) ? "cvt.s64.s32" : "cvt.u64.u32",
-                                       *operand, temporary});
+        decode_after(decoder, (HelperStep){ptx_type_signed(type) ? "cvt.s64.s32" : "cvt.u64.u32",
+                                           *operand, temporary});
     else if (decoder->by_parameters && operand->kind == PTX_VARIABLE)
-        decode_after(decoder, (Helper){kind == VALUE_WIDE ? "st.param.b64" : "st.param.b32",
-                                       parameter_address(decoder, operand), temporary});
+        decode_after(decoder, (HelperStep){kind == VALUE_WIDE ? "st.param.b64" : "st.param.b32",
+                                           parameter_address(decoder, operand), temporary});
     else if (operand->kind != PTX_SINK)
         decode_fail(decoder);
 }
@@ -206,8 +207,8 @@ void decode_simple(Decoder *decoder, PtxType result, PtxType source, unsigned so
 
 // ---- Memory ----
 
-static void base_symbol(Decoder *decoder, const PtxOperand *symbol, SiteInfo *site) {
-    Location location;
+static void append_base_symbol(Decoder *decoder, const PtxOperand *symbol, SiteInfo *site) {
+    SymbolLocation location;
     if (!locate_symbol(decoder->function, symbol, &location)) {
         decode_fail(decoder);
         return;
@@ -245,7 +246,7 @@ void decode_memory(Decoder *decoder, const PtxOperand *operand, PtxSpace space, 
     bool valid_size = bytes && bytes <= 32 && !(bytes & (bytes - 1));
     if (operand->kind != PTX_ADDRESS || !valid_size) decode_fail(decoder);
     if (base->kind == PTX_VARIABLE || base->kind == PTX_SYMBOL) {
-        base_symbol(decoder, base, &site);
+        append_base_symbol(decoder, base, &site);
     } else {
         if (base->kind == PTX_REGISTER && space >= PTX_SHARED && space != PTX_CONST)
             site.wide = function->values[base->index].kind == VALUE_WIDE;

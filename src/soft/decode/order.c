@@ -8,7 +8,7 @@
 #include "soft/decode/builder.h"
 
 // Keeps only the blocks listed, in that order.
-static void rearrange(FunctionBuilder *function, const int32_t *order) {
+static void rearrange_blocks(FunctionBuilder *function, const int32_t *order) {
     int32_t *places = xmalloc(arrlenu(function->blocks) * sizeof *places);
     BasicBlock *blocks = NULL;
     for (ptrdiff_t i = 0; i < arrlen(function->blocks); i++) places[i] = NONE;
@@ -67,16 +67,16 @@ typedef struct {
     int32_t parent;    // the smallest loop that holds it, or NONE
     int32_t first_child, next_sibling;
     int32_t *latches; // of a loop: the blocks that go back to it
-} Node;
+} LoopNode;
 
-static int32_t outermost(Node *nodes, int32_t index) {
+static int32_t outermost_loop(LoopNode *nodes, int32_t index) {
     while (nodes[index].outermost != index)
         index = nodes[index].outermost = nodes[nodes[index].outermost].outermost;
     return index;
 }
 
 // Blocks are in reverse postorder, and the loops inside this one have been found.
-static void find_loop(FunctionBuilder *function, Node *nodes, int32_t header) {
+static void find_loop(FunctionBuilder *function, LoopNode *nodes, int32_t header) {
     int32_t *pending = NULL;
     arreach(from, function->blocks[header].predecessors) {
         if (*from < header) continue;
@@ -84,7 +84,7 @@ static void find_loop(FunctionBuilder *function, Node *nodes, int32_t header) {
         arrput(pending, *from);
     }
     while (arrlen(pending)) {
-        int32_t index = outermost(nodes, arrpop(pending));
+        int32_t index = outermost_loop(nodes, arrpop(pending));
         if (index <= header) continue;
         nodes[index].outermost = nodes[index].parent = header;
         arreach(from, function->blocks[index].predecessors) arrput(pending, *from);
@@ -93,7 +93,7 @@ static void find_loop(FunctionBuilder *function, Node *nodes, int32_t header) {
 }
 
 // Ends a loop. Unless its last block is the only way back, an empty block is added to be that.
-static void close_loop(FunctionBuilder *function, const Node *node, int32_t header,
+static void close_loop(FunctionBuilder *function, const LoopNode *node, int32_t header,
                        int32_t **order) {
     if (!node->latches || (arrlen(node->latches) == 1 && *node->latches == arrlast(*order))) return;
     int32_t added = (int32_t)arrlen(function->blocks);
@@ -108,8 +108,8 @@ static void close_loop(FunctionBuilder *function, const Node *node, int32_t head
 
 static int32_t *loop_order(FunctionBuilder *function) {
     int32_t count = (int32_t)arrlen(function->blocks), first = NONE, *order = NULL;
-    Node *nodes = xmalloc((size_t)count * sizeof *nodes);
-    for (int32_t i = 0; i < count; i++) nodes[i] = (Node){i, NONE, NONE, NONE, NULL};
+    LoopNode *nodes = xmalloc((size_t)count * sizeof *nodes);
+    for (int32_t i = 0; i < count; i++) nodes[i] = (LoopNode){i, NONE, NONE, NONE, NULL};
     for (int32_t i = count; i--;) find_loop(function, nodes, i);
     for (int32_t i = count; i--;) {
         int32_t *children = nodes[i].parent == NONE ? &first : &nodes[nodes[i].parent].first_child;
@@ -144,10 +144,10 @@ static void mark_loops(FunctionBuilder *function) {
 
 void order_blocks(FunctionBuilder *function) {
     int32_t *order = reverse_postorder(function);
-    rearrange(function, order);
+    rearrange_blocks(function, order);
     arrfree(order);
     order = loop_order(function);
-    rearrange(function, order);
+    rearrange_blocks(function, order);
     arrfree(order);
     mark_loops(function);
 }

@@ -10,7 +10,7 @@
 enum { MOST_PREDICATED = 8, TOO_LONG = 100 };
 
 // Roughly how many machine instructions a step becomes.
-static unsigned machine_size(const Step *step) {
+static unsigned machine_size(const DecodedStep *step) {
     if (step->end != END_NEXT || step_has_slow_path(step) || step_is(step, "atom red"))
         return TOO_LONG;
     if (step_is(step, "div rem") && !step_has_modifier(step, "approx")) return TOO_LONG;
@@ -34,7 +34,7 @@ static bool only_exits(const FunctionBuilder *function, int32_t index) {
     return block->last - block->first == 1 && function->steps[block->first].end == END_EXIT;
 }
 
-static void predicate(BasicBlock *block, int32_t by) {
+static void predicate_block(BasicBlock *block, int32_t by) {
     block->predicated_by = by;
     block->branch_is_free = true;
 }
@@ -45,11 +45,11 @@ static void remove_branch(FunctionBuilder *function, int32_t index) {
     bool taken_fits = can_predicate(function, taken), other_fits = can_predicate(function, other);
     bool diamond = taken_fits && other_fits && taken->next == other->next;
     if (diamond || (other_fits && other->next == block->target)) {
-        predicate(other, index);
+        predicate_block(other, index);
         block->branch_is_free = true;
     }
     if (diamond || (taken_fits && taken->next == block->next)) {
-        predicate(taken, index);
+        predicate_block(taken, index);
         block->branch_is_free = true;
     }
 }
@@ -57,7 +57,7 @@ static void remove_branch(FunctionBuilder *function, int32_t index) {
 void imitate_predication(FunctionBuilder *function) {
     arreach(block, function->blocks) {
         int32_t index = (int32_t)(block - function->blocks);
-        const Step *end = block_ending(function, block);
+        const DecodedStep *end = block_ending(function, block);
         if (!end || !end->target || end->end == END_TABLE) continue;
         if (end->end == END_NEXT)
             block->branch_is_free |= block->next == index + 1 || only_exits(function, block->next);

@@ -15,26 +15,27 @@ static const char other[] = "";
 typedef struct {
     FunctionBuilder *function;
     const char **registers;
-} Tracer;
+} ProvenanceTracer;
 
-static const char *source_of(const Tracer *tracer, const PtxOperand *operand) {
+static const char *provenance_of_source(const ProvenanceTracer *tracer, const PtxOperand *operand) {
     const FunctionBuilder *function = tracer->function;
     const PtxVariable *variable = NULL;
     if (operand->kind == PTX_REGISTER && tracer->registers[operand->index])
         return tracer->registers[operand->index];
     if (operand->kind == PTX_VARIABLE) variable = &function->body->variables[operand->index];
     if (operand->kind == PTX_SYMBOL) {
-        const Symbol *symbol =
+        const ProgramSymbol *symbol =
             program_symbol(function->kernel->program, function->key.symbol->unit, operand->name);
         variable = symbol ? symbol->variable : NULL;
     }
     return variable && variable->space == PTX_SHARED ? variable->name : other;
 }
 
-static const char *result_of(const Tracer *tracer, const PtxInstruction *instruction) {
+static const char *provenance_of_result(const ProvenanceTracer *tracer,
+                                        const PtxInstruction *instruction) {
     const char *opcode = instruction->opcode, *sources[4] = {other, other, other, other};
     for (uint32_t i = 1; i < instruction->operand_count && i < COUNT_OF(sources); i++)
-        sources[i] = source_of(tracer, &instruction->operands[i]);
+        sources[i] = provenance_of_source(tracer, &instruction->operands[i]);
     if (strcmp(opcode, "mad") == 0) return sources[3];
     if (strcmp(opcode, "selp") == 0) return sources[1] == sources[2] ? sources[1] : other;
     if (strcmp(opcode, "add") == 0 && sources[1] == other) return sources[2];
@@ -44,13 +45,13 @@ static const char *result_of(const Tracer *tracer, const PtxInstruction *instruc
 }
 
 // Returns whether anything changed.
-static bool trace(Tracer *tracer) {
+static bool spread_provenance(ProvenanceTracer *tracer) {
     bool changed = false;
     arreach(step, tracer->function->steps) {
         EACH_LANE(index, step->origin.written) {
             const char **held = &tracer->registers[step->op.operands[index] / 2];
             const char *now = step->instruction && step->origin.written == 1
-                                  ? result_of(tracer, step->instruction)
+                                  ? provenance_of_result(tracer, step->instruction)
                                   : other;
             if (*held && *held != now) now = other;
             changed |= *held != now;
@@ -60,11 +61,11 @@ static bool trace(Tracer *tracer) {
     return changed;
 }
 
-static void mark_site(const Tracer *tracer, const Step *step) {
+static void mark_site_variable(const ProvenanceTracer *tracer, const DecodedStep *step) {
     for (uint32_t i = 0; i < step->instruction->operand_count; i++) {
         const PtxOperand *operand = &step->instruction->operands[i];
         if (operand->kind != PTX_ADDRESS) continue;
-        const char *name = source_of(tracer, operand->items);
+        const char *name = provenance_of_source(tracer, operand->items);
         tracer->function->kernel->code->sites[step->op.site].variable = name == other ? NULL : name;
         return;
     }
@@ -72,11 +73,12 @@ static void mark_site(const Tracer *tracer, const Step *step) {
 
 void trace_provenance(FunctionBuilder *function) {
     if (!function->kernel->code->shared_variables) return;
-    Tracer tracer = {function, xcalloc(arrlenu(function->values) + 1, sizeof(char *))};
+    ProvenanceTracer tracer = {function, xcalloc(arrlenu(function->values) + 1, sizeof(char *))};
     unsigned passes = 0;
-    while (passes < MOST_PASSES && trace(&tracer)) passes++;
+    while (passes < MOST_PASSES && spread_provenance(&tracer)) passes++;
     arreach(step, function->steps) {
-        if (passes < MOST_PASSES && step->site_count && step->instruction) mark_site(&tracer, step);
+        if (passes < MOST_PASSES && step->site_count && step->instruction)
+            mark_site_variable(&tracer, step);
     }
     free(tracer.registers);
 }

@@ -13,42 +13,44 @@ typedef struct {
     int32_t *writers;    // all such blocks
     int32_t *readers;    // the blocks that read it before any such write of theirs
     Operand slot;
-} Interval;
+} LiveInterval;
 
 typedef struct {
     FunctionBuilder *function;
-    Interval *intervals; // by value
-    struct Extent {
+    LiveInterval *intervals; // by value
+    struct BlockExtent {
         uint32_t start, end;
         uint32_t live, writes; // 1 + the value last found live on entry, or written here
     } * blocks;
     uint64_t visits; // to blocks, in following liveness
-} Allocator;
+} RegisterAllocator;
 
 enum { MOST_VISITS = 1 << 24 };
 
-static void extend(Interval *interval, uint32_t position) {
+static void extend_interval(LiveInterval *interval, uint32_t position) {
     if (!interval->end || position < interval->start) interval->start = position;
     if (position > interval->end) interval->end = position;
 }
 
-static void note_read(Allocator *allocator, Operand operand, int32_t block, uint32_t position) {
+static void extend_for_read(RegisterAllocator *allocator, Operand operand, int32_t block,
+                            uint32_t position) {
     if (operand_is_constant(operand)) return;
-    Interval *interval = &allocator->intervals[operand / 2];
-    extend(interval, position);
+    LiveInterval *interval = &allocator->intervals[operand / 2];
+    extend_interval(interval, position);
     if (interval->written_in != block &&
         (!interval->readers || arrlast(interval->readers) != block))
         arrput(interval->readers, block);
 }
 
-static void note_step(Allocator *allocator, const Step *step, int32_t block, uint32_t position) {
-    if (step->guard) note_read(allocator, step->guard_operand, block, position);
+static void extend_for_step(RegisterAllocator *allocator, const DecodedStep *step, int32_t block,
+                            uint32_t position) {
+    if (step->guard) extend_for_read(allocator, step->guard_operand, block, position);
     for (unsigned i = 0; i < step->origin.operand_count; i++)
         if (!(step->origin.written >> i & 1))
-            note_read(allocator, step->op.operands[i], block, position);
+            extend_for_read(allocator, step->op.operands[i], block, position);
     EACH_LANE(index, step->origin.written) {
-        Interval *interval = &allocator->intervals[step->op.operands[index] / 2];
-        extend(interval, position);
+        LiveInterval *interval = &allocator->intervals[step->op.operands[index] / 2];
+        extend_interval(interval, position);
         if (step->guard || interval->written_in == block) continue;
         interval->written_in = block;
         arrput(interval->writers, block);
@@ -57,7 +59,7 @@ static void note_step(Allocator *allocator, const Step *step, int32_t block, uin
 
 // Stretches an interval over every block that the value lives through. That takes quadratic time
 // in a huge function, where the remaining values simply live throughout.
-static void follow_liveness(Allocator *allocator, Interval *interval) {
+static void follow_liveness(RegisterAllocator *allocator, LiveInterval *interval) {
     uint32_t mark = interval->value + 1;
     arreach(block, interval->writers) allocator->blocks[*block].writes = mark;
     if (interval->readers && allocator->visits > MOST_VISITS)
@@ -67,9 +69,9 @@ static void follow_liveness(Allocator *allocator, Interval *interval) {
         int32_t block = arrpop(interval->readers);
         if (allocator->blocks[block].live == mark) continue;
         allocator->blocks[block].live = mark;
-        extend(interval, allocator->blocks[block].start);
+        extend_interval(interval, allocator->blocks[block].start);
         arreach(from, allocator->function->blocks[block].predecessors) {
-            extend(interval, allocator->blocks[*from].end);
+            extend_interval(interval, allocator->blocks[*from].end);
             if (allocator->blocks[*from].writes != mark) arrput(interval->readers, *from);
         }
     }
@@ -77,45 +79,45 @@ static void follow_liveness(Allocator *allocator, Interval *interval) {
     arrfree(interval->writers);
 }
 
-static void find_intervals(Allocator *allocator) {
+static void find_intervals(RegisterAllocator *allocator) {
     FunctionBuilder *function = allocator->function;
     uint32_t position = 1;
     for (uint32_t i = 0; i < arrlenu(function->values); i++)
-        allocator->intervals[i] = (Interval){.value = i, .written_in = NONE};
+        allocator->intervals[i] = (LiveInterval){.value = i, .written_in = NONE};
     for (int32_t i = 0; i < arrlen(function->blocks); i++) {
         allocator->blocks[i].start = position++;
         for (uint32_t step = function->blocks[i].first; step < function->blocks[i].last; step++)
-            note_step(allocator, &function->steps[step], i, position++);
+            extend_for_step(allocator, &function->steps[step], i, position++);
         allocator->blocks[i].end = position++;
     }
     for (size_t i = 0; i < arrlenu(function->values); i++)
         follow_liveness(allocator, &allocator->intervals[i]);
 }
 
-static int by_start(const void *a, const void *b) {
-    const Interval *x = *(Interval *const *)a, *y = *(Interval *const *)b;
+static int by_interval_start(const void *a, const void *b) {
+    const LiveInterval *x = *(LiveInterval *const *)a, *y = *(LiveInterval *const *)b;
     return x->start != y->start ? COMPARE(x->start, y->start) : COMPARE(x->value, y->value);
 }
 
-static int by_end(const void *a, const void *b) {
-    const Interval *x = *(Interval *const *)a, *y = *(Interval *const *)b;
+static int by_interval_end(const void *a, const void *b) {
+    const LiveInterval *x = *(LiveInterval *const *)a, *y = *(LiveInterval *const *)b;
     return x->end != y->end ? COMPARE(x->end, y->end) : COMPARE(x->value, y->value);
 }
 
 // Gives slots from the end of the frame on to the values of one kind. Returns how many it took.
-static uint32_t assign_slots(Allocator *allocator, ValueKind kind, uint32_t slot_bytes) {
+static uint32_t assign_slots(RegisterAllocator *allocator, ValueKind kind, uint32_t slot_bytes) {
     FunctionBuilder *function = allocator->function;
-    Interval **starting = NULL, **ending = NULL;
+    LiveInterval **starting = NULL, **ending = NULL;
     Operand *spare = NULL;
     for (size_t i = 0; i < arrlenu(function->values); i++) {
         if (function->values[i].kind != kind || !allocator->intervals[i].end) continue;
         arrput(starting, &allocator->intervals[i]);
         arrput(ending, &allocator->intervals[i]);
     }
-    arrsort(starting, by_start);
-    arrsort(ending, by_end);
+    arrsort(starting, by_interval_start);
+    arrsort(ending, by_interval_end);
     uint32_t slots = 0;
-    Interval **ended = ending;
+    LiveInterval **ended = ending;
     arreach(interval, starting) {
         for (; (*ended)->end < (*interval)->start; ended++) arrput(spare, (*ended)->slot);
         (*interval)->slot = arrlen(spare)
@@ -129,7 +131,7 @@ static uint32_t assign_slots(Allocator *allocator, ValueKind kind, uint32_t slot
     return slots;
 }
 
-static void rename_operand(const Allocator *allocator, Operand *operand) {
+static void rename_operand(const RegisterAllocator *allocator, Operand *operand) {
     if (!operand_is_constant(*operand)) *operand = allocator->intervals[*operand / 2].slot;
 }
 
@@ -140,9 +142,10 @@ static void estimate_registers(SoftKernel *kernel, uint32_t words) {
 }
 
 void allocate_registers(FunctionBuilder *function) {
-    Allocator allocator = {.function = function,
-                           .intervals = xcalloc(arrlenu(function->values) + 1, sizeof(Interval)),
-                           .blocks = xcalloc(arrlenu(function->blocks), sizeof(struct Extent))};
+    RegisterAllocator allocator = {
+        .function = function,
+        .intervals = xcalloc(arrlenu(function->values) + 1, sizeof(LiveInterval)),
+        .blocks = xcalloc(arrlenu(function->blocks), sizeof(struct BlockExtent))};
     find_intervals(&allocator);
     uint32_t words = 2 * assign_slots(&allocator, VALUE_WIDE, 8 * WARP_LANES);
     words += assign_slots(&allocator, VALUE_NARROW, 4 * WARP_LANES);

@@ -24,7 +24,7 @@ static Variation variation_of(const Variations *all, Operand operand) {
 }
 
 // The step's second source if that is a constant, and otherwise 0.
-static int64_t second_constant(const FunctionBuilder *function, const Step *step) {
+static int64_t second_constant(const FunctionBuilder *function, const DecodedStep *step) {
     uint32_t bits;
     bool known = step->origin.operand_count > 2 && operand_is_constant(step->op.operands[2]) &&
                  constant_bits(function->kernel, step->op.operands[2], &bits);
@@ -32,7 +32,7 @@ static int64_t second_constant(const FunctionBuilder *function, const Step *step
 }
 
 // Within a warp, the lane's number is as linear as the thread's.
-static bool keeps_linear(const FunctionBuilder *function, const Step *step) {
+static bool keeps_linear(const FunctionBuilder *function, const DecodedStep *step) {
     if (step->copies || step_is(step, "setp")) return true;
     if (step->origin.kinds[0] == VALUE_PREDICATE) return step_is(step, "and or not");
     int64_t constant = second_constant(function, step);
@@ -43,7 +43,7 @@ static bool keeps_linear(const FunctionBuilder *function, const Step *step) {
            step_is_low_integer(step);
 }
 
-static Variation result_variation(const Variations *all, const Step *step) {
+static Variation result_variation(const Variations *all, const DecodedStep *step) {
     const FunctionBuilder *function = all->function;
     if (step->end != END_NEXT || step->polls || step_is(step, "activemask")) return IRREGULAR;
     if (step->site_count && function->kernel->code->sites[step->op.site].space == PTX_LOCAL)
@@ -51,9 +51,9 @@ static Variation result_variation(const Variations *all, const Step *step) {
     if (step_is(step, "mov") && step->origin.operand_count == 1 && step->instruction) {
         const char *special = step->instruction->operands[1].name;
         if (!special) return IRREGULAR;
-        return text_starts_with(special, "%ctaid")                      ? UNIFORM
-               : place_in("%tid.x %tid.y %tid.z %laneid", special) >= 0 ? LINEAR
-                                                                        : IRREGULAR;
+        return text_starts_with(special, "%ctaid")                           ? UNIFORM
+               : word_place_in("%tid.x %tid.y %tid.z %laneid", special) >= 0 ? LINEAR
+                                                                             : IRREGULAR;
     }
     Variation most = UNIFORM;
     for (unsigned i = 0; i < step->origin.operand_count; i++) {
@@ -79,11 +79,11 @@ static bool spread_variations(const Variations *all) {
 }
 
 // The block after `index`, if that one only moves values and goes on; otherwise itself.
-static int32_t past_moves(const FunctionBuilder *function, int32_t index) {
+static int32_t block_past_moves(const FunctionBuilder *function, int32_t index) {
     const BasicBlock *block = &function->blocks[index];
     if (block->next <= index || arrlen(block->predecessors) > 1) return index;
-    for (const Step *step = function->steps + block->first; step < function->steps + block->last;
-         step++)
+    for (const DecodedStep *step = function->steps + block->first;
+         step < function->steps + block->last; step++)
         if (step->end != END_NEXT || (step->op.run && !step->copies)) return index;
     return block->next;
 }
@@ -93,10 +93,11 @@ static Sparing sparing_of(const FunctionBuilder *function, int32_t index, int32_
                           bool is_linear) {
     const BasicBlock *block = &function->blocks[index];
     if (block->target <= index || block->next <= index) return SPARES_NONE;
-    int32_t taken = past_moves(function, block->target), next = past_moves(function, block->next);
+    int32_t taken = block_past_moves(function, block->target),
+            next = block_past_moves(function, block->next);
     int32_t later = taken > next ? taken : next;
     if (later > loop_end) return SPARES_NONE;
-    const Step *end = block_ending(function, &function->blocks[later]);
+    const DecodedStep *end = block_ending(function, &function->blocks[later]);
     bool only_exits =
         end && end->end == END_EXIT && end == &function->steps[function->blocks[later].first];
     bool has_else = arrlen(function->blocks[later].predecessors) == 1 && !only_exits;
@@ -108,18 +109,19 @@ void find_spared_lanes(FunctionBuilder *function) {
     Variations all = {function, xcalloc(arrlenu(function->values) + 1, 1)};
     unsigned passes = 0;
     while (passes < MOST_PASSES && spread_variations(&all)) passes++;
-    struct Loop {
+    struct LoopRange {
         int32_t first, last;
     } *loops = NULL; // round the block at hand, the innermost last
-    arrput(loops, ((struct Loop){0, INT32_MAX}));
+    arrput(loops, ((struct LoopRange){0, INT32_MAX}));
     for (int32_t i = (int32_t)arrlen(function->blocks); i--;) {
         BasicBlock *block = &function->blocks[i];
         while (arrlast(loops).first > i) (void)arrpop(loops);
         for (size_t j = 0; j < block_successor_count(block); j++) {
             int32_t successor = *block_successor(block, j);
-            if (successor != NONE && successor <= i) arrput(loops, ((struct Loop){successor, i}));
+            if (successor != NONE && successor <= i)
+                arrput(loops, ((struct LoopRange){successor, i}));
         }
-        const Step *end = block_ending(function, block);
+        const DecodedStep *end = block_ending(function, block);
         if (!end || end->end != END_BRANCH) continue;
         bool is_linear = passes < MOST_PASSES && variation_of(&all, end->op.operands[0]) == LINEAR;
         block->spares = (uint8_t)sparing_of(function, i, arrlast(loops).last, is_linear);

@@ -14,7 +14,7 @@ static uint64_t place_variable(uint64_t *end, const PtxVariable *variable,
     return offset;
 }
 
-static Location shared_location(KernelBuilder *kernel, const PtxVariable *variable) {
+static SymbolLocation shared_location(KernelBuilder *kernel, const PtxVariable *variable) {
     bool dynamic = !variable->bytes;
     if (hmgeti(kernel->shared_offsets, variable) < 0) {
         uint32_t offset =
@@ -25,18 +25,19 @@ static Location shared_location(KernelBuilder *kernel, const PtxVariable *variab
         SharedVariable listed = {variable->name, offset, (uint32_t)variable->bytes};
         arrput(kernel->code->shared_variables, listed);
     }
-    return (Location){PTX_SHARED, hmget(kernel->shared_offsets, variable), .dynamic = dynamic};
+    return (SymbolLocation){PTX_SHARED, hmget(kernel->shared_offsets, variable),
+                            .dynamic = dynamic};
 }
 
 static bool is_kernel_parameter(const FunctionBuilder *function, uint32_t index) {
     return function->is_kernel && index < function->key.symbol->function->parameter_count;
 }
 
-bool locate_symbol(FunctionBuilder *function, const PtxOperand *operand, Location *location) {
+bool locate_symbol(FunctionBuilder *function, const PtxOperand *operand, SymbolLocation *location) {
     SoftProgram *program = function->kernel->program;
-    Unit *unit = function->key.symbol->unit;
+    ProgramUnit *unit = function->key.symbol->unit;
     bool inner = operand->kind == PTX_VARIABLE;
-    Symbol *symbol = inner ? NULL : program_symbol(program, unit, operand->name);
+    ProgramSymbol *symbol = inner ? NULL : program_symbol(program, unit, operand->name);
     if (!inner && !symbol) return false;
     const PtxVariable *variable =
         inner ? &function->body->variables[operand->index] : symbol->variable;
@@ -44,14 +45,14 @@ bool locate_symbol(FunctionBuilder *function, const PtxOperand *operand, Locatio
     if (space == PTX_SHARED) {
         *location = shared_location(function->kernel, variable);
     } else if (inner && is_kernel_parameter(function, operand->index)) {
-        *location =
-            (Location){.space = PTX_PARAM, .address = function->variable_offsets[operand->index]};
+        *location = (SymbolLocation){.space = PTX_PARAM,
+                                     .address = function->variable_offsets[operand->index]};
     } else if (inner && (space == PTX_LOCAL || space == PTX_PARAM)) {
-        *location = (Location){PTX_LOCAL, function->variable_offsets[operand->index],
-                               .framed = !function->is_kernel, .hidden = space == PTX_PARAM};
+        *location = (SymbolLocation){PTX_LOCAL, function->variable_offsets[operand->index],
+                                     .framed = !function->is_kernel, .hidden = space == PTX_PARAM};
     } else {
         if (inner) symbol = program_inner_variable(program, unit, variable);
-        *location = (Location){.space = space, .address = program_address(program, symbol)};
+        *location = (SymbolLocation){.space = space, .address = program_address(program, symbol)};
         return location->address != 0;
     }
     return true;
@@ -85,13 +86,13 @@ static void lay_out_frame(FunctionBuilder *function, PtxSpace space, uint64_t *e
     }
 }
 
-static Signature signature_of(FunctionBuilder *function) {
+static CallSignature signature_of(FunctionBuilder *function) {
     const PtxFunction *source = function->key.symbol->function;
     uint32_t count = source->result_count + source->parameter_count;
-    Slot *slots = arena_alloc(&function->kernel->code->arena, count * sizeof *slots);
+    CallSlot *slots = arena_alloc(&function->kernel->code->arena, count * sizeof *slots);
     for (uint32_t i = 0; i < count; i++)
-        slots[i] = (Slot){function->variable_offsets[i], (uint32_t)source->signature[i].bytes};
-    return (Signature){slots, source->result_count, source->parameter_count};
+        slots[i] = (CallSlot){function->variable_offsets[i], (uint32_t)source->signature[i].bytes};
+    return (CallSignature){slots, source->result_count, source->parameter_count};
 }
 
 bool lay_out_variables(FunctionBuilder *function, Error *error) {

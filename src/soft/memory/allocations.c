@@ -30,12 +30,12 @@ static uint64_t whole_pages(uint64_t bytes) {
     return (bytes + SOFT_PAGE_BYTES - 1) / SOFT_PAGE_BYTES * SOFT_PAGE_BYTES;
 }
 
-static uint64_t margin_of(const SoftAllocation *allocation) {
+static uint64_t reach_margin_of(const SoftAllocation *allocation) {
     return allocation->registered ? 0 : REACH_MARGIN;
 }
 
 static Reach reach_of(SoftAllocation *allocation) {
-    uint64_t margin = margin_of(allocation);
+    uint64_t margin = reach_margin_of(allocation);
     return (Reach){.start = allocation->address - margin,
                    .bytes =
                        margin ? whole_pages(allocation->bytes) + 2 * margin : allocation->bytes,
@@ -44,11 +44,11 @@ static Reach reach_of(SoftAllocation *allocation) {
 }
 
 // How many live allocations can be reached at or below the address.
-static size_t rank_of(uint64_t address) {
+static size_t rank_of_address(uint64_t address) {
     size_t low = 0, high = arrlenu(table.live);
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (table.live[middle]->address - margin_of(table.live[middle]) <= address)
+        if (table.live[middle]->address - reach_margin_of(table.live[middle]) <= address)
             low = middle + 1;
         else
             high = middle;
@@ -57,7 +57,7 @@ static size_t rank_of(uint64_t address) {
 }
 
 static bool range_is_free(uint64_t start, uint64_t bytes) {
-    size_t rank = rank_of(start + bytes - 1);
+    size_t rank = rank_of_address(start + bytes - 1);
     if (!rank) return true;
     Reach below = reach_of(table.live[rank - 1]);
     return below.start + below.bytes <= start;
@@ -92,17 +92,17 @@ static uint64_t take_device_range(uint64_t bytes) {
             table.next_address = start + bytes;
             return start;
         } else {
-            Reach taken = reach_of(table.live[rank_of(start + bytes - 1) - 1]);
+            Reach taken = reach_of(table.live[rank_of_address(start + bytes - 1) - 1]);
             table.next_address = taken.start + taken.bytes;
         }
     }
     return 0;
 }
 
-static SoftAllocation *insert(SoftAllocation allocation) {
+static SoftAllocation *insert_allocation(SoftAllocation allocation) {
     SoftAllocation *kept = memcpy(xmalloc(sizeof *kept), &allocation, sizeof allocation);
     kept->serial = ++table.serial;
-    size_t rank = rank_of(kept->address);
+    size_t rank = rank_of_address(kept->address);
     arrput(table.live, kept);
     memmove(table.live + rank + 1, table.live + rank,
             (arrlenu(table.live) - 1 - rank) * sizeof kept);
@@ -121,7 +121,7 @@ SoftAllocation *soft_allocate(MemoryKind kind, int device, uint64_t bytes) {
     uint64_t start = managed || kind == MEMORY_PINNED ? (uintptr_t)host : take_device_range(mapped);
     SoftAllocation *allocation = NULL;
     if (start) {
-        allocation = insert((SoftAllocation){
+        allocation = insert_allocation((SoftAllocation){
             .address = start + REACH_MARGIN,
             .bytes = bytes,
             .host = host + REACH_MARGIN,
@@ -140,19 +140,19 @@ SoftAllocation *soft_register(void *host, uint64_t bytes, int device) {
     pthread_rwlock_wrlock(&table.lock);
     SoftAllocation *allocation = NULL;
     if (range_is_free(address, bytes) && !soft_is_device_address(address)) {
-        allocation = insert((SoftAllocation){.address = address,
-                                             .bytes = bytes,
-                                             .host = host,
-                                             .kind = MEMORY_PINNED,
-                                             .device = device,
-                                             .registered = true});
+        allocation = insert_allocation((SoftAllocation){.address = address,
+                                                        .bytes = bytes,
+                                                        .host = host,
+                                                        .kind = MEMORY_PINNED,
+                                                        .device = device,
+                                                        .registered = true});
     }
     pthread_rwlock_unlock(&table.lock);
     return allocation;
 }
 
 // Running kernels keep host pointers, so freed bytes wait for the last of them.
-static void release_freed(void) {
+static void release_freed_allocations(void) {
     if (table.readers) return;
     for (; table.released < arrlenu(table.freed); table.released++) {
         SoftAllocation *allocation = table.freed[table.released];
@@ -172,11 +172,11 @@ static void release_freed(void) {
 void soft_free(SoftAllocation *allocation) {
     pthread_rwlock_wrlock(&table.lock);
     if (!allocation->freed) {
-        size_t index = rank_of(allocation->address) - 1;
+        size_t index = rank_of_address(allocation->address) - 1;
         arrdel(table.live, index);
         allocation->freed = true;
         arrput(table.freed, allocation);
-        release_freed();
+        release_freed_allocations();
     }
     pthread_rwlock_unlock(&table.lock);
 }
@@ -190,13 +190,13 @@ void reach_begin(void) {
 void reach_end(void) {
     pthread_rwlock_wrlock(&table.lock);
     table.readers--;
-    release_freed();
+    release_freed_allocations();
     pthread_rwlock_unlock(&table.lock);
 }
 
 Reach reach_find(uint64_t address) {
     pthread_rwlock_rdlock(&table.lock);
-    size_t rank = rank_of(address);
+    size_t rank = rank_of_address(address);
     Reach reach = rank ? reach_of(table.live[rank - 1]) : (Reach){0};
     pthread_rwlock_unlock(&table.lock);
     return reach_holds(&reach, address, 1) ? reach : (Reach){0};
@@ -208,24 +208,26 @@ SoftAllocation *soft_find(uint64_t address) {
                                                                                            : NULL;
 }
 
-static uint64_t distance_to(const SoftAllocation *allocation, uint64_t address) {
+static uint64_t distance_to_allocation(const SoftAllocation *allocation, uint64_t address) {
     if (address < allocation->address) return allocation->address - address;
     uint64_t offset = address - allocation->address;
     return offset < allocation->bytes ? 0 : offset - allocation->bytes + 1;
 }
 
-static SoftAllocation *nearer(SoftAllocation *best, SoftAllocation *other, uint64_t address) {
-    uint64_t limit = best ? distance_to(best, address) : NEAR_BYTES;
-    return distance_to(other, address) < limit ? other : best;
+static SoftAllocation *nearer_allocation(SoftAllocation *best, SoftAllocation *other,
+                                         uint64_t address) {
+    uint64_t limit = best ? distance_to_allocation(best, address) : NEAR_BYTES;
+    return distance_to_allocation(other, address) < limit ? other : best;
 }
 
 SoftAllocation *soft_find_near(uint64_t address) {
     pthread_rwlock_rdlock(&table.lock);
-    size_t rank = rank_of(address);
+    size_t rank = rank_of_address(address);
     SoftAllocation *best = NULL;
     for (size_t i = rank ? rank - 1 : 0; i <= rank && i < arrlenu(table.live); i++)
-        best = nearer(best, table.live[i], address);
-    for (size_t i = arrlenu(table.freed); i--;) best = nearer(best, table.freed[i], address);
+        best = nearer_allocation(best, table.live[i], address);
+    for (size_t i = arrlenu(table.freed); i--;)
+        best = nearer_allocation(best, table.freed[i], address);
     pthread_rwlock_unlock(&table.lock);
     return best;
 }

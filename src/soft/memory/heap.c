@@ -18,11 +18,11 @@ typedef struct {
     uint32_t granules; // to the next chunk
     bool used;
     uint64_t bytes; // of the last block that began here
-} Chunk;
+} HeapChunk;
 
 typedef struct {
     SoftAllocation *memory;
-    Chunk *chunks;
+    HeapChunk *chunks;
     uint32_t *owners; // by granule: where the last block that covered it began, plus 1
     uint32_t granules, next;
     uint64_t too_many; // granules that a search has failed to find since the last free, or 0
@@ -67,8 +67,8 @@ void heap_reset(int device) {
 }
 
 // Joins the free chunks that follow a free one, until it has `wanted` granules.
-static bool grow(Heap *heap, uint32_t at, uint64_t wanted) {
-    Chunk *chunk = &heap->chunks[at];
+static bool grow_free_chunk(Heap *heap, uint32_t at, uint64_t wanted) {
+    HeapChunk *chunk = &heap->chunks[at];
     while (chunk->granules < wanted && at + chunk->granules < heap->granules &&
            !chunk[chunk->granules].used)
         chunk->granules += chunk[chunk->granules].granules;
@@ -76,22 +76,22 @@ static bool grow(Heap *heap, uint32_t at, uint64_t wanted) {
 }
 
 // The first granule of a free chunk of that size, or -1. It looks ahead, then from the start.
-static int64_t search(Heap *heap, uint64_t wanted) {
+static int64_t find_free_chunk(Heap *heap, uint64_t wanted) {
     for (int pass = 0; pass < 2; pass++, heap->next = 0)
         for (uint32_t at = heap->next; at < heap->granules; at += heap->chunks[at].granules)
-            if (!heap->chunks[at].used && grow(heap, at, wanted)) return at;
+            if (!heap->chunks[at].used && grow_free_chunk(heap, at, wanted)) return at;
     heap->too_many = wanted;
     return -1;
 }
 
-static uint64_t allocate(Heap *heap, uint64_t bytes) {
+static uint64_t allocate_heap_block(Heap *heap, uint64_t bytes) {
     if (bytes > heap->memory->bytes) return 0;
     uint64_t wanted = (bytes + GUARD + GRANULE - 1) / GRANULE;
-    int64_t at = heap->too_many && wanted >= heap->too_many ? -1 : search(heap, wanted);
+    int64_t at = heap->too_many && wanted >= heap->too_many ? -1 : find_free_chunk(heap, wanted);
     if (at < 0) return 0;
-    Chunk *chunk = &heap->chunks[at];
+    HeapChunk *chunk = &heap->chunks[at];
     if (chunk->granules > wanted) chunk[wanted].granules = chunk->granules - wanted;
-    *chunk = (Chunk){.granules = wanted, .used = true, .bytes = bytes};
+    *chunk = (HeapChunk){.granules = wanted, .used = true, .bytes = bytes};
     for (uint64_t i = 0; i < wanted; i++) heap->owners[at + i] = at + 1;
     heap->next = at + wanted;
     uint64_t address = heap->memory->address + at * GRANULE;
@@ -100,9 +100,9 @@ static uint64_t allocate(Heap *heap, uint64_t bytes) {
 }
 
 // The chunk of the last block that covered an address, or NULL.
-static Chunk *chunk_at(const Heap *heap, uint64_t address, HeapBlock *block) {
+static HeapChunk *chunk_at(const Heap *heap, uint64_t address, HeapBlock *block) {
     uint32_t owner = heap->owners[(address - heap->memory->address) / GRANULE];
-    Chunk *chunk = owner ? &heap->chunks[owner - 1] : NULL;
+    HeapChunk *chunk = owner ? &heap->chunks[owner - 1] : NULL;
     *block = (HeapBlock){0};
     if (chunk)
         *block = (HeapBlock){heap->memory->address + (owner - UINT64_C(1)) * GRANULE, chunk->bytes,
@@ -110,23 +110,23 @@ static Chunk *chunk_at(const Heap *heap, uint64_t address, HeapBlock *block) {
     return chunk;
 }
 
-static bool holds(const Heap *heap, uint64_t address) {
+static bool heap_holds(const Heap *heap, uint64_t address) {
     return heap->memory && address - heap->memory->address < heap->memory->bytes;
 }
 
 bool heap_find(int device, uint64_t address, HeapBlock *block) {
     const Heap *heap = &heaps[device % MAX_DEVICES];
     pthread_mutex_lock(&lock);
-    bool inside = holds(heap, address);
+    bool inside = heap_holds(heap, address);
     if (inside) chunk_at(heap, address, block);
     pthread_mutex_unlock(&lock);
     return inside;
 }
 
 // NULL, or what is wrong with the address.
-static const char *release(Heap *heap, uint64_t address) {
+static const char *release_heap_block(Heap *heap, uint64_t address) {
     HeapBlock block;
-    Chunk *chunk = holds(heap, address) ? chunk_at(heap, address, &block) : NULL;
+    HeapChunk *chunk = heap_holds(heap, address) ? chunk_at(heap, address, &block) : NULL;
     if (!chunk || block.address != address) return "did not come from malloc in a kernel";
     if (block.freed) return "was freed before";
     chunk->used = false;
@@ -140,13 +140,13 @@ void heap_allocate(const SoftLaunch *launch, uint32_t lanes, const uint64_t *siz
     pthread_mutex_lock(&lock);
     bool open = heap->memory || open_heap(heap, launch);
     for (unsigned lane = 0; lanes; lane++, lanes >>= 1)
-        if (lanes & 1) addresses[lane] = open ? allocate(heap, sizes[lane]) : 0;
+        if (lanes & 1) addresses[lane] = open ? allocate_heap_block(heap, sizes[lane]) : 0;
     pthread_mutex_unlock(&lock);
 }
 
 const char *heap_release(int device, uint64_t address) {
     pthread_mutex_lock(&lock);
-    const char *problem = release(&heaps[device % MAX_DEVICES], address);
+    const char *problem = release_heap_block(&heaps[device % MAX_DEVICES], address);
     pthread_mutex_unlock(&lock);
     return problem;
 }

@@ -18,30 +18,31 @@ typedef struct {
     const SoftAllocation *allocation; // NULL if no index has wrapped
     int64_t element_bytes, offset;    // the offset that was meant
     bool is_signed;
-} Wrap;
+} IndexWrap;
 
 // Whether indexing `base`, in `allocation`, with elements of that size can have given the address.
 // A signed index that overflows falls a lap short of a place in the allocation; an unsigned one
 // that goes below 0 lands a lap beyond a place at or shortly before it.
-static Wrap wrap_by(const SoftAllocation *allocation, uint64_t base, uint64_t address,
-                    int64_t element_bytes) {
+static IndexWrap wrap_by_element_size(const SoftAllocation *allocation, uint64_t base,
+                                      uint64_t address, int64_t element_bytes) {
     int64_t distance = (int64_t)(address - base), lap = LAP * element_bytes;
     bool is_signed = distance < 0;
     if (distance < -lap / 2 || distance >= lap || (!is_signed && distance < lap / 2))
-        return (Wrap){0};
+        return (IndexWrap){0};
     int64_t offset = (int64_t)(address - allocation->address) + (is_signed ? lap : -lap);
     int64_t reach =
         allocation->bytes > SLIGHTLY_BEFORE ? (int64_t)allocation->bytes : SLIGHTLY_BEFORE;
     bool fits = offset < (int64_t)allocation->bytes && offset >= -reach;
-    return (Wrap){fits ? allocation : NULL, element_bytes, offset, is_signed};
+    return (IndexWrap){fits ? allocation : NULL, element_bytes, offset, is_signed};
 }
 
 // The element is what was accessed, or a byte, or else a struct of which that is a member.
-static Wrap wrap_from(const SoftAllocation *allocation, uint64_t base, uint64_t address,
-                      unsigned bytes, int64_t largest) {
-    Wrap wrap = wrap_by(allocation, base, address, bytes);
+static IndexWrap wrap_from_base(const SoftAllocation *allocation, uint64_t base, uint64_t address,
+                                unsigned bytes, int64_t largest) {
+    IndexWrap wrap = wrap_by_element_size(allocation, base, address, bytes);
     for (int64_t size = 1; !wrap.allocation && size <= largest; size++)
-        if (size % bytes == 0 || bytes % size == 0) wrap = wrap_by(allocation, base, address, size);
+        if (size % bytes == 0 || bytes % size == 0)
+            wrap = wrap_by_element_size(allocation, base, address, size);
     return wrap;
 }
 
@@ -52,22 +53,22 @@ static bool is_host_memory(uint64_t address) {
 }
 
 typedef struct {
-    Wrap wrap;
+    IndexWrap wrap;
     bool from_host_pointer; // the address is at or shortly after one that the kernel was given
     bool near_is_given;
-} Clues;
+} StrayClues;
 
 // Any aligned word of the parameters may be a pointer, be it a member of a struct.
-static Clues read_parameters(const SoftLaunch *launch, uint64_t address, unsigned bytes,
-                             const SoftAllocation *near) {
-    Clues clues = {0};
+static StrayClues find_clues_in_parameters(const SoftLaunch *launch, uint64_t address,
+                                           unsigned bytes, const SoftAllocation *near) {
+    StrayClues clues = {0};
     uint64_t word;
     for (size_t at = 0; at + sizeof word <= launch->kernel->parameter_bytes; at += sizeof word) {
         memcpy(&word, (const char *)launch->parameters + at, sizeof word);
         const SoftAllocation *given = soft_find(word);
         if (near && word - near->address <= near->bytes) clues.near_is_given = true;
         if (given && !clues.wrap.allocation)
-            clues.wrap = wrap_from(given, word, address, bytes, LARGEST_ELEMENT);
+            clues.wrap = wrap_from_base(given, word, address, bytes, LARGEST_ELEMENT);
         if (!given && address - word < LAP / 2 && is_host_memory(word))
             clues.from_host_pointer = true;
     }
@@ -76,18 +77,18 @@ static Clues read_parameters(const SoftLaunch *launch, uint64_t address, unsigne
 
 // For a pointer that the kernel read from memory. With so many candidates, only a signed index of
 // the plainest elements is evidence enough.
-static Wrap wrap_from_any(uint64_t address, unsigned bytes) {
-    Wrap wrap = {0};
+static IndexWrap wrap_from_any_allocation(uint64_t address, unsigned bytes) {
+    IndexWrap wrap = {0};
     SoftAllocation **all = soft_allocations();
     arreach(entry, all) {
         if (!wrap.allocation && address < (*entry)->address)
-            wrap = wrap_from(*entry, (*entry)->address, address, bytes, 1);
+            wrap = wrap_from_base(*entry, (*entry)->address, address, bytes, 1);
     }
     arrfree(all);
     return wrap;
 }
 
-static void describe_wrap(const Wrap *wrap, AllocationNamer *namer, char *text, size_t size) {
+static void describe_wrap(const IndexWrap *wrap, AllocationNamer *namer, char *text, size_t size) {
     char name[256], elements[48] = "bytes";
     if (namer)
         namer(wrap->allocation, name, sizeof name);
@@ -107,11 +108,11 @@ static void describe_wrap(const Wrap *wrap, AllocationNamer *namer, char *text, 
 bool stray_describe(const SoftLaunch *launch, uint64_t address, unsigned bytes,
                     AllocationNamer *namer, char *text, size_t size) {
     const SoftAllocation *near = soft_find_near(address);
-    Clues clues = read_parameters(launch, address, bytes, near);
+    StrayClues clues = find_clues_in_parameters(launch, address, bytes, near);
     if (clues.near_is_given) return false;
     bool in_near = near && address - near->address < near->bytes;
     bool on_host = !in_near && is_host_memory(address);
-    if (!clues.wrap.allocation && !near) clues.wrap = wrap_from_any(address, bytes);
+    if (!clues.wrap.allocation && !near) clues.wrap = wrap_from_any_allocation(address, bytes);
     if (clues.wrap.allocation && !(on_host && clues.from_host_pointer))
         describe_wrap(&clues.wrap, namer, text, size);
     else if (on_host && (!near || clues.from_host_pointer))

@@ -10,21 +10,21 @@
 
 enum { MAX_OBJECTS = 1 << 20 };
 
-typedef struct Slot {
+typedef struct TextureSlot {
     Texture texture;
     atomic_bool live;
     uint64_t handle;
-    struct Slot *next_free;
-} Slot;
+    struct TextureSlot *next_free;
+} TextureSlot;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Slot *_Atomic slots[MAX_OBJECTS]; // by handle; 0 is none
+static TextureSlot *_Atomic slots[MAX_OBJECTS]; // by handle; 0 is none
 static uint64_t last_handle;
-static Slot *free_slots;
+static TextureSlot *free_slots;
 
 uint64_t texture_create(const Texture *texture) {
     pthread_mutex_lock(&lock);
-    Slot *slot = free_slots;
+    TextureSlot *slot = free_slots;
     if (slot) {
         free_slots = slot->next_free;
     } else if (last_handle + 1 < MAX_OBJECTS) {
@@ -40,14 +40,14 @@ uint64_t texture_create(const Texture *texture) {
     return slot ? slot->handle : 0;
 }
 
-static Slot *live_slot(uint64_t handle) {
-    Slot *slot = handle < MAX_OBJECTS ? slots[handle] : NULL;
+static TextureSlot *live_texture_slot(uint64_t handle) {
+    TextureSlot *slot = handle < MAX_OBJECTS ? slots[handle] : NULL;
     return slot && slot->live ? slot : NULL;
 }
 
 bool texture_destroy(uint64_t handle) {
     pthread_mutex_lock(&lock);
-    Slot *slot = live_slot(handle);
+    TextureSlot *slot = live_texture_slot(handle);
     if (slot) {
         slot->live = false;
         slot->next_free = free_slots;
@@ -58,6 +58,6 @@ bool texture_destroy(uint64_t handle) {
 }
 
 const Texture *texture_find(uint64_t handle) {
-    const Slot *slot = live_slot(handle);
+    const TextureSlot *slot = live_texture_slot(handle);
     return slot ? &slot->texture : NULL;
 }

@@ -16,14 +16,14 @@ typedef union {
     struct {
         uint64_t expected : 20, pending : 21, transactions : 22, phase : 1;
     };
-} Barrier;
+} SplitBarrier;
 
 enum { INIT, INVALIDATE, ARRIVE, ARRIVE_DROP, EXPECT, COMPLETE, TEST, TRY, PENDING_COUNT };
 #define BARRIER_STEPS \
     "init inval arrive arrive_drop expect_tx complete_tx test_wait try_wait pending_count"
 enum { STEP = 15, BY_PARITY = 16, EXPECTS_BYTES = 32 };
 
-static void advance(Barrier *barrier, uint64_t detail, uint32_t argument) {
+static void advance_mbarrier(SplitBarrier *barrier, uint64_t detail, uint32_t argument) {
     unsigned step = detail & STEP;
     if (step == EXPECT || detail & EXPECTS_BYTES) barrier->transactions += argument;
     if (step == COMPLETE) barrier->transactions -= argument;
@@ -38,38 +38,40 @@ static void advance(Barrier *barrier, uint64_t detail, uint32_t argument) {
     }
 }
 
-static void run_change(Warp *warp, const Op *op, Mask mask) {
+static void run_mbarrier_change(Warp *warp, const Op *op, Mask mask) {
     void *barriers[WARP_LANES];
     warp_resolve(warp, op, 0, mask, barriers);
     uint64_t *tokens = op_lanes(warp, op, 0);
     const uint32_t *arguments = op_lanes(warp, op, 1);
     EACH_LANE(lane, mask) {
-        Barrier *barrier = barriers[lane], before = *barrier;
+        SplitBarrier *barrier = barriers[lane], before = *barrier;
         if (op->detail == INIT)
-            *barrier = (Barrier){.expected = arguments[lane], .pending = arguments[lane]};
+            *barrier = (SplitBarrier){.expected = arguments[lane], .pending = arguments[lane]};
         else
-            advance(barrier, op->detail, arguments[lane]);
+            advance_mbarrier(barrier, op->detail, arguments[lane]);
         tokens[lane] = before.bits;
     }
 }
 
-static void run_test(Warp *warp, const Op *op, Mask mask) {
+static void run_mbarrier_test(Warp *warp, const Op *op, Mask mask) {
     void *barriers[WARP_LANES];
     warp_resolve(warp, op, 0, mask, barriers);
     bool by_parity = op->detail & BY_PARITY;
     Mask over = 0;
     EACH_LANE(lane, mask) {
-        Barrier token = {.bits = lane_get(op_lanes(warp, op, 1), by_parity ? 4 : 8, lane)};
+        SplitBarrier token = {.bits = lane_get(op_lanes(warp, op, 1), by_parity ? 4 : 8, lane)};
         unsigned phase = by_parity ? token.bits & 1 : token.phase;
-        over |= (Mask)(((const Barrier *)barriers[lane])->phase != phase) << lane;
+        over |= (Mask)(((const SplitBarrier *)barriers[lane])->phase != phase) << lane;
     }
     op_set_predicate(warp, op, 0, over, mask);
 }
 
-static uint64_t pending_count(const Inputs *in) { return (Barrier){.bits = in->a}.pending; }
+static uint64_t mbarrier_pending_count(const FormulaInputs *in) {
+    return (SplitBarrier){.bits = in->a}.pending;
+}
 
 // `address` is the place of that operand: a result may come before it, and an argument after.
-static bool emit_barrier(Decoder *decoder, unsigned address, unsigned detail) {
+static bool emit_mbarrier(Decoder *decoder, unsigned address, unsigned detail) {
     bool tests = (detail & STEP) >= TEST;
     const PtxOperand sink = {.kind = PTX_SINK};
     decode_result(decoder, address ? decode_operand(decoder, 0) : &sink,
@@ -83,17 +85,17 @@ static bool emit_barrier(Decoder *decoder, unsigned address, unsigned detail) {
                   tests            ? ACCESS_LOAD
                   : detail == INIT ? ACCESS_STORE
                                    : ACCESS_ATOMIC,
-                  sizeof(Barrier));
+                  sizeof(SplitBarrier));
     decode_uncounted(decoder);
     if (tests) decode_polls(decoder);
-    return decode_emit(decoder, tests ? run_test : run_change, detail);
+    return decode_emit(decoder, tests ? run_mbarrier_test : run_mbarrier_change, detail);
 }
 
-static bool decode_barrier(Decoder *decoder, int variant) {
+static bool decode_mbarrier(Decoder *decoder, int variant) {
     (void)variant;
     int step = decode_choice(decoder, BARRIER_STEPS);
     if (step < 0 || decode_type(decoder) != PTX_B64) return false;
-    if (step == PENDING_COUNT) return FORMULA(decoder, pending_count, 0, PTX_U32, PTX_B64);
+    if (step == PENDING_COUNT) return FORMULA(decoder, mbarrier_pending_count, 0, PTX_U32, PTX_B64);
     decode_take(decoder, "noComplete");
     unsigned detail = step | decode_take(decoder, "parity") * BY_PARITY |
                       decode_take(decoder, "expect_tx") * EXPECTS_BYTES;
@@ -102,7 +104,7 @@ static bool decode_barrier(Decoder *decoder, int variant) {
         decode_space(decoder);
         return decode_emit(decoder, NULL, 0);
     }
-    return emit_barrier(decoder, step == ARRIVE || step == ARRIVE_DROP || step >= TEST, detail);
+    return emit_mbarrier(decoder, step == ARRIVE || step == ARRIVE_DROP || step >= TEST, detail);
 }
 
 // ---- cp.async.bulk, from global to shared memory: bytes, destination, source ----
@@ -135,8 +137,8 @@ static bool decode_bulk_copy(Decoder *decoder) {
     decode_uncounted(decoder);
     decode_memory(decoder, decode_operand(decoder, 1), from, ACCESS_LOAD, BULK_PIECE);
     decode_uncounted(decoder); // it goes around the load units
-    decode_after(decoder,
-                 (Helper){"mbarrier.complete_tx.shared.b64", *decode_operand(decoder, 3), *bytes});
+    decode_after(decoder, (HelperStep){"mbarrier.complete_tx.shared.b64",
+                                       *decode_operand(decoder, 3), *bytes});
     return decode_emit(decoder, run_bulk_copy, 0);
 }
 
@@ -144,7 +146,7 @@ static bool decode_bulk_copy(Decoder *decoder) {
 
 enum { SIZE = 31, BY_PREDICATE = 32 };
 
-static void run_copy(Warp *warp, const Op *op, Mask mask) {
+static void run_async_copy(Warp *warp, const Op *op, Mask mask) {
     unsigned bytes = op->detail & SIZE;
     uint32_t sizes[WARP_LANES];
     Mask reading = 0;
@@ -166,7 +168,7 @@ static void run_copy(Warp *warp, const Op *op, Mask mask) {
     }
 }
 
-static bool decode_copy(Decoder *decoder, int variant) {
+static bool decode_async_copy(Decoder *decoder, int variant) {
     (void)variant;
     if (!decode_take(decoder, "async")) return false;
     if (decode_take(decoder, "bulk")) return decode_bulk_copy(decoder);
@@ -175,7 +177,7 @@ static bool decode_copy(Decoder *decoder, int variant) {
     if (decode_take(decoder, "mbarrier")) {
         // Without .noinc it adds an arrival to wait for, which the finished copies make at once.
         if (!decode_take(decoder, "arrive") || decode_type(decoder) != PTX_B64) return false;
-        if (decode_take(decoder, "noinc")) return emit_barrier(decoder, 0, ARRIVE);
+        if (decode_take(decoder, "noinc")) return emit_mbarrier(decoder, 0, ARRIVE);
         decode_space(decoder);
         return decode_emit(decoder, NULL, 0);
     }
@@ -191,7 +193,7 @@ static bool decode_copy(Decoder *decoder, int variant) {
     decode_memory(decoder, decode_operand(decoder, 1), PTX_GLOBAL, ACCESS_LOAD, bytes);
     PtxSpace to = decode_space(decoder), from = decode_space(decoder);
     return to == PTX_SHARED && from == PTX_GLOBAL &&
-           decode_emit(decoder, run_copy, bytes | by_predicate * BY_PREDICATE);
+           decode_emit(decoder, run_async_copy, bytes | by_predicate * BY_PREDICATE);
 }
 
 // ---- Waits and hints ----
@@ -203,7 +205,7 @@ static bool decode_sleep(Decoder *decoder, int variant) {
 }
 
 // The result of createpolicy is only ever a hint again, so it too is left as it is.
-static bool decode_hint(Decoder *decoder, int variant) {
+static bool decode_async_hint(Decoder *decoder, int variant) {
     (void)variant;
     decode_memory_hints(decoder);
     decode_space(decoder);
@@ -213,8 +215,8 @@ static bool decode_hint(Decoder *decoder, int variant) {
 }
 
 static const Opcode opcodes[] = {
-    {"mbarrier", decode_barrier, 0},  {"cp", decode_copy, 0},
-    {"nanosleep", decode_sleep, 0},   {"setmaxnreg", decode_hint, 0},
-    {"createpolicy", decode_hint, 0},
+    {"mbarrier", decode_mbarrier, 0},       {"cp", decode_async_copy, 0},
+    {"nanosleep", decode_sleep, 0},         {"setmaxnreg", decode_async_hint, 0},
+    {"createpolicy", decode_async_hint, 0},
 };
 const Family family_async = FAMILY_OF(opcodes);

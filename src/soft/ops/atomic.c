@@ -14,22 +14,22 @@ typedef struct {
     int operation;
     PtxType type;
     unsigned bytes, elements;
-    Format format; // of a half
+    FloatFormat format; // of a half
 } Atomic;
 enum { OLD, B, C };
 
-static unsigned operand_of(const Atomic *atomic, unsigned element, unsigned which) {
+static unsigned atomic_operand_of(const Atomic *atomic, unsigned element, unsigned which) {
     return element * (atomic->operation == CAS ? 3 : 2) + which;
 }
 
-static uint64_t combine_halves(const Atomic *atomic, uint64_t old, uint64_t b) {
+static uint64_t atomic_new_halves(const Atomic *atomic, uint64_t old, uint64_t b) {
     uint64_t result = 0;
     for (unsigned at = 0; at < 8 * atomic->bytes; at += 16) {
         double x = format_decode(&atomic->format, old >> at);
         double y = format_decode(&atomic->format, b >> at);
         double value = atomic->operation == ADD
                            ? x + y
-                           : extreme(x, y, atomic->operation == MAX ? EXTREME_MAX : 0);
+                           : min_or_max(x, y, atomic->operation == MAX ? EXTREME_MAX : 0);
         result |= format_encode(&atomic->format, value, atomic->format.infinity) << at;
     }
     return result;
@@ -40,15 +40,15 @@ LANES_INLINE uint32_t flush_word(uint32_t bits) {
 }
 
 // In global memory, sums of floats flush subnormals, and sums of doubles pass a NaN on untouched.
-LANES_INLINE uint64_t combine(const Atomic *atomic, uint64_t old, uint64_t b, uint64_t c,
-                              bool shared) {
+LANES_INLINE uint64_t atomic_new_value(const Atomic *atomic, uint64_t old, uint64_t b, uint64_t c,
+                                       bool shared) {
     if (atomic->type == PTX_F32 && shared) return canonical_float(bits_float(old) + bits_float(b));
     if (atomic->type == PTX_F32)
         return flush_word(canonical_float(bits_float(flush_word(old)) + bits_float(flush_word(b))));
     if (atomic->type == PTX_F64 && !shared && isnan(bits_double(b))) return b;
     if (atomic->type == PTX_F64 && !shared && isnan(bits_double(old))) return old;
     if (atomic->type == PTX_F64) return double_bits(bits_double(old) + bits_double(b));
-    if (is_half(atomic->type)) return combine_halves(atomic, old, b);
+    if (is_half(atomic->type)) return atomic_new_halves(atomic, old, b);
     uint64_t sign = (uint64_t)ptx_type_signed(atomic->type) << (8 * atomic->bytes - 1);
     switch (atomic->operation) {
     case ADD: return old + b;
@@ -60,17 +60,18 @@ LANES_INLINE uint64_t combine(const Atomic *atomic, uint64_t old, uint64_t b, ui
     case OR: return old | b;
     case XOR: return old ^ b;
     case EXCHANGE: return b;
-    default: return old == (uint64_t)extend(b, 8 * atomic->bytes, false) ? c : old;
+    default: return old == (uint64_t)extend_bits(b, 8 * atomic->bytes, false) ? c : old;
     }
 }
 
-LANES_INLINE uint64_t load(const void *cell, unsigned bytes) {
+LANES_INLINE uint64_t load_atomic_cell(const void *cell, unsigned bytes) {
     return bytes == 2   ? __atomic_load_n((const uint16_t *)cell, __ATOMIC_RELAXED)
            : bytes == 4 ? __atomic_load_n((const uint32_t *)cell, __ATOMIC_RELAXED)
                         : __atomic_load_n((const uint64_t *)cell, __ATOMIC_RELAXED);
 }
 
-LANES_INLINE bool replace(void *cell, unsigned bytes, uint64_t old, uint64_t value, bool shared) {
+LANES_INLINE bool replace_atomic_cell(void *cell, unsigned bytes, uint64_t old, uint64_t value,
+                                      bool shared) {
     if (shared) return memcpy(cell, &value, bytes);
     return bytes == 2   ? __sync_bool_compare_and_swap((uint16_t *)cell, old, value)
            : bytes == 4 ? __sync_bool_compare_and_swap((uint32_t *)cell, old, value)
@@ -78,52 +79,55 @@ LANES_INLINE bool replace(void *cell, unsigned bytes, uint64_t old, uint64_t val
 }
 
 // Neighbouring lanes with one address are applied together, with one exchange.
-LANES_INLINE void update(Warp *warp, const Op *op, Mask mask, const Atomic *atomic,
-                         unsigned element, void *const *cells, Mask in_shared) {
-    const void *bs = op_lanes(warp, op, operand_of(atomic, element, B));
-    const void *cs = op_lanes(warp, op, operand_of(atomic, element, C));
+LANES_INLINE void update_lane_atomically(Warp *warp, const Op *op, Mask mask, const Atomic *atomic,
+                                         unsigned element, void *const *cells, Mask in_shared) {
+    const void *bs = op_lanes(warp, op, atomic_operand_of(atomic, element, B));
+    const void *cs = op_lanes(warp, op, atomic_operand_of(atomic, element, C));
     unsigned bytes = atomic->bytes;
     LANES_ALIGNED uint64_t olds[WARP_LANES] = {0};
     for (Mask rest = mask; rest;) {
         unsigned first = __builtin_ctz(rest);
         bool shared = in_shared >> first & 1;
         void *cell = (char *)cells[first] + element * bytes;
-        uint64_t old = load(cell, bytes), value = old;
+        uint64_t old = load_atomic_cell(cell, bytes), value = old;
         Mask after = rest;
         for (unsigned lane; after && cells[lane = __builtin_ctz(after)] == cells[first];
              after &= after - 1) {
-            lane_set(olds, bytes, lane, extend(value, 8 * bytes, false));
+            lane_set(olds, bytes, lane, extend_bits(value, 8 * bytes, false));
             uint64_t c = atomic->operation == CAS ? lane_get(cs, bytes, lane) : 0;
-            value =
-                combine(atomic, lane_get(olds, bytes, lane), lane_get(bs, bytes, lane), c, shared);
+            value = atomic_new_value(atomic, lane_get(olds, bytes, lane), lane_get(bs, bytes, lane),
+                                     c, shared);
         }
-        if (replace(cell, bytes, old, value, shared)) rest = after;
+        if (replace_atomic_cell(cell, bytes, old, value, shared)) rest = after;
     }
-    lanes_write(op_lanes(warp, op, operand_of(atomic, element, OLD)), olds, bytes == 8 ? 8 : 4,
-                mask);
+    lanes_write(op_lanes(warp, op, atomic_operand_of(atomic, element, OLD)), olds,
+                bytes == 8 ? 8 : 4, mask);
 }
 
-LANES_INLINE void run_as(Warp *warp, const Op *op, Mask mask, const Atomic *atomic) {
+LANES_INLINE void run_atomic_as(Warp *warp, const Op *op, Mask mask, const Atomic *atomic) {
     void *cells[WARP_LANES];
     Mask in_shared = warp_resolve(warp, op, 0, mask, cells);
     for (unsigned element = 0; element < atomic->elements; element++)
-        update(warp, op, mask, atomic, element, cells, in_shared);
+        update_lane_atomically(warp, op, mask, atomic, element, cells, in_shared);
 }
 
-static void run_any(Warp *warp, const Op *op, Mask mask) { run_as(warp, op, mask, op->data); }
+static void run_any_atomic(Warp *warp, const Op *op, Mask mask) {
+    run_atomic_as(warp, op, mask, op->data);
+}
 
-static void run_add_float(Warp *warp, const Op *op, Mask mask) {
-    run_as(warp, op, mask, &(Atomic){.operation = ADD, .type = PTX_F32, .bytes = 4, .elements = 1});
+static void run_atomic_add_float(Warp *warp, const Op *op, Mask mask) {
+    run_atomic_as(warp, op, mask,
+                  &(Atomic){.operation = ADD, .type = PTX_F32, .bytes = 4, .elements = 1});
 }
 
 // A histogram's instruction: its lanes seldom share an address with a neighbour.
-static void run_add_word(Warp *warp, const Op *op, Mask mask) {
+static void run_atomic_add_word(Warp *warp, const Op *op, Mask mask) {
     void *cells[WARP_LANES];
     Mask in_shared = warp_resolve(warp, op, 0, mask, cells);
     unsigned first = __builtin_ctz(mask), last = 31 - __builtin_clz(mask);
     if (cells[first] == cells[last] && !in_shared) {
         const Atomic sum = {.operation = ADD, .type = PTX_U32, .bytes = 4, .elements = 1};
-        update(warp, op, mask, &sum, 0, cells, 0);
+        update_lane_atomically(warp, op, mask, &sum, 0, cells, 0);
         return;
     }
     uint32_t *olds = op_lanes(warp, op, OLD);
@@ -139,7 +143,7 @@ static void run_add_word(Warp *warp, const Op *op, Mask mask) {
 }
 
 // Operands: the two halves each of the old value, of b and of c. The detail is the operation.
-static void run_128_bits(Warp *warp, const Op *op, Mask mask) {
+static void run_atomic128(Warp *warp, const Op *op, Mask mask) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     void *cells[WARP_LANES];
     warp_resolve(warp, op, 0, mask, cells);
@@ -155,14 +159,14 @@ static void run_128_bits(Warp *warp, const Op *op, Mask mask) {
     pthread_mutex_unlock(&lock);
 }
 
-static bool decode_128_bits(Decoder *decoder, int operation, PtxSpace space) {
+static bool decode_atomic128(Decoder *decoder, int operation, PtxSpace space) {
     const unsigned operands[] = {0, 2, operation == CAS ? 3 : 2};
     for (unsigned i = 0; i < 6; i++)
         (i < 2 ? decode_result : decode_source)(
             decoder, operand_item(decode_operand(decoder, operands[i / 2]), i % 2), PTX_B64);
     decode_memory(decoder, decode_operand(decoder, 1), space, ACCESS_ATOMIC, 16);
     decode_polls(decoder);
-    return operation >= EXCHANGE && decode_emit(decoder, run_128_bits, operation);
+    return operation >= EXCHANGE && decode_emit(decoder, run_atomic128, operation);
 }
 
 static bool decode_atomic(Decoder *decoder, int has_result) {
@@ -172,7 +176,7 @@ static bool decode_atomic(Decoder *decoder, int has_result) {
     Atomic atomic = {.operation = decode_choice(decoder, OPERATIONS),
                      .type = decode_type(decoder),
                      .elements = decode_vector(decoder)};
-    if (atomic.type == PTX_B128) return decode_128_bits(decoder, atomic.operation, space);
+    if (atomic.type == PTX_B128) return decode_atomic128(decoder, atomic.operation, space);
     atomic.bytes = ptx_type_bytes(atomic.type);
     atomic.format = format_of_type(atomic.type);
     if (atomic.operation < 0 || atomic.bytes < 2 || atomic.bytes > 8 ||
@@ -191,9 +195,9 @@ static bool decode_atomic(Decoder *decoder, int has_result) {
     if (has_result) decode_polls(decoder);
 
     bool word_sum = atomic.operation == ADD && atomic.bytes == 4 && atomic.elements == 1;
-    if (word_sum && atomic.type == PTX_F32) return decode_emit(decoder, run_add_float, 0);
-    if (word_sum && is_integer(atomic.type)) return decode_emit(decoder, run_add_word, 0);
-    return decode_emit(decoder, run_any, decode_keep(decoder, &atomic, sizeof atomic));
+    if (word_sum && atomic.type == PTX_F32) return decode_emit(decoder, run_atomic_add_float, 0);
+    if (word_sum && is_integer(atomic.type)) return decode_emit(decoder, run_atomic_add_word, 0);
+    return decode_emit(decoder, run_any_atomic, decode_keep(decoder, &atomic, sizeof atomic));
 }
 
 static const Opcode opcodes[] = {{"atom", decode_atomic, true}, {"red", decode_atomic, false}};

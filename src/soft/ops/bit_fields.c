@@ -5,41 +5,41 @@ static uint64_t low_bits(unsigned count) {
     return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }
 
-static uint64_t population(const Inputs *in) { return __builtin_popcountll(in->a); }
+static uint64_t population_count(const FormulaInputs *in) { return __builtin_popcountll(in->a); }
 
-static uint64_t leading_zeros(const Inputs *in) {
+static uint64_t leading_zeros(const FormulaInputs *in) {
     return in->a ? __builtin_clzll(in->a) - (64 - in->bits) : in->bits;
 }
 
-static uint64_t logical_not(const Inputs *in) { return !in->a; }
+static uint64_t logical_not(const FormulaInputs *in) { return !in->a; }
 
-static uint64_t reverse(const Inputs *in) {
+static uint64_t reverse_bits(const FormulaInputs *in) {
     uint64_t result = 0;
     for (unsigned i = 0; i < in->bits; i++) result = result << 1 | (in->a >> i & 1);
     return result;
 }
 
 // The highest bit that differs from the sign; with a mode, its distance from the top.
-static uint64_t find_highest(const Inputs *in) {
-    uint64_t a = exact(in->a, in->type) < 0 ? ~in->a : in->a;
+static uint64_t find_highest_bit(const FormulaInputs *in) {
+    uint64_t a = exact_integer(in->a, in->type) < 0 ? ~in->a : in->a;
     if (!a) return UINT32_MAX;
     unsigned position = 63 - __builtin_clzll(a);
     return in->mode ? in->bits - 1 - position : position;
 }
 
 // Only the 32-bit instructions ignore all but the low byte of a position or length.
-static unsigned field_number(const Inputs *in, uint64_t value) {
+static unsigned field_number(const FormulaInputs *in, uint64_t value) {
     return in->bits == 32 ? value & 0xff : value > 64 ? 64 : value;
 }
 
-static uint64_t extract(const Inputs *in) {
+static uint64_t extract_field(const FormulaInputs *in) {
     unsigned position = field_number(in, in->b), length = field_number(in, in->c);
     if (length == 0) return 0;
-    uint64_t shifted = exact(in->a, in->type) >> (position < 64 ? position : 64);
-    return extend(shifted, length < 64 ? length : 64, ptx_type_signed(in->type));
+    uint64_t shifted = exact_integer(in->a, in->type) >> (position < 64 ? position : 64);
+    return extend_bits(shifted, length < 64 ? length : 64, ptx_type_signed(in->type));
 }
 
-static uint64_t insert(const Inputs *in) {
+static uint64_t insert_field(const FormulaInputs *in) {
     unsigned position = field_number(in, in->c);
     if (position >= in->bits) return in->b;
     uint64_t field = low_bits(field_number(in, in->d)) << position;
@@ -47,21 +47,21 @@ static uint64_t insert(const Inputs *in) {
 }
 
 // The mode is 1 for .wrap, and 0 for .clamp.
-static unsigned amount(const Inputs *in, uint64_t value) {
+static unsigned clamped_or_wrapped_amount(const FormulaInputs *in, uint64_t value) {
     return in->mode ? value & 31 : value > 32 ? 32 : value;
 }
 
-static uint64_t make_mask(const Inputs *in) {
-    return low_bits(amount(in, in->b)) << amount(in, in->a);
+static uint64_t make_mask(const FormulaInputs *in) {
+    return low_bits(clamped_or_wrapped_amount(in, in->b)) << clamped_or_wrapped_amount(in, in->a);
 }
 
-static uint64_t extend_field(const Inputs *in) {
-    unsigned bits = amount(in, in->b);
-    return bits ? extend(in->a, bits, ptx_type_signed(in->type)) : 0;
+static uint64_t extend_field(const FormulaInputs *in) {
+    unsigned bits = clamped_or_wrapped_amount(in, in->b);
+    return bits ? extend_bits(in->a, bits, ptx_type_signed(in->type)) : 0;
 }
 
 // The c-th set bit of a, counting from bit b upwards, or downwards if c is negative.
-static uint64_t find_nth(const Inputs *in) {
+static uint64_t find_nth_bit(const FormulaInputs *in) {
     int64_t left = (int64_t)in->c, step = left < 0 ? -1 : 1;
     if (left == 0) return in->b < 32 && in->a >> in->b & 1 ? in->b : UINT32_MAX;
     for (uint64_t at = in->b; at < 32; at += step)
@@ -70,7 +70,7 @@ static uint64_t find_nth(const Inputs *in) {
 }
 
 // Each of prmt's modes is four fixed selectors.
-static uint64_t permute_by_mode(const Inputs *in) {
+static uint64_t permute_by_mode(const FormulaInputs *in) {
     static const uint16_t selectors[][4] = {
         {0x3210, 0x4321, 0x5432, 0x6543}, {0x5670, 0x6701, 0x7012, 0x0123},
         {0x0000, 0x1111, 0x2222, 0x3333}, {0x3210, 0x3211, 0x3222, 0x3333},
@@ -88,14 +88,15 @@ static bool decode_bits(Decoder *decoder, int which) {
     PtxType type = decode_type(decoder), word = PTX_U32;
     if (!is_integer(type)) return false;
     switch (which) {
-    case POPC: return FORMULA(decoder, population, 0, word, type);
+    case POPC: return FORMULA(decoder, population_count, 0, word, type);
     case CLZ: return FORMULA(decoder, leading_zeros, 0, word, type);
     case CNOT: return FORMULA(decoder, logical_not, 0, type, type);
-    case BREV: return FORMULA(decoder, reverse, 0, type, type);
-    case BFIND: return FORMULA(decoder, find_highest, decode_take(decoder, "shiftamt"), word, type);
-    case BFE: return FORMULA(decoder, extract, 0, type, type, word, word);
-    case BFI: return FORMULA(decoder, insert, 0, type, type, type, word, word);
-    case FNS: return FORMULA(decoder, find_nth, 0, word, word, word, PTX_S32);
+    case BREV: return FORMULA(decoder, reverse_bits, 0, type, type);
+    case BFIND:
+        return FORMULA(decoder, find_highest_bit, decode_take(decoder, "shiftamt"), word, type);
+    case BFE: return FORMULA(decoder, extract_field, 0, type, type, word, word);
+    case BFI: return FORMULA(decoder, insert_field, 0, type, type, type, word, word);
+    case FNS: return FORMULA(decoder, find_nth_bit, 0, word, word, word, PTX_S32);
     default: break;
     }
     int mode = decode_choice(decoder, which == PRMT ? "f4e b4e rc8 ecl ecr rc16" : "clamp wrap");

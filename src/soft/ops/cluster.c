@@ -7,7 +7,7 @@
 #include "soft/run/cluster.h"
 
 // A thread counts as having arrived once it waits, which is no sooner than PTX allows.
-static bool decode_barrier(Decoder *decoder, int variant) {
+static bool decode_cluster_barrier(Decoder *decoder, int variant) {
     (void)variant;
     if (!decode_take(decoder, "cluster")) return false;
     decode_memory_hints(decoder);
@@ -19,7 +19,7 @@ static bool decode_barrier(Decoder *decoder, int variant) {
 
 // ---- Addresses. `detail` is their size; a generic one keeps its window ----
 
-static void run_map(Warp *warp, const Op *op, Mask mask) {
+static void run_map_to_peer(Warp *warp, const Op *op, Mask mask) {
     const uint32_t *ranks = op_lanes(warp, op, 2);
     EACH_LANE(lane, mask) {
         uint64_t address = lane_get(op_lanes(warp, op, 1), op->detail, lane);
@@ -31,7 +31,7 @@ static void run_map(Warp *warp, const Op *op, Mask mask) {
     }
 }
 
-static void run_owner(Warp *warp, const Op *op, Mask mask) {
+static void run_owner_rank(Warp *warp, const Op *op, Mask mask) {
     uint32_t *ranks = op_lanes(warp, op, 0);
     EACH_LANE(lane, mask) {
         uint32_t window = (uint32_t)lane_get(op_lanes(warp, op, 1), op->detail, lane) / PEER_WINDOW;
@@ -39,14 +39,14 @@ static void run_owner(Warp *warp, const Op *op, Mask mask) {
     }
 }
 
-static bool decode_address(Decoder *decoder, int maps) {
+static bool decode_cluster_address(Decoder *decoder, int maps) {
     decode_space(decoder);
     PtxType type = decode_type(decoder);
     decode_result(decoder, decode_operand(decoder, 0), maps ? type : PTX_U32);
     decode_source(decoder, decode_operand(decoder, 1), type);
     if (maps) decode_source(decoder, decode_operand(decoder, 2), PTX_U32);
     return (type == PTX_U32 || type == PTX_U64) &&
-           decode_emit(decoder, maps ? run_map : run_owner, ptx_type_bytes(type));
+           decode_emit(decoder, maps ? run_map_to_peer : run_owner_rank, ptx_type_bytes(type));
 }
 
 // ---- Special registers. `detail` is the place in this list ----
@@ -61,7 +61,7 @@ static const char *const specials[] = {
 // clang-format on
 enum { IS_EXPLICIT = COUNT_OF(specials) - 1 };
 
-static void run_special(Warp *warp, const Op *op, Mask mask) {
+static void run_cluster_special(Warp *warp, const Op *op, Mask mask) {
     const Block *block = warp->block;
     SoftDim at = block->index, grid = block->launch->grid;
     SoftDim shape = block->launch->cluster.x ? block->launch->cluster : (SoftDim){1, 1, 1};
@@ -75,21 +75,21 @@ static void run_special(Warp *warp, const Op *op, Mask mask) {
         EACH_LANE(lane, mask) lane_set(op_lanes(warp, op, 0), 4, lane, values[op->detail]);
 }
 
-static bool decode_special(Decoder *decoder, int variant) {
+static bool decode_cluster_special(Decoder *decoder, int variant) {
     (void)variant;
     const PtxOperand *source = decode_operand(decoder, 1);
     for (size_t i = 0; source->kind == PTX_SYMBOL && i < COUNT_OF(specials); i++) {
         if (strcmp(source->name, specials[i]) != 0) continue;
         decode_result(decoder, decode_operand(decoder, 0), i == IS_EXPLICIT ? PTX_PRED : PTX_U32);
-        return decode_type(decoder) && decode_emit(decoder, run_special, i);
+        return decode_type(decoder) && decode_emit(decoder, run_cluster_special, i);
     }
     return false;
 }
 
 static const Opcode opcodes[] = {
-    {"barrier", decode_barrier, 0},
-    {"mapa", decode_address, true},
-    {"getctarank", decode_address, false},
-    {"mov", decode_special, 0},
+    {"barrier", decode_cluster_barrier, 0},
+    {"mapa", decode_cluster_address, true},
+    {"getctarank", decode_cluster_address, false},
+    {"mov", decode_cluster_special, 0},
 };
 const Family family_cluster = FALLBACK_FAMILY_OF(opcodes);

@@ -7,19 +7,19 @@ enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 };
 enum { AND, OR, XOR };
 
 typedef struct {
-    Format format; // of a source that is a half or an f32
-    double least;  // with .ftz, the least normal value; otherwise 0
-    PtxType type;  // of the sources
+    FloatFormat format; // of a source that is a half or an f32
+    double least;       // with .ftz, the least normal value; otherwise 0
+    PtxType type;       // of the sources
     unsigned outcomes, logic, values;
     uint32_t truth; // what set writes for one value
-} Comparison;
+} GeneralComparison;
 
-static unsigned outcome(const Comparison *comparison, uint64_t a, uint64_t b) {
+static unsigned comparison_outcome(const GeneralComparison *comparison, uint64_t a, uint64_t b) {
     PtxType type = comparison->type;
     if (is_integer(type)) {
         unsigned bits = 8 * ptx_type_bytes(type);
-        __int128 x = exact(extend(a, bits, ptx_type_signed(type)), type);
-        __int128 y = exact(extend(b, bits, ptx_type_signed(type)), type);
+        __int128 x = exact_integer(extend_bits(a, bits, ptx_type_signed(type)), type);
+        __int128 y = exact_integer(extend_bits(b, bits, ptx_type_signed(type)), type);
         return x < y ? LESS : x == y ? EQUAL : GREATER;
     }
     double x = type == PTX_F64 ? bits_double(a) : format_decode(&comparison->format, a);
@@ -30,15 +30,15 @@ static unsigned outcome(const Comparison *comparison, uint64_t a, uint64_t b) {
 
 // Operands: a, b, the predicate to combine with, then the results. Of a single value, the second
 // truth is that of the opposite comparison.
-static void compare(Warp *warp, const Op *op, Mask mask, Mask truths[2]) {
-    const Comparison *comparison = op->data;
+static void compare_lanes(Warp *warp, const Op *op, Mask mask, Mask truths[2]) {
+    const GeneralComparison *comparison = op->data;
     unsigned bytes = ptx_type_bytes(comparison->type);
     truths[0] = truths[1] = 0;
     EACH_LANE(lane, mask) {
         uint64_t a = lane_get(op_lanes(warp, op, 0), bytes, lane);
         uint64_t b = lane_get(op_lanes(warp, op, 1), bytes, lane);
         for (unsigned i = 0; i < comparison->values; i++)
-            if (outcome(comparison, a >> 16 * i, b >> 16 * i) & comparison->outcomes)
+            if (comparison_outcome(comparison, a >> 16 * i, b >> 16 * i) & comparison->outcomes)
                 truths[i] |= 1u << lane;
     }
     if (comparison->values == 1) truths[1] = ~truths[0];
@@ -49,17 +49,17 @@ static void compare(Warp *warp, const Op *op, Mask mask, Mask truths[2]) {
                                               : truths[i] ^ other;
 }
 
-static void run_setp(Warp *warp, const Op *op, Mask mask) {
+static void run_half_setp(Warp *warp, const Op *op, Mask mask) {
     Mask truths[2];
-    compare(warp, op, mask, truths);
+    compare_lanes(warp, op, mask, truths);
     for (unsigned i = 0; i < 2; i++) op_set_predicate(warp, op, 3 + i, truths[i], mask);
 }
 
 static void run_set(Warp *warp, const Op *op, Mask mask) {
-    const Comparison *comparison = op->data;
+    const GeneralComparison *comparison = op->data;
     uint32_t *results = op_lanes(warp, op, 3);
     Mask truths[2];
-    compare(warp, op, mask, truths);
+    compare_lanes(warp, op, mask, truths);
     EACH_LANE(lane, mask) {
         results[lane] = 0;
         for (unsigned i = 0; i < comparison->values; i++)
@@ -67,17 +67,17 @@ static void run_set(Warp *warp, const Op *op, Mask mask) {
     }
 }
 
-static bool decode_comparison(Decoder *decoder, Comparison *comparison) {
+static bool decode_comparison(Decoder *decoder, GeneralComparison *comparison) {
     // In the order of their sets of outcomes, from 1; then the unsigned spellings.
     int choice = decode_choice(decoder, "lt eq le gt ne ge num nan ltu equ leu gtu neu geu");
     int order = decode_choice(decoder, "lo ls hi hs"), logic = decode_choice(decoder, "and or xor");
     static const unsigned orders[] = {LESS, LESS | EQUAL, GREATER, GREATER | EQUAL};
     PtxType type = decode_type(decoder);
-    *comparison = (Comparison){.format = format_of_type(type),
-                               .type = type,
-                               .outcomes = order >= 0 ? orders[order] : (unsigned)choice + 1,
-                               .logic = logic >= 0 ? logic : OR,
-                               .values = is_pair(type) ? 2 : 1};
+    *comparison = (GeneralComparison){.format = format_of_type(type),
+                                      .type = type,
+                                      .outcomes = order >= 0 ? orders[order] : (unsigned)choice + 1,
+                                      .logic = logic >= 0 ? logic : OR,
+                                      .values = is_pair(type) ? 2 : 1};
     if (decode_take(decoder, "ftz")) comparison->least = comparison->format.least_normal;
     for (unsigned i = 1; i <= 2; i++) decode_source(decoder, decode_operand(decoder, i), type);
     if (logic >= 0)
@@ -87,21 +87,22 @@ static bool decode_comparison(Decoder *decoder, Comparison *comparison) {
     return comparison->outcomes && type > PTX_B8 && type != PTX_B128;
 }
 
-static bool decode_setp(Decoder *decoder, int variant) {
+static bool decode_half_setp(Decoder *decoder, int variant) {
     (void)variant;
-    Comparison comparison;
+    GeneralComparison comparison;
     if (!decode_comparison(decoder, &comparison) || !is_half(comparison.type)) return false;
     for (unsigned i = 0; i < 2; i++)
         decode_result(decoder, operand_item(decode_operand(decoder, 0), i), PTX_PRED);
-    return decode_emit(decoder, run_setp, decode_keep(decoder, &comparison, sizeof comparison));
+    return decode_emit(decoder, run_half_setp,
+                       decode_keep(decoder, &comparison, sizeof comparison));
 }
 
 static bool decode_set(Decoder *decoder, int variant) {
     (void)variant;
     PtxType result = decode_type(decoder);
-    Comparison comparison;
+    GeneralComparison comparison;
     if (!decode_comparison(decoder, &comparison) || ptx_type_bytes(result) > 4) return false;
-    Format format = format_of_type(result);
+    FloatFormat format = format_of_type(result);
     if (is_integer(result))
         comparison.truth = comparison.values == 2 || result == PTX_U16 ? 0xffff : UINT32_MAX;
     else
@@ -112,7 +113,7 @@ static bool decode_set(Decoder *decoder, int variant) {
 
 enum { BY_INTEGER, BY_FLOAT, BY_FLUSHED_FLOAT };
 
-static uint64_t select_by_sign(const Inputs *in) {
+static uint64_t select_by_sign(const FormulaInputs *in) {
     if (in->mode == BY_INTEGER) return (int64_t)in->c >= 0 ? in->a : in->b;
     double least = in->mode == BY_FLUSHED_FLOAT ? 0x1p-126 : 0;
     return flush_below(bits_float(in->c), least) >= 0 ? in->a : in->b;
@@ -126,7 +127,7 @@ static bool decode_slct(Decoder *decoder, int variant) {
 }
 
 // PTX counts zero as normal.
-static uint64_t test_class(const Inputs *in) {
+static uint64_t test_class(const FormulaInputs *in) {
     int class =
         in->type == PTX_F32 ? fpclassify(bits_float(in->a)) : fpclassify(bits_double(in->a));
     const bool holds[] = {class != FP_INFINITE && class != FP_NAN,
@@ -147,7 +148,7 @@ static bool decode_testp(Decoder *decoder, int variant) {
 
 static const Opcode opcodes[] = {
     {"set", decode_set, 0},
-    {"setp", decode_setp, 0},
+    {"setp", decode_half_setp, 0},
     {"slct", decode_slct, 0},
     {"testp", decode_testp, 0},
 };

@@ -12,7 +12,7 @@ static bool end_run(Decoder *decoder, RunEnd end, uint64_t detail) {
 
 static bool decode_branch(Decoder *decoder, int variant) {
     (void)variant;
-    Step *step = &decoder->step;
+    DecodedStep *step = &decoder->step;
     const PtxOperand *guard = step->guard;
     decode_take(decoder, "uni");
     step->target = decode_operand(decoder, 0);
@@ -42,7 +42,7 @@ static bool decode_return(Decoder *decoder, int end) {
 // ---- Calls ----
 
 // Takes the next operand if it is a list.
-static const PtxOperand *take_list(Decoder *decoder, unsigned *index) {
+static const PtxOperand *take_list_operand(Decoder *decoder, unsigned *index) {
     static const PtxOperand empty = {.kind = PTX_LIST};
     if (*index >= decode_operand_count(decoder) ||
         decode_operand(decoder, *index)->kind != PTX_LIST)
@@ -50,23 +50,23 @@ static const PtxOperand *take_list(Decoder *decoder, unsigned *index) {
     return decode_operand(decoder, (*index)++);
 }
 
-static Signature passed_in(Decoder *decoder, const PtxOperand *results,
-                           const PtxOperand *arguments) {
+static CallSignature call_signature_of(Decoder *decoder, const PtxOperand *results,
+                                       const PtxOperand *arguments) {
     FunctionBuilder *function = decoder->function;
     uint32_t count = results->count + arguments->count;
-    Slot *slots = arena_alloc(&function->kernel->code->arena, count * sizeof *slots);
+    CallSlot *slots = arena_alloc(&function->kernel->code->arena, count * sizeof *slots);
     for (uint32_t i = 0; i < count; i++) {
         const PtxOperand *item =
             i < results->count ? &results->items[i] : &arguments->items[i - results->count];
-        Location location;
+        SymbolLocation location;
         if (item->kind == PTX_VARIABLE && locate_symbol(function, item, &location) &&
             location.hidden)
-            slots[i] = (Slot){(uint32_t)location.address,
-                              (uint32_t)function->body->variables[item->index].bytes};
+            slots[i] = (CallSlot){(uint32_t)location.address,
+                                  (uint32_t)function->body->variables[item->index].bytes};
         else
             decode_fail(decoder);
     }
-    return (Signature){slots, results->count, arguments->count};
+    return (CallSignature){slots, results->count, arguments->count};
 }
 
 static bool refuse_call(Decoder *decoder, const char *name) {
@@ -84,12 +84,13 @@ static bool decode_call(Decoder *decoder, int variant) {
     FunctionBuilder *function = decoder->function;
     unsigned index = 0;
     decode_take(decoder, "uni");
-    const PtxOperand *results = take_list(decoder, &index),
+    const PtxOperand *results = take_list_operand(decoder, &index),
                      *callee = decode_operand(decoder, index++);
-    Callsite callsite = {CALLEE_INDIRECT, passed_in(decoder, results, take_list(decoder, &index))};
+    Callsite callsite = {CALLEE_INDIRECT,
+                         call_signature_of(decoder, results, take_list_operand(decoder, &index))};
     if (decoder->failed) return false;
     if (callee->kind == PTX_SYMBOL) {
-        Symbol *symbol =
+        ProgramSymbol *symbol =
             program_symbol(function->kernel->program, function->key.symbol->unit, callee->name);
         if (!symbol || !symbol->function || symbol->function->kernel)
             return refuse_call(decoder, callee->name);

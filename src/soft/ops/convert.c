@@ -51,21 +51,21 @@ LANEWISE(run_saturate_f32, float, float, a > 0 ? (a < 1 ? a : 1) : 0)
 // ---- Any form ----
 
 typedef struct {
-    PtxType type;  // of the register
-    Format format; // if it is neither an integer nor f32 nor f64
-    unsigned bits; // of one value
+    PtxType type;       // of the register
+    FloatFormat format; // if it is neither an integer nor f32 nor f64
+    unsigned bits;      // of one value
     bool is_signed;
     double least; // with .ftz, the least normal value; otherwise 0
-} Side;
+} ConversionSide;
 
 typedef struct {
     Handler *run;
-    Side to, from;
+    ConversionSide to, from;
     unsigned values, sources; // two values come from one source or from two
     int rounding;
     uint64_t overflow[2]; // for format_encode, by the value's sign
     bool whole, saturate, relu;
-} Conversion;
+} FloatConversion;
 
 // With its lost digits folded into the last one kept, so that it is rounded only once.
 LANES_INLINE double sticky_integer(uint64_t value, bool is_signed) {
@@ -75,9 +75,9 @@ LANES_INLINE double sticky_integer(uint64_t value, bool is_signed) {
     return negative ? -(double)size : (double)size;
 }
 
-static void widen(const Conversion *conversion, const void *source, unsigned at,
-                  double *restrict values) {
-    const Side from = conversion->from;
+static void widen_to_doubles(const FloatConversion *conversion, const void *source, unsigned at,
+                             double *restrict values) {
+    const ConversionSide from = conversion->from;
     const uint32_t *words = source;
     const uint64_t *longs = source;
     if (from.type == PTX_F64) {
@@ -90,7 +90,8 @@ static void widen(const Conversion *conversion, const void *source, unsigned at,
     } else if (from.format.sign) {
         ALL_LANES_DO(lane) values[lane] = format_decode(&from.format, words[lane] >> at);
     } else if (from.bits < 64) {
-        ALL_LANES_DO(lane) values[lane] = (double)extend(words[lane], from.bits, from.is_signed);
+        ALL_LANES_DO(lane)
+        values[lane] = (double)extend_bits(words[lane], from.bits, from.is_signed);
     } else if (conversion->to.type != PTX_F64) {
         ALL_LANES_DO(lane) values[lane] = sticky_integer(longs[lane], from.is_signed);
     } else if (from.is_signed) {
@@ -100,13 +101,13 @@ static void widen(const Conversion *conversion, const void *source, unsigned at,
     }
 }
 
-static void narrow_to_integer(const Conversion *conversion, const double *values,
+static void narrow_to_integer(const FloatConversion *conversion, const double *values,
                               uint64_t *restrict results) {
-    const Side *to = &conversion->to;
+    const ConversionSide *to = &conversion->to;
     uint64_t top = UINT64_C(1) << (to->bits - 1), highest = to->is_signed ? top - 1 : 2 * top - 1;
     double limit = (double)top * (to->is_signed ? 1 : 2), lowest = to->is_signed ? -limit : 0;
     bool nan_is_zero = to->bits < 64 && conversion->from.type != PTX_F64;
-    uint64_t nan = nan_is_zero ? 0 : extend(top, to->bits, to->is_signed);
+    uint64_t nan = nan_is_zero ? 0 : extend_bits(top, to->bits, to->is_signed);
     ALL_LANES_DO(lane) {
         double value = values[lane] < lowest ? lowest : values[lane];
         results[lane] = value != value   ? nan
@@ -117,24 +118,25 @@ static void narrow_to_integer(const Conversion *conversion, const double *values
 }
 
 // Only a double's NaN keeps its sign and payload.
-static void narrow_to_format(const Conversion *conversion, const double *values,
+static void narrow_to_format(const FloatConversion *conversion, const double *values,
                              uint64_t *restrict results) {
-    const Format format = conversion->to.format;
+    const FloatFormat format = conversion->to.format;
     uint64_t above = conversion->overflow[0], below = conversion->overflow[1];
     ALL_LANES_DO(lane) {
         results[lane] = format_encode(&format, values[lane], values[lane] < 0 ? below : above);
     }
     for (unsigned lane = 0; lane < WARP_LANES && conversion->from.type == PTX_F64; lane++) {
-        uint64_t bits = double_bits(quiet(values[lane]));
+        uint64_t bits = double_bits(quiet_nan(values[lane]));
         if (isnan(values[lane]))
             results[lane] = (bits >> format.shift & (format.sign - 1)) | (bits >> 63) * format.sign;
     }
 }
 
-static void narrow(const Conversion *conversion, const double *values, uint64_t *restrict results) {
-    const Side to = conversion->to;
+static void narrow_from_doubles(const FloatConversion *conversion, const double *values,
+                                uint64_t *restrict results) {
+    const ConversionSide to = conversion->to;
     if (to.type == PTX_F64)
-        ALL_LANES_DO(lane) results[lane] = double_bits(quiet(values[lane]));
+        ALL_LANES_DO(lane) results[lane] = double_bits(quiet_nan(values[lane]));
     else if (to.type == PTX_F32 && conversion->from.type == PTX_F64)
         ALL_LANES_DO(lane) results[lane] = float_bits(flush_below((float)values[lane], to.least));
     else if (to.type == PTX_F32)
@@ -145,21 +147,21 @@ static void narrow(const Conversion *conversion, const double *values, uint64_t 
         narrow_to_integer(conversion, values, results);
 }
 
-static void run_any(Warp *warp, const Op *op, Mask mask) {
-    const Conversion *conversion = op->data;
+static void run_any_conversion(Warp *warp, const Op *op, Mask mask) {
+    const FloatConversion *conversion = op->data;
     LANES_ALIGNED double values[WARP_LANES];
     LANES_ALIGNED uint64_t results[WARP_LANES];
     LANES_ALIGNED uint32_t words[WARP_LANES] = {0};
     for (unsigned i = 0; i < conversion->values; i++) {
         if (conversion->sources == 2)
-            widen(conversion, op_lanes(warp, op, 2 - i), 0, values);
+            widen_to_doubles(conversion, op_lanes(warp, op, 2 - i), 0, values);
         else
-            widen(conversion, op_lanes(warp, op, 1), i * conversion->from.bits, values);
+            widen_to_doubles(conversion, op_lanes(warp, op, 1), i * conversion->from.bits, values);
         // Not rint, which GCC expands for SSE2 in a way that holds only when rounding to nearest.
         if (conversion->whole) ALL_LANES_DO(lane) values[lane] = nearbyint(values[lane]);
         if (conversion->saturate) ALL_LANES_DO(lane) values[lane] = clamp_to_unit(values[lane]);
-        if (conversion->relu) ALL_LANES_DO(lane) values[lane] = rectify(values[lane]);
-        narrow(conversion, values, results);
+        if (conversion->relu) ALL_LANES_DO(lane) values[lane] = clamp_below_zero(values[lane]);
+        narrow_from_doubles(conversion, values, results);
         unsigned at = conversion->to.type == PTX_TF32 ? 13 : i * conversion->to.bits;
         ALL_LANES_DO(lane) words[lane] |= (uint32_t)results[lane] << at;
     }
@@ -169,30 +171,31 @@ static void run_any(Warp *warp, const Op *op, Mask mask) {
         lanes_write(op_lanes(warp, op, 0), words, sizeof *words, mask);
 }
 
-static void run_rounded(Warp *warp, const Op *op, Mask mask) {
-    const Conversion *conversion = op->data;
-    run_rounding(conversion->rounding, conversion->run, warp, op, mask);
+static void run_rounded_conversion(Warp *warp, const Op *op, Mask mask) {
+    const FloatConversion *conversion = op->data;
+    run_with_rounding(conversion->rounding, conversion->run, warp, op, mask);
 }
 
 // ---- Decoding ----
 
-static Side side_of(PtxType type, bool ftz) {
-    Side side = {.type = type,
-                 .bits = is_pair(type) ? 16 : 8 * ptx_type_bytes(type),
-                 .is_signed = ptx_type_signed(type),
-                 .least = ftz ? 0x1p-126 : 0};
+static ConversionSide conversion_side_of(PtxType type, bool ftz) {
+    ConversionSide side = {.type = type,
+                           .bits = is_pair(type) ? 16 : 8 * ptx_type_bytes(type),
+                           .is_signed = ptx_type_signed(type),
+                           .least = ftz ? 0x1p-126 : 0};
     if (is_half(type) || type == PTX_TF32) side.format = format_of_type(type);
     return side;
 }
 
 // e4m3 spends the codes of its greatest exponent on numbers, and has no infinity.
-static Side eight_bit_side(bool e5m2) {
-    Side side = {.type = PTX_B16, .bits = 8, .format = e5m2 ? format_of(5, 2) : format_of(4, 3)};
+static ConversionSide eight_bit_side(bool e5m2) {
+    ConversionSide side = {
+        .type = PTX_B16, .bits = 8, .format = e5m2 ? format_of(5, 2) : format_of(4, 3)};
     if (!e5m2) side.format.highest = side.format.sign - 2;
     return side;
 }
 
-static Handler *common_handler(const Conversion *c, bool ftz) {
+static Handler *common_conversion_handler(const FloatConversion *c, bool ftz) {
     static const struct {
         PtxType to, from;
         int rounding;
@@ -232,12 +235,12 @@ static Handler *common_handler(const Conversion *c, bool ftz) {
     return NULL;
 }
 
-static void decode_rounding(Decoder *decoder, Conversion *c, bool finite) {
+static void decode_rounding(Decoder *decoder, FloatConversion *c, bool finite) {
     int whole = decode_choice(decoder, WHOLE_ROUNDINGS);
     int rounding = whole >= 0 ? whole : decode_choice(decoder, ROUNDINGS);
     c->whole = whole >= 0;
     c->rounding = rounding >= 0 ? rounding : TO_NEAREST;
-    Format *format = &c->to.format;
+    FloatFormat *format = &c->to.format;
     if (finite) format->infinity = format->highest;
     c->overflow[0] =
         c->rounding == TO_NEAREST || c->rounding == UPWARD ? format->infinity : format->highest;
@@ -245,13 +248,15 @@ static void decode_rounding(Decoder *decoder, Conversion *c, bool finite) {
         c->rounding == TO_NEAREST || c->rounding == DOWNWARD ? format->infinity : format->highest;
 }
 
-static bool decode_convert(Decoder *decoder, int variant) {
+static bool decode_float_convert(Decoder *decoder, int variant) {
     (void)variant;
     bool ftz = decode_take(decoder, "ftz"), finite = decode_take(decoder, "satfinite");
     int eight = decode_choice(decoder, "e4m3x2 e5m2x2");
-    Conversion c = {.run = run_any, .relu = decode_take(decoder, "relu")};
-    c.to = eight >= 0 && finite ? eight_bit_side(eight) : side_of(decode_type(decoder), ftz);
-    c.from = eight >= 0 && !finite ? eight_bit_side(eight) : side_of(decode_type(decoder), ftz);
+    FloatConversion c = {.run = run_any_conversion, .relu = decode_take(decoder, "relu")};
+    c.to = eight >= 0 && finite ? eight_bit_side(eight)
+                                : conversion_side_of(decode_type(decoder), ftz);
+    c.from = eight >= 0 && !finite ? eight_bit_side(eight)
+                                   : conversion_side_of(decode_type(decoder), ftz);
     if (!c.to.bits || !c.from.bits || c.to.bits > 64 || c.from.bits > 64) return false;
     bool to_integer = is_integer(c.to.type) && !c.to.format.sign;
     if (is_half(c.to.type)) c.from.least = 0;
@@ -266,10 +271,10 @@ static bool decode_convert(Decoder *decoder, int variant) {
         decode_count(decoder, COUNT_DOUBLE_CONVERSIONS, 1);
     if (c.to.type == PTX_TF32 && decode_take(decoder, "rna"))
         return decode_emit(decoder, run_f32_to_tf32, finite);
-    Handler *common = finite || c.relu ? NULL : common_handler(&c, ftz);
+    Handler *common = finite || c.relu ? NULL : common_conversion_handler(&c, ftz);
     if (common) return decode_emit(decoder, common, 0);
-    return decode_emit(decoder, run_rounded, decode_keep(decoder, &c, sizeof c));
+    return decode_emit(decoder, run_rounded_conversion, decode_keep(decoder, &c, sizeof c));
 }
 
-static const Opcode opcodes[] = {{"cvt", decode_convert, 0}};
+static const Opcode opcodes[] = {{"cvt", decode_float_convert, 0}};
 const Family PER_ISA(family_convert) = FALLBACK_FAMILY_OF(opcodes);

@@ -12,7 +12,7 @@ static inline void decode_extended(Decoder *decoder, const PtxOperand *operand, 
     } else if (ptx_type_bytes(type) == 2) {
         source = value_new(decoder->function, VALUE_NARROW);
         decode_before(decoder,
-                      (Helper){is_signed ? "cvt.s32.s16" : "cvt.u32.u16", source, *operand});
+                      (HelperStep){is_signed ? "cvt.s32.s16" : "cvt.u32.u16", source, *operand});
     }
     decode_source(decoder, &source, type);
 }

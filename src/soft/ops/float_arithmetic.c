@@ -2,7 +2,7 @@
 #include "soft/decode/family.h"
 #include "soft/ops/flush.h"
 
-__attribute__((noinline)) static void make_canonical(uint32_t *lanes, Mask mask) {
+__attribute__((noinline)) static void make_nans_canonical(uint32_t *lanes, Mask mask) {
     LANES_ALIGNED uint32_t results[WARP_LANES];
     ALL_LANES_DO(lane) results[lane] = canonical_float(((const float *)lanes)[lane]);
     lanes_write(lanes, results, sizeof *lanes, mask);
@@ -22,33 +22,43 @@ LANES_INLINE void write_floats(void *to, const float results[WARP_LANES], Mask m
     int any = 0;
     ALL_LANES_DO(lane) any |= -(results[lane] != results[lane]);
 #endif
-    if (any) make_canonical(to, mask);
+    if (any) make_nans_canonical(to, mask);
 }
 
-// `of_doubled` is twice the single-precision result, for flush_product.
-#define FLOAT_OPERATION(name, of_floats, of_doubled, of_doubles)                              \
-    LANES_INLINE float name(float a, float b, __attribute__((unused)) float c) {              \
-        return of_floats;                                                                     \
-    }                                                                                         \
-    static void name##_float(Warp *warp, const Op *op, Mask mask) {                           \
-        const float *as = op_lanes(warp, op, 1), *bs = op_lanes(warp, op, 2),                 \
-                    *cs = op_lanes(warp, op, 3);                                              \
-        LANES_ALIGNED float results[WARP_LANES];                                              \
-        ALL_LANES_DO(lane) results[lane] = name(as[lane], bs[lane], cs[lane]);                \
-        write_floats(op_result(warp, op, 0), results, mask);                                  \
-    }                                                                                         \
-    LANES_INLINE float name##_flushed(float a, float b, float c) {                            \
-        return flush_product(name(a, b, c), of_doubled);                                      \
-    }                                                                                         \
-    LANEWISE(name##_flushing, uint32_t, float,                                                \
-             canonical_float(                                                                 \
-                 name##_flushed(flush_subnormal(a), flush_subnormal(b), flush_subnormal(c)))) \
-    LANEWISE(name##_double, double, double, of_doubles)
+// Each `expression` is of a, b and c.
+#define FLOAT_HANDLER(name, expression)                                             \
+    static void name(Warp *warp, const Op *op, Mask mask) {                         \
+        const float *as = op_lanes(warp, op, 1), *bs = op_lanes(warp, op, 2),       \
+                    *cs = op_lanes(warp, op, 3);                                    \
+        LANES_ALIGNED float results[WARP_LANES];                                    \
+        ALL_LANES_DO(lane) {                                                        \
+            __attribute__((unused)) float a = as[lane], b = bs[lane], c = cs[lane]; \
+            results[lane] = (expression);                                           \
+        }                                                                           \
+        write_floats(op_result(warp, op, 0), results, mask);                        \
+    }
+FLOAT_HANDLER(add_float, a + b)
+FLOAT_HANDLER(subtract_float, a - b)
+FLOAT_HANDLER(multiply_float, (a * b))
+FLOAT_HANDLER(fuse_float, fmaf(a, b, c))
 
-FLOAT_OPERATION(add, a + b, 2 * (a + b), a + b)
-FLOAT_OPERATION(subtract, a - b, 2 * (a - b), a - b)
-FLOAT_OPERATION(multiply, (a * b), 2 * a * b, (a * b))
-FLOAT_OPERATION(fuse, fmaf(a, b, c), fmaf(2 * a, b, 2 * c), fma(a, b, c))
+// `doubled` is twice the result, for flush_product.
+#define FLUSHING_HANDLER(name, expression, doubled)                                     \
+    LANES_INLINE float name##_lane(float a, float b, __attribute__((unused)) float c) { \
+        return flush_product(expression, doubled);                                      \
+    }                                                                                   \
+    LANEWISE(                                                                           \
+        name, uint32_t, float,                                                          \
+        canonical_float(name##_lane(flush_subnormal(a), flush_subnormal(b), flush_subnormal(c))))
+FLUSHING_HANDLER(add_flushing, a + b, 2 * (a + b))
+FLUSHING_HANDLER(subtract_flushing, a - b, 2 * (a - b))
+FLUSHING_HANDLER(multiply_flushing, (a * b), 2 * a * b)
+FLUSHING_HANDLER(fuse_flushing, fmaf(a, b, c), fmaf(2 * a, b, 2 * c))
+
+LANEWISE(add_double, double, double, a + b)
+LANEWISE(subtract_double, double, double, a - b)
+LANEWISE(multiply_double, double, double, (a * b))
+LANEWISE(fuse_double, double, double, fma(a, b, c))
 
 enum { ADD, SUBTRACT, MULTIPLY, FUSE };
 
@@ -64,7 +74,7 @@ static const struct {
     [FUSE] = {fuse_float, fuse_flushing, fuse_double, COUNT_FLOAT_FMAS, COUNT_DOUBLE_FMAS},
 };
 
-static bool decode_operation(Decoder *decoder, int variant) {
+static bool decode_float_arithmetic(Decoder *decoder, int variant) {
     PtxType type = decode_type(decoder);
     if (type != PTX_F32 && type != PTX_F64) return false;
     decode_take(decoder, "rn");
@@ -79,8 +89,8 @@ static bool decode_operation(Decoder *decoder, int variant) {
 }
 
 static const Opcode opcodes[] = {
-    {"add", decode_operation, ADD},      {"sub", decode_operation, SUBTRACT},
-    {"mul", decode_operation, MULTIPLY}, {"fma", decode_operation, FUSE},
-    {"mad", decode_operation, FUSE},
+    {"add", decode_float_arithmetic, ADD},      {"sub", decode_float_arithmetic, SUBTRACT},
+    {"mul", decode_float_arithmetic, MULTIPLY}, {"fma", decode_float_arithmetic, FUSE},
+    {"mad", decode_float_arithmetic, FUSE},
 };
 const Family PER_ISA(family_float_arithmetic) = FAMILY_OF(opcodes);

@@ -8,25 +8,25 @@ typedef struct {
     Handler *run;
     uint32_t subnormal_bits; // those that a subnormal float keeps: with .ftz, just its sign
     int rounding;
-    unsigned how; // for extreme()
+    unsigned how; // for min_or_max
     bool saturate;
-} Mode;
+} FloatMode;
 
-LANES_INLINE uint32_t flush(const Op *op, uint32_t bits) {
-    uint32_t kept = ((const Mode *)op->data)->subnormal_bits;
+LANES_INLINE uint32_t flush_by_mode(const Op *op, uint32_t bits) {
+    uint32_t kept = ((const FloatMode *)op->data)->subnormal_bits;
     return bits & (bits & 0x7f800000 ? UINT32_MAX : kept);
 }
 
 // Defines a handler whose `expression` is of the floats x, y and z.
-#define SINGLE(name, expression)                                                                  \
-    LANES_INLINE float name##_lane(float x, __attribute__((unused)) float y,                      \
-                                   __attribute__((unused)) float z) {                             \
-        return expression;                                                                        \
-    }                                                                                             \
-    LANEWISE(                                                                                     \
-        name, uint32_t, uint32_t,                                                                 \
-        flush(op, canonical_float(name##_lane(bits_float(flush(op, a)), bits_float(flush(op, b)), \
-                                              bits_float(flush(op, c))))))
+#define SINGLE(name, expression)                                                             \
+    LANES_INLINE float name##_lane(float x, __attribute__((unused)) float y,                 \
+                                   __attribute__((unused)) float z) {                        \
+        return expression;                                                                   \
+    }                                                                                        \
+    LANEWISE(name, uint32_t, uint32_t,                                                       \
+             flush_by_mode(op, canonical_float(name##_lane(bits_float(flush_by_mode(op, a)), \
+                                                           bits_float(flush_by_mode(op, b)), \
+                                                           bits_float(flush_by_mode(op, c))))))
 
 LANES_INLINE float single_extreme(float x, float y, bool maximum) {
     uint32_t tie = maximum ? float_bits(x) & float_bits(y) : float_bits(x) | float_bits(y);
@@ -56,8 +56,9 @@ SINGLE(run_tanh_f32, tanhf(x))
 SINGLE(run_div_approximate, fabsf(y) > 0x1p126f ? x * copysignf(0, y) : x / y)
 LANEWISE(run_copysign_f32, float, float, copysignf(b, a))
 LANEWISE(run_extreme_f32, uint32_t, uint32_t,
-         canonical_float(extreme(bits_float(flush(op, a)), bits_float(flush(op, b)),
-                                 ((const Mode *)op->data)->how)))
+         canonical_float(min_or_max(bits_float(flush_by_mode(op, a)),
+                                    bits_float(flush_by_mode(op, b)),
+                                    ((const FloatMode *)op->data)->how)))
 
 LANEWISE(run_add_f64, double, double, a + b)
 LANEWISE(run_sub_f64, double, double, a - b)
@@ -66,10 +67,10 @@ LANEWISE(run_fma_f64, double, double, fma(a, b, c))
 LANEWISE(run_div_f64, double, double, a / b)
 LANEWISE(run_rcp_f64, double, double, 1 / a)
 LANEWISE(run_sqrt_f64, double, double, sqrt(a))
-LANEWISE(run_abs_f64, double, double, a != a ? quiet(a) : fabs(a))
-LANEWISE(run_neg_f64, double, double, a != a ? quiet(a) : -a)
-LANEWISE(run_min_f64, double, double, quiet(extreme(a, b, 0)))
-LANEWISE(run_max_f64, double, double, quiet(extreme(a, b, EXTREME_MAX)))
+LANEWISE(run_abs_f64, double, double, a != a ? quiet_nan(a) : fabs(a))
+LANEWISE(run_neg_f64, double, double, a != a ? quiet_nan(a) : -a)
+LANEWISE(run_min_f64, double, double, quiet_nan(min_or_max(a, b, 0)))
+LANEWISE(run_max_f64, double, double, quiet_nan(min_or_max(a, b, EXTREME_MAX)))
 LANEWISE(run_rsqrt_f64, double, double, 1 / sqrt(a))
 LANEWISE(run_copysign_f64, double, double, copysign(b, a))
 
@@ -81,9 +82,9 @@ LANES_INLINE double upper_word(double a) {
 LANEWISE(run_rcp_coarse, double, double, upper_word(1 / upper_word(a)))
 LANEWISE(run_rsqrt_coarse, double, double, upper_word(1 / sqrt(upper_word(a))))
 
-static void run_modified(Warp *warp, const Op *op, Mask mask) {
-    const Mode *mode = op->data;
-    run_rounding(mode->rounding, mode->run, warp, op, mask);
+static void run_modified_float(Warp *warp, const Op *op, Mask mask) {
+    const FloatMode *mode = op->data;
+    run_with_rounding(mode->rounding, mode->run, warp, op, mask);
     if (!mode->saturate) return;
     float *results = op_lanes(warp, op, 0);
     LANES_ALIGNED float clamped[WARP_LANES];
@@ -121,7 +122,7 @@ static const struct {
 
 // The hardware has no exact division or square root: ptxas refines an estimate, with these
 // operations on its usual path.
-static void count_operations(Decoder *decoder, int which, bool twice, bool approximate) {
+static void count_float_operations(Decoder *decoder, int which, bool twice, bool approximate) {
     static const uint8_t operations[][2][3] = {
         // Adds, multiplies and fused multiply-adds, for a float and for a double.
         [ADD] = {{1, 0, 0}, {1, 0, 0}},  [SUB] = {{1, 0, 0}, {1, 0, 0}},
@@ -144,10 +145,10 @@ static bool decode_float(Decoder *decoder, int which) {
     bool twice = type == PTX_F64, ftz = decode_take(decoder, "ftz");
     int rounding = decode_choice(decoder, ROUNDINGS);
     int approximation = decode_choice(decoder, "approx full");
-    Mode mode = {.run = twice ? forms[which].twice : forms[which].single,
-                 .subnormal_bits = ftz ? FLOAT_SIGN : UINT32_MAX,
-                 .rounding = rounding < 0 ? TO_NEAREST : rounding,
-                 .saturate = !twice && decode_take(decoder, "sat")};
+    FloatMode mode = {.run = twice ? forms[which].twice : forms[which].single,
+                      .subnormal_bits = ftz ? FLOAT_SIGN : UINT32_MAX,
+                      .rounding = rounding < 0 ? TO_NEAREST : rounding,
+                      .saturate = !twice && decode_take(decoder, "sat")};
     // The core has these, and fuses them as ptxas does.
     if (which <= FMA && mode.rounding == TO_NEAREST && !mode.saturate) return false;
     if (!twice && (which == MIN || which == MAX)) {
@@ -160,9 +161,9 @@ static bool decode_float(Decoder *decoder, int which) {
     if (twice && ftz && which == RCP) mode.run = run_rcp_coarse;
     if (twice && ftz && which == RSQRT) mode.run = run_rsqrt_coarse;
     decode_simple(decoder, type, type, forms[which].sources);
-    count_operations(decoder, which, twice, approximation >= 0);
+    count_float_operations(decoder, which, twice, approximation >= 0);
     bool plain = mode.rounding == TO_NEAREST && !mode.saturate;
-    return mode.run && decode_emit(decoder, plain ? mode.run : run_modified,
+    return mode.run && decode_emit(decoder, plain ? mode.run : run_modified_float,
                                    decode_keep(decoder, &mode, sizeof mode));
 }
 

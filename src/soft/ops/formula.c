@@ -2,15 +2,15 @@
 #include "soft/ops/formula.h"
 
 typedef struct {
-    Formula *formula;
+    LaneFormula *formula;
     uint64_t mode;
     unsigned count; // of operands
     PtxType types[1 + FORMULA_MAX_SOURCES];
     uint8_t bytes[1 + FORMULA_MAX_SOURCES];
-} Plan;
+} FormulaPlan;
 
 static void run_formula(Warp *warp, const Op *op, Mask mask) {
-    const Plan *plan = op->data;
+    const FormulaPlan *plan = op->data;
     uint64_t values[1 + FORMULA_MAX_SOURCES][WARP_LANES] = {0};
     for (unsigned i = 1; i < plan->count; i++) {
         const void *lanes = op_lanes(warp, op, i);
@@ -20,12 +20,12 @@ static void run_formula(Warp *warp, const Op *op, Mask mask) {
             EACH_LANE(lane, mask) values[i][lane] = op_predicate(warp, op, i) >> lane & 1;
         else
             EACH_LANE(lane, mask) {
-                values[i][lane] = extend(lane_get(lanes, bytes, lane), 8 * bytes, is_signed);
+                values[i][lane] = extend_bits(lane_get(lanes, bytes, lane), 8 * bytes, is_signed);
             }
     }
     void *results = op_lanes(warp, op, 0);
     unsigned bytes = plan->bytes[0];
-    Inputs in = {.type = plan->types[1], .bits = 8 * plan->bytes[1], .mode = plan->mode};
+    FormulaInputs in = {.type = plan->types[1], .bits = 8 * plan->bytes[1], .mode = plan->mode};
     EACH_LANE(lane, mask) {
         in.a = values[1][lane], in.b = values[2][lane];
         in.c = values[3][lane], in.d = values[4][lane];
@@ -34,12 +34,12 @@ static void run_formula(Warp *warp, const Op *op, Mask mask) {
             op_set_predicate(warp, op, 0, result ? ALL_LANES : 0, 1u << lane);
         else
             lane_set(results, bytes, lane,
-                     extend(result, 8 * bytes, ptx_type_signed(plan->types[0])));
+                     extend_bits(result, 8 * bytes, ptx_type_signed(plan->types[0])));
     }
 }
 
-bool formula_emit(Decoder *decoder, Formula *formula, uint64_t mode, const PtxType *types) {
-    Plan plan = {.formula = formula, .mode = mode};
+bool formula_emit(Decoder *decoder, LaneFormula *formula, uint64_t mode, const PtxType *types) {
+    FormulaPlan plan = {.formula = formula, .mode = mode};
     for (; types[plan.count] != PTX_NO_TYPE; plan.count++) {
         unsigned i = plan.count;
         if (types[i] == PTX_B128) return false;

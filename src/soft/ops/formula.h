@@ -10,14 +10,14 @@ typedef struct {
     PtxType type;        // of `a`
     unsigned bits;       // of `a`
     uint64_t mode;       // as given to formula_emit
-} Inputs;
+} FormulaInputs;
 
 // Bits beyond the result's type are ignored.
-typedef uint64_t Formula(const Inputs *in);
+typedef uint64_t LaneFormula(const FormulaInputs *in);
 
 // Decodes the instruction's operands as `types` says: the result's, then each source's, then
 // PTX_NO_TYPE. A source may be a predicate.
-bool formula_emit(Decoder *decoder, Formula *formula, uint64_t mode, const PtxType *types);
+bool formula_emit(Decoder *decoder, LaneFormula *formula, uint64_t mode, const PtxType *types);
 #define FORMULA(decoder, formula, mode, ...) \
     formula_emit(decoder, formula, mode, (const PtxType[]){__VA_ARGS__, PTX_NO_TYPE})
 
@@ -34,20 +34,20 @@ static inline void lane_set(void *lanes, unsigned bytes, unsigned lane, uint64_t
 }
 
 // The low `bits` of a value, 1 to 64 of them, as a signed or an unsigned number.
-static inline int64_t extend(uint64_t value, unsigned bits, bool is_signed) {
+static inline int64_t extend_bits(uint64_t value, unsigned bits, bool is_signed) {
     value <<= 64 - bits;
     return is_signed ? (int64_t)value >> (64 - bits) : (int64_t)(value >> (64 - bits));
 }
 
 // The nearest value that fits in `bits`.
-static inline int64_t saturate(__int128 value, unsigned bits, bool is_signed) {
+static inline int64_t saturate_to_bits(__int128 value, unsigned bits, bool is_signed) {
     __int128 highest = ((__int128)1 << (bits - is_signed)) - 1;
     __int128 lowest = is_signed ? -highest - 1 : 0;
     return (int64_t)(value < lowest ? lowest : value > highest ? highest : value);
 }
 
 // An extended source as the number that it stands for.
-static inline __int128 exact(uint64_t value, PtxType type) {
+static inline __int128 exact_integer(uint64_t value, PtxType type) {
     return ptx_type_signed(type) ? (__int128)(int64_t)value : (__int128)value;
 }
 

@@ -11,8 +11,8 @@ const Texture *texture_operand(Warp *warp, const Op *op, unsigned operand, unsig
     return texture;
 }
 
-void decode_three(Decoder *decoder, const PtxOperand *vector, unsigned first, unsigned count,
-                  PtxType type) {
+void decode_three_items(Decoder *decoder, const PtxOperand *vector, unsigned first, unsigned count,
+                        PtxType type) {
     for (unsigned i = 0; i < 3; i++)
         if (i < count)
             decode_source(decoder, operand_item(vector, first + i), type);
@@ -32,6 +32,6 @@ bool decode_geometry(Decoder *decoder, const PtxOperand *address, PtxType type,
         decode_source(decoder, operand_item(coordinates, 0), PTX_U32);
     else
         decode_constant(decoder, 0, PTX_U32);
-    decode_three(decoder, coordinates, geometry->layered, geometry->axes, type);
+    decode_three_items(decoder, coordinates, geometry->layered, geometry->axes, type);
     return true;
 }

@@ -16,7 +16,7 @@ typedef struct {
 // [handle, {layer, x, y, z}]
 bool decode_geometry(Decoder *decoder, const PtxOperand *address, PtxType type, Geometry *geometry);
 // `count` items of a vector, and zeros to make three.
-void decode_three(Decoder *decoder, const PtxOperand *vector, unsigned first, unsigned count,
-                  PtxType type);
+void decode_three_items(Decoder *decoder, const PtxOperand *vector, unsigned first, unsigned count,
+                        PtxType type);
 // Faults unless the lane's handle is a live one.
 const Texture *texture_operand(Warp *warp, const Op *op, unsigned operand, unsigned lane);

@@ -5,7 +5,7 @@
 enum { ADD, SUB, MUL, FMA, MIN, MAX, ABS, NEG, EX2, TANH };
 
 typedef struct {
-    Format format;
+    FloatFormat format;
     double least; // with .ftz, the least normal value; otherwise 0
     unsigned which, sources, bits, how;
     bool saturate, relu;
@@ -18,8 +18,8 @@ LANES_INLINE double sticky_sum(double a, double b) {
     return fabs(error) > 0 ? bits_double(towards_zero | 1) : sum;
 }
 
-static void compute(const HalfOp *half, double *restrict a, const double *restrict b,
-                    const double *restrict c) {
+static void compute_half_operation(const HalfOp *half, double *restrict a, const double *restrict b,
+                                   const double *restrict c) {
     unsigned how = half->how;
     switch (half->which) {
     case ADD: ALL_LANES_DO(lane) a[lane] += b[lane]; break;
@@ -30,10 +30,10 @@ static void compute(const HalfOp *half, double *restrict a, const double *restri
     case NEG: ALL_LANES_DO(lane) a[lane] = -a[lane]; break;
     case EX2: ALL_LANES_DO(lane) a[lane] = approximate_exp2(a[lane]); break;
     case TANH: ALL_LANES_DO(lane) a[lane] = tanh(a[lane]); break;
-    default: ALL_LANES_DO(lane) a[lane] = extreme(a[lane], b[lane], how);
+    default: ALL_LANES_DO(lane) a[lane] = min_or_max(a[lane], b[lane], how);
     }
     if (half->saturate) ALL_LANES_DO(lane) a[lane] = clamp_to_unit(a[lane]);
-    if (half->relu) ALL_LANES_DO(lane) a[lane] = rectify(a[lane]);
+    if (half->relu) ALL_LANES_DO(lane) a[lane] = clamp_below_zero(a[lane]);
 }
 
 static void run_half(Warp *warp, const Op *op, Mask mask) {
@@ -48,7 +48,7 @@ static void run_half(Warp *warp, const Op *op, Mask mask) {
                     flush_below(format_decode(&half.format, source[lane] >> at), half.least);
             }
         }
-        compute(&half, values[0], values[1], values[2]);
+        compute_half_operation(&half, values[0], values[1], values[2]);
         ALL_LANES_DO(lane) {
             double value = flush_below(values[0][lane], half.least);
             results[lane] |= (uint32_t)format_encode(&half.format, value, half.format.infinity)

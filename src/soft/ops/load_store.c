@@ -39,7 +39,8 @@ LANES_INLINE uint8_t *locate_repeat(Warp *warp, const Op *op, Site *site, Mask m
     return host;
 }
 
-LANES_INLINE uint8_t *locate(Warp *warp, const Op *op, Site *site, Mask mask, unsigned bytes) {
+LANES_INLINE uint8_t *locate_access(Warp *warp, const Op *op, Site *site, Mask mask,
+                                    unsigned bytes) {
     const SiteInfo *info = site->info;
     uint8_t *first = NULL;
     if (info->wide)
@@ -52,8 +53,8 @@ LANES_INLINE uint8_t *locate(Warp *warp, const Op *op, Site *site, Mask mask, un
 // ---- Between memory and `data`, which has each lane's bytes, one lane after another ----
 
 // Each lane's bytes move in one piece, so another core sees all of them or none.
-LANES_INLINE void gather(uint8_t *data, const Site *site, const uint8_t *first, Mask mask,
-                         unsigned bytes) {
+LANES_INLINE void gather_lanes(uint8_t *data, const Site *site, const uint8_t *first, Mask mask,
+                               unsigned bytes) {
     if (site->shape == SHAPE_CONTIGUOUS && mask == ALL_LANES) {
         memcpy(data, first, HALF_WARP * bytes);
         memcpy(data + HALF_WARP * bytes, first + site->halves[1], HALF_WARP * bytes);
@@ -63,8 +64,8 @@ LANES_INLINE void gather(uint8_t *data, const Site *site, const uint8_t *first, 
     }
 }
 
-LANES_INLINE void scatter(const uint8_t *data, const Site *site, uint8_t *first, Mask mask,
-                          unsigned bytes) {
+LANES_INLINE void scatter_lanes(const uint8_t *data, const Site *site, uint8_t *first, Mask mask,
+                                unsigned bytes) {
     if (site->shape == SHAPE_CONTIGUOUS && mask == ALL_LANES) {
         memcpy(first, data, HALF_WARP * bytes);
         memcpy(first + site->halves[1], data + HALF_WARP * bytes, HALF_WARP * bytes);
@@ -104,43 +105,43 @@ LANES_INLINE void move_local(const Warp *warp, uint8_t *data, const Site *site, 
     }
 }
 
-LANES_INLINE void transfer(Warp *warp, const Op *op, Mask mask, uint8_t *data, unsigned bytes,
-                           bool store) {
+LANES_INLINE void transfer_lanes(Warp *warp, const Op *op, Mask mask, uint8_t *data, unsigned bytes,
+                                 bool store) {
     Site *site = &warp->sites[op->site];
-    uint8_t *memory = locate(warp, op, site, mask, bytes);
+    uint8_t *memory = locate_access(warp, op, site, mask, bytes);
     uint32_t first;
     if (memory && store)
-        scatter(data, site, memory, mask, bytes);
+        scatter_lanes(data, site, memory, mask, bytes);
     else if (memory)
-        gather(data, site, memory, mask, bytes);
+        gather_lanes(data, site, memory, mask, bytes);
     else if (PER_ISA(site_locate_local)(warp, op, site, mask, &first))
         move_local(warp, data, site, first, mask, bytes, store);
     else
         access_slowly(warp, op, site, mask, data);
 }
 
-#define TRANSFERS(bytes)                                                        \
-    static void read##bytes(Warp *warp, const Op *op, Mask mask, void *data) {  \
-        transfer(warp, op, mask, data, bytes, false);                           \
-    }                                                                           \
-    static void write##bytes(Warp *warp, const Op *op, Mask mask, void *data) { \
-        transfer(warp, op, mask, data, bytes, true);                            \
+#define TRANSFERS(reader, writer, bytes)                                  \
+    static void reader(Warp *warp, const Op *op, Mask mask, void *data) { \
+        transfer_lanes(warp, op, mask, data, bytes, false);               \
+    }                                                                     \
+    static void writer(Warp *warp, const Op *op, Mask mask, void *data) { \
+        transfer_lanes(warp, op, mask, data, bytes, true);                \
     }
-TRANSFERS(1)
-TRANSFERS(2)
-TRANSFERS(4)
-TRANSFERS(8)
-TRANSFERS(16)
-TRANSFERS(32)
+TRANSFERS(read_lanes1, write_lanes1, 1)
+TRANSFERS(read_lanes2, write_lanes2, 2)
+TRANSFERS(read_lanes4, write_lanes4, 4)
+TRANSFERS(read_lanes8, write_lanes8, 8)
+TRANSFERS(read_lanes16, write_lanes16, 16)
+TRANSFERS(read_lanes32, write_lanes32, 32)
 
 // ---- Between `data` and registers: any access of `count` elements ----
 
-#define ELEMENTS(bits, count, bytes, Register)                                                 \
-    static void load##bits##x##count(Warp *warp, const Op *op, Mask mask) {                    \
+#define ELEMENTS(load, store, bits, count, reader, writer, Register)                           \
+    static void load(Warp *warp, const Op *op, Mask mask) {                                    \
         LANES_ALIGNED uint##bits##_t data[WARP_LANES][count];                                  \
         LANES_ALIGNED Register elements[count][WARP_LANES];                                    \
         Register sign = bits < 32 && op->detail & LOAD_SIGNED ? (Register)1 << (bits - 1) : 0; \
-        read##bytes(warp, op, mask, data);                                                     \
+        reader(warp, op, mask, data);                                                          \
         ALL_LANES_DO(lane) {                                                                   \
             _Pragma("GCC unroll 4") for (unsigned i = 0; i < count; i++) elements[i][lane] =   \
                 (data[lane][i] ^ sign) - sign;                                                 \
@@ -148,7 +149,7 @@ TRANSFERS(32)
         for (unsigned i = 0; i < count; i++)                                                   \
             lanes_write(op_lanes(warp, op, 1 + i), elements[i], sizeof(Register), mask);       \
     }                                                                                          \
-    static void store##bits##x##count(Warp *warp, const Op *op, Mask mask) {                   \
+    static void store(Warp *warp, const Op *op, Mask mask) {                                   \
         LANES_ALIGNED uint##bits##_t data[WARP_LANES][count];                                  \
         const Register *elements[count];                                                       \
         _Pragma("GCC unroll 4") for (unsigned i = 0; i < count; i++) elements[i] =             \
@@ -157,20 +158,20 @@ TRANSFERS(32)
             _Pragma("GCC unroll 4") for (unsigned i = 0; i < count; i++) data[lane][i] =       \
                 (uint##bits##_t)elements[i][lane];                                             \
         }                                                                                      \
-        write##bytes(warp, op, mask, data);                                                    \
+        writer(warp, op, mask, data);                                                          \
     }
-ELEMENTS(8, 1, 1, uint32_t)
-ELEMENTS(8, 2, 2, uint32_t)
-ELEMENTS(8, 4, 4, uint32_t)
-ELEMENTS(16, 1, 2, uint32_t)
-ELEMENTS(16, 2, 4, uint32_t)
-ELEMENTS(16, 4, 8, uint32_t)
-ELEMENTS(32, 1, 4, uint32_t)
-ELEMENTS(32, 2, 8, uint32_t)
-ELEMENTS(32, 4, 16, uint32_t)
-ELEMENTS(64, 1, 8, uint64_t)
-ELEMENTS(64, 2, 16, uint64_t)
-ELEMENTS(64, 4, 32, uint64_t)
+ELEMENTS(load8x1, store8x1, 8, 1, read_lanes1, write_lanes1, uint32_t)
+ELEMENTS(load8x2, store8x2, 8, 2, read_lanes2, write_lanes2, uint32_t)
+ELEMENTS(load8x4, store8x4, 8, 4, read_lanes4, write_lanes4, uint32_t)
+ELEMENTS(load16x1, store16x1, 16, 1, read_lanes2, write_lanes2, uint32_t)
+ELEMENTS(load16x2, store16x2, 16, 2, read_lanes4, write_lanes4, uint32_t)
+ELEMENTS(load16x4, store16x4, 16, 4, read_lanes8, write_lanes8, uint32_t)
+ELEMENTS(load32x1, store32x1, 32, 1, read_lanes4, write_lanes4, uint32_t)
+ELEMENTS(load32x2, store32x2, 32, 2, read_lanes8, write_lanes8, uint32_t)
+ELEMENTS(load32x4, store32x4, 32, 4, read_lanes16, write_lanes16, uint32_t)
+ELEMENTS(load64x1, store64x1, 64, 1, read_lanes8, write_lanes8, uint64_t)
+ELEMENTS(load64x2, store64x2, 64, 2, read_lanes16, write_lanes16, uint64_t)
+ELEMENTS(load64x4, store64x4, 64, 4, read_lanes32, write_lanes32, uint64_t)
 
 // ---- The usual scalar accesses ----
 
@@ -226,8 +227,8 @@ LANES_INLINE void copy_halves(uint8_t *lanes, const Site *site, uint8_t *first, 
 }
 
 // Loads lanes of 4 or 8 bytes from wherever the pattern says.
-LANES_INLINE void pick(uint8_t *to, const Site *site, const uint8_t *first, Mask mask,
-                       unsigned bytes) {
+LANES_INLINE void load_scattered_lanes(uint8_t *to, const Site *site, const uint8_t *first,
+                                       Mask mask, unsigned bytes) {
 #ifdef __AVX512F__
     if (bytes == 4 && __builtin_popcount(mask) > 8) {
 #pragma GCC unroll 2
@@ -239,14 +240,14 @@ LANES_INLINE void pick(uint8_t *to, const Site *site, const uint8_t *first, Mask
     }
 #endif
     if (mask == ALL_LANES)
-        gather(to, site, first, mask, bytes);
+        gather_lanes(to, site, first, mask, bytes);
     else
         EACH_LANE(lane, mask) memcpy(to + lane * bytes, first + site->pattern[lane], bytes);
 }
 
-#define BY_PATTERN(bits)                                                                    \
-    LANES_INLINE void load_by_pattern##bits(Warp *warp, const Op *op, const Site *site,     \
-                                            uint8_t *first, Mask mask) {                    \
+#define BY_PATTERN(load, store, bits)                                                       \
+    LANES_INLINE void load(Warp *warp, const Op *op, const Site *site, uint8_t *first,      \
+                           Mask mask) {                                                     \
         void *to = op_result(warp, op, 1);                                                  \
         if (site->shape == SHAPE_CONTIGUOUS) {                                              \
             copy_halves(to, site, first, mask, bits / 8, false);                            \
@@ -258,64 +259,64 @@ LANES_INLINE void pick(uint8_t *to, const Site *site, const uint8_t *first, Mask
             for (unsigned lane = HALF_WARP; lane < WARP_LANES; lane++) values[lane] = high; \
             lanes_write(to, values, bits / 8, mask);                                        \
         } else {                                                                            \
-            pick(to, site, first, mask, bits / 8);                                          \
+            load_scattered_lanes(to, site, first, mask, bits / 8);                          \
         }                                                                                   \
     }                                                                                       \
-    LANES_INLINE void store_by_pattern##bits(Warp *warp, const Op *op, const Site *site,    \
-                                             uint8_t *first, Mask mask) {                   \
+    LANES_INLINE void store(Warp *warp, const Op *op, const Site *site, uint8_t *first,     \
+                            Mask mask) {                                                    \
         if (site->shape == SHAPE_CONTIGUOUS)                                                \
             copy_halves(op_lanes(warp, op, 1), site, first, mask, bits / 8, true);          \
         else                                                                                \
-            scatter(op_lanes(warp, op, 1), site, first, mask, bits / 8);                    \
+            scatter_lanes(op_lanes(warp, op, 1), site, first, mask, bits / 8);              \
     }
-BY_PATTERN(32)
-BY_PATTERN(64)
+BY_PATTERN(load_by_pattern32, store_by_pattern32, 32)
+BY_PATTERN(load_by_pattern64, store_by_pattern64, 64)
 
 // A new pattern has a function of its own, so that a repeat saves no registers.
-#define SCALAR(name, verb, bits, kind)                                                       \
-    __attribute__((noinline)) static void name##_anew(Warp *warp, const Op *op, Mask mask) { \
-        Site *site = &warp->sites[op->site];                                                 \
-        uint8_t *first = PER_ISA(site_locate)(warp, op, site, mask);                         \
-        if (kind == BASE_SHARED) site->host = first;                                         \
-        if (first)                                                                           \
-            verb##_by_pattern##bits(warp, op, site, first, mask);                            \
-        else                                                                                 \
-            verb##bits##x1(warp, op, mask);                                                  \
-    }                                                                                        \
-    static void name(Warp *warp, const Op *op, Mask mask) {                                  \
-        Site *site = &warp->sites[op->site];                                                 \
-        uint8_t *first = locate_repeat(warp, op, site, mask, kind, bits / 8);                \
-        if (LIKELY(first))                                                                   \
-            verb##_by_pattern##bits(warp, op, site, first, mask);                            \
-        else                                                                                 \
-            name##_anew(warp, op, mask);                                                     \
+#define SCALAR(name, anew, by_pattern, general, bits, kind)                           \
+    __attribute__((noinline)) static void anew(Warp *warp, const Op *op, Mask mask) { \
+        Site *site = &warp->sites[op->site];                                          \
+        uint8_t *first = PER_ISA(site_locate)(warp, op, site, mask);                  \
+        if (kind == BASE_SHARED) site->host = first;                                  \
+        if (first)                                                                    \
+            by_pattern(warp, op, site, first, mask);                                  \
+        else                                                                          \
+            general(warp, op, mask);                                                  \
+    }                                                                                 \
+    static void name(Warp *warp, const Op *op, Mask mask) {                           \
+        Site *site = &warp->sites[op->site];                                          \
+        uint8_t *first = locate_repeat(warp, op, site, mask, kind, bits / 8);         \
+        if (LIKELY(first))                                                            \
+            by_pattern(warp, op, site, first, mask);                                  \
+        else                                                                          \
+            anew(warp, op, mask);                                                     \
     }
-SCALAR(load_shared32, load, 32, BASE_SHARED)
-SCALAR(load_shared64, load, 64, BASE_SHARED)
-SCALAR(load_global32, load, 32, BASE_GLOBAL)
-SCALAR(load_global64, load, 64, BASE_GLOBAL)
-SCALAR(store_shared32, store, 32, BASE_SHARED)
-SCALAR(store_shared64, store, 64, BASE_SHARED)
-SCALAR(store_global32, store, 32, BASE_GLOBAL)
-SCALAR(store_global64, store, 64, BASE_GLOBAL)
+SCALAR(load_shared32, load_shared32_anew, load_by_pattern32, load32x1, 32, BASE_SHARED)
+SCALAR(load_shared64, load_shared64_anew, load_by_pattern64, load64x1, 64, BASE_SHARED)
+SCALAR(load_global32, load_global32_anew, load_by_pattern32, load32x1, 32, BASE_GLOBAL)
+SCALAR(load_global64, load_global64_anew, load_by_pattern64, load64x1, 64, BASE_GLOBAL)
+SCALAR(store_shared32, store_shared32_anew, store_by_pattern32, store32x1, 32, BASE_SHARED)
+SCALAR(store_shared64, store_shared64_anew, store_by_pattern64, store64x1, 64, BASE_SHARED)
+SCALAR(store_global32, store_global32_anew, store_by_pattern32, store32x1, 32, BASE_GLOBAL)
+SCALAR(store_global64, store_global64_anew, store_by_pattern64, store64x1, 64, BASE_GLOBAL)
 
 // The leader has checked and counted for the whole group, unless it left its pattern.
-#define FOLLOWER(name, verb, bits)                                                               \
-    static void name(Warp *warp, const Op *op, Mask mask) {                                      \
-        const Site *leader = &warp->sites[op->detail >> 32];                                     \
-        if (LIKELY(leader->host))                                                                \
-            verb##_by_pattern##bits(warp, op, leader, leader->host + (int32_t)op->detail, mask); \
-        else                                                                                     \
-            verb##bits##x1(warp, op, mask);                                                      \
+#define FOLLOWER(name, by_pattern, general)                                         \
+    static void name(Warp *warp, const Op *op, Mask mask) {                         \
+        const Site *leader = &warp->sites[op->detail >> 32];                        \
+        if (LIKELY(leader->host))                                                   \
+            by_pattern(warp, op, leader, leader->host + (int32_t)op->detail, mask); \
+        else                                                                        \
+            general(warp, op, mask);                                                \
     }
-FOLLOWER(load_following32, load, 32)
-FOLLOWER(load_following64, load, 64)
-FOLLOWER(store_following32, store, 32)
-FOLLOWER(store_following64, store, 64)
+FOLLOWER(load_following32, load_by_pattern32, load32x1)
+FOLLOWER(load_following64, load_by_pattern64, load64x1)
+FOLLOWER(store_following32, store_by_pattern32, store32x1)
+FOLLOWER(store_following64, store_by_pattern64, store64x1)
 
 // ---- Decoding ----
 
-static Handler *choose_handler(const SiteInfo *site, unsigned element_bytes) {
+static Handler *choose_access_handler(const SiteInfo *site, unsigned element_bytes) {
     static Handler *const general[2][4][3] = {
         {{load8x1, load8x2, load8x4},
          {load16x1, load16x2, load16x4},
@@ -351,7 +352,7 @@ static bool decode_parameter(Decoder *decoder, PtxType type, unsigned count, uin
         PtxOperand value =
             value_of_constant(function, constant_of_launch(function->kernel, parameter),
                               wide ? VALUE_WIDE : VALUE_NARROW);
-        decode_after(decoder, (Helper){wide ? "mov.b64" : "mov.b32", *result, value});
+        decode_after(decoder, (HelperStep){wide ? "mov.b64" : "mov.b32", *result, value});
     }
     return decode_emit(decoder, NULL, 0);
 }
@@ -367,7 +368,7 @@ static bool decode_access(Decoder *decoder, int kind) {
     if (type <= PTX_PRED || count > 4 || count != (data->kind == PTX_VECTOR ? data->count : 1))
         return false;
     const PtxOperand *base = operand_item(address, 0);
-    Location location;
+    SymbolLocation location;
     if (!store && base->kind == PTX_VARIABLE && locate_symbol(decoder->function, base, &location) &&
         location.space == PTX_PARAM)
         return decode_parameter(decoder, type, count, location.address + address->value);
@@ -381,7 +382,7 @@ static bool decode_access(Decoder *decoder, int kind) {
                                              {store_following32, store_following64}};
     if (site->space == PTX_SHARED && !site->wide && count == 1 && site->bytes >= 4)
         decoder->step.follow = followers[store][site->bytes == 8];
-    return decode_emit(decoder, choose_handler(site, ptx_type_bytes(type)),
+    return decode_emit(decoder, choose_access_handler(site, ptx_type_bytes(type)),
                        ptx_type_signed(type) ? LOAD_SIGNED : 0);
 }
 

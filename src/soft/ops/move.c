@@ -52,7 +52,7 @@ static bool decode_pack(Decoder *decoder, PtxType type, const PtxOperand *parts,
     bool wide = value_kind(type) == VALUE_WIDE, simple = parts->count == 2 && bits >= 16;
     PtxOperand temporary = simple || wide ? *whole : value_new(decoder->function, VALUE_WIDE);
     decode_result(decoder, &temporary, simple ? type : PTX_B64);
-    if (!simple && !wide) decode_after(decoder, (Helper){"cvt.u32.u64", *whole, temporary});
+    if (!simple && !wide) decode_after(decoder, (HelperStep){"cvt.u32.u64", *whole, temporary});
     for (uint32_t i = 0; i < parts->count; i++) decode_source(decoder, &parts->items[i], PTX_B32);
     return decode_emit(decoder,
                        !simple ? pack_any
@@ -65,7 +65,7 @@ static bool decode_pack(Decoder *decoder, PtxType type, const PtxOperand *parts,
 static bool decode_move128(Decoder *decoder, const PtxOperand *to, const PtxOperand *from) {
     if (to->count != 2 || from->count != 2) return false;
     for (unsigned i = 0; i < 2; i++)
-        decode_after(decoder, (Helper){"mov.b64", to->items[i], from->items[i]});
+        decode_after(decoder, (HelperStep){"mov.b64", to->items[i], from->items[i]});
     return decode_emit(decoder, NULL, 0);
 }
 
@@ -136,17 +136,17 @@ static const char *extension_of(PtxType type) {
 }
 
 // The source, extended to 32 bits by a helper if its type is narrower.
-static void extended_source(Decoder *decoder, PtxType type) {
+static void append_extended_source(Decoder *decoder, PtxType type) {
     PtxOperand source = *decode_operand(decoder, 1);
     if (ptx_type_bytes(type) < 4) {
         PtxOperand extended = value_new(decoder->function, VALUE_NARROW);
-        decode_before(decoder, (Helper){extension_of(type), extended, source});
+        decode_before(decoder, (HelperStep){extension_of(type), extended, source});
         source = extended;
     }
     decode_source(decoder, &source, PTX_B32);
 }
 
-static bool decode_convert(Decoder *decoder, int variant) {
+static bool decode_integer_convert(Decoder *decoder, int variant) {
     (void)variant;
     PtxType to = decode_type(decoder), from = decode_type(decoder);
     if (to < PTX_U8 || to > PTX_S64 || from < PTX_U8 || from > PTX_S64 ||
@@ -155,7 +155,7 @@ static bool decode_convert(Decoder *decoder, int variant) {
     unsigned to_bytes = ptx_type_bytes(to), from_bytes = ptx_type_bytes(from);
     decode_result(decoder, decode_operand(decoder, 0), to);
     if (to_bytes == 8 && from_bytes < 8) {
-        extended_source(decoder, from);
+        append_extended_source(decoder, from);
         return decode_emit(decoder, ptx_type_signed(from) ? widen_signed : widen_unsigned, 0);
     }
     if (to_bytes >= 4 && from_bytes >= 4) {
@@ -167,7 +167,7 @@ static bool decode_convert(Decoder *decoder, int variant) {
     if (to_bytes == 4 || to_bytes <= from_bytes)
         decode_source(decoder, decode_operand(decoder, 1), PTX_B32);
     else
-        extended_source(decoder, from);
+        append_extended_source(decoder, from);
     uint32_t sign = 1U << (8 * ptx_type_bytes(narrower) - 1);
     decode_constant(decoder, 2 * sign - 1, PTX_B32);
     decode_constant(decoder, ptx_type_signed(narrower) ? sign : 0, PTX_B32);
@@ -222,7 +222,7 @@ static bool decode_is_in_space(Decoder *decoder, int variant) {
 static const Opcode opcodes[] = {
     {"mov", decode_move, 0},
     {"selp", decode_select, 0},
-    {"cvt", decode_convert, 0},
+    {"cvt", decode_integer_convert, 0},
     {"cvta", decode_convert_address, 0},
     {"isspacep", decode_is_in_space, 0},
 };

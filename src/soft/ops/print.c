@@ -19,11 +19,11 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *printed, *asserted; // vectors
 
-static void append(char **text, const char *more, size_t length) {
+static void append_text(char **text, const char *more, size_t length) {
     if (length) memcpy(arraddnptr(*text, length), more, length);
 }
 
-static void write_out(char **text, FILE *stream) {
+static void write_waiting_text(char **text, FILE *stream) {
     if (!*text) return;
     fwrite(*text, 1, arrlenu(*text), stream);
     fflush(stream);
@@ -32,14 +32,14 @@ static void write_out(char **text, FILE *stream) {
 
 void device_output_flush(void) {
     pthread_mutex_lock(&lock);
-    write_out(&printed, stdout);
-    write_out(&asserted, stderr);
+    write_waiting_text(&printed, stdout);
+    write_waiting_text(&asserted, stderr);
     pthread_mutex_unlock(&lock);
 }
 
-static void submit(char **waiting, const char *text, size_t length) {
+static void submit_output(char **waiting, const char *text, size_t length) {
     pthread_mutex_lock(&lock);
-    append(waiting, text, length);
+    append_text(waiting, text, length);
     bool full = arrlen(*waiting) > MAX_WAITING;
     pthread_mutex_unlock(&lock);
     if (full) device_output_flush();
@@ -55,9 +55,9 @@ typedef struct {
     char *text; // a vector
     bool failed;
     uint64_t bad_address;
-} Printer;
+} KernelPrinter;
 
-static void fetch(Printer *printer, uint64_t address, void *to, size_t bytes) {
+static void fetch_bytes(KernelPrinter *printer, uint64_t address, void *to, size_t bytes) {
     if (!printer->failed && warp_read(printer->warp, printer->lane, address, to, bytes)) return;
     if (!printer->failed) printer->bad_address = address;
     printer->failed = true;
@@ -65,11 +65,11 @@ static void fetch(Printer *printer, uint64_t address, void *to, size_t bytes) {
 }
 
 // A vector with a NUL at its end.
-static char *fetch_string(Printer *printer, uint64_t address, size_t most) {
+static char *fetch_string(KernelPrinter *printer, uint64_t address, size_t most) {
     char *string = NULL;
     for (size_t i = 0; i < most; i++) {
         char c;
-        fetch(printer, address + i, &c, 1);
+        fetch_bytes(printer, address + i, &c, 1);
         if (!c) break;
         arrput(string, c);
     }
@@ -77,16 +77,16 @@ static char *fetch_string(Printer *printer, uint64_t address, size_t most) {
     return string;
 }
 
-static uint64_t fetch_argument(Printer *printer, unsigned bytes) {
+static uint64_t fetch_argument(KernelPrinter *printer, unsigned bytes) {
     uint64_t value = 0, address = (printer->next_argument + bytes - 1) / bytes * bytes;
-    fetch(printer, address, &value, bytes);
+    fetch_bytes(printer, address, &value, bytes);
     printer->next_argument = address + bytes;
     printer->arguments++;
     return value;
 }
 
 // A width or precision: digits, or `*`.
-static int read_number(Printer *printer, const char **at) {
+static int read_number(KernelPrinter *printer, const char **at) {
     long number = 0;
     if (**at == '*') {
         number = (int32_t)fetch_argument(printer, 4);
@@ -98,7 +98,7 @@ static int read_number(Printer *printer, const char **at) {
 }
 
 // `form` is a conversion such as "%-*.*lld", and `kind` its last letter.
-static char *format_argument(Printer *printer, const char *form, char kind, int width,
+static char *format_argument(KernelPrinter *printer, const char *form, char kind, int width,
                              int precision, bool wide) {
     uint64_t value = fetch_argument(printer, wide || strchr("aAeEfFgGps", kind) ? 8 : 4);
     if (kind == 's') {
@@ -119,7 +119,7 @@ static char *format_argument(Printer *printer, const char *form, char kind, int 
 }
 
 // Prints the conversion that starts at a '%', and returns what follows it.
-static const char *convert(Printer *printer, const char *start) {
+static const char *print_conversion(KernelPrinter *printer, const char *start) {
     const char *at = start + 1;
     char flags[8] = "";
     for (; *at && strchr("#0- +", *at); at++)
@@ -130,7 +130,7 @@ static const char *convert(Printer *printer, const char *start) {
     at += halves + longs;
     char kind = *at;
     if (!kind || !strchr("diouxXcpsaAeEfFgG", kind) || printer->arguments >= MAX_ARGUMENTS) {
-        append(&printer->text, start, kind == '%' ? 1 : at - start);
+        append_text(&printer->text, start, kind == '%' ? 1 : at - start);
         return at + (kind == '%');
     }
     bool integer = strchr("diouxX", kind);
@@ -138,14 +138,15 @@ static const char *convert(Printer *printer, const char *start) {
     char form[24];
     snprintf(form, sizeof form, "%%%s*.*%s%c", flags, size, kind);
     char *field = format_argument(printer, form, kind, width, precision, integer && longs);
-    append(&printer->text, field, strlen(field));
+    append_text(&printer->text, field, strlen(field));
     free(field);
     return at + 1;
 }
 
 // Hands the text over, or faults if some of it could not be read.
-static void finish(Printer *printer, const Op *op, const char *caller, char **waiting) {
-    if (!printer->failed) submit(waiting, printer->text, arrlenu(printer->text));
+static void finish_printing(KernelPrinter *printer, const Op *op, const char *caller,
+                            char **waiting) {
+    if (!printer->failed) submit_output(waiting, printer->text, arrlenu(printer->text));
     arrfree(printer->text);
     if (printer->failed)
         warp_fault(printer->warp, op, printer->lane, SOFT_ILLEGAL_ADDRESS,
@@ -158,26 +159,26 @@ static void finish(Printer *printer, const Op *op, const char *caller, char **wa
 static void run_printf(Warp *warp, const Op *op, Mask mask) {
     int32_t *results = op_lanes(warp, op, 0);
     const uint64_t *formats = op_lanes(warp, op, 1), *arguments = op_lanes(warp, op, 2);
-    Printer printer = {.warp = warp};
+    KernelPrinter printer = {.warp = warp};
     EACH_LANE(lane, mask) {
         printer.lane = lane, printer.next_argument = arguments[lane], printer.arguments = 0;
         char *format = fetch_string(&printer, formats[lane], formats[lane] ? MAX_STRING : 0);
         for (const char *at = format; *at;) {
             size_t plain = strcspn(at, "%");
-            append(&printer.text, at, plain);
-            at = at[plain] ? convert(&printer, at + plain) : at + plain;
+            append_text(&printer.text, at, plain);
+            at = at[plain] ? print_conversion(&printer, at + plain) : at + plain;
         }
         arrfree(format);
         results[lane] = formats[lane] ? printer.arguments : -1;
         if (printer.failed) break;
     }
-    finish(&printer, op, "printf", &printed);
+    finish_printing(&printer, op, "printf", &printed);
 }
 
 enum { CONDITION, FILE_NAME, LINE, FUNCTION };
 
 static void run_assert(Warp *warp, const Op *op, Mask mask) {
-    Printer printer = {.warp = warp};
+    KernelPrinter printer = {.warp = warp};
     char summary[256] = "";
     EACH_LANE(lane, mask) {
         printer.lane = lane;
@@ -191,14 +192,14 @@ static void run_assert(Warp *warp, const Op *op, Mask mask) {
             "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
             strings[FILE_NAME], ((uint32_t *)op_lanes(warp, op, LINE))[lane], strings[FUNCTION],
             block.x, block.y, block.z, thread.x, thread.y, thread.z, strings[CONDITION]);
-        append(&printer.text, message, strlen(message));
+        append_text(&printer.text, message, strlen(message));
         free(message);
         if (!*summary)
             snprintf(summary, sizeof summary, "assertion `%s` failed", strings[CONDITION]);
         for (unsigned i = 0; i <= FUNCTION; i++) arrfree(strings[i]);
         if (printer.failed) break;
     }
-    finish(&printer, op, "assert", &asserted);
+    finish_printing(&printer, op, "assert", &asserted);
     warp_fail_later(warp, op, mask, SOFT_ASSERT, summary);
 }
 

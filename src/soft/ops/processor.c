@@ -9,7 +9,7 @@ extern const Isa isa_avx512, isa_avx2, isa_portable;
 
 static const Isa *supported[4];
 
-static void detect(void) {
+static void detect_instruction_sets(void) {
     const Isa **next = supported;
 #ifdef __x86_64__
     __builtin_cpu_init();
@@ -25,7 +25,7 @@ static void detect(void) {
 
 const Isa *const *isa_supported(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, detect);
+    pthread_once(&once, detect_instruction_sets);
     return supported;
 }
 

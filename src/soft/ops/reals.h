@@ -42,7 +42,7 @@ LANES_INLINE double bits_double(uint64_t bits) {
         .value;
 }
 
-LANES_INLINE double quiet(double a) {
+LANES_INLINE double quiet_nan(double a) {
     return a != a ? bits_double(double_bits(a) | DOUBLE_QUIET) : a;
 }
 
@@ -65,7 +65,8 @@ static inline void set_rounding(int rounding) {
 
 // Calls a handler with the host in a rounding mode. The call must be through a pointer that the
 // compiler cannot see through, or it could move arithmetic across the changes of mode.
-static inline void run_rounding(int rounding, Handler *run, Warp *warp, const Op *op, Mask mask) {
+static inline void run_with_rounding(int rounding, Handler *run, Warp *warp, const Op *op,
+                                     Mask mask) {
     if (rounding != TO_NEAREST) set_rounding(rounding);
     run(warp, op, mask);
     if (rounding != TO_NEAREST) set_rounding(TO_NEAREST);
@@ -81,32 +82,32 @@ typedef struct {
     double scale;   // from the double that has its bits, shifted, to its value
     double unscale; // the inverse
     double least_normal;
-} Format;
+} FloatFormat;
 
-static inline Format format_of(unsigned exponent_bits, unsigned fraction_bits) {
+static inline FloatFormat format_of(unsigned exponent_bits, unsigned fraction_bits) {
     int bias = (1 << (exponent_bits - 1)) - 1;
     uint64_t sign = UINT64_C(1) << (exponent_bits + fraction_bits);
     uint64_t infinity = sign - (UINT64_C(1) << fraction_bits);
-    return (Format){.shift = 52 - fraction_bits,
-                    .sign = sign,
-                    .highest = infinity - 1,
-                    .infinity = infinity,
-                    .scale = ldexp(1, 1023 - bias),
-                    .unscale = ldexp(1, bias - 1023),
-                    .least_normal = ldexp(1, 1 - bias)};
+    return (FloatFormat){.shift = 52 - fraction_bits,
+                         .sign = sign,
+                         .highest = infinity - 1,
+                         .infinity = infinity,
+                         .scale = ldexp(1, 1023 - bias),
+                         .unscale = ldexp(1, bias - 1023),
+                         .least_normal = ldexp(1, 1 - bias)};
 }
 
 static inline bool is_half(PtxType type) { return type >= PTX_F16 && type <= PTX_BF16X2; }
 static inline bool is_pair(PtxType type) { return type == PTX_F16X2 || type == PTX_BF16X2; }
 
 // Of a half type, tf32 or f32.
-static inline Format format_of_type(PtxType type) {
+static inline FloatFormat format_of_type(PtxType type) {
     if (type == PTX_F16 || type == PTX_F16X2) return format_of(5, 10);
     return format_of(8, type == PTX_F32 ? 23 : type == PTX_TF32 ? 10 : 7);
 }
 
 // Bits above the format's are ignored. A NaN keeps its payload.
-LANES_INLINE double format_decode(const Format *format, uint64_t bits) {
+LANES_INLINE double format_decode(const FloatFormat *format, uint64_t bits) {
     uint64_t magnitude = bits & (format->sign - 1), shifted = magnitude << format->shift;
     uint64_t finite = double_bits(bits_double(shifted) * format->scale);
     uint64_t size =
@@ -115,7 +116,7 @@ LANES_INLINE double format_decode(const Format *format, uint64_t bits) {
 }
 
 // Rounds in the host's mode. A finite value too large for the format gets the magnitude `overflow`.
-LANES_INLINE uint64_t format_encode(const Format *format, double value, uint64_t overflow) {
+LANES_INLINE uint64_t format_encode(const FloatFormat *format, double value, uint64_t overflow) {
     // Adding a power of two that is this much larger leaves just the format's digits.
     double size = fabs(value), bounded = size < 0x1p200 ? size : 0x1p200;
     double normal = bounded > format->least_normal ? bounded : format->least_normal;
@@ -138,7 +139,7 @@ LANES_INLINE double flush_below(double value, double least) {
 LANES_INLINE double clamp_to_unit(double value) { return value > 0 ? (value < 1 ? value : 1) : 0; }
 
 // .relu: negative values become 0, and NaN stays.
-LANES_INLINE double rectify(double value) { return value <= 0 ? 0 : value; }
+LANES_INLINE double clamp_below_zero(double value) { return value <= 0 ? 0 : value; }
 
 // ---- min and max ----
 
@@ -150,7 +151,7 @@ static inline unsigned decode_extreme_modifiers(Decoder *decoder) {
 }
 
 // -0 is less than +0, and a NaN loses to a number unless `how` has EXTREME_NAN.
-LANES_INLINE double extreme(double a, double b, unsigned how) {
+LANES_INLINE double min_or_max(double a, double b, unsigned how) {
     double sign = bits_double(double_bits(a) ^ double_bits(b));
     if (how & EXTREME_XORSIGN) a = fabs(a), b = fabs(b);
     double tie = bits_double(how & EXTREME_MAX ? double_bits(a) & double_bits(b)

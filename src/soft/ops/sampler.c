@@ -7,24 +7,24 @@
 #include "soft/ops/sampler.h"
 
 enum { OUTSIDE = -1 };
-typedef int32_t Numbers[WARP_LANES];
+typedef int32_t LaneNumbers[WARP_LANES];
 
 // ---- Addressing ----
 
 // The two texels along an axis between which each position lies, and the weight of the second.
 typedef struct {
-    LANES_ALIGNED Numbers indexes[2], weights;
+    LANES_ALIGNED LaneNumbers indexes[2], weights;
     bool blends; // some weight is not 0
-} Span;
+} TexelSpan;
 
-LANES_INLINE bool repeats(AddressMode mode) {
+LANES_INLINE bool mode_repeats(AddressMode mode) {
     return mode == ADDRESS_WRAP || mode == ADDRESS_MIRROR;
 }
 
 // Each index is at most two texels outside the texture, or outside the first period of its repeats.
-LANES_INLINE void address(int32_t *indexes, int32_t size, AddressMode mode) {
+LANES_INLINE void apply_address_mode(int32_t *indexes, int32_t size, AddressMode mode) {
     int32_t period = mode == ADDRESS_MIRROR ? 2 * size : size;
-    if (repeats(mode)) {
+    if (mode_repeats(mode)) {
         ALL_LANES_DO(lane) {
             int32_t index = indexes[lane];
             index += (index < 0 ? period : 0) - (index >= period ? period : 0);
@@ -41,10 +41,10 @@ LANES_INLINE void address(int32_t *indexes, int32_t size, AddressMode mode) {
 }
 
 // Measures the positions in texels, and brings distant ones near with no change to what they read.
-LANES_INLINE void in_texels(const float *at, double scale, double size, AddressMode mode,
-                            double *restrict texels) {
+LANES_INLINE void scale_to_texels(const float *at, double scale, double size, AddressMode mode,
+                                  double *restrict texels) {
     ALL_LANES_DO(lane) texels[lane] = at[lane] * scale;
-    if (repeats(mode)) {
+    if (mode_repeats(mode)) {
         double turns = mode == ADDRESS_MIRROR ? 2 : 1;
         size *= turns;
         ALL_LANES_DO(lane) texels[lane] -= floor(at[lane] / turns) * size;
@@ -58,7 +58,7 @@ LANES_INLINE void in_texels(const float *at, double scale, double size, AddressM
 }
 
 static void find_span(const Texture *texture, const TextureLevel *level, const Positions *positions,
-                      unsigned axis, bool linear, Span *restrict span) {
+                      unsigned axis, bool linear, TexelSpan *restrict span) {
     uint32_t size = axis == 0 ? level->width : axis == 1 ? level->height : level->depth;
     span->blends = false;
     ALL_LANES_DO(lane) span->weights[lane] = 0;
@@ -72,9 +72,9 @@ static void find_span(const Texture *texture, const TextureLevel *level, const P
     }
     // Only normalised coordinates wrap or mirror.
     AddressMode mode = texture->address[axis];
-    if (!positions->normalized && repeats(mode)) mode = ADDRESS_CLAMP;
+    if (!positions->normalized && mode_repeats(mode)) mode = ADDRESS_CLAMP;
     LANES_ALIGNED double texels[WARP_LANES];
-    in_texels(positions->at[axis], positions->normalized ? size : 1, size, mode, texels);
+    scale_to_texels(positions->at[axis], positions->normalized ? size : 1, size, mode, texels);
     if (linear) {
         uint32_t last = mode == ADDRESS_CLAMP ? (size - 1) * FULL_WEIGHT : UINT32_MAX, any = 0;
         ALL_LANES_DO(lane) {
@@ -84,27 +84,27 @@ static void find_span(const Texture *texture, const TextureLevel *level, const P
             any |= span->weights[lane] = (uint32_t)fixed > last ? 0 : fixed & (FULL_WEIGHT - 1);
         }
         span->blends = any;
-        address(span->indexes[1], size, mode);
+        apply_address_mode(span->indexes[1], size, mode);
     } else {
         ALL_LANES_DO(lane) span->indexes[0][lane] = (int32_t)floor(texels[lane]);
     }
-    address(span->indexes[0], size, mode);
+    apply_address_mode(span->indexes[0], size, mode);
 }
 
 static void find_spans(const Texture *texture, const TextureLevel *level,
-                       const Positions *positions, bool linear, Span spans[3]) {
+                       const Positions *positions, bool linear, TexelSpan spans[3]) {
     for (unsigned axis = 0; axis < 3; axis++)
         find_span(texture, level, positions, axis, linear, &spans[axis]);
 }
 
 // A bit of `corner` for each axis says which of the span's texels.
-static void locate(const Texture *texture, const TextureLevel *level, const Span spans[3],
-                   unsigned corner, Texels *restrict texels) {
+static void locate_texels(const Texture *texture, const TextureLevel *level,
+                          const TexelSpan spans[3], unsigned corner, Texels *restrict texels) {
     const int32_t *x = spans[0].indexes[corner & 1], *y = spans[1].indexes[corner >> 1 & 1];
     const int32_t *z = spans[2].indexes[corner >> 2];
     uint32_t bytes = texture->channels * texture->channel_bytes, height = level->height;
     uint32_t pitch = (uint32_t)level->pitch; // a buffer's may be longer, but it has one row
-    LANES_ALIGNED Numbers outside;
+    LANES_ALIGNED LaneNumbers outside;
     ALL_LANES_DO(lane) {
         outside[lane] = (x[lane] | y[lane] | z[lane]) >> 31;
         uint32_t row = (z[lane] * height + y[lane]) & ~outside[lane],
@@ -116,9 +116,9 @@ static void locate(const Texture *texture, const TextureLevel *level, const Span
 }
 
 static void read_first_corner(const Texture *texture, const TextureLevel *level,
-                              const Span spans[3], Samples *samples) {
+                              const TexelSpan spans[3], Samples *samples) {
     Texels texels;
-    locate(texture, level, spans, 0, &texels);
+    locate_texels(texture, level, spans, 0, &texels);
     for (unsigned i = 0; i < TEXEL_CHANNELS; i++)
         texels_read(texture, &texels, i, samples->channels[i]);
 }
@@ -127,30 +127,30 @@ static void read_first_corner(const Texture *texture, const TextureLevel *level,
 
 typedef struct {
     LANES_ALIGNED double channels[TEXEL_CHANNELS][WARP_LANES];
-} Sums;
+} TexelSums;
 
-LANES_INLINE int32_t share(int32_t weight, int32_t fraction) {
+LANES_INLINE int32_t share_of_weight(int32_t weight, int32_t fraction) {
     return (weight * fraction + FULL_WEIGHT / 2) >> 8;
 }
 
 // Divides each lane's weight among the four corners of the first or second plane.
-static void share_out(const int32_t *weights, const Span spans[3], bool second,
-                      Numbers *restrict corners) {
+static void share_out_weights(const int32_t *weights, const TexelSpan spans[3], bool second,
+                              LaneNumbers *restrict corners) {
     const int32_t *x = spans[0].weights, *y = spans[1].weights, *z = spans[2].weights;
     int32_t first_only = second ? 0 : -1;
     ALL_LANES_DO(lane) {
-        int32_t far = share(weights[lane], z[lane]);
+        int32_t far = share_of_weight(weights[lane], z[lane]);
         int32_t plane = far + ((weights[lane] - 2 * far) & first_only);
-        int32_t right = share(plane, x[lane]), left = plane - right;
-        corners[0][lane] = share(left, FULL_WEIGHT - y[lane]);
-        corners[3][lane] = share(right, y[lane]);
+        int32_t right = share_of_weight(plane, x[lane]), left = plane - right;
+        corners[0][lane] = share_of_weight(left, FULL_WEIGHT - y[lane]);
+        corners[3][lane] = share_of_weight(right, y[lane]);
         corners[1][lane] = right - corners[3][lane];
         corners[2][lane] = left - corners[0][lane];
     }
 }
 
 static void add_texels(const Texture *texture, const Texels *texels, const int32_t *weights,
-                       Sums *restrict sums) {
+                       TexelSums *restrict sums) {
     for (unsigned i = 0; i < texture->channels; i++) {
         LANES_ALIGNED double values[WARP_LANES];
         texels_values(texture, texels, i, values);
@@ -162,16 +162,16 @@ static void add_texels(const Texture *texture, const Texels *texels, const int32
 }
 
 static void add_level(const Texture *texture, const TextureLevel *level, const Positions *positions,
-                      const int32_t *weights, Sums *sums) {
-    Span spans[3];
-    LANES_ALIGNED Numbers corners[4];
+                      const int32_t *weights, TexelSums *sums) {
+    TexelSpan spans[3];
+    LANES_ALIGNED LaneNumbers corners[4];
     find_spans(texture, level, positions, texture->linear_filter, spans);
     unsigned blending = spans[0].blends | spans[1].blends << 1 | spans[2].blends << 2;
     for (unsigned corner = 0; corner < 8; corner++) {
         if (corner & ~blending) continue;
-        if (corner % 4 == 0) share_out(weights, spans, corner, corners);
+        if (corner % 4 == 0) share_out_weights(weights, spans, corner, corners);
         Texels texels;
-        locate(texture, level, spans, corner, &texels);
+        locate_texels(texture, level, spans, corner, &texels);
         add_texels(texture, &texels, corners[corner % 4], sums);
     }
 }
@@ -194,14 +194,14 @@ static uint32_t choose_levels(const Texture *texture, const float *levels, int32
     return needed;
 }
 
-static void blend(const Texture *texture, const Positions *positions, const int32_t *chosen,
-                  uint32_t needed, Samples *samples) {
-    Sums sums;
+static void blend_levels(const Texture *texture, const Positions *positions, const int32_t *chosen,
+                         uint32_t needed, Samples *samples) {
+    TexelSums sums;
     for (unsigned i = 0; i < texture->channels; i++) {
         ALL_LANES_DO(lane) sums.channels[i][lane] = 0;
     }
     EACH_LANE(level, needed) {
-        LANES_ALIGNED Numbers weights;
+        LANES_ALIGNED LaneNumbers weights;
         ALL_LANES_DO(lane) {
             int32_t distance = abs(chosen[lane] - (int32_t)level * FULL_WEIGHT);
             weights[lane] = distance < FULL_WEIGHT ? FULL_WEIGHT - distance : 0;
@@ -216,14 +216,14 @@ static void blend(const Texture *texture, const Positions *positions, const int3
 
 void PER_ISA(sampler_sample)(const Texture *texture, const Positions *positions,
                              const float *levels, Samples *samples) {
-    LANES_ALIGNED Numbers chosen;
+    LANES_ALIGNED LaneNumbers chosen;
     uint32_t needed = choose_levels(texture, levels, chosen);
     bool filters = texture->linear_filter && texels_read_as_floats(texture);
     if (filters || LANES_WHERE(lane, (chosen[lane] & (FULL_WEIGHT - 1)) != 0))
-        blend(texture, positions, chosen, needed, samples);
+        blend_levels(texture, positions, chosen, needed, samples);
     EACH_LANE(level, filters ? 0 : needed) {
         Mask lanes = LANES_WHERE(lane, chosen[lane] == (int32_t)level * FULL_WEIGHT);
-        Span spans[3];
+        TexelSpan spans[3];
         Samples nearest;
         find_spans(texture, &texture->levels[level], positions, false, spans);
         read_first_corner(texture, &texture->levels[level], spans, &nearest);
@@ -237,7 +237,7 @@ void PER_ISA(sampler_sample)(const Texture *texture, const Positions *positions,
 void PER_ISA(sampler_fetch)(const Texture *texture, const Positions *positions, Samples *samples) {
     const TextureLevel *level = texture->levels;
     const uint32_t sizes[] = {level->width, level->height, level->depth};
-    Span spans[3];
+    TexelSpan spans[3];
     Mask outside = 0;
     for (unsigned axis = 0; axis < 3; axis++) {
         int32_t *indexes = spans[axis].indexes[0];
@@ -258,11 +258,11 @@ void PER_ISA(sampler_fetch)(const Texture *texture, const Positions *positions, 
 void PER_ISA(sampler_gather)(const Texture *texture, const Positions *positions, unsigned channel,
                              Samples *samples) {
     static const unsigned anticlockwise[TEXEL_CHANNELS] = {2, 3, 1, 0}; // from the lower left
-    Span spans[3];
+    TexelSpan spans[3];
     find_spans(texture, texture->levels, positions, true, spans);
     for (unsigned i = 0; i < TEXEL_CHANNELS; i++) {
         Texels texels;
-        locate(texture, texture->levels, spans, anticlockwise[i], &texels);
+        locate_texels(texture, texture->levels, spans, anticlockwise[i], &texels);
         texels_read(texture, &texels, channel, samples->channels[i]);
     }
 }

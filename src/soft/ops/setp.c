@@ -9,7 +9,7 @@ enum { INVERT = 1, COMBINE_SHIFT = 1 };
 enum { COMBINE_NONE, COMBINE_AND, COMBINE_OR, COMBINE_XOR };
 enum { RESULT, LEFT, RIGHT, OTHER, COMPLEMENT };
 
-static void combine(Warp *warp, const Op *op, Mask holds, Mask mask) {
+static void combine_with_predicate(Warp *warp, const Op *op, Mask holds, Mask mask) {
     Mask other = op_predicate(warp, op, OTHER), results[2] = {holds, ~holds};
     for (unsigned i = 0; i < 2; i++) {
         switch (op->detail >> COMBINE_SHIFT) {
@@ -22,27 +22,27 @@ static void combine(Warp *warp, const Op *op, Mask holds, Mask mask) {
     op_set_predicate(warp, op, COMPLEMENT, results[1], mask);
 }
 
-LANES_INLINE void conclude(Warp *warp, const Op *op, Mask holds, Mask mask) {
+LANES_INLINE void write_setp_result(Warp *warp, const Op *op, Mask holds, Mask mask) {
     holds ^= -(Mask)(op->detail & INVERT);
     if (op->detail >> COMBINE_SHIFT)
-        combine(warp, op, holds, mask);
+        combine_with_predicate(warp, op, holds, mask);
     else
         op_set_predicate(warp, op, RESULT, holds, mask);
 }
 
-#define COMPARISON(name, Type, condition)                                           \
-    static void name(Warp *warp, const Op *op, Mask mask) {                         \
-        const Type *as = op_lanes(warp, op, LEFT), *bs = op_lanes(warp, op, RIGHT); \
-        conclude(warp, op, LANES_WHERE(lane, condition(as[lane], bs[lane])), mask); \
+#define COMPARISON(name, Type, condition)                                                    \
+    static void name(Warp *warp, const Op *op, Mask mask) {                                  \
+        const Type *as = op_lanes(warp, op, LEFT), *bs = op_lanes(warp, op, RIGHT);          \
+        write_setp_result(warp, op, LANES_WHERE(lane, condition(as[lane], bs[lane])), mask); \
     }
 
 // Branches wait for these, and compilers take a detour from a comparison to its mask.
 #ifdef __AVX512F__
-#define COMPARISON32(name, Type, condition, intrinsic)                                        \
-    static void name(Warp *warp, const Op *op, Mask mask) {                                   \
-        const __m512i *as = op_lanes(warp, op, LEFT), *bs = op_lanes(warp, op, RIGHT);        \
-        conclude(warp, op, _mm512_kunpackw(intrinsic(as[1], bs[1]), intrinsic(as[0], bs[0])), \
-                 mask);                                                                       \
+#define COMPARISON32(name, Type, condition, intrinsic)                                          \
+    static void name(Warp *warp, const Op *op, Mask mask) {                                     \
+        const __m512i *as = op_lanes(warp, op, LEFT), *bs = op_lanes(warp, op, RIGHT);          \
+        write_setp_result(                                                                      \
+            warp, op, _mm512_kunpackw(intrinsic(as[1], bs[1]), intrinsic(as[0], bs[0])), mask); \
     }
 #else
 #define COMPARISON32(name, Type, condition, intrinsic) COMPARISON(name, Type, condition)
@@ -84,11 +84,11 @@ enum { EQUAL, LESS, AT_MOST, DIFFERENT, ORDERED };
 typedef struct {
     uint8_t test;
     bool swapped, inverted;
-} Comparison;
+} SetpTest;
 
-static Handler *choose_integer(Decoder *decoder, PtxType type, Comparison *comparison) {
-    static const Comparison comparisons[] = {{EQUAL, 0, 0}, {EQUAL, 0, 1}, {LESS, 0, 0},
-                                             {LESS, 1, 1},  {LESS, 1, 0},  {LESS, 0, 1}};
+static Handler *choose_integer_comparison(Decoder *decoder, PtxType type, SetpTest *comparison) {
+    static const SetpTest comparisons[] = {{EQUAL, 0, 0}, {EQUAL, 0, 1}, {LESS, 0, 0},
+                                           {LESS, 1, 1},  {LESS, 1, 0},  {LESS, 0, 1}};
     static Handler *const handlers[3][2] = {
         {equal32, equal64}, {less_unsigned32, less_unsigned64}, {less_signed32, less_signed64}};
     int choice = decode_choice(decoder, "eq ne lt le gt ge lo ls hi hs");
@@ -98,8 +98,8 @@ static Handler *choose_integer(Decoder *decoder, PtxType type, Comparison *compa
     return handlers[comparison->test == EQUAL ? 0 : 1 + is_signed][ptx_type_bytes(type) == 8];
 }
 
-static Handler *choose_float(Decoder *decoder, PtxType type, Comparison *comparison) {
-    static const Comparison comparisons[] = {
+static Handler *choose_float_comparison(Decoder *decoder, PtxType type, SetpTest *comparison) {
+    static const SetpTest comparisons[] = {
         {EQUAL, 0, 0},   {DIFFERENT, 0, 0}, {LESS, 0, 0},    {AT_MOST, 0, 0}, {LESS, 1, 0},
         {AT_MOST, 1, 0}, {DIFFERENT, 0, 1}, {EQUAL, 0, 1},   {AT_MOST, 1, 1}, {LESS, 1, 1},
         {AT_MOST, 0, 1}, {LESS, 0, 1},      {ORDERED, 0, 0}, {ORDERED, 0, 1},
@@ -118,11 +118,11 @@ static Handler *choose_float(Decoder *decoder, PtxType type, Comparison *compari
 static bool decode_setp(Decoder *decoder, int variant) {
     (void)variant;
     PtxType type = decode_type(decoder);
-    Comparison comparison;
-    Handler *handler = is_plain_integer(type) ? choose_integer(decoder, type, &comparison)
-                       : type == PTX_F32 || type == PTX_F64
-                           ? choose_float(decoder, type, &comparison)
-                           : NULL;
+    SetpTest comparison;
+    Handler *handler =
+        is_plain_integer(type)               ? choose_integer_comparison(decoder, type, &comparison)
+        : type == PTX_F32 || type == PTX_F64 ? choose_float_comparison(decoder, type, &comparison)
+                                             : NULL;
     if (!handler) return false;
     const PtxOperand *results = decode_operand(decoder, 0);
     unsigned combining = (unsigned)(1 + decode_choice(decoder, "and or xor"));

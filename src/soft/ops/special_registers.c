@@ -29,16 +29,16 @@ static uint64_t read_clock(Warp *warp) {
     return *clock += step < LEAST_STEP ? LEAST_STEP : step > GREATEST_STEP ? GREATEST_STEP : step;
 }
 
-static uint32_t component(SoftDim dim, uint64_t axis) {
+static uint32_t dim_component(SoftDim dim, uint64_t axis) {
     return axis == 0 ? dim.x : axis == 1 ? dim.y : dim.z;
 }
-static uint32_t sm_of(const Block *block) {
+static uint32_t sm_of_block(const Block *block) {
     return block->launch->sm_count ? block->number % block->launch->sm_count : 0;
 }
 
-UNIFORM(run_block_index, uint32_t, component(warp->block->index, op->detail))
+UNIFORM(run_block_index, uint32_t, dim_component(warp->block->index, op->detail))
 UNIFORM(run_warp_number, uint32_t, warp->number)
-UNIFORM(run_sm_number, uint32_t, sm_of(warp->block))
+UNIFORM(run_sm_number, uint32_t, sm_of_block(warp->block))
 UNIFORM(run_clock32, uint32_t, read_clock(warp) >> op->detail)
 UNIFORM(run_clock64, uint64_t, read_clock(warp))
 UNIFORM(run_timer32, uint32_t, units_now_ns() >> op->detail)
@@ -52,7 +52,7 @@ LANEWISE(run_lane_mask, uint32_t, uint32_t,
 typedef enum { COMPUTED, CLOCK, FACT, FIXED } SpecialKind;
 
 // A name that ends in a dot takes x, y or z.
-static const struct Special {
+static const struct SpecialRegister {
     const char *name;
     SpecialKind kind;
     PtxType type;
@@ -90,8 +90,8 @@ static const struct Special {
     {"%current_graph_exec", FIXED, PTX_U64, NULL, 0},
 };
 
-static const struct Special *find_special(const char *name, unsigned *axis) {
-    for (const struct Special *special = specials; special < specials + COUNT_OF(specials);
+static const struct SpecialRegister *find_special_register(const char *name, unsigned *axis) {
+    for (const struct SpecialRegister *special = specials; special < specials + COUNT_OF(specials);
          special++) {
         if (!text_starts_with(name, special->name)) continue;
         const char *rest = name + strlen(special->name);
@@ -102,12 +102,12 @@ static const struct Special *find_special(const char *name, unsigned *axis) {
     return NULL;
 }
 
-static bool decode_special(Decoder *decoder, int variant) {
+static bool decode_special_register(Decoder *decoder, int variant) {
     (void)variant;
     const PtxOperand *source = decode_operand(decoder, 1);
     unsigned axis;
-    const struct Special *special =
-        source->kind == PTX_SYMBOL ? find_special(source->name, &axis) : NULL;
+    const struct SpecialRegister *special =
+        source->kind == PTX_SYMBOL ? find_special_register(source->name, &axis) : NULL;
     if (!special || !decode_type(decoder)) return false;
     ValueKind kind = value_kind(special->type);
     decode_result(decoder, decode_operand(decoder, 0), special->type);
@@ -124,5 +124,5 @@ static bool decode_special(Decoder *decoder, int variant) {
     return PER_ISA(emit_move)(decoder, kind);
 }
 
-static const Opcode opcodes[] = {{"mov", decode_special, 0}};
+static const Opcode opcodes[] = {{"mov", decode_special_register, 0}};
 const Family PER_ISA(family_special_registers) = FAMILY_OF(opcodes);

@@ -3,7 +3,7 @@
 #include "soft/run/state.h"
 
 // Operand 0, of either width.
-static void give(Warp *warp, const Op *op, Mask mask, uint32_t address) {
+static void write_stack_address(Warp *warp, const Op *op, Mask mask, uint32_t address) {
     void *result = op_lanes(warp, op, 0);
     bool wide = warp->state->worker->grid->code->origins[op->origin].kinds[0] == VALUE_WIDE;
     EACH_LANE(lane, mask) {
@@ -15,14 +15,14 @@ static void give(Warp *warp, const Op *op, Mask mask, uint32_t address) {
 }
 
 static void run_frame_address(Warp *warp, const Op *op, Mask mask) {
-    give(warp, op, mask, warp->state->frame->local_base + (uint32_t)op->detail);
+    write_stack_address(warp, op, mask, warp->state->frame->local_base + (uint32_t)op->detail);
 }
 
 static bool decode_frame_address(Decoder *decoder, int variant) {
     (void)variant;
     PtxType type = decode_type(decoder);
     const PtxOperand *name = decode_operand(decoder, 1);
-    Location location;
+    SymbolLocation location;
     if (type == PTX_PRED || name->kind != PTX_VARIABLE ||
         !locate_symbol(decoder->function, name, &location) || !location.framed)
         return false;
@@ -38,11 +38,11 @@ static void run_alloca(Warp *warp, const Op *op, Mask mask) {
     EACH_LANE(lane, mask) largest = sizes[lane] > largest ? sizes[lane] : largest;
     frame_reserve_local(warp, op, mask, largest > MAX_LOCAL_BYTES ? largest : start + largest);
     frame->local_top = (uint32_t)(start + largest);
-    give(warp, op, mask, (uint32_t)start);
+    write_stack_address(warp, op, mask, (uint32_t)start);
 }
 
 static void run_stack_save(Warp *warp, const Op *op, Mask mask) {
-    give(warp, op, mask, warp->state->frame->local_top);
+    write_stack_address(warp, op, mask, warp->state->frame->local_top);
 }
 
 // Lanes that are elsewhere in the function may still be using what lies above.

@@ -7,21 +7,21 @@ typedef struct {
     int boundary;
     unsigned elements, element_bytes;
     bool stores;
-} Form;
+} SurfaceForm;
 
-static uint32_t word(const Warp *warp, const Op *op, unsigned operand, unsigned lane) {
+static uint32_t operand_word(const Warp *warp, const Op *op, unsigned operand, unsigned lane) {
     return ((const uint32_t *)op_lanes(warp, op, operand))[lane];
 }
 
 // NULL if the lane's access is outside the surface and has no effect.
-static uint8_t *locate(Warp *warp, const Op *op, unsigned lane) {
-    const Form *form = op->data;
+static uint8_t *locate_surface_element(Warp *warp, const Op *op, unsigned lane) {
+    const SurfaceForm *form = op->data;
     const Texture *surface = texture_operand(warp, op, HANDLE, lane);
     const TextureLevel *level = surface->levels;
     int64_t bytes = form->elements * form->element_bytes, at[3], row = level->width;
     row *= surface->channels * surface->channel_bytes;
-    for (unsigned i = 0; i < 3; i++) at[i] = (int32_t)word(warp, op, COORDINATES + i, lane);
-    at[2] += word(warp, op, LAYER, lane) & LAYER_BITS;
+    for (unsigned i = 0; i < 3; i++) at[i] = (int32_t)operand_word(warp, op, COORDINATES + i, lane);
+    at[2] += operand_word(warp, op, LAYER, lane) & LAYER_BITS;
     if (at[0] % bytes)
         warp_fault(
             warp, op, lane, SOFT_MISALIGNED_ADDRESS,
@@ -41,10 +41,10 @@ static uint8_t *locate(Warp *warp, const Op *op, unsigned lane) {
 }
 
 static void run_surface(Warp *warp, const Op *op, Mask mask) {
-    const Form *form = op->data;
+    const SurfaceForm *form = op->data;
     unsigned bytes = form->element_bytes;
     EACH_LANE(lane, mask) {
-        uint8_t *cell = locate(warp, op, lane);
+        uint8_t *cell = locate_surface_element(warp, op, lane);
         for (unsigned i = 0; i < form->elements; i++) {
             uint64_t value = form->stores ? lane_get(op_lanes(warp, op, i), bytes, lane) : 0;
             if (cell && form->stores) memcpy(cell + i * bytes, &value, bytes);
@@ -58,10 +58,10 @@ static void run_surface(Warp *warp, const Op *op, Mask mask) {
 static bool decode_surface(Decoder *decoder, int stores) {
     decode_memory_hints(decoder);
     PtxType type = decode_type(decoder);
-    Form form = {.boundary = decode_choice(decoder, "trap clamp zero"),
-                 .elements = decode_vector(decoder),
-                 .element_bytes = ptx_type_bytes(type),
-                 .stores = stores};
+    SurfaceForm form = {.boundary = decode_choice(decoder, "trap clamp zero"),
+                        .elements = decode_vector(decoder),
+                        .element_bytes = ptx_type_bytes(type),
+                        .stores = stores};
     for (unsigned i = 0; i < TEXEL_CHANNELS; i++)
         if (i < form.elements)
             (stores ? decode_source : decode_result)(
@@ -76,7 +76,7 @@ static bool decode_surface(Decoder *decoder, int stores) {
 
 // ---- Queries ----
 
-static void run_query(Warp *warp, const Op *op, Mask mask) {
+static void run_texture_query(Warp *warp, const Op *op, Mask mask) {
     EACH_LANE(lane, mask) {
         const Texture *texture = texture_operand(warp, op, 1, lane);
         const uint32_t answers[] = {texture->levels->width, texture->levels->height,
@@ -85,18 +85,18 @@ static void run_query(Warp *warp, const Op *op, Mask mask) {
     }
 }
 
-static bool decode_query(Decoder *decoder, int variant) {
+static bool decode_texture_query(Decoder *decoder, int variant) {
     (void)variant;
     int question = decode_choice(decoder, "width height depth num_mipmap_levels");
     decode_result(decoder, decode_operand(decoder, 0), decode_type(decoder));
     decode_source(decoder, operand_item(decode_operand(decoder, 1), 0), PTX_B64);
-    return question >= 0 && decode_emit(decoder, run_query, question);
+    return question >= 0 && decode_emit(decoder, run_texture_query, question);
 }
 
 static const Opcode opcodes[] = {
     {"suld", decode_surface, false},
     {"sust", decode_surface, true},
-    {"txq", decode_query, 0},
-    {"suq", decode_query, 0},
+    {"txq", decode_texture_query, 0},
+    {"suq", decode_texture_query, 0},
 };
 const Family family_surface = FAMILY_OF(opcodes);

@@ -67,7 +67,7 @@ static inline void texels_values(const Texture *texture, const Texels *texels, u
     } else if (texture->channel_bytes == 4) {
         ALL_LANES_DO(lane) values[lane] = bits_float(bits[lane]);
     } else {
-        const Format half = format_of_type(PTX_F16);
+        const FloatFormat half = format_of_type(PTX_F16);
         ALL_LANES_DO(lane) values[lane] = format_decode(&half, bits[lane]);
     }
     EACH_LANE(lane, texels->outside) values[lane] = texture->border[channel];
@@ -109,7 +109,7 @@ static inline void texels_round(const Texture *texture, const double *sums,
     if (texture->kind == TEXEL_FLOAT && texture->channel_bytes == 4) {
         ALL_LANES_DO(lane) bits[lane] = float_bits((float)(sums[lane] * nudge));
     } else if (texture->kind == TEXEL_FLOAT) {
-        const Format half = format_of_type(PTX_F16);
+        const FloatFormat half = format_of_type(PTX_F16);
         ALL_LANES_DO(lane) {
             uint64_t rounded = format_encode(&half, sums[lane] * nudge, half.infinity);
             bits[lane] = float_bits((float)format_decode(&half, rounded));

@@ -11,10 +11,10 @@ typedef struct {
     bool whole;                            // the coordinates are integers
     enum { BASE, LEVEL, GRADIENT } detail; // how the level is chosen
     int gathers;                           // the channel, or -1
-} Form;
+} TextureForm;
 
 // Turns each direction into a position on a face of the cubemap that is layer `slice`.
-static void aim(Positions *positions) {
+static void aim_at_cube_faces(Positions *positions) {
     ALL_LANES_DO(lane) {
         float x = positions->at[0][lane], y = positions->at[1][lane], z = positions->at[2][lane];
         unsigned axis = fabsf(z) >= fmaxf(fabsf(x), fabsf(y)) ? 2 : fabsf(y) >= fabsf(x);
@@ -30,7 +30,7 @@ static void aim(Positions *positions) {
 
 static void read_positions(const Warp *warp, const Op *op, const Texture *texture,
                            Positions *restrict positions) {
-    const Geometry *geometry = &((const Form *)op->data)->geometry;
+    const Geometry *geometry = &((const TextureForm *)op->data)->geometry;
     const uint32_t *layers = op_lanes(warp, op, LAYER);
     ALL_LANES_DO(lane) positions->slice[lane] = layers[lane] & LAYER_BITS;
     for (unsigned i = 0; i < 3; i++)
@@ -38,7 +38,7 @@ static void read_positions(const Warp *warp, const Op *op, const Texture *textur
     // To the hardware a plain 1D array is a 2D one, read at y = 0: a linear filter sees its border.
     positions->axes = geometry->axes == 1 && !geometry->layered ? 2 : geometry->axes;
     positions->normalized = texture->normalized_coordinates;
-    if (geometry->cube) aim(positions);
+    if (geometry->cube) aim_at_cube_faces(positions);
 }
 
 // The level of detail at which the longer of a lane's two gradients crosses one texel.
@@ -55,8 +55,9 @@ static float level_of_gradients(const Warp *warp, const Op *op, unsigned lane,
     return log2f(fmaxf(squares[0], squares[1])) / 2;
 }
 
-static void sample(const Warp *warp, const Op *op, const Texture *texture, Samples *samples) {
-    const Form *form = op->data;
+static void sample_texture(const Warp *warp, const Op *op, const Texture *texture,
+                           Samples *samples) {
+    const TextureForm *form = op->data;
     Positions positions;
     read_positions(warp, op, texture, &positions);
     if (form->whole) return PER_ISA(sampler_fetch)(texture, &positions, samples);
@@ -80,7 +81,7 @@ static void run_texture(Warp *warp, const Op *op, Mask mask) {
         uint64_t handle = handles[first];
         same = rest & LANES_WHERE(lane, handles[lane] == handle);
         Samples samples;
-        sample(warp, op, texture_operand(warp, op, HANDLE, first), &samples);
+        sample_texture(warp, op, texture_operand(warp, op, HANDLE, first), &samples);
         for (unsigned i = 0; i < TEXEL_CHANNELS; i++)
             lanes_write(op_lanes(warp, op, i), samples.channels[i], 4, same);
     }
@@ -90,9 +91,9 @@ static void run_texture(Warp *warp, const Op *op, Mask mask) {
 static bool decode_texture(Decoder *decoder, int gathers) {
     PtxType result = decode_type(decoder), coordinate = decode_type(decoder);
     int detail = decode_choice(decoder, "base level grad");
-    Form form = {.whole = coordinate == PTX_S32,
-                 .detail = detail < 0 ? BASE : detail,
-                 .gathers = gathers ? decode_choice(decoder, "r g b a") : -1};
+    TextureForm form = {.whole = coordinate == PTX_S32,
+                        .detail = detail < 0 ? BASE : detail,
+                        .gathers = gathers ? decode_choice(decoder, "r g b a") : -1};
     const PtxOperand *results = decode_operand(decoder, 0), sink = {.kind = PTX_SINK};
     bool paired = results->kind == PTX_PAIR;
     for (unsigned i = 0; i < TEXEL_CHANNELS; i++)
@@ -102,7 +103,7 @@ static bool decode_texture(Decoder *decoder, int gathers) {
     decode_result(decoder, paired ? operand_item(results, 1) : &sink, PTX_PRED);
     if (form.detail == LEVEL) decode_source(decoder, decode_operand(decoder, 2), coordinate);
     for (unsigned i = 0; i < 2 && form.detail == GRADIENT; i++)
-        decode_three(decoder, decode_operand(decoder, 2 + i), 0, form.geometry.axes, PTX_F32);
+        decode_three_items(decoder, decode_operand(decoder, 2 + i), 0, form.geometry.axes, PTX_F32);
     return decode_vector(decoder) == TEXEL_CHANNELS && !(result >= PTX_F16 && result < PTX_F32) &&
            decode_operand_count(decoder) == 2u + form.detail &&
            decode_emit(decoder, run_texture, decode_keep(decoder, &form, sizeof form));

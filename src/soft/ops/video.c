@@ -12,23 +12,23 @@ typedef struct {
     unsigned bits, count;
     uint8_t parts[4]; // the lowest first
     bool is_signed;
-} Selection;
+} VideoSelection;
 
 typedef struct {
-    Selection d, a, b;
+    VideoSelection d, a, b;
     int operation, second;
     unsigned lanes, outcomes, scale;
     bool saturate, wrap, plus_one, negate_product, negate_addend;
 } Video;
 
-static const Video *video_of(const Inputs *in) { return (const Video *)(uintptr_t)in->mode; }
+static const Video *video_of(const FormulaInputs *in) { return (const Video *)(uintptr_t)in->mode; }
 
-static int64_t part(const Selection *selection, uint64_t words, unsigned index) {
-    return extend(words >> selection->parts[index] * selection->bits, selection->bits,
-                  selection->is_signed);
+static int64_t selected_part(const VideoSelection *selection, uint64_t words, unsigned index) {
+    return extend_bits(words >> selection->parts[index] * selection->bits, selection->bits,
+                       selection->is_signed);
 }
 
-static int64_t operate(const Video *video, int64_t a, int64_t b) {
+static int64_t apply_video_operation(const Video *video, int64_t a, int64_t b) {
     unsigned by = video->wrap ? b & 31 : b > 32 ? 32 : b;
     switch (video->operation) {
     case ADD: return a + b;
@@ -37,50 +37,53 @@ static int64_t operate(const Video *video, int64_t a, int64_t b) {
     case MIN: return a < b ? a : b;
     case MAX: return a > b ? a : b;
     case AVERAGE: return (a + b + (a + b >= 0)) >> 1;
-    case SHL: return extend((uint64_t)a << by, 34, true);
+    case SHL: return extend_bits((uint64_t)a << by, 34, true);
     case SHR: return a >> by;
     default: return video->outcomes >> (a < b ? 0 : a == b ? 1 : 2) & 1;
     }
 }
 
-static uint64_t merge(uint64_t word, int64_t value, unsigned bits, unsigned index) {
+static uint64_t merge_into_word(uint64_t word, int64_t value, unsigned bits, unsigned index) {
     uint64_t field = ((UINT64_C(1) << bits) - 1) << index * bits;
     return (word & ~field) | ((uint64_t)value << index * bits & field);
 }
 
-static uint64_t scalar(const Inputs *in) {
+static uint64_t video_scalar(const FormulaInputs *in) {
     const Video *video = video_of(in);
-    int64_t value = operate(video, part(&video->a, in->a, 0), part(&video->b, in->b, 0));
-    int64_t c = extend(in->c, 32, video->d.is_signed);
-    if (video->saturate) value = saturate(value, video->d.bits, video->d.is_signed);
+    int64_t value = apply_video_operation(video, selected_part(&video->a, in->a, 0),
+                                          selected_part(&video->b, in->b, 0));
+    int64_t c = extend_bits(in->c, 32, video->d.is_signed);
+    if (video->saturate) value = saturate_to_bits(value, video->d.bits, video->d.is_signed);
     switch (video->second) {
     case SECOND_ADD: return value + c;
     case SECOND_MIN: return value < c ? value : c;
     case SECOND_MAX: return value > c ? value : c;
-    default: return merge(in->c, value, video->d.bits, video->d.parts[0]);
+    default: return merge_into_word(in->c, value, video->d.bits, video->d.parts[0]);
     }
 }
 
-static uint64_t multiply_add(const Inputs *in) {
+static uint64_t video_multiply_add(const FormulaInputs *in) {
     const Video *video = video_of(in);
     bool is_signed =
         video->a.is_signed || video->b.is_signed || video->negate_product || video->negate_addend;
-    __int128 product = (__int128)part(&video->a, in->a, 0) * part(&video->b, in->b, 0);
-    int64_t c = extend(in->c, 32, is_signed);
+    __int128 product =
+        (__int128)selected_part(&video->a, in->a, 0) * selected_part(&video->b, in->b, 0);
+    int64_t c = extend_bits(in->c, 32, is_signed);
     __int128 sum = (video->negate_product ? -product : product) + (video->negate_addend ? -c : c);
     sum = (sum + video->plus_one) >> video->scale;
-    return video->saturate ? saturate(sum, 32, is_signed) : (int64_t)sum;
+    return video->saturate ? saturate_to_bits(sum, 32, is_signed) : (int64_t)sum;
 }
 
-static uint64_t several(const Inputs *in) {
+static uint64_t video_packed(const FormulaInputs *in) {
     const Video *video = video_of(in);
     uint64_t words = in->b << 32 | in->a, result = in->c;
     for (unsigned i = 0; i < video->d.count; i++) {
         unsigned at = video->d.parts[i];
-        int64_t value = operate(video, part(&video->a, words, at), part(&video->b, words, at));
-        if (video->saturate) value = saturate(value, video->d.bits, video->d.is_signed);
-        result =
-            video->second == SECOND_ADD ? result + value : merge(result, value, video->d.bits, at);
+        int64_t value = apply_video_operation(video, selected_part(&video->a, words, at),
+                                              selected_part(&video->b, words, at));
+        if (video->saturate) value = saturate_to_bits(value, video->d.bits, video->d.is_signed);
+        result = video->second == SECOND_ADD ? result + value
+                                             : merge_into_word(result, value, video->d.bits, at);
     }
     return result;
 }
@@ -88,7 +91,7 @@ static uint64_t several(const Inputs *in) {
 // Without a selector, an operand is `lanes` parts from part `first` on. No part reaches `limit`
 // bits.
 static bool select_parts(const PtxOperand *operand, unsigned lanes, unsigned first, unsigned limit,
-                         Selection *selection) {
+                         VideoSelection *selection) {
     const char *name = operand->kind == PTX_REGISTER ? operand->name : NULL;
     selection->bits = !name ? 32 / lanes : name[0] == 'b' ? 8 : 16;
     selection->count = name ? strlen(name + 1) : lanes;
@@ -122,7 +125,9 @@ static bool decode_video(Decoder *decoder, int variant) {
     video.negate_product =
         decode_operand(decoder, 1)->negated != decode_operand(decoder, 2)->negated;
     video.negate_addend = has_c && decode_operand(decoder, 3)->negated;
-    Formula *formula = lanes > 1 ? several : video.operation == MAD ? multiply_add : scalar;
+    LaneFormula *formula = lanes > 1                ? video_packed
+                           : video.operation == MAD ? video_multiply_add
+                                                    : video_scalar;
     return FORMULA(decoder, formula, decode_keep(decoder, &video, sizeof video), PTX_B32, PTX_B32,
                    PTX_B32, has_c ? PTX_B32 : PTX_NO_TYPE);
 }

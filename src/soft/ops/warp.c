@@ -6,7 +6,7 @@
 
 enum { UP, DOWN, BUTTERFLY, INDEX };
 
-LANES_INLINE void permute(uint32_t *to, const uint32_t *from, const int32_t *lanes) {
+LANES_INLINE void permute_lanes(uint32_t *to, const uint32_t *from, const int32_t *lanes) {
 #ifdef __AVX512F__
     __m512i low = _mm512_load_si512(from), high = _mm512_load_si512(from + 16);
     for (unsigned at = 0; at < WARP_LANES; at += 16)
@@ -17,7 +17,7 @@ LANES_INLINE void permute(uint32_t *to, const uint32_t *from, const int32_t *lan
 #endif
 }
 
-LANES_INLINE void shuffle(Warp *warp, const Op *op, Mask mask, int mode) {
+LANES_INLINE void shuffle_lanes(Warp *warp, const Op *op, Mask mask, int mode) {
     const int32_t *bs = op_lanes(warp, op, 3), *cs = op_lanes(warp, op, 4);
     LANES_ALIGNED int32_t from[WARP_LANES], inside[WARP_LANES];
     LANES_ALIGNED uint32_t results[WARP_LANES];
@@ -31,17 +31,23 @@ LANES_INLINE void shuffle(Warp *warp, const Op *op, Mask mask, int mode) {
         inside[lane] = -(mode == UP ? source >= bound : source <= bound);
         from[lane] = inside[lane] ? source : lane;
     }
-    permute(results, op_lanes(warp, op, 2), from);
+    permute_lanes(results, op_lanes(warp, op, 2), from);
     lanes_write(op_lanes(warp, op, 0), results, sizeof *results, mask);
     op_set_predicate(warp, op, 1, lanes_signs(inside), mask);
 }
 
-static void run_up(Warp *warp, const Op *op, Mask mask) { shuffle(warp, op, mask, UP); }
-static void run_down(Warp *warp, const Op *op, Mask mask) { shuffle(warp, op, mask, DOWN); }
-static void run_butterfly(Warp *warp, const Op *op, Mask mask) {
-    shuffle(warp, op, mask, BUTTERFLY);
+static void run_shuffle_up(Warp *warp, const Op *op, Mask mask) {
+    shuffle_lanes(warp, op, mask, UP);
 }
-static void run_index(Warp *warp, const Op *op, Mask mask) { shuffle(warp, op, mask, INDEX); }
+static void run_shuffle_down(Warp *warp, const Op *op, Mask mask) {
+    shuffle_lanes(warp, op, mask, DOWN);
+}
+static void run_shuffle_butterfly(Warp *warp, const Op *op, Mask mask) {
+    shuffle_lanes(warp, op, mask, BUTTERFLY);
+}
+static void run_shuffle_index(Warp *warp, const Op *op, Mask mask) {
+    shuffle_lanes(warp, op, mask, INDEX);
+}
 
 static void decode_value_and_predicate(Decoder *decoder) {
     const PtxOperand *results = decode_operand(decoder, 0);
@@ -51,7 +57,8 @@ static void decode_value_and_predicate(Decoder *decoder) {
 
 static bool decode_shuffle(Decoder *decoder, int variant) {
     (void)variant;
-    static Handler *const handlers[] = {run_up, run_down, run_butterfly, run_index};
+    static Handler *const handlers[] = {run_shuffle_up, run_shuffle_down, run_shuffle_butterfly,
+                                        run_shuffle_index};
     int mode = decode_choice(decoder, "up down bfly idx");
     decode_value_and_predicate(decoder);
     for (unsigned i = 1; i <= 3; i++) decode_source(decoder, decode_operand(decoder, i), PTX_B32);
@@ -65,7 +72,7 @@ static bool decode_shuffle(Decoder *decoder, int variant) {
 enum { VALUE, PREDICATE, SOURCE, MEMBERS };
 
 // Removes from `rest` the lanes that name the same members as its first, and returns them.
-LANES_INLINE Mask next_group(const Warp *warp, const Op *op, Mask *rest) {
+LANES_INLINE Mask next_member_group(const Warp *warp, const Op *op, Mask *rest) {
     const Mask *members = op_lanes(warp, op, MEMBERS);
     Mask first = members[__builtin_ctz(*rest)];
     Mask group = LANES_WHERE(lane, members[lane] == first) & *rest;
@@ -73,7 +80,7 @@ LANES_INLINE Mask next_group(const Warp *warp, const Op *op, Mask *rest) {
     return group;
 }
 
-LANES_INLINE void broadcast(Warp *warp, const Op *op, uint32_t value, Mask mask) {
+LANES_INLINE void broadcast_to_group(Warp *warp, const Op *op, uint32_t value, Mask mask) {
     LANES_ALIGNED uint32_t values[WARP_LANES];
     ALL_LANES_DO(lane) values[lane] = value;
     lanes_write(op_lanes(warp, op, VALUE), values, sizeof value, mask);
@@ -84,10 +91,10 @@ enum { ALL, ANY, UNIFORM, BALLOT };
 static void run_vote(Warp *warp, const Op *op, Mask mask) {
     Mask votes = op_predicate(warp, op, SOURCE);
     while (mask) {
-        Mask group = next_group(warp, op, &mask), ayes = votes & group;
+        Mask group = next_member_group(warp, op, &mask), ayes = votes & group;
         bool outcome = op->detail == ANY ? ayes : ayes == group || (op->detail == UNIFORM && !ayes);
         if (op->detail == BALLOT)
-            broadcast(warp, op, ayes, group);
+            broadcast_to_group(warp, op, ayes, group);
         else
             op_set_predicate(warp, op, PREDICATE, -(Mask)outcome, group);
     }
@@ -98,12 +105,12 @@ static void run_match(Warp *warp, const Op *op, Mask mask) {
     const uint32_t *words = op_lanes(warp, op, SOURCE);
     const uint64_t *longs = op_lanes(warp, op, SOURCE);
     while (mask) {
-        Mask group = next_group(warp, op, &mask), same;
+        Mask group = next_member_group(warp, op, &mask), same;
         for (Mask rest = group; rest; rest &= ~same) {
             unsigned first = __builtin_ctz(rest);
             same = rest & (op->detail & 8 ? LANES_WHERE(lane, longs[lane] == longs[first])
                                           : LANES_WHERE(lane, words[lane] == words[first]));
-            broadcast(warp, op, op->detail & 1 && same != group ? 0 : same, same);
+            broadcast_to_group(warp, op, op->detail & 1 && same != group ? 0 : same, same);
             op_set_predicate(warp, op, PREDICATE, -(Mask)(same == group), same);
         }
     }
@@ -115,7 +122,7 @@ enum { ADD, AND, OR, XOR, MIN, MAX };
 static void run_redux(Warp *warp, const Op *op, Mask mask) {
     const uint32_t *values = op_lanes(warp, op, SOURCE), sign = op->detail >> 32;
     while (mask) {
-        Mask group = next_group(warp, op, &mask);
+        Mask group = next_member_group(warp, op, &mask);
         uint32_t total = values[__builtin_ctz(group)];
         EACH_LANE(lane, group & (group - 1)) {
             uint32_t value = values[lane];
@@ -128,19 +135,21 @@ static void run_redux(Warp *warp, const Op *op, Mask mask) {
             default: total = (value ^ sign) > (total ^ sign) ? value : total;
             }
         }
-        broadcast(warp, op, total, group);
+        broadcast_to_group(warp, op, total, group);
     }
 }
 
 static void run_elect(Warp *warp, const Op *op, Mask mask) {
     while (mask) {
-        Mask group = next_group(warp, op, &mask);
-        broadcast(warp, op, __builtin_ctz(group), group);
+        Mask group = next_member_group(warp, op, &mask);
+        broadcast_to_group(warp, op, __builtin_ctz(group), group);
         op_set_predicate(warp, op, PREDICATE, group & -group, group);
     }
 }
 
-static void run_activemask(Warp *warp, const Op *op, Mask mask) { broadcast(warp, op, mask, mask); }
+static void run_activemask(Warp *warp, const Op *op, Mask mask) {
+    broadcast_to_group(warp, op, mask, mask);
+}
 
 static bool emit_collective(Decoder *decoder, PtxType source, Handler *run, uint64_t detail) {
     decode_source(decoder, decode_operand(decoder, 1), source);

@@ -3,20 +3,20 @@
 #include "soft/decode/family.h"
 
 // A double holds the quotient of two words closely enough that truncating it is exact.
-LANES_INLINE uint32_t quotient(uint32_t a, uint32_t b) {
+LANES_INLINE uint32_t unsigned_quotient(uint32_t a, uint32_t b) {
     return (uint32_t)((double)a / (double)(b + !b));
 }
 
 LANES_INLINE uint32_t magnitude(int32_t a) { return a < 0 ? -(uint32_t)a : (uint32_t)a; }
 
 LANES_INLINE uint32_t signed_quotient(int32_t a, int32_t b) {
-    uint32_t size = quotient(magnitude(a), magnitude(b));
+    uint32_t size = unsigned_quotient(magnitude(a), magnitude(b));
     return (a ^ b) < 0 ? -size : size;
 }
 
 // Division by zero gives all ones, as on the hardware.
-LANEWISE(run_div_u32, uint32_t, uint32_t, quotient(a, b) | -!b)
-LANEWISE(run_rem_u32, uint32_t, uint32_t, (a - quotient(a, b) * b) | -!b)
+LANEWISE(run_div_u32, uint32_t, uint32_t, unsigned_quotient(a, b) | -!b)
+LANEWISE(run_rem_u32, uint32_t, uint32_t, (a - unsigned_quotient(a, b) * b) | -!b)
 LANEWISE(run_div_s32, uint32_t, int32_t, signed_quotient(a, b) | -!b)
 LANEWISE(run_rem_s32, uint32_t, int32_t, (a - signed_quotient(a, b) * b) | -!b)
 
@@ -24,7 +24,7 @@ LANES_INLINE uint32_t swap_bits(uint32_t a, uint32_t lower, unsigned by) {
     return (a & lower) << by | (a >> by & lower);
 }
 
-LANES_INLINE uint32_t reverse(uint32_t a) {
+LANES_INLINE uint32_t reverse_word(uint32_t a) {
     a = swap_bits(swap_bits(swap_bits(a, 0x55555555, 1), 0x33333333, 2), 0x0f0f0f0f, 4);
     return __builtin_bswap32(a);
 }
@@ -33,7 +33,8 @@ LANES_INLINE uint32_t shift_left(uint32_t a, uint32_t by) { return by < 32 ? a <
 LANES_INLINE uint32_t shift_right(uint32_t a, uint32_t by) { return by < 32 ? a >> (by & 31) : 0; }
 LANES_INLINE uint32_t low_bits(uint32_t count) { return ~shift_left(UINT32_MAX, count & 0xff); }
 
-LANES_INLINE uint32_t insert(uint32_t a, uint32_t b, uint32_t position, uint32_t length) {
+LANES_INLINE uint32_t insert_word_field(uint32_t a, uint32_t b, uint32_t position,
+                                        uint32_t length) {
     uint32_t field = shift_left(low_bits(length), position & 0xff);
     return (b & ~field) | (a << (position & 31) & field);
 }
@@ -44,7 +45,7 @@ LANES_INLINE uint32_t funnel_amount(const Op *op, uint32_t by) {
     return by < 32 ? by : 32;
 }
 
-LANES_INLINE uint32_t funnel(uint32_t low, uint32_t high, uint32_t right) {
+LANES_INLINE uint32_t funnel_shift(uint32_t low, uint32_t high, uint32_t right) {
     return shift_right(low, right) | shift_left(high, 32 - right);
 }
 
@@ -54,27 +55,30 @@ LANES_INLINE uint32_t select_byte(uint32_t a, uint32_t b, uint32_t selector) {
 }
 
 // Bit `row` of lop3's table, in every bit.
-LANES_INLINE uint32_t truth(const Op *op, unsigned row) {
+LANES_INLINE uint32_t truth_table_row(const Op *op, unsigned row) {
     return -((uint32_t)op->detail >> row & 1);
 }
-LANES_INLINE uint32_t choose(uint32_t by, uint32_t one, uint32_t zero) {
+LANES_INLINE uint32_t choose_bits(uint32_t by, uint32_t one, uint32_t zero) {
     return (by & one) | (~by & zero);
 }
-LANES_INLINE uint32_t look_up(const Op *op, unsigned row, uint32_t b, uint32_t c) {
-    return choose(b, choose(c, truth(op, row + 3), truth(op, row + 2)),
-                  choose(c, truth(op, row + 1), truth(op, row)));
+LANES_INLINE uint32_t look_up_truth(const Op *op, unsigned row, uint32_t b, uint32_t c) {
+    return choose_bits(b,
+                       choose_bits(c, truth_table_row(op, row + 3), truth_table_row(op, row + 2)),
+                       choose_bits(c, truth_table_row(op, row + 1), truth_table_row(op, row)));
 }
 
 LANEWISE(run_popc, uint32_t, uint32_t, __builtin_popcount(a))
 LANEWISE(run_clz, uint32_t, uint32_t, __builtin_clz(a | 1) + !a)
 LANEWISE(run_bfind, uint32_t, uint32_t, 31 - __builtin_clz(a | 1) - !a)
 LANEWISE(run_bfind_shift, uint32_t, uint32_t, __builtin_clz(a | 1) | -!a)
-LANEWISE(run_brev, uint32_t, uint32_t, reverse(a))
+LANEWISE(run_brev, uint32_t, uint32_t, reverse_word(a))
 LANEWISE(run_bfe, uint32_t, uint32_t, shift_right(a, b & 0xff) & low_bits(c))
-LANEWISE(run_bfi, uint32_t, uint32_t, insert(a, b, c, ((uint32_t *)op_lanes(warp, op, 4))[lane]))
-LANEWISE(run_shf_left, uint32_t, uint32_t, funnel(a, b, 32 - funnel_amount(op, c)))
-LANEWISE(run_shf_right, uint32_t, uint32_t, funnel(a, b, funnel_amount(op, c)))
-LANEWISE(run_lop3, uint32_t, uint32_t, choose(a, look_up(op, 4, b, c), look_up(op, 0, b, c)))
+LANEWISE(run_bfi, uint32_t, uint32_t,
+         insert_word_field(a, b, c, ((uint32_t *)op_lanes(warp, op, 4))[lane]))
+LANEWISE(run_shf_left, uint32_t, uint32_t, funnel_shift(a, b, 32 - funnel_amount(op, c)))
+LANEWISE(run_shf_right, uint32_t, uint32_t, funnel_shift(a, b, funnel_amount(op, c)))
+LANEWISE(run_lop3, uint32_t, uint32_t,
+         choose_bits(a, look_up_truth(op, 4, b, c), look_up_truth(op, 0, b, c)))
 LANEWISE(run_mul24_u32, uint32_t, uint32_t, (a & 0xffffff) * (b & 0xffffff))
 LANEWISE(run_mul24_s32, uint32_t, uint32_t,
          (uint32_t)((int32_t)(a << 8) >> 8) * ((int32_t)(b << 8) >> 8))
@@ -131,7 +135,7 @@ static bool decode_lop3(Decoder *decoder, int variant) {
 
 enum { A_SIGNED = 1, B_SIGNED = 2, UPPER_BYTES = 16 };
 
-LANES_INLINE uint32_t field(uint32_t word, unsigned index, unsigned bits, bool is_signed) {
+LANES_INLINE uint32_t extended_field(uint32_t word, unsigned index, unsigned bits, bool is_signed) {
     uint32_t sign = (uint32_t)is_signed << (bits - 1);
     return ((word >> index * bits & ((1U << bits) - 1)) ^ sign) - sign;
 }
@@ -140,8 +144,8 @@ LANES_INLINE uint32_t dot_product(uint32_t a, uint32_t b, unsigned count, uint32
     uint32_t sum = 0;
 #pragma GCC unroll 4
     for (unsigned i = 0; i < count; i++)
-        sum += field(a, i, 32 / count, how & A_SIGNED) *
-               field(b >> (how & UPPER_BYTES), i, 8, how & B_SIGNED);
+        sum += extended_field(a, i, 32 / count, how & A_SIGNED) *
+               extended_field(b >> (how & UPPER_BYTES), i, 8, how & B_SIGNED);
     return sum;
 }
 

@@ -70,8 +70,8 @@ static uint8_t *find_bytes(Warp *warp, unsigned lane, PtxSpace space, uint64_t a
 
 // ---- Faults ----
 
-static void describe_global(const Warp *warp, uint64_t address, unsigned access_bytes, char *text,
-                            size_t size) {
+static void describe_global_fault(const Warp *warp, uint64_t address, unsigned access_bytes,
+                                  char *text, size_t size) {
     const SoftAllocation *near = soft_find_near(address);
     unsigned long long start = near ? near->address : 0, bytes = near ? near->bytes : 0;
     if (stray_describe(warp->block->launch, address, access_bytes, NULL, text, size) || !near)
@@ -92,8 +92,8 @@ static void describe_global(const Warp *warp, uint64_t address, unsigned access_
                  start);
 }
 
-static _Noreturn void fault(Warp *warp, const Op *op, const SiteInfo *info, unsigned lane,
-                            PtxSpace space, uint64_t address, SoftStatus status) {
+static _Noreturn void fault_on_access(Warp *warp, const Op *op, const SiteInfo *info, unsigned lane,
+                                      PtxSpace space, uint64_t address, SoftStatus status) {
     static const char *const kinds[] = {"load", "store", "atomic"};
     char why[400];
     if (status == SOFT_MISALIGNED_ADDRESS)
@@ -101,7 +101,7 @@ static _Noreturn void fault(Warp *warp, const Op *op, const SiteInfo *info, unsi
     else if (status == SOFT_INVALID_ADDRESS_SPACE)
         snprintf(why, sizeof why, "which that space does not allow");
     else if (space == PTX_GLOBAL || space == PTX_CONST)
-        describe_global(warp, address, info->bytes, why, sizeof why);
+        describe_global_fault(warp, address, info->bytes, why, sizeof why);
     else if (space == PTX_SHARED && cluster_is_remote(warp->block->launch, (uint32_t)address))
         snprintf(why, sizeof why, "which is offset %u in block %u of the cluster, %s",
                  (unsigned)address % PEER_WINDOW, (unsigned)address / PEER_WINDOW - 1,
@@ -126,9 +126,9 @@ typedef struct {
     uint64_t low;
     uint32_t span, offsets[WARP_LANES];
     uint8_t *base;
-} Resolved;
+} ResolvedAccess;
 
-static void measure_range(Resolved *resolved, Mask mask, unsigned bytes) {
+static void measure_address_range(ResolvedAccess *resolved, Mask mask, unsigned bytes) {
     enum { FARTHEST = 1 << 30 };
     uint64_t first = resolved->addresses[first_lane(mask)], far = 0;
     int32_t offsets[WARP_LANES], low = 0, high = 0, bits = (int32_t)first;
@@ -147,8 +147,8 @@ static void measure_range(Resolved *resolved, Mask mask, unsigned bytes) {
     resolved->span = far / FARTHEST > 1 || bits & (bytes - 1) ? 0 : (uint32_t)(high - low) + bytes;
 }
 
-static void sort_by_space(const Warp *warp, const Op *op, const Site *site, Mask mask,
-                          uint32_t distance, Resolved *restrict resolved) {
+static void sort_lanes_by_space(const Warp *warp, const Op *op, const Site *site, Mask mask,
+                                uint32_t distance, ResolvedAccess *restrict resolved) {
     const SiteInfo *info = site->info;
     const void *base = op_lanes(warp, op, info->operand);
     uint64_t *addresses = resolved->addresses, offset = (uint64_t)site->offset + distance;
@@ -163,12 +163,12 @@ static void sort_by_space(const Warp *warp, const Op *op, const Site *site, Mask
     EACH_LANE(lane, lanes[PTX_GENERIC]) lanes[generic_space(addresses[lane])] |= 1U << lane;
     Mask in_windows = info->wide ? mask & ~(lanes[PTX_GLOBAL] | lanes[PTX_CONST]) : 0;
     EACH_LANE(lane, in_windows) addresses[lane] = (uint32_t)addresses[lane];
-    measure_range(resolved, mask, info->bytes);
+    measure_address_range(resolved, mask, info->bytes);
     if (in_windows && lanes[PTX_SHARED] != mask && lanes[PTX_LOCAL] != mask) resolved->span = 0;
 }
 
-static Mask observe(Warp *warp, const Op *op, const SiteInfo *info, PtxSpace space,
-                    const Resolved *resolved) {
+static Mask observe_access(Warp *warp, const Op *op, const SiteInfo *info, PtxSpace space,
+                           const ResolvedAccess *resolved) {
     const Observer *observer = warp->state->worker->grid->observer;
     Mask mask = resolved->lanes[space];
     if (!observer || !observer->access || info->hidden) return mask;
@@ -206,7 +206,7 @@ static bool space_allows(const SiteInfo *info, PtxSpace space) {
 }
 
 // Where a range is, if one look-up serves all its lanes. Managed pages are marked lane by lane.
-static uint8_t *find_range(Warp *warp, PtxSpace space, const Resolved *resolved) {
+static uint8_t *find_range_bytes(Warp *warp, PtxSpace space, const ResolvedAccess *resolved) {
     if (!resolved->span || space == PTX_LOCAL) return NULL;
     uint8_t *base = find_bytes(warp, 0, space, resolved->low, resolved->span);
     const Worker *worker = warp->state->worker;
@@ -216,36 +216,36 @@ static uint8_t *find_range(Warp *warp, PtxSpace space, const Resolved *resolved)
     return base;
 }
 
-static void resolve(Warp *warp, const Op *op, Site *site, Mask mask, uint32_t distance,
-                    Resolved *resolved) {
+static void resolve_access(Warp *warp, const Op *op, Site *site, Mask mask, uint32_t distance,
+                           ResolvedAccess *resolved) {
     const SiteInfo *info = site->info;
-    sort_by_space(warp, op, site, mask, distance, resolved);
+    sort_lanes_by_space(warp, op, site, mask, distance, resolved);
     resolved->base = NULL;
     for (PtxSpace space = PTX_GLOBAL; space < PTX_SPACES; space++) {
         if (!resolved->lanes[space]) continue;
-        Mask lanes = observe(warp, op, info, space, resolved);
+        Mask lanes = observe_access(warp, op, info, space, resolved);
         if (lanes == mask && space_allows(info, space))
-            resolved->base = find_range(warp, space, resolved);
+            resolved->base = find_range_bytes(warp, space, resolved);
         EACH_LANE(lane, resolved->lanes[space] & ~lanes) resolved->pointers[lane] = NULL;
         EACH_LANE(lane, resolved->base ? 0 : lanes) {
             uint64_t address = resolved->addresses[lane];
             if (!space_allows(info, space))
-                fault(warp, op, info, lane, space, address, SOFT_INVALID_ADDRESS_SPACE);
+                fault_on_access(warp, op, info, lane, space, address, SOFT_INVALID_ADDRESS_SPACE);
             resolved->pointers[lane] = find_bytes(warp, lane, space, address, info->bytes);
             if (!resolved->pointers[lane])
-                fault(warp, op, info, lane, space, address, SOFT_ILLEGAL_ADDRESS);
+                fault_on_access(warp, op, info, lane, space, address, SOFT_ILLEGAL_ADDRESS);
             if (address & (info->bytes - 1) && !info->hidden)
-                fault(warp, op, info, lane, space, address, SOFT_MISALIGNED_ADDRESS);
+                fault_on_access(warp, op, info, lane, space, address, SOFT_MISALIGNED_ADDRESS);
         }
         if (lanes) site_count(warp->state->worker, site, space, resolved->addresses, lanes);
     }
 }
 
-static uint8_t *pointer_of(const Resolved *resolved, unsigned lane) {
+static uint8_t *lane_pointer_of(const ResolvedAccess *resolved, unsigned lane) {
     return resolved->base ? resolved->base + resolved->offsets[lane] : resolved->pointers[lane];
 }
 
-static void transfer(uint8_t *memory, uint8_t *data, size_t bytes, bool store) {
+static void transfer_lane_bytes(uint8_t *memory, uint8_t *data, size_t bytes, bool store) {
     uint8_t *to = store ? memory : data, *from = store ? data : memory;
     switch (bytes) { // one move each, so that another core sees all of it or none
     case 4: memcpy(to, from, 4); break;
@@ -256,8 +256,8 @@ static void transfer(uint8_t *memory, uint8_t *data, size_t bytes, bool store) {
 }
 
 void access_slowly(Warp *warp, const Op *op, Site *site, Mask mask, uint8_t *data) {
-    Resolved resolved;
-    resolve(warp, op, site, mask, 0, &resolved);
+    ResolvedAccess resolved;
+    resolve_access(warp, op, site, mask, 0, &resolved);
     size_t bytes = site->info->bytes;
     bool store = site->info->kind == ACCESS_STORE;
     if (resolved.base && bytes == WORD_BYTES && !store) {
@@ -268,18 +268,19 @@ void access_slowly(Warp *warp, const Op *op, Site *site, Mask mask, uint8_t *dat
     }
     if (!store) memset(data, 0, WARP_LANES * bytes);
     EACH_LANE(lane, mask) {
-        uint8_t *memory = pointer_of(&resolved, lane);
+        uint8_t *memory = lane_pointer_of(&resolved, lane);
         size_t piece =
             resolved.lanes[PTX_LOCAL] >> lane & 1 && bytes > WORD_BYTES ? WORD_BYTES : bytes;
         for (size_t done = 0; memory && done < bytes; done += piece)
-            transfer(memory + done * WARP_LANES, data + lane * bytes + done, piece, store);
+            transfer_lane_bytes(memory + done * WARP_LANES, data + lane * bytes + done, piece,
+                                store);
     }
 }
 
 // A lane that the observer stopped reads zeros, and writes where nothing reads.
-static void *pointer_or_nowhere(const Resolved *resolved, unsigned lane) {
+static void *pointer_or_nowhere(const ResolvedAccess *resolved, unsigned lane) {
     static _Thread_local _Alignas(32) uint8_t nowhere[WARP_LANES][32];
-    uint8_t *pointer = pointer_of(resolved, lane);
+    uint8_t *pointer = lane_pointer_of(resolved, lane);
     return pointer ? pointer : memset(nowhere[lane], 0, sizeof nowhere[lane]);
 }
 
@@ -290,8 +291,8 @@ Mask warp_resolve(Warp *warp, const Op *op, unsigned which, Mask mask, void *poi
         ALL_LANES_DO(lane) pointers[lane] = first + site->pattern[lane];
         return site->space == PTX_SHARED ? mask : 0;
     }
-    Resolved resolved;
-    resolve(warp, op, site, mask, 0, &resolved);
+    ResolvedAccess resolved;
+    resolve_access(warp, op, site, mask, 0, &resolved);
     EACH_LANE(lane, mask) pointers[lane] = pointer_or_nowhere(&resolved, lane);
     return resolved.lanes[PTX_SHARED];
 }
@@ -299,8 +300,8 @@ Mask warp_resolve(Warp *warp, const Op *op, unsigned which, Mask mask, void *poi
 void *warp_resolve_piece(Warp *warp, const Op *op, unsigned which, unsigned lane,
                          uint32_t distance) {
     Site *site = &warp->sites[op->site + which];
-    Resolved resolved;
-    resolve(warp, op, site, 1U << lane, distance, &resolved);
+    ResolvedAccess resolved;
+    resolve_access(warp, op, site, 1U << lane, distance, &resolved);
     return pointer_or_nowhere(&resolved, lane);
 }
 
@@ -313,7 +314,7 @@ static bool copy_generic(Warp *warp, unsigned lane, uint64_t address, uint8_t *d
     for (size_t done = 0; done < bytes; done += piece) {
         uint8_t *memory = find_bytes(warp, lane, space, address + done, piece);
         if (!memory) return false;
-        transfer(memory, data + done, piece, store);
+        transfer_lane_bytes(memory, data + done, piece, store);
     }
     return true;
 }

@@ -9,7 +9,8 @@
 enum { BARRIER_NUMBER, BARRIER_THREADS, BARRIER_RESULT, BARRIER_VOTE };
 
 // Warps that only announced themselves (bar.arrive) are listed too, though they have moved on.
-static void report_opening(Block *block, const Barrier *barrier, const Observer *observer) {
+static void report_barrier_opening(Block *block, const BlockBarrier *barrier,
+                                   const Observer *observer) {
     Arrival arrivals[WARP_LANES * WARP_LANES];
     size_t count = 0;
     EACH_LANE(number, barrier->waiting | barrier->passed) {
@@ -21,7 +22,7 @@ static void report_opening(Block *block, const Barrier *barrier, const Observer 
     observer->barrier(observer->context, block, arrivals, count, !barrier->expected);
 }
 
-static void give_votes(Warp *warp, const Path *path, const Barrier *barrier) {
+static void write_barrier_votes(Warp *warp, const Path *path, const BlockBarrier *barrier) {
     const Op *op = path->run->last;
     warp_use_frame(warp, path->frame);
     if (op->detail == BARRIER_COUNT_TRUE) {
@@ -34,26 +35,27 @@ static void give_votes(Warp *warp, const Path *path, const Barrier *barrier) {
     }
 }
 
-static void release(Warp *warp, const Barrier *barrier) {
+static void release_from_barrier(Warp *warp, const BlockBarrier *barrier) {
     EACH_PATH(path, warp->state) {
-        if (path->run->last->detail >= BARRIER_COUNT_TRUE) give_votes(warp, path, barrier);
+        if (path->run->last->detail >= BARRIER_COUNT_TRUE) write_barrier_votes(warp, path, barrier);
         path->run = path->run->next;
         path->state = PATH_READY;
     }
     warp->block->state->runnable |= 1U << warp->number;
 }
 
-static inline void open_if_complete(Block *block, Barrier *barrier) {
+static inline void open_barrier_if_complete(Block *block, BlockBarrier *barrier) {
     uint32_t live = block->state->live_warps;
     uint32_t expected = barrier->expected && barrier->expected < live ? barrier->expected : live;
     if (barrier->arrived < expected) return;
     const Observer *observer = block->launch->observer;
-    if (observer && observer->barrier && barrier->waiting) report_opening(block, barrier, observer);
-    EACH_LANE(number, barrier->waiting) release(&block->warps[number], barrier);
-    *barrier = (Barrier){0};
+    if (observer && observer->barrier && barrier->waiting)
+        report_barrier_opening(block, barrier, observer);
+    EACH_LANE(number, barrier->waiting) release_from_barrier(&block->warps[number], barrier);
+    *barrier = (BlockBarrier){0};
 }
 
-static void wait_at(Warp *warp, uint32_t number) {
+static void wait_at_barrier(Warp *warp, uint32_t number) {
     BlockState *state = warp->block->state;
     state->barriers[number].arrived++;
     state->barriers[number].waiting |= 1U << warp->number;
@@ -62,7 +64,7 @@ static void wait_at(Warp *warp, uint32_t number) {
 }
 
 // Any barrier but __syncthreads. Returns its number.
-static uint32_t arrive_at_any(Warp *warp) {
+static uint32_t arrive_at_any_barrier(Warp *warp) {
     const Path *lead = warp->state->paths;
     const Op *op = lead->run->last;
     unsigned lane = first_lane(lead->mask);
@@ -72,7 +74,7 @@ static uint32_t arrive_at_any(Warp *warp) {
     if (number >= BARRIER_COUNT)
         warp_fault(warp, op, lane, SOFT_ILLEGAL_INSTRUCTION, "barrier %u, of a block's %d", number,
                    BARRIER_COUNT);
-    Barrier *barrier = &warp->block->state->barriers[number];
+    BlockBarrier *barrier = &warp->block->state->barriers[number];
     barrier->expected = threads / WARP_LANES + (threads % WARP_LANES != 0);
     EACH_PATH(path, warp->state) {
         if (path->run->last->detail < BARRIER_COUNT_TRUE) continue;
@@ -81,12 +83,12 @@ static uint32_t arrive_at_any(Warp *warp) {
         barrier->votes +=
             lane_count(path->mask & op_predicate(warp, path->run->last, BARRIER_VOTE));
     }
-    wait_at(warp, number);
+    wait_at_barrier(warp, number);
     if (op->detail == BARRIER_ARRIVE) {
         barrier->waiting &= ~(1U << warp->number);
         barrier->passed |= 1U << warp->number;
         barrier->passed_at = op;
-        release(warp, barrier);
+        release_from_barrier(warp, barrier);
     }
     return number;
 }
@@ -94,16 +96,16 @@ static uint32_t arrive_at_any(Warp *warp) {
 void barrier_arrive(Warp *warp) {
     uint32_t number = 0;
     if (warp->state->paths->run->last->detail == BARRIER_BLOCK)
-        wait_at(warp, number);
+        wait_at_barrier(warp, number);
     else if (warp->state->paths->run->last->detail == BARRIER_CLUSTER)
-        return wait_at(warp, CLUSTER_BARRIER);
+        return wait_at_barrier(warp, CLUSTER_BARRIER);
     else
-        number = arrive_at_any(warp);
-    open_if_complete(warp->block, &warp->block->state->barriers[number]);
+        number = arrive_at_any_barrier(warp);
+    open_barrier_if_complete(warp->block, &warp->block->state->barriers[number]);
 }
 
 void barrier_open_cluster(Block *block) {
-    open_if_complete(block, &block->state->barriers[CLUSTER_BARRIER]);
+    open_barrier_if_complete(block, &block->state->barriers[CLUSTER_BARRIER]);
 }
 
 void barrier_warp_ended(Warp *warp) {
@@ -112,6 +114,6 @@ void barrier_warp_ended(Warp *warp) {
     state->live_warps--;
     EACH_LANE(number, state->barriers_used) {
         if (state->barriers[number].waiting && number != CLUSTER_BARRIER)
-            open_if_complete(warp->block, &state->barriers[number]);
+            open_barrier_if_complete(warp->block, &state->barriers[number]);
     }
 }

@@ -46,7 +46,7 @@ static Block *block_new(Worker *worker) {
     return block;
 }
 
-static void warp_begin(Warp *warp, const Function *kernel) {
+static void warp_begin(Warp *warp, const DeviceFunction *kernel) {
     WarpState *state = warp->state;
     uint32_t lanes = warp->block->thread_count - warp->number * WARP_LANES;
     warp->live = lanes >= WARP_LANES ? ALL_LANES : (1U << lanes) - 1;
@@ -70,7 +70,7 @@ Block *block_begin(Worker *worker, uint64_t number) {
     block->index = in_first_row ? (SoftDim){(uint32_t)number, 0, 0}
                                 : cluster_block_index(grid->launch, number);
     BlockState *state = block->state;
-    EACH_LANE(barrier, state->barriers_used) state->barriers[barrier] = (Barrier){0};
+    EACH_LANE(barrier, state->barriers_used) state->barriers[barrier] = (BlockBarrier){0};
     state->barriers_used = 0;
     state->live_warps = block->warp_count;
     state->runnable = ALL_LANES >> (WARP_LANES - block->warp_count);

@@ -28,7 +28,7 @@ static Frame *take_frame(Worker *worker, int32_t index) {
         worker->spare_frames[index] = frame->parent;
         return frame;
     }
-    const Function *function = &worker->grid->code->functions[index];
+    const DeviceFunction *function = &worker->grid->code->functions[index];
     frame = xcalloc(1, sizeof *frame + CACHE_LINE + function->register_bytes);
     frame->function = function;
     frame->registers = line_aligned(frame + 1);
@@ -45,8 +45,8 @@ static void leave_frame(Worker *worker, Frame *frame, Mask lanes) {
 }
 
 // Parameters and results are whole rows of local memory.
-static void copy_slots(WarpState *state, const Frame *to, const Slot *to_slots, const Frame *from,
-                       const Slot *from_slots, uint32_t count, Mask mask) {
+static void copy_slots(WarpState *state, const Frame *to, const CallSlot *to_slots,
+                       const Frame *from, const CallSlot *from_slots, uint32_t count, Mask mask) {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t bytes =
             to_slots[i].bytes < from_slots[i].bytes ? to_slots[i].bytes : from_slots[i].bytes;
@@ -58,12 +58,12 @@ static void copy_slots(WarpState *state, const Frame *to, const Slot *to_slots, 
     }
 }
 
-static void enter(Warp *warp, const Run *run, Mask mask, int32_t index) {
+static void enter_function(Warp *warp, const Run *run, Mask mask, int32_t index) {
     WarpState *state = warp->state;
     const Op *op = run->last;
-    const Signature *passed = &((const Callsite *)op->data)->signature;
-    const Function *callee = &state->worker->grid->code->functions[index];
-    const Signature *wanted = &callee->signature;
+    const CallSignature *passed = &((const Callsite *)op->data)->signature;
+    const DeviceFunction *callee = &state->worker->grid->code->functions[index];
+    const CallSignature *wanted = &callee->signature;
     Frame *caller = warp->state->frame;
     if (passed->parameter_count != wanted->parameter_count ||
         passed->result_count > wanted->result_count)
@@ -93,7 +93,7 @@ void call_function(Warp *warp, const Run *run, Mask mask) {
     const Op *op = run->last;
     const Callsite *callsite = op->data;
     if (callsite->callee != CALLEE_INDIRECT) {
-        enter(warp, run, mask, callsite->callee);
+        enter_function(warp, run, mask, callsite->callee);
         return;
     }
     const uint64_t *pointers = op_lanes(warp, op, 0);
@@ -105,13 +105,13 @@ void call_function(Warp *warp, const Run *run, Mask mask) {
                        "call to 0x%llx, which is not a device function",
                        (unsigned long long)pointer);
         mask = rest & LANES_WHERE(lane, pointers[lane] == pointer);
-        enter(warp, run, mask, index);
+        enter_function(warp, run, mask, index);
     }
 }
 
 void call_return(Warp *warp, Mask mask) {
     Frame *frame = warp->state->frame;
-    const Signature *wanted = &((const Callsite *)frame->call->last->data)->signature;
+    const CallSignature *wanted = &((const Callsite *)frame->call->last->data)->signature;
     copy_slots(warp->state, frame->parent, wanted->slots, frame, frame->function->signature.slots,
                wanted->result_count, mask);
     paths_add(warp->state, frame->call->next, frame->parent, mask, PATH_READY);

@@ -1,17 +1,18 @@
 // Thread block clusters. A worker holds all the blocks of a cluster, and they take turns.
 #include "soft/run/cluster.h"
 
-static SoftDim index_in(SoftDim size, uint64_t number) {
+static SoftDim index_in_shape(SoftDim size, uint64_t number) {
     return (SoftDim){(uint32_t)(number % size.x), (uint32_t)(number / size.x % size.y),
                      (uint32_t)(number / size.x / size.y)};
 }
 
 SoftDim cluster_block_index(const SoftLaunch *launch, uint64_t number) {
     SoftDim shape = launch->cluster, grid = launch->grid;
-    if (!shape.x) return index_in(grid, number);
-    SoftDim within = index_in(shape, number % cluster_size(launch));
-    SoftDim cluster = index_in((SoftDim){grid.x / shape.x, grid.y / shape.y, grid.z / shape.z},
-                               number / cluster_size(launch));
+    if (!shape.x) return index_in_shape(grid, number);
+    SoftDim within = index_in_shape(shape, number % cluster_size(launch));
+    SoftDim cluster =
+        index_in_shape((SoftDim){grid.x / shape.x, grid.y / shape.y, grid.z / shape.z},
+                       number / cluster_size(launch));
     return (SoftDim){cluster.x * shape.x + within.x, cluster.y * shape.y + within.y,
                      cluster.z * shape.z + within.z};
 }
@@ -33,14 +34,14 @@ void cluster_leave(Block *block) {
     EACH_PEER(peer, block) { (*peer)->state->cluster[rank] = NULL; }
 }
 
-static bool has_arrived(const Block *block) {
+static bool is_at_cluster_barrier(const Block *block) {
     return block->state->barriers[CLUSTER_BARRIER].arrived == block->state->live_warps;
 }
 
 bool cluster_wait(Block *block) {
-    if (!has_arrived(block)) return false;
+    if (!is_at_cluster_barrier(block)) return false;
     bool all = true;
-    EACH_PEER(peer, block) all &= has_arrived(*peer);
+    EACH_PEER(peer, block) all &= is_at_cluster_barrier(*peer);
     if (all) {
         EACH_PEER(peer, block) barrier_open_cluster(*peer);
     }

@@ -12,7 +12,7 @@ Mask collective_members(const Warp *warp, const Run *run, Mask mask) {
     return members & warp->live;
 }
 
-static void run_op(Warp *warp, const Op *op, unsigned members, Mask mask) {
+static void run_collective_op(Warp *warp, const Op *op, unsigned members, Mask mask) {
     const Observer *observer = warp->state->worker->grid->observer;
     if (observer && observer->warp_sync)
         observer->warp_sync(observer->context, warp, op, mask, op_lanes(warp, op, members));
@@ -20,7 +20,7 @@ static void run_op(Warp *warp, const Op *op, unsigned members, Mask mask) {
 }
 
 void collective_run(Warp *warp, const Run *run, Mask mask) {
-    run_op(warp, run->last, run->members, mask);
+    run_collective_op(warp, run->last, run->members, mask);
 }
 
 static void copy_lanes(void *to, const void *from, ValueKind kind, Mask mask) {
@@ -31,11 +31,11 @@ static void copy_lanes(void *to, const void *from, ValueKind kind, Mask mask) {
 }
 
 // Paths at different copies of an op: runs one copy on operands gathered from all of them.
-static void run_gathered(Warp *warp, const Path *paths, unsigned count, Mask mask) {
+static void run_gathered_collective(Warp *warp, const Path *paths, unsigned count, Mask mask) {
     enum { SLOT_BYTES = 8 * WARP_LANES };
     LANES_ALIGNED uint8_t gathered[OP_MAX_OPERANDS][SLOT_BYTES] = {0};
     Op op = *paths->run->last;
-    const Origin *origin = &warp->state->worker->grid->code->origins[op.origin];
+    const OpOrigin *origin = &warp->state->worker->grid->code->origins[op.origin];
     for (const Path *path = paths; path < paths + count; path++) {
         warp_use_frame(warp, path->frame);
         for (unsigned i = 0; i < origin->operand_count; i++)
@@ -44,7 +44,7 @@ static void run_gathered(Warp *warp, const Path *paths, unsigned count, Mask mas
     }
     for (unsigned i = 0; i < origin->operand_count; i++) op.operands[i] = i * SLOT_BYTES;
     warp->banks[0] = *gathered;
-    run_op(warp, &op, paths->run->members, mask);
+    run_collective_op(warp, &op, paths->run->members, mask);
     for (const Path *path = paths; path < paths + count; path++) {
         warp_use_frame(warp, path->frame);
         EACH_LANE(i, origin->written)
@@ -53,7 +53,7 @@ static void run_gathered(Warp *warp, const Path *paths, unsigned count, Mask mas
 }
 
 static bool same_operation(const Warp *warp, const Path *a, const Path *b) {
-    const Origin *origins = warp->state->worker->grid->code->origins;
+    const OpOrigin *origins = warp->state->worker->grid->code->origins;
     const Op *x = a->run->last, *y = b->run->last;
     return b->state == PATH_AT_COLLECTIVE && x->run == y->run && x->detail == y->detail &&
            origins[x->origin].written == origins[y->origin].written &&
@@ -61,7 +61,7 @@ static bool same_operation(const Warp *warp, const Path *a, const Path *b) {
 }
 
 // The waiting lanes that a path needs, and that those need. `missing` gets the ones not there.
-static Mask find_group(Warp *warp, const Path *leader, Mask *missing) {
+static Mask find_collective_group(Warp *warp, const Path *leader, Mask *missing) {
     const WarpState *state = warp->state;
     Mask group = 0, wanted = leader->mask;
     for (bool grew = true; grew;) {
@@ -78,7 +78,7 @@ static Mask find_group(Warp *warp, const Path *leader, Mask *missing) {
     return group;
 }
 
-static void complete_group(Warp *warp, Mask group) {
+static void complete_collective_group(Warp *warp, Mask group) {
     WarpState *state = warp->state;
     Path paths[WARP_LANES];
     unsigned count = 0;
@@ -93,7 +93,7 @@ static void complete_group(Warp *warp, Mask group) {
     if (count == 1)
         collective_run(warp, paths->run, group);
     else
-        run_gathered(warp, paths, count, group);
+        run_gathered_collective(warp, paths, count, group);
     for (const Path *path = paths; path < paths + count; path++)
         paths_add(state, path->run->next, path->frame, path->mask, PATH_READY);
 }
@@ -102,9 +102,9 @@ bool collective_complete(Warp *warp, bool forced) {
     const WarpState *state = warp->state;
     for (const Path *path = state->paths; path < state->paths + state->path_count; path++) {
         if (path->state != PATH_AT_COLLECTIVE) continue;
-        Mask missing, group = find_group(warp, path, &missing);
+        Mask missing, group = find_collective_group(warp, path, &missing);
         if (missing && !forced) continue;
-        complete_group(warp, group);
+        complete_collective_group(warp, group);
         return true;
     }
     return false;

@@ -3,7 +3,7 @@
 
 enum { BANKS = 32, BANK_BYTES = 4, BANK_BITS = 5, SECTOR_BITS = 5 };
 
-LANES_INLINE uint32_t count_of(Mask mask) { return (uint32_t)__builtin_popcount(mask); }
+LANES_INLINE uint32_t count_lanes(Mask mask) { return (uint32_t)__builtin_popcount(mask); }
 
 // The lanes that have the key of an earlier one.
 LANES_INLINE Mask repeated_keys(const uint32_t keys[WARP_LANES]) {
@@ -38,7 +38,8 @@ LANES_INLINE Mask repeated_keys(const uint32_t keys[WARP_LANES]) {
 }
 
 // The lanes of `mask` that are the first there to have their address, shifted right.
-LANES_INLINE Mask first_of_each(const uint32_t addresses[WARP_LANES], unsigned shift, Mask mask) {
+LANES_INLINE Mask first_of_each_address(const uint32_t addresses[WARP_LANES], unsigned shift,
+                                        Mask mask) {
     LANES_ALIGNED uint32_t keys[WARP_LANES];
     uint32_t lead = addresses[first_lane(mask)];
     ALL_LANES_DO(lane) {
@@ -53,7 +54,7 @@ LANES_INLINE uint32_t count_values(const uint32_t addresses[WARP_LANES], unsigne
                                    Mask mask) {
     Mask seen = 0;
     ALL_LANES_DO(lane) seen |= (Mask)lanes_has(mask, lane) << (addresses[lane] >> shift & 31);
-    return count_of(seen);
+    return count_lanes(seen);
 }
 
 // ---- Shared memory ----
@@ -85,8 +86,8 @@ LANES_INLINE uint32_t busiest_bank(const uint32_t addresses[WARP_LANES], Mask la
 }
 
 // Lanes that want one word share a wavefront.
-static uint32_t wavefronts(const uint32_t addresses[WARP_LANES], Mask mask) {
-    return busiest_bank(addresses, first_of_each(addresses, 2, mask));
+static uint32_t count_wavefronts(const uint32_t addresses[WARP_LANES], Mask mask) {
+    return busiest_bank(addresses, first_of_each_address(addresses, 2, mask));
 }
 
 // Whether each lane of `mask` has the address of the lane `distance` away, if that one is in it
@@ -99,25 +100,25 @@ static bool lanes_pair_up(const uint32_t addresses[WARP_LANES], Mask mask, unsig
     return true;
 }
 
-static void add_wavefronts(Cost *cost, const uint32_t addresses[WARP_LANES], Mask lanes) {
+static void add_wavefronts(AccessCost *cost, const uint32_t addresses[WARP_LANES], Mask lanes) {
     if (!lanes) return;
-    cost->passes += wavefronts(addresses, lanes);
+    cost->passes += count_wavefronts(addresses, lanes);
     cost->ideal++;
 }
 
 // A wavefront moves 128 bytes, so the hardware serves 8-byte accesses by half-warps and 16-byte
 // ones by quarters. A load serves two such groups at once if their lanes share addresses in pairs.
-static Cost wide_shared_cost(const uint32_t addresses[WARP_LANES], Mask mask, unsigned bytes,
-                             bool load) {
-    Cost cost = {.distinct = count_of(first_of_each(addresses, 0, mask))};
+static AccessCost wide_shared_cost(const uint32_t addresses[WARP_LANES], Mask mask, unsigned bytes,
+                                   bool load) {
+    AccessCost cost = {.distinct = count_lanes(first_of_each_address(addresses, 0, mask))};
     unsigned group = BANKS * BANK_BYTES / bytes;
-    if (load && cost.distinct == 1 && count_of(mask) <= HALF_WARP) return (Cost){1, 1, 1};
+    if (load && cost.distinct == 1 && count_lanes(mask) <= HALF_WARP) return (AccessCost){1, 1, 1};
     for (unsigned first = 0; first < WARP_LANES; first += 2 * group) {
         Mask lower = ((1U << group) - 1) << first, upper = lower << group,
              both = mask & (lower | upper);
         if (load && both &&
             (lanes_pair_up(addresses, both, 1) || lanes_pair_up(addresses, both, 2)) &&
-            wavefronts(addresses, both) == 1) {
+            count_wavefronts(addresses, both) == 1) {
             cost.passes++;
             cost.ideal++;
         } else {
@@ -128,67 +129,67 @@ static Cost wide_shared_cost(const uint32_t addresses[WARP_LANES], Mask mask, un
     return cost;
 }
 
-LANES_INLINE Cost shared_cost(const SiteInfo *info, const uint32_t addresses[WARP_LANES],
-                              Mask mask) {
+LANES_INLINE AccessCost shared_cost(const SiteInfo *info, const uint32_t addresses[WARP_LANES],
+                                    Mask mask) {
     unsigned bytes = info->counted_bytes;
     if (info->kind == ACCESS_ATOMIC && !info->combined)
-        return (Cost){.passes = busiest_bank(addresses, mask), .ideal = 1};
+        return (AccessCost){.passes = busiest_bank(addresses, mask), .ideal = 1};
     if (bytes > BANK_BYTES)
         return wide_shared_cost(addresses, mask, bytes, info->kind == ACCESS_LOAD);
-    if (info->kind != ACCESS_ATOMIC && count_values(addresses, 2, mask) == count_of(mask))
-        return (Cost){1, 1, count_of(mask)};
-    Mask different = first_of_each(addresses, 0, mask);
-    return (Cost){bytes == BANK_BYTES ? busiest_bank(addresses, different)
-                                      : wavefronts(addresses, mask),
-                  1, count_of(different)};
+    if (info->kind != ACCESS_ATOMIC && count_values(addresses, 2, mask) == count_lanes(mask))
+        return (AccessCost){1, 1, count_lanes(mask)};
+    Mask different = first_of_each_address(addresses, 0, mask);
+    return (AccessCost){bytes == BANK_BYTES ? busiest_bank(addresses, different)
+                                            : count_wavefronts(addresses, mask),
+                        1, count_lanes(different)};
 }
 
 // ---- The other spaces ----
 
 // Lanes are interleaved by words, so a sector holds one word of eight neighbouring lanes.
-static Cost local_cost(const uint32_t addresses[WARP_LANES], Mask mask, unsigned bytes) {
+static AccessCost local_cost(const uint32_t addresses[WARP_LANES], Mask mask, unsigned bytes) {
     LANES_ALIGNED uint32_t keys[WARP_LANES];
     ALL_LANES_DO(lane) keys[lane] = (addresses[lane] & ~3U) | lane / 8;
-    uint32_t sectors = count_of(first_of_each(keys, 0, mask)) * ((bytes + 3) / 4);
-    return (Cost){.passes = sectors, .ideal = sectors};
+    uint32_t sectors = count_lanes(first_of_each_address(keys, 0, mask)) * ((bytes + 3) / 4);
+    return (AccessCost){.passes = sectors, .ideal = sectors};
 }
 
 // Atomics at one address go in separate rounds, and each round sends its own sectors.
-static uint32_t later_rounds(const uint32_t addresses[WARP_LANES], Mask waiting) {
+static uint32_t later_rounds_sectors(const uint32_t addresses[WARP_LANES], Mask waiting) {
     uint32_t sectors = 0;
     for (Mask round; waiting; waiting &= ~round) {
-        round = first_of_each(addresses, 0, waiting);
-        if (count_of(round) == 1) return sectors + count_of(waiting);
-        sectors += count_of(first_of_each(addresses, SECTOR_BITS, round));
+        round = first_of_each_address(addresses, 0, waiting);
+        if (count_lanes(round) == 1) return sectors + count_lanes(waiting);
+        sectors += count_lanes(first_of_each_address(addresses, SECTOR_BITS, round));
     }
     return sectors;
 }
 
-LANES_INLINE Cost global_cost(const SiteInfo *info, const uint32_t addresses[WARP_LANES],
-                              Mask mask) {
+LANES_INLINE AccessCost global_cost(const SiteInfo *info, const uint32_t addresses[WARP_LANES],
+                                    Mask mask) {
     uint32_t bytes = info->counted_bytes;
     uint32_t origin = addresses[first_lane(mask)] - first_lane(mask) * bytes;
-    Cost cost = {.distinct = count_of(mask)};
+    AccessCost cost = {.distinct = count_lanes(mask)};
     if (!(mask & LANES_WHERE(lane, addresses[lane] != origin + lane * bytes))) {
         cost.passes = count_values(addresses, SECTOR_BITS, mask);
     } else {
-        Mask sectors = first_of_each(addresses, SECTOR_BITS, mask);
-        Mask different = sectors == mask ? mask : first_of_each(addresses, 0, mask);
-        cost = (Cost){.passes = count_of(sectors), .distinct = count_of(different)};
+        Mask sectors = first_of_each_address(addresses, SECTOR_BITS, mask);
+        Mask different = sectors == mask ? mask : first_of_each_address(addresses, 0, mask);
+        cost = (AccessCost){.passes = count_lanes(sectors), .distinct = count_lanes(different)};
         if (info->kind == ACCESS_ATOMIC && !info->combined)
-            cost.passes += later_rounds(addresses, mask & ~different);
+            cost.passes += later_rounds_sectors(addresses, mask & ~different);
     }
     cost.ideal = (cost.distinct * bytes + SECTOR_BYTES - 1) / SECTOR_BYTES;
     return cost;
 }
 
-Cost PER_ISA(access_cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
-                          const int32_t offsets[WARP_LANES], Mask mask) {
+AccessCost PER_ISA(access_cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
+                                const int32_t offsets[WARP_LANES], Mask mask) {
     LANES_ALIGNED uint32_t addresses[WARP_LANES];
     ALL_LANES_DO(lane) addresses[lane] = start + (uint32_t)offsets[lane];
     if (space == PTX_SHARED) return shared_cost(info, addresses, mask);
     if (space == PTX_GLOBAL) return global_cost(info, addresses, mask);
     if (space == PTX_LOCAL) return local_cost(addresses, mask, info->counted_bytes);
-    uint32_t distinct = count_of(first_of_each(addresses, 0, mask));
-    return (Cost){distinct, 1, distinct};
+    uint32_t distinct = count_lanes(first_of_each_address(addresses, 0, mask));
+    return (AccessCost){distinct, 1, distinct};
 }

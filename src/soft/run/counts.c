@@ -11,25 +11,25 @@
 // ---- Sites ----
 
 // Orders the accesses that waste alike, mostly without a look at every lane.
-static uint64_t tiebreak(const void *addresses, Mask mask) {
+static uint64_t access_tiebreak(const void *addresses, Mask mask) {
     const uint32_t *lanes = addresses;
     uint32_t stretch = lanes[WARP_LANES - 1 - __builtin_clz(mask)] - lanes[first_lane(mask)];
     return (uint64_t)mask << 32 | ~stretch;
 }
 
-static bool is_worse(uint32_t waste, const Access *access, uint32_t rival_waste,
-                     const Access *rival) {
+static bool is_worse_access(uint32_t waste, const Access *access, uint32_t rival_waste,
+                            const Access *rival) {
     if (waste != rival_waste) return waste > rival_waste;
-    uint64_t own = tiebreak(access->addresses, access->mask);
-    uint64_t other = tiebreak(rival->addresses, rival->mask);
+    uint64_t own = access_tiebreak(access->addresses, access->mask);
+    uint64_t other = access_tiebreak(rival->addresses, rival->mask);
     if (own != other) return own > other;
     if (access->bytes != rival->bytes) return access->bytes < rival->bytes;
     return memcmp(access->addresses, rival->addresses, sizeof access->addresses) < 0;
 }
 
 // Addresses count from the sector of the lowest, since a site does not know which sector that was.
-static void offer_worst(SiteTotals *totals, uint32_t waste, uint32_t start,
-                        const int32_t offsets[WARP_LANES], Mask mask, unsigned bytes) {
+static void offer_worst_access(SiteTotals *totals, uint32_t waste, uint32_t start,
+                               const int32_t offsets[WARP_LANES], Mask mask, unsigned bytes) {
     int32_t first = offsets[first_lane(mask)], lowest = first;
     ALL_LANES_DO(lane) {
         int32_t offset = first + ((offsets[lane] - first) & -(int32_t)lanes_has(mask, lane));
@@ -39,14 +39,14 @@ static void offer_worst(SiteTotals *totals, uint32_t waste, uint32_t start,
     Access access = {.mask = mask, .bytes = (uint8_t)bytes};
     ALL_LANES_DO(lane)
     access.addresses[lane] = (uint32_t)(offsets[lane] - origin) & -(uint32_t)lanes_has(mask, lane);
-    if (!is_worse(waste, &access, totals->worst_waste, &totals->worst)) return;
+    if (!is_worse_access(waste, &access, totals->worst_waste, &totals->worst)) return;
     totals->worst_waste = waste;
     totals->worst = access;
 }
 
 static void add_access(Worker *worker, Site *site, PtxSpace space, uint32_t start,
                        const int32_t offsets[WARP_LANES], Mask mask, uint64_t times) {
-    Cost cost = worker->grid->code->isa->cost(site->info, space, start, offsets, mask);
+    AccessCost cost = worker->grid->code->isa->cost(site->info, space, start, offsets, mask);
     if (!site->totals[space]) site->totals[space] = xcalloc(1, sizeof(SiteTotals));
     SiteTotals *totals = site->totals[space];
     totals->requests += times;
@@ -60,8 +60,9 @@ static void add_access(Worker *worker, Site *site, PtxSpace space, uint32_t star
     totals->scattered += times * waste;
     if (!waste || waste < totals->worst_waste || site->info->kind == ACCESS_ATOMIC) return;
     if (waste > totals->worst_waste ||
-        tiebreak(offsets, mask) >= tiebreak(totals->worst.addresses, totals->worst.mask))
-        offer_worst(totals, waste, start, offsets, mask, site->info->counted_bytes);
+        access_tiebreak(offsets, mask) >=
+            access_tiebreak(totals->worst.addresses, totals->worst.mask))
+        offer_worst_access(totals, waste, start, offsets, mask, site->info->counted_bytes);
 }
 
 // Counts what the GPU does in place of the site's access at `first` plus each lane's offset.
@@ -87,8 +88,8 @@ void site_flush(Worker *worker, Site *site) {
 }
 
 // Lanes far from the first are moved near it, keeping what they share and their place in a sector.
-static void draw_together(int32_t near[WARP_LANES], const uint64_t addresses[WARP_LANES],
-                          Mask mask) {
+static void draw_lanes_together(int32_t near[WARP_LANES], const uint64_t addresses[WARP_LANES],
+                                Mask mask) {
     enum { STRETCH = 1 << 24 };
     uint64_t stretches[WARP_LANES], origin = addresses[first_lane(mask)];
     uint32_t count = 0;
@@ -106,7 +107,7 @@ void site_count(Worker *worker, Site *site, PtxSpace space, const uint64_t addre
                 Mask mask) {
     if (!worker->grid->launch->counting || !site->info->counted || space == PTX_PARAM) return;
     LANES_ALIGNED int32_t near[WARP_LANES] = {0};
-    draw_together(near, addresses, mask);
+    draw_lanes_together(near, addresses, mask);
     add_accesses(worker, site, space, 0, near, mask, 1);
 }
 
@@ -115,12 +116,12 @@ void site_count(Worker *worker, Site *site, PtxSpace space, const uint64_t addre
 // Which count each total goes to. COUNT_KINDS: none.
 typedef struct {
     Count requests, passes, ideal, excess, bytes, lanes, repeats;
-} Targets;
+} CountTargets;
 
-static Targets targets_of(PtxSpace space, AccessKind kind) {
+static CountTargets count_targets_of(PtxSpace space, AccessKind kind) {
     const Count no = COUNT_KINDS;
     // clang-format off
-    const Targets targets[PTX_SPACES][3] = {
+    const CountTargets targets[PTX_SPACES][3] = {
         [PTX_GLOBAL] = {
             {COUNT_GLOBAL_LOAD_REQUESTS, COUNT_GLOBAL_LOAD_SECTORS, COUNT_GLOBAL_LOAD_IDEAL_SECTORS,
              no, COUNT_GLOBAL_LOAD_BYTES, no, no},
@@ -151,9 +152,9 @@ static void add_count(SoftLine *line, Count count, uint64_t amount) {
     if (count != COUNT_KINDS) line->counts[count] += amount;
 }
 
-static void add_totals(SoftLine *line, const SiteInfo *info, PtxSpace space,
-                       const SiteTotals *totals) {
-    Targets to = targets_of(space, info->kind);
+static void add_site_totals(SoftLine *line, const SiteInfo *info, PtxSpace space,
+                            const SiteTotals *totals) {
+    CountTargets to = count_targets_of(space, info->kind);
     unsigned words = (info->counted_bytes + 3) / 4; // each is a request to local memory
     add_count(line, to.requests, totals->requests * (space == PTX_LOCAL ? words : 1));
     add_count(line, to.passes, totals->passes);
@@ -175,7 +176,7 @@ static void add_totals(SoftLine *line, const SiteInfo *info, PtxSpace space,
     access.line = line->place.line;
     Access *rival = &line->worst[access.space][access.store];
     uint32_t *rival_waste = &line->worst_waste[access.space][access.store];
-    if (!is_worse(totals->worst_waste, &access, *rival_waste, rival)) return;
+    if (!is_worse_access(totals->worst_waste, &access, *rival_waste, rival)) return;
     *rival = access;
     *rival_waste = totals->worst_waste;
 }
@@ -196,7 +197,8 @@ void counts_add_worker(Worker *worker) {
         site_flush(worker, site); // before its followers, which come later
         for (PtxSpace space = PTX_GLOBAL; space < PTX_SPACES; space++) {
             if (!site->totals[space]) continue;
-            add_totals(&result->lines[site->info->place], site->info, space, site->totals[space]);
+            add_site_totals(&result->lines[site->info->place], site->info, space,
+                            site->totals[space]);
             free(site->totals[space]);
         }
     }

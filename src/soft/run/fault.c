@@ -7,7 +7,7 @@
 static atomic_int launches_running;
 static atomic_bool interrupted;
 
-void interrupts_admit(int change) { launches_running += change; }
+void count_running_launches(int change) { launches_running += change; }
 
 bool soft_interrupt(void) {
     interrupted = true;
@@ -22,7 +22,8 @@ SoftDim warp_thread(const Warp *warp, unsigned lane) {
 }
 
 // Of several faults, the lowest block's is kept: it is the one that a single core would meet.
-static void record(Warp *warp, const Op *op, unsigned lane, SoftStatus status, const char *text) {
+static void record_fault(Warp *warp, const Op *op, unsigned lane, SoftStatus status,
+                         const char *text) {
     Grid *grid = warp->state->worker->grid;
     SoftFault *fault = &grid->result->fault;
     pthread_mutex_lock(&grid->lock);
@@ -44,14 +45,14 @@ void warp_fault(Warp *warp, const Op *op, unsigned lane, SoftStatus status, cons
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    record(warp, op, lane, status, text);
+    record_fault(warp, op, lane, status, text);
     warp->state->worker->grid->stopping = true;
     longjmp(warp->state->worker->stopped, 1);
 }
 
 void warp_fail_later(Warp *warp, const Op *op, Mask lanes, SoftStatus status, const char *text) {
     if (!lanes) return;
-    record(warp, op, first_lane(lanes), status, text);
+    record_fault(warp, op, first_lane(lanes), status, text);
     warp->state->failed |= lanes;
     warp->state->worker->grid->failing = true;
 }

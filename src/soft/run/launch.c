@@ -95,9 +95,9 @@ bool soft_launch(const SoftLaunch *launch, SoftResult *result) {
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .result = result};
     grid.cores = cores_for(&grid);
-    interrupts_admit(1);
+    count_running_launches(1);
     run_grid(&grid);
-    interrupts_admit(-1);
+    count_running_launches(-1);
     return result->fault.status == SOFT_OK;
 }
 

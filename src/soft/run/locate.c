@@ -7,10 +7,11 @@ enum { WIDEST_OFFSET = 1 << 30 };
 typedef struct {
     LANES_ALIGNED int32_t offsets[WARP_LANES];
     int32_t low, high;
-} Pattern;
+} AccessPattern;
 
 // False if it spreads too far, or its lanes differ in alignment.
-LANES_INLINE bool measure(Pattern *pattern, const SiteInfo *info, const void *base, Mask mask) {
+LANES_INLINE bool measure_pattern(AccessPattern *pattern, const SiteInfo *info, const void *base,
+                                  Mask mask) {
     LANES_ALIGNED int32_t offsets[WARP_LANES];
     // Addresses mostly lie near one another, those of idle lanes too: one test does for all.
     bool far = false;
@@ -52,9 +53,9 @@ LANES_INLINE bool halves_step_by(Site *site, int32_t stride) {
                                                           stride * (int32_t)(lane % HALF_WARP)));
 }
 
-static bool learn(Worker *worker, Site *site, const void *base, Mask mask) {
-    Pattern pattern;
-    if (!measure(&pattern, site->info, base, mask)) return false;
+static bool replace_site_pattern(Worker *worker, Site *site, const void *base, Mask mask) {
+    AccessPattern pattern;
+    if (!measure_pattern(&pattern, site->info, base, mask)) return false;
     site_flush(worker, site);
     ALL_LANES_DO(lane) site->pattern[lane] = pattern.offsets[lane];
     site->mask = mask;
@@ -66,7 +67,7 @@ static bool learn(Worker *worker, Site *site, const void *base, Mask mask) {
     return true;
 }
 
-static bool is_touched(const SoftAllocation *allocation, uint64_t address) {
+static bool page_is_touched(const SoftAllocation *allocation, uint64_t address) {
     uint64_t offset = address - allocation->address;
     return offset < allocation->bytes &&
            atomic_load_explicit(&allocation->touched_pages[offset / SOFT_PAGE_BYTES],
@@ -74,13 +75,13 @@ static bool is_touched(const SoftAllocation *allocation, uint64_t address) {
 }
 
 // Grows the site's range towards an access, for a while. False if an untouched page is in the way.
-static bool grow_range(Site *site, uint64_t low, uint64_t high) {
+static bool grow_site_range(Site *site, uint64_t low, uint64_t high) {
     enum { MOST_PAGES = 256 };
     for (unsigned pages = 0; pages < MOST_PAGES; pages++) {
         bool down = low < site->start;
         if (!down && high < site->start + site->bytes) break;
         uint64_t page = down ? site->start - SOFT_PAGE_BYTES : site->start + site->bytes;
-        if (!is_touched(site->reach.allocation, page)) return false;
+        if (!page_is_touched(site->reach.allocation, page)) return false;
         if (down) site->start = page;
         site->bytes += SOFT_PAGE_BYTES;
     }
@@ -97,7 +98,7 @@ static void touch_pages(Site *site, uint64_t address) {
     }
     access_touch(&site->reach, low);
     access_touch(&site->reach, high);
-    if (!site->bytes || !grow_range(site, low, high)) {
+    if (!site->bytes || !grow_site_range(site, low, high)) {
         site->start = high - high % SOFT_PAGE_BYTES;
         site->bytes = SOFT_PAGE_BYTES;
     }
@@ -119,14 +120,14 @@ static uint8_t *locate_global(Worker *worker, Site *site, uint64_t address) {
 }
 
 // Makes the site's pattern and space those of the access. False if no pattern can hold it.
-LANES_INLINE bool adopt(Warp *warp, const Op *op, Site *site, Mask mask, PtxSpace space,
-                        uint64_t address) {
+LANES_INLINE bool fit_site_to_access(Warp *warp, const Op *op, Site *site, Mask mask,
+                                     PtxSpace space, uint64_t address) {
     Worker *worker = warp->state->worker;
     const void *base = op_lanes(warp, op, site->info->operand);
     uint64_t first = address - (uint64_t)site->offset;
     bool repeats = site->info->wide ? site_repeats(site, base, true, first, mask)
                                     : site_repeats(site, base, false, first, mask);
-    if (!repeats && !learn(worker, site, base, mask)) return false;
+    if (!repeats && !replace_site_pattern(worker, site, base, mask)) return false;
     if (space != site->space) {
         site_flush(worker, site);
         site->space = (uint8_t)space;
@@ -135,7 +136,7 @@ LANES_INLINE bool adopt(Warp *warp, const Op *op, Site *site, Mask mask, PtxSpac
     return true;
 }
 
-LANES_INLINE bool lies_below(const Site *site, uint32_t address, uint32_t limit) {
+LANES_INLINE bool pattern_lies_below(const Site *site, uint32_t address, uint32_t limit) {
     int64_t low = (int64_t)address + site->low;
     return low >= 0 && low + site->span <= limit;
 }
@@ -146,12 +147,12 @@ uint8_t *PER_ISA(site_locate)(Warp *warp, const Op *op, Site *site, Mask mask) {
     uint64_t address = site_address(warp, op, site, first_lane(mask));
     PtxSpace space = info->space ? info->space : generic_space(address);
     if (worker->grid->observer || space == PTX_LOCAL || space == PTX_PARAM ||
-        address & (info->bytes - 1) || !adopt(warp, op, site, mask, space, address))
+        address & (info->bytes - 1) || !fit_site_to_access(warp, op, site, mask, space, address))
         return NULL;
     uint8_t *host = NULL;
     if (space != PTX_SHARED)
         host = locate_global(worker, site, address);
-    else if (lies_below(site, (uint32_t)address, warp->block->shared_bytes))
+    else if (pattern_lies_below(site, (uint32_t)address, warp->block->shared_bytes))
         host = warp->block->shared + (uint32_t)address;
     if (host) site_hit(site, address);
     return host;
@@ -166,8 +167,8 @@ bool PER_ISA(site_locate_local)(Warp *warp, const Op *op, Site *site, Mask mask,
         return false;
     *first = (uint32_t)address + (info->framed ? state->frame->local_base : 0);
     unsigned alignment = info->hidden && info->bytes > 4 ? 4 : info->bytes;
-    if (*first & (alignment - 1) || !adopt(warp, op, site, mask, PTX_LOCAL, address) ||
-        !lies_below(site, *first, state->frame->local_top))
+    if (*first & (alignment - 1) || !fit_site_to_access(warp, op, site, mask, PTX_LOCAL, address) ||
+        !pattern_lies_below(site, *first, state->frame->local_top))
         return false;
     site_hit(site, *first);
     return true;

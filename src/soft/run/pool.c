@@ -11,21 +11,21 @@ typedef struct {
     unsigned threads, wanted, working;
     void (*work)(void *); // NULL while the pool is free
     void *argument;
-} Pool;
+} CorePool;
 
 #define EMPTY_POOL                                                              \
     {                                                                           \
         .lock = PTHREAD_MUTEX_INITIALIZER, .offered = PTHREAD_COND_INITIALIZER, \
         .finished = PTHREAD_COND_INITIALIZER                                    \
     }
-static Pool pool = EMPTY_POOL;
+static CorePool pool = EMPTY_POOL;
 
 unsigned pool_cores(void) {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
 }
 
-static void *serve(void *unused) {
+static void *serve_pool_offers(void *unused) {
     pthread_mutex_lock(&pool.lock);
     for (;;) {
         while (!pool.wanted) pthread_cond_wait(&pool.offered, &pool.lock);
@@ -39,17 +39,18 @@ static void *serve(void *unused) {
     return unused;
 }
 
-static void forget_threads(void) { pool = (Pool)EMPTY_POOL; }
-static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_threads); }
+static void forget_pool_threads(void) { pool = (CorePool)EMPTY_POOL; }
+static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_pool_threads); }
 
 // If the system refuses a thread, the launch makes do with fewer.
-static void start_threads(unsigned count) {
+static void start_pool_threads(unsigned count) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     sigset_t all, programs;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &programs);
-    for (pthread_t thread; pool.threads < count && pthread_create(&thread, NULL, serve, NULL) == 0;
+    for (pthread_t thread;
+         pool.threads < count && pthread_create(&thread, NULL, serve_pool_offers, NULL) == 0;
          pool.threads++)
         pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &programs, NULL);
@@ -59,7 +60,7 @@ bool pool_offer(void (*work)(void *), void *argument, unsigned helpers) {
     pthread_mutex_lock(&pool.lock);
     bool free = !pool.work;
     if (free) {
-        if (pool.threads < helpers) start_threads(helpers);
+        if (pool.threads < helpers) start_pool_threads(helpers);
         pool.work = work;
         pool.argument = argument;
         pool.wanted = helpers;

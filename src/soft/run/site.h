@@ -74,8 +74,8 @@ static inline uint64_t site_address(const Warp *warp, const Op *op, const Site *
 
 // ---- cost.c and locate.c: see Isa ----
 
-Cost PER_ISA(access_cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
-                          const int32_t offsets[WARP_LANES], Mask mask);
+AccessCost PER_ISA(access_cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
+                                const int32_t offsets[WARP_LANES], Mask mask);
 uint8_t *PER_ISA(site_locate)(Warp *warp, const Op *op, Site *site, Mask mask);
 // The same for local memory, where it gives the first lane's address in that space.
 bool PER_ISA(site_locate_local)(Warp *warp, const Op *op, Site *site, Mask mask, uint32_t *first);

@@ -15,7 +15,7 @@ typedef struct Frame {
     uint8_t *registers;
     struct Frame *parent; // or the next spare frame
     const Run *call;      // in the parent
-    const Function *function;
+    const DeviceFunction *function;
     uint32_t depth;
     uint32_t local_base, local_top; // its part of each thread's local memory
     Mask lanes;                     // that have not returned
@@ -57,12 +57,12 @@ typedef struct {
     uint32_t waiting, passed;   // a bit for each warp
     const Op *passed_at;
     uint32_t voters, votes; // threads of a reducing barrier, and those that said true
-} Barrier;
+} BlockBarrier;
 
 enum { CLUSTER_BARRIER = BARRIER_COUNT };
 
 typedef struct BlockState {
-    Barrier barriers[BARRIER_COUNT + 1];
+    BlockBarrier barriers[BARRIER_COUNT + 1];
     Block *cluster[SOFT_MAX_CLUSTER]; // by rank; NULL once ended
     uint32_t live_warps;
     uint32_t barriers_used; // a bit for each
@@ -186,7 +186,7 @@ void grid_recruit(Grid *grid);
 // ---- fault.c ----
 
 // Launches are counted, for soft_interrupt.
-void interrupts_admit(int change);
+void count_running_launches(int change);
 // Unwinds if the launch is to stop, because of a fault elsewhere or an interrupt.
 void warp_check_stop(Warp *warp, const Op *op, Mask mask);
 

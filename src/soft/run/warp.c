@@ -53,15 +53,17 @@ static void leave_run(Warp *warp, const Run *run, Mask mask) {
 }
 
 // A warp's first or last lane, or the first of each half.
-static bool is_leader(Mask lanes) { return lanes == 1 || lanes == 1U << 31 || lanes == 0x10001; }
+static bool is_leader_lane(Mask lanes) {
+    return lanes == 1 || lanes == 1U << 31 || lanes == 0x10001;
+}
 
 static Mask spared_lanes(Sparing spares, Mask taken, Mask others) {
     if (spares == SPARES_NONE) return 0;
     if (spares != SPARES_FOLLOWERS) return spares == SPARES_TAKEN ? taken : others;
-    return is_leader(taken) ? others : is_leader(others) ? taken : 0;
+    return is_leader_lane(taken) ? others : is_leader_lane(others) ? taken : 0;
 }
 
-static void split(WarpState *state, const Run *run, Mask mask, Mask taken) {
+static void split_at_branch(WarpState *state, const Run *run, Mask mask, Mask taken) {
     state->due = (state->due | mask) & ~spared_lanes(run->spares, taken, mask & ~taken);
     state->worker->tallies[run->tally][TALLY_DIVERGED]++;
     paths_add(state, run->target, state->frame, taken, PATH_READY);
@@ -91,7 +93,7 @@ static const Run *run_path(Warp *warp, const Run *run, Mask mask) {
             if (taken == mask) {
                 next = run->target;
             } else if (taken) {
-                split(state, run, mask, taken);
+                split_at_branch(state, run, mask, taken);
                 return NULL;
             }
         } else if (run->end == END_COLLECTIVE &&
@@ -109,7 +111,7 @@ static const Run *run_path(Warp *warp, const Run *run, Mask mask) {
 }
 
 // Lanes in a call go before those that wait for its return; then the earliest.
-static bool goes_before(const Path *a, const Path *b) {
+static bool path_goes_before(const Path *a, const Path *b) {
     if (a->frame->depth != b->frame->depth) return a->frame->depth > b->frame->depth;
     if (a->frame == b->frame) return a->run < b->run;
     return first_lane(a->mask) < first_lane(b->mask);
@@ -122,7 +124,7 @@ static bool choose_next_path(Warp *warp) {
     bool gathering = false;
     for (Path *path = state->paths; path < state->paths + state->path_count; path++) {
         gathering |= path->state == PATH_AT_COLLECTIVE;
-        if (path->state == PATH_READY && (!best || goes_before(path, best))) best = path;
+        if (path->state == PATH_READY && (!best || path_goes_before(path, best))) best = path;
     }
     if (gathering && collective_complete(warp, false)) return choose_next_path(warp);
     if (!best) return false;
@@ -136,7 +138,7 @@ static bool choose_next_path(Warp *warp) {
 }
 
 // With no path ready: false if one is after all. Else the warp's turn is over.
-static bool settle(Warp *warp, bool *yielded) {
+static bool end_warp_turn(Warp *warp, bool *yielded) {
     if (!warp->live) {
         barrier_warp_ended(warp);
     } else if (paths_wake(warp->state)) {
@@ -154,7 +156,7 @@ bool warp_run(Warp *warp) {
     for (bool yielded = false;;) {
         bool alone = state->path_count == 1 && state->paths->state == PATH_READY;
         if (!alone && !choose_next_path(warp)) {
-            if (settle(warp, &yielded)) return yielded;
+            if (end_warp_turn(warp, &yielded)) return yielded;
             continue;
         }
         Path *path = &state->paths[--state->path_count];

@@ -42,7 +42,7 @@ static bool admit_block(Worker *worker) {
 }
 
 // Gives each resident block a turn. Returns whether any ended.
-static bool run_resident(Worker *worker) {
+static bool run_resident_blocks(Worker *worker) {
     bool any = false;
     for (ptrdiff_t i = 0; i < arrlen(worker->resident);) {
         Block *block = worker->resident[i];
@@ -60,7 +60,7 @@ static bool run_resident(Worker *worker) {
 static void run_blocks(Worker *worker) {
     const Grid *grid = worker->grid;
     while (arrlen(worker->resident) || admit_block(worker)) {
-        if (run_resident(worker)) continue;
+        if (run_resident_blocks(worker)) continue;
         if (grid->failing) return;        // what they wait for may have died
         if (!grid->code->polls) continue; // it is only long
         sched_yield();
