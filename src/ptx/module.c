@@ -1,5 +1,4 @@
 // A module's top level: its header, variables and function signatures. Bodies are only skipped.
-#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -24,7 +23,6 @@ static void parse_header(PtxParser *parser) {
     memcpy(&version, &parser->token.value, sizeof version);
     if (parser->token.number_kind != PTX_DOUBLE || !(version >= 1 && version < 1000))
         parser_expected(parser, "a version such as 9.0");
-    module->version = (unsigned)lround(version * 10);
     parser_advance(parser);
     parser_expect(parser, ".target");
     do {

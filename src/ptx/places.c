@@ -6,7 +6,8 @@
 #include "base/vec.h"
 #include "ptx/parser.h"
 
-bool ptx_library_file(const char *path) {
+// Whether a source file belongs to the toolkit or the system, not to the user.
+static bool is_library_file(const char *path) {
     // nvcc names its own headers through its bin folder, wherever the toolkit is.
     static const char *const parts[] = {
         "/bin/../include/",   "/bin/..//include/", "/bin/../targets/", "-linux/include/",
@@ -43,7 +44,7 @@ void parse_file(PtxParser *parser) {
     if (parser->token.kind != TOKEN_STRING) parser_expected(parser, "a file name in quotes");
     parser_limit(parser, hmlenu(storage->files) + 1, PTX_MAX_SYMBOLS, "files");
     PtxSourceFile file = {.path = unescape_path(parser)};
-    file.library = ptx_library_file(file.path);
+    file.library = is_library_file(file.path);
     hmput(storage->files, number, file);
     parser_advance(parser);
     while (parser_accept(parser, ",")) parse_count(parser); // its time and size

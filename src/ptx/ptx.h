@@ -132,9 +132,9 @@ typedef struct {
 } PtxFunction;
 
 typedef struct {
-    unsigned version, target; // 90 for ISA 9.0; 75 for sm_75
-    bool debug;               // built with -G
-    PtxFunction *functions;   // those with a body; an alias is a copy under its own name
+    unsigned target;        // 75 for sm_75
+    bool debug;             // built with -G
+    PtxFunction *functions; // those with a body; an alias is a copy under its own name
     PtxVariable *variables;
     uint32_t function_count, variable_count;
     struct PtxStorage *storage;
@@ -145,6 +145,3 @@ PtxModule *ptx_parse(const char *text, size_t length, Error *error);
 // Parses the body at the first call. Calls on one module must not overlap.
 const PtxBody *ptx_body(PtxModule *module, PtxFunction *function, Error *error);
 void ptx_free(PtxModule *module);
-
-// Whether a source file belongs to the toolkit or the system, not to the user.
-bool ptx_library_file(const char *path);

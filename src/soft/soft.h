@@ -45,7 +45,7 @@ typedef struct {
     uint32_t max_threads, required_block[3]; // from __launch_bounds__ and the like, or 0
     uint32_t required_cluster[3];            // from __cluster_dims__, or 0
     uint32_t estimated_registers;            // for when no cubin gives the real number
-    unsigned ptx_version, ptx_target;        // 90 for ISA 9.0; 75 for sm_75
+    unsigned ptx_target;                     // 75 for sm_75
     struct Code *code;
 } SoftKernel;
 
@@ -76,7 +76,6 @@ typedef struct {
     uint64_t peers;      // a bit for each other device whose memory the kernel may reach
     bool cooperative;
     bool counting;
-    unsigned cores;                  // the most to use; 0 for all that the process may
     const struct Observer *observer; // the checker's, or NULL
 } SoftLaunch;
 
@@ -136,5 +135,3 @@ void soft_result_free(SoftResult *result);
 // Ends running and later launches within milliseconds, with SOFT_INTERRUPTED and the place where a
 // thread was. Returns whether one was running. Safe in a signal handler.
 bool soft_interrupt(void);
-// Lets kernels run again, for a program that survives the signal.
-void soft_resume(void);

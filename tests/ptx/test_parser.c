@@ -40,7 +40,6 @@ static void reads_the_header_and_signatures(void **state) {
           ".visible .entry k(.param .u64 .ptr .global .align 4 p) .maxntid 64, 2, 1\r\n"
           ".minnctapersm 2 { .pragma \"}\"; ret; }\r\n"
           ".section .debug_str { .b8 1, 2 } .alias g, f;");
-    assert_int_equal(module->version, 86);
     assert_int_equal(module->target, 90);
     assert_true(module->debug);
     assert_int_equal(module->function_count, 3);

@@ -1,6 +1,7 @@
 // See small_kernel.h.
 #include "soft/small_kernel.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -43,7 +44,13 @@ void small_open(SmallKernel *kernel, const char *isa, size_t buffer_bytes, const
 
 void small_run(SmallKernel *kernel, SoftStatus status) {
     soft_result_free(&kernel->result);
+    cpu_set_t all, one;
+    assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, kernel->on_one_core ? &one : &all), 0);
     soft_launch(&kernel->launch, &kernel->result);
+    sched_setaffinity(0, sizeof all, &all);
     if (kernel->result.fault.status != status)
         fail_msg("status %d, not %d: %s", kernel->result.fault.status, status,
                  kernel->result.fault.text);

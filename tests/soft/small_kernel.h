@@ -10,6 +10,7 @@ typedef struct {
     SoftAllocation *buffers[SMALL_BUFFERS];
     uint64_t addresses[SMALL_BUFFERS];
     SoftLaunch launch; // counting, and of one warp until the test changes that
+    bool on_one_core;  // for small_run
     SoftResult result;
 } SmallKernel;
 

@@ -214,7 +214,7 @@ static void compare(const Way *way, const char *instruction, unsigned bytes, boo
         for (unsigned i = 0; i < SPAN; i++) memory[i] = (uint8_t)below(256);
         kernel.launch.block.x = 4 * LANES;
         kernel.launch.grid.x = WARPS / 4;
-        kernel.launch.cores = store ? 1 : 0; // the stores race
+        kernel.on_one_core = store; // the stores race
         small_run(&kernel, SOFT_OK);
 
         const SoftLine *line = kernel.result.lines;

@@ -35,7 +35,7 @@ static void lanes_meet_again_after_branches_and_loops(void **state) {
 }
 
 // Each block reverses itself through shared memory, in a loop whose length varies by block.
-static void open_reversal(SmallKernel *kernel, unsigned cores) {
+static void open_reversal(SmallKernel *kernel) {
     small_open(kernel, "", BYTES,
                OWN_WORD
                ".shared .align 4 .b8 s[384]; mov.u32 %%r0, %%i; shl.b32 %%r1, %%t, 2;\n"
@@ -48,7 +48,6 @@ static void open_reversal(SmallKernel *kernel, unsigned cores) {
                "mad.wide.u32 %%rd1, %%r4, 4, %%b; ld.global.u32 %%r5, [%%rd1+4];");
     kernel->launch.block.x = BLOCK;
     kernel->launch.grid.x = BLOCKS;
-    kernel->launch.cores = cores;
 }
 
 static void check_reversal(const SmallKernel *kernel) {
@@ -68,10 +67,11 @@ static void overlapping_launches_on_all_cores_count_as_one_core_does(void **stat
     enum { LAUNCHES = 3 };
     SmallKernel alone, kernels[LAUNCHES];
     pthread_t threads[LAUNCHES];
-    open_reversal(&alone, 1);
+    open_reversal(&alone);
+    alone.on_one_core = true;
     small_run(&alone, SOFT_OK);
     check_reversal(&alone);
-    for (int i = 0; i < LAUNCHES; i++) open_reversal(&kernels[i], 0);
+    for (int i = 0; i < LAUNCHES; i++) open_reversal(&kernels[i]);
     for (int i = 0; i < LAUNCHES; i++) pthread_create(&threads[i], NULL, launch, &kernels[i]);
     for (int i = 0; i < LAUNCHES; i++) {
         pthread_join(threads[i], NULL);
@@ -143,6 +143,7 @@ static void a_fault_stops_blocks_that_would_never_end(void **state) {
     small_close(&kernel);
 }
 
+// The last test: no launch of the process runs after it.
 static void an_interrupt_says_where_the_kernel_was(void **state) {
     (void)state;
     SmallKernel kernel;
@@ -153,9 +154,9 @@ static void an_interrupt_says_where_the_kernel_was(void **state) {
     while (!__atomic_load_n(words(&kernel, 1), __ATOMIC_SEQ_CST)) sched_yield();
     assert_true(soft_interrupt());
     pthread_join(thread, NULL);
-    soft_resume();
     assert_int_equal(kernel.result.fault.status, SOFT_INTERRUPTED);
     assert_int_equal(kernel.result.fault.place.line, 7);
+    small_run(&kernel, SOFT_INTERRUPTED);
     small_close(&kernel);
 }
 

@@ -117,10 +117,9 @@ Mask warp_resolve(Warp *warp, const Op *op, unsigned which, Mask mask, void *poi
 void *warp_resolve_piece(Warp *warp, const Op *op, unsigned which, unsigned lane,
                          uint32_t distance);
 
-// Copies from or to a generic address as one lane sees it, at any alignment, uncounted and
+// Copies from a generic address as one lane sees it, at any alignment, uncounted and
 // unobserved. False if the range is not valid.
 bool warp_read(Warp *warp, unsigned lane, uint64_t address, void *to, size_t bytes);
-bool warp_write(Warp *warp, unsigned lane, uint64_t address, const void *from, size_t bytes);
 
 // Ends the launch. It unwinds with longjmp: hold no lock and no allocation.
 _Noreturn void warp_fault(Warp *warp, const Op *op, unsigned lane, SoftStatus status,

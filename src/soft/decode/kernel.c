@@ -175,7 +175,6 @@ const SoftKernel *decode_kernel(SoftProgram *program, ProgramSymbol *symbol, Err
     code->isa = program->isa;
     code->kernel = (SoftKernel){.name = source->name,
                                 .max_threads = source->max_threads,
-                                .ptx_version = symbol->unit->module->version,
                                 .ptx_target = symbol->unit->module->target,
                                 .code = code};
     memcpy(code->kernel.required_block, source->required_block, sizeof source->required_block);

@@ -305,24 +305,15 @@ void *warp_resolve_piece(Warp *warp, const Op *op, unsigned which, unsigned lane
     return pointer_or_nowhere(&resolved, lane);
 }
 
-static bool copy_generic(Warp *warp, unsigned lane, uint64_t address, uint8_t *data, size_t bytes,
-                         bool store) {
+bool warp_read(Warp *warp, unsigned lane, uint64_t address, void *to, size_t bytes) {
     PtxSpace space = generic_space(address);
     if (space != PTX_GLOBAL) address = (uint32_t)address;
-    if (bytes > UINT32_MAX || (store && space == PTX_PARAM)) return false;
+    if (bytes > UINT32_MAX) return false;
     size_t piece = space == PTX_LOCAL ? 1 : bytes;
     for (size_t done = 0; done < bytes; done += piece) {
         uint8_t *memory = find_bytes(warp, lane, space, address + done, piece);
         if (!memory) return false;
-        transfer_lane_bytes(memory, data + done, piece, store);
+        transfer_lane_bytes(memory, (uint8_t *)to + done, piece, false);
     }
     return true;
-}
-
-bool warp_read(Warp *warp, unsigned lane, uint64_t address, void *to, size_t bytes) {
-    return copy_generic(warp, lane, address, to, bytes, false);
-}
-
-bool warp_write(Warp *warp, unsigned lane, uint64_t address, const void *from, size_t bytes) {
-    return copy_generic(warp, lane, address, (uint8_t *)from, bytes, true);
 }

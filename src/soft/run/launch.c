@@ -16,7 +16,6 @@ static unsigned cores_for(const Grid *grid) {
     if (((launch->observer || launch->counting) && grid->code->races) || grid->block_count == 1)
         return 1;
     unsigned cores = pool_cores();
-    if (launch->cores && launch->cores < cores) cores = launch->cores;
     return grid->block_count < cores ? (unsigned)grid->block_count : cores;
 }
 
