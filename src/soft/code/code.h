@@ -70,7 +70,9 @@ typedef enum { VALUE_PREDICATE, VALUE_NARROW, VALUE_WIDE, VALUE_KINDS } ValueKin
 // What is seldom needed of an op.
 typedef struct {
     const PtxInstruction *instruction; // that the op is, or helps
+    const char *text;                  // what the op is, if the debug log lists ops; else NULL
     uint32_t place;
+    uint32_t tally;   // that counts the warps and lanes that come to it
     uint32_t written; // a bit for each operand
     uint8_t operand_count;
     uint8_t kinds[OP_MAX_OPERANDS]; // ValueKind
@@ -88,7 +90,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const Run *entry;
+    const Run *entry; // the first of `run_count`
+    uint32_t run_count;
     uint32_t register_bytes, local_bytes, local_alignment;
     CallSignature signature;
 } DeviceFunction;

@@ -36,7 +36,9 @@ static bool needs_detour(const DecodedStep *step) {
 
 static DecodedStep detour_around(const DecodedStep *guarded) {
     DecodedStep branch = {
-        .opcode = "bra", .end = END_BRANCH, .origin.place = guarded->origin.place};
+        .opcode = "bra",
+        .end = END_BRANCH,
+        .origin = {.instruction = guarded->origin.instruction, .place = guarded->origin.place}};
     branch.op.operands[branch.origin.operand_count++] = guarded->guard_operand;
     branch.op.detail = !guarded->guard->negated;
     return branch;

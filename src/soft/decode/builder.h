@@ -23,12 +23,14 @@ typedef struct {
     OpOrigin origin;
     const char *opcode;
     const PtxInstruction *instruction; // NULL if the step only helps another
+    const char *helper;                // the spelling of such a step, unless it is a branch
     const PtxOperand *guard;
     Operand guard_operand;
     uint8_t end; // RunEnd
     uint8_t members, site_count;
     bool copies; // operand 1 to operand 0
     bool polls;
+    bool fused;               // see imitate_fusing
     Handler *follow;          // of a shared access: the handler for when it follows another
     const PtxOperand *target; // a label or a list of them
     struct {
@@ -202,6 +204,11 @@ bool step_is_low_integer(const DecodedStep *step);
 bool step_adds_immediate(const DecodedStep *step);
 // Whether ptxas makes it a sequence that branches to a subroutine for hard cases.
 bool step_has_slow_path(const DecodedStep *step);
+
+// ---- step_text.c ----
+
+// For the debug log: "ld.shared.f32 (counted as 16 bytes)". It lives as long as the code.
+const char *step_text(Code *code, const DecodedStep *step);
 
 // ---- blocks.c ----
 

@@ -1,6 +1,7 @@
 // The last pass: basic blocks become runs of ops, with the charges that turn tallies into counts.
 #include <string.h>
 
+#include "base/debug.h"
 #include "base/vec.h"
 #include "soft/decode/builder.h"
 #include "soft/run/guard.h"
@@ -50,7 +51,12 @@ static void charge_step(Code *code, const DecodedStep *step, uint32_t issued, ui
     add_charge(code, (Charge){on, place, TALLY_WARPS, (uint8_t)requests[site->kind], -1});
 }
 
-static Op *add_op(Emitter *emitter, Op op, OpOrigin origin) {
+// `text` is NULL for the step's own op.
+static Op *add_op(Emitter *emitter, Op op, const DecodedStep *step, uint32_t tally,
+                  const char *text) {
+    OpOrigin origin = step->origin;
+    origin.tally = tally;
+    if (debug_on(DEBUG_OPS)) origin.text = text ? text : step_text(emitter->code, step);
     op.origin = (uint32_t)arrlenu(emitter->code->origins);
     arrput(emitter->code->origins, origin);
     *emitter->next_op = op;
@@ -62,15 +68,15 @@ static uint32_t emit_step(Emitter *emitter, const DecodedStep *step, uint32_t ta
     Op op = step->op;
     if (!op.run) return tally;
     if (step->guard) {
-        tally = emitter->code->tally_count++;
         Op guard = {.run = step->guard->negated ? run_guard_unless : run_guard_if,
-                    .site = tally,
+                    .site = emitter->code->tally_count++,
                     .operands = {step->guard_operand}};
         memcpy(&guard.detail, &op.run, sizeof op.run);
-        add_op(emitter, guard, step->origin);
+        add_op(emitter, guard, step, tally, "(the next op's guard)");
+        tally = guard.site;
         op.run = run_nothing;
     }
-    add_op(emitter, op, step->origin);
+    add_op(emitter, op, step, tally, NULL);
     return tally;
 }
 
@@ -85,9 +91,10 @@ static void emit_run_end(Emitter *emitter, const BasicBlock *block, Run *run) {
     if (!end || end->end == END_MAY_EXIT) { // a stand-in, which gives the run a place
         uint32_t step =
             block->last ? block->last - 1 : emitter->function->blocks[block->next].first;
-        run->last = add_op(emitter, (Op){0}, emitter->function->steps[step].origin);
+        run->last =
+            add_op(emitter, (Op){0}, &emitter->function->steps[step], run->tally, "(end of run)");
     } else {
-        run->last = add_op(emitter, end->op, end->origin);
+        run->last = add_op(emitter, end->op, end, run->tally, NULL);
     }
     if (!end) return;
     run->end = end->end;
@@ -147,4 +154,5 @@ void emit_runs(FunctionBuilder *function) {
     code->tally_count += (uint32_t)block_count;
     for (int32_t i = 0; i < (int32_t)block_count; i++) emit_block(&emitter, i);
     function->function.entry = emitter.runs;
+    function->function.run_count = (uint32_t)block_count;
 }

@@ -30,6 +30,7 @@ static void fuse_block(FunctionBuilder *function, const BasicBlock *block, Decod
             if (!product || product < first || product > step ||
                 product->counts[0].count != precision.multiply)
                 continue;
+            product->fused = step->fused = true;
             product->counts[0].amount = 0;
             step->counts[0].count = (uint8_t)precision.fused;
             if (step->counts[1].count == COUNT_HALF_PAIR_ADDS)

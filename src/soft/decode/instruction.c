@@ -9,7 +9,7 @@
 #include "soft/decode/builder.h"
 
 static bool try_families(FunctionBuilder *function, const PtxInstruction *instruction,
-                         const char *name, bool helper);
+                         const char *name, const char *helper);
 
 bool decode_emit(Decoder *decoder, Handler *handler, uint64_t detail) {
     decoder->step.op.run = handler;
@@ -60,7 +60,7 @@ static bool decode_helper(FunctionBuilder *function, HelperStep helper, const Pt
                                   .operand_count = 2,
                                   .guard = guard};
     while (rest) modifiers[instruction.modifier_count++] = strsep(&rest, ".");
-    return try_families(function, &instruction, instruction.opcode, true);
+    return try_families(function, &instruction, instruction.opcode, helper.spelling);
 }
 
 void decode_before(Decoder *decoder, HelperStep helper) {
@@ -121,13 +121,14 @@ static const Opcode **candidates_for(KernelBuilder *kernel, const char *name) {
 }
 
 static bool try_families(FunctionBuilder *function, const PtxInstruction *instruction,
-                         const char *name, bool helper) {
+                         const char *name, const char *helper) {
     Code *code = function->kernel->code;
     size_t steps = arrlenu(function->steps), sites = arrlenu(code->sites);
     const Opcode **candidates = candidates_for(function->kernel, name);
     arreach(opcode, candidates) {
         Decoder decoder = decoder_for(function, instruction);
         decoder.by_parameters = text_starts_with(name, "call:");
+        decoder.step.helper = helper;
         if (helper) decoder.step.instruction = NULL;
         if (try_opcode(&decoder, *opcode)) return true;
         arrsetlen(function->steps, steps);
@@ -157,7 +158,7 @@ static bool try_built_in(FunctionBuilder *function, const PtxInstruction *call) 
     char name[64];
     snprintf(name, sizeof name, "call:%s", callee);
     size_t first = arrlenu(function->steps);
-    if (!try_families(function, &flat, name, false)) return false;
+    if (!try_families(function, &flat, name, NULL)) return false;
     for (DecodedStep *step = function->steps + first;
          step < function->steps + arrlen(function->steps); step++)
         if (step->instruction) step->instruction = call;
@@ -204,6 +205,6 @@ static void refuse_instruction(FunctionBuilder *function, const PtxInstruction *
 void decode_instruction(FunctionBuilder *function, const PtxInstruction *instruction) {
     function->instruction = instruction;
     if (strcmp(instruction->opcode, "call") == 0 && try_built_in(function, instruction)) return;
-    if (!try_families(function, instruction, instruction->opcode, false))
+    if (!try_families(function, instruction, instruction->opcode, NULL))
         refuse_instruction(function, instruction);
 }

@@ -44,8 +44,13 @@ void warp_fault(Warp *warp, const Op *op, unsigned lane, SoftStatus status, cons
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     record_fault(warp, op, lane, status, text);
-    warp->state->worker->grid->stopping = true;
-    longjmp(warp->state->worker->stopped, 1);
+    Worker *worker = warp->state->worker;
+    if (status != SOFT_INTERRUPTED) { // that comes between runs
+        worker->fault_origin = op->origin + 1;
+        worker->fault_lanes = lane_count(warp->active);
+    }
+    worker->grid->stopping = true;
+    longjmp(worker->stopped, 1);
 }
 
 void warp_fail_later(Warp *warp, const Op *op, Mask lanes, SoftStatus status, const char *text) {

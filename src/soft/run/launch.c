@@ -1,6 +1,7 @@
 // A launch from start to end: what its workers share, and how many of them there are.
 #include <string.h>
 
+#include "base/debug.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/vec.h"
@@ -69,11 +70,13 @@ static void run_grid(Grid *grid) {
     fill_constants(grid, workspace ? workspace->address : 0);
     number_threads(grid);
     counts_begin(grid);
+    if (debug_on(DEBUG_OPS)) listing_begin(grid);
     reach_begin();
     worker_run(grid);
     if (grid->recruited) pool_withdraw();
     reach_end();
     counts_end(grid);
+    if (grid->op_counts) listing_end(grid);
     free(storage);
     if (workspace) soft_free(workspace);
 }

@@ -84,6 +84,8 @@ typedef struct Worker {
     void *storage;                  // of its tallies and sites
     uint64_t next_block, end_block; // claimed and not yet begun
     uint64_t warp_slot_instructions;
+    // The origin of the op that faulted, plus 1, and the lanes that had come to it.
+    uint32_t fault_origin, fault_lanes;
     jmp_buf stopped;
 } Worker;
 
@@ -103,6 +105,7 @@ struct Grid {
     pthread_mutex_t lock; // for the rest, but `next_block`
     SoftResult *result;
     uint64_t fault_block;
+    struct OpCount *op_counts; // by origin, if the debug log lists ops
     _Alignas(64) _Atomic uint64_t next_block;
 };
 
@@ -195,3 +198,11 @@ void warp_check_stop(Warp *warp, const Op *op, Mask mask);
 void counts_begin(Grid *grid);
 void counts_add_worker(Worker *worker);
 void counts_end(Grid *grid);
+
+// ---- listing.c: the debug log's domain `ops`. The last two are for a grid with `op_counts` ----
+
+void listing_begin(Grid *grid);
+// Under the grid's lock.
+void listing_add_worker(const Worker *worker);
+// Writes the listing.
+void listing_end(Grid *grid);

@@ -94,6 +94,7 @@ static void worker_end(Worker *worker) {
     arreach(block, worker->resident) block_end(worker, *block);
     pthread_mutex_lock(&worker->grid->lock);
     counts_add_worker(worker);
+    if (worker->grid->op_counts) listing_add_worker(worker);
     pthread_mutex_unlock(&worker->grid->lock);
     arreach(block, worker->spare_blocks) block_free(*block);
     arreach(frame, worker->frames) free(*frame);
