@@ -60,8 +60,10 @@ def back_end_tests_above_profile(tree: Tree) -> list[str]:
     """runner and cli choose the back end for a run, and so may test their own choice; but not a profile's."""
     rule = "code above profile asks a number for its source, not which back end ran"
     constant = r"([=!]=|\bcase)\s*BACKEND_\w+|\bBACKEND_\w+\s*[=!]="
-    member = r"profile\w*(->|\.)backend\b"
-    of_profile = rf"{member}\s*([=!]=|[?\]<>]|&&|\|\|)|([=!]=|!|\b(switch|if)\s*\()\s*[\w.>-]*{member}"
+    name = r"profile_(backend_name|source_phrase)\s*\("
+    # A profile's back end is private to its folder. Its name is only for showing.
+    of_profile = rf"index->backend\b|\b(str\w*cmp|memcmp|strstr|text_\w+)\s*\([^;(]*{name}"
+    of_profile += rf"|([=!]=|[*!])\s*{name}|{name}[^;()]*\)\s*([=!]=|[?\[])"
     pages = {path: without_comments(tree.text(path)) for path in tree.files("src/report", suffixes={".js"})}
     return [
         *_forbid(tree.code_in("metrics", "import", "findings", "job", "report"), f"{of_profile}|{constant}", rule),

@@ -64,9 +64,10 @@ class Words(MadeUpTrees):
 
     def test_the_back_end(self):
         rule = source_rules.back_end_tests_above_profile
-        of_profile = ["a->profile->backend != b", "switch (profile->backend)", "BACKEND_GPU == a.profile->backend"]
+        name = "profile_backend_name(a->profile)"
+        of_profile = ["profile->index->backend", f'!strcmp("soft", {name})', f"{name} != a", f"*{name}", f"{name}[0]"]
         of_choice = ["backend == BACKEND_SOFT", "case BACKEND_GPU:"]
-        self.judge(rule, "src/findings/a.c", of_profile + of_choice, ["backend_name(profile->backend)"])
+        self.judge(rule, "src/findings/a.c", of_profile + of_choice, [f"show({name})", "profile_new(BACKEND_IMPORT)"])
         self.judge(rule, "src/runner/a.c", of_profile, of_choice)
         self.judge(rule, "src/profile/a.c", [], of_profile)
         self.judge(rule, "src/report/html/a.js", ['report.backend === "soft"'], ["show(report.backend)"])
