@@ -14,6 +14,12 @@ while [ "$1" != --target ]; do shift; done
 mkdir -p "$2/nvidia/cu13/lib" "$2/nvcc.dist-info"
 exit "${{PIP_STATUS:-0}}"
 """
+MICROMAMBA = f"""{LOG}
+while [ "$1" != --prefix ]; do shift; done
+mkdir -p "$2/bin"
+ln -s "$0" "$2/bin/nvprof"
+exit "${{MAMBA_STATUS:-0}}"
+"""
 
 
 class Setup(Case):
@@ -78,6 +84,17 @@ class Setup(Case):
         self.assertIn("nvidia-cuda-nvcc==", self.setup())
         self.assertEqual([path.name for path in (self.tmp / "build").iterdir()], ["cuda"])
         self.assertTrue((self.tmp / "build/cuda/lib64").is_dir())
+
+    def test_nvprof_comes_from_conda_forge_and_appears_only_once_it_is_whole(self):
+        (self.tmp / "build/peers").mkdir(parents=True)
+        self.assertIn("with micromamba, this would install cuda-nvprof=", self.setup("extra"))
+        self.command("micromamba", MICROMAMBA)
+        self.assertEqual(self.setup("test"), "")
+        self.assertIn("micromamba could not", self.setup("extra", status=1, MAMBA_STATUS="1"))
+        self.assertFalse((self.tmp / "build/nvprof").exists())
+        self.assertIn("build/nvprof: cuda-nvprof=", self.setup("extra"))
+        self.assertIn("--override-channels --channel conda-forge --prefix", self.log.read_text())
+        self.assertEqual(self.setup("extra"), "")
 
     def test_an_unknown_group(self):
         self.assertIn("no group 'tests'", self.setup("tests", status=1))

@@ -1,14 +1,18 @@
-"""`nvprof -i` prints what NVIDIA's nvprof prints. WARPSIGHT_REAL_NVPROF names that program."""
+"""`nvprof -i` prints what NVIDIA's nvprof prints.
+
+`scripts/setup extra` installs that program. If WARPSIGHT_REAL_NVPROF names one, it has to be there.
+"""
 
 import itertools
 import os
 import unittest
 
 import invented
-from harness import NVPROF, SHARED, Case, main, needs_shared, run
+from harness import NVPROF, ROOT, SHARED, Case, main, needs_shared, run
 from printed import comparable
 
-REAL = os.environ.get("WARPSIGHT_REAL_NVPROF")
+INSTALLED = ROOT / "build" / "nvprof" / "bin" / "nvprof"
+REAL = os.environ.get("WARPSIGHT_REAL_NVPROF") or (INSTALLED if INSTALLED.exists() else None)
 SEEDS = int(os.environ.get("WARPSIGHT_SEEDS", "6"))
 API_TRACE, PER_GPU = "--print-api-trace", "--print-summary-per-gpu"
 TABLES = ["", "--print-gpu-summary", "--print-api-summary", PER_GPU, "--print-gpu-trace", API_TRACE]
@@ -26,7 +30,7 @@ def is_garbled(table, form, text):
     return (unitless or form == "-u s") and "Unified Memory profiling" in text
 
 
-@unittest.skipUnless(REAL, "needs WARPSIGHT_REAL_NVPROF")
+@unittest.skipUnless(REAL, "needs NVIDIA's nvprof (scripts/setup extra)")
 class RealNvprof(Case):
     def compare(self, path, always=""):
         for table, form in itertools.product(TABLES, FORMS):
