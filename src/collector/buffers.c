@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <sys/queue.h>
 
+#include "base/debug.h"
 #include "collector/activity.h"
 #include "record/spool.h"
 
@@ -31,6 +32,7 @@ static void CUPTIAPI lend(uint8_t **bytes, size_t *size, size_t *most_records) {
     *bytes = buffer ? buffer->bytes : NULL;
     *size = buffer ? BUFFER_BYTES : 0;
     *most_records = 0;
+    debug_log(DEBUG_COLLECTOR, "lent buffer %p of %zu bytes", (void *)*bytes, *size);
     pthread_mutex_lock(&lock);
     if (buffer) LIST_INSERT_HEAD(&lent, buffer, link);
     pthread_mutex_unlock(&lock);
@@ -57,6 +59,8 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *byte
     size_t dropped = 0;
     cupti.cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
     spool_count_dropped(dropped);
+    debug_log(DEBUG_COLLECTOR, "took back buffer %p with %zu bytes used; %zu records dropped",
+              (void *)bytes, used, dropped);
     returned++;
     if (!bytes) return;
     Buffer *buffer = (Buffer *)(bytes - offsetof(Buffer, bytes));

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/debug.h"
 #include "base/memory.h"
 #include "collector/call_sites.h"
 #include "collector/contexts.h"
@@ -111,19 +112,23 @@ static void watch(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     cupti.cuptiEnableCallback(true, subscriber, domain, id);
 }
 
+static const char *loaded_cupti_path(void) {
+    Dl_info library = {0};
+    dladdr(cupti.cuptiSubscribe, &library);
+    return library.dli_fname;
+}
+
 static bool explain(CUptiResult result, Error *error) {
     if (cupti_obstacle(result))
         return error_set(error, "CUPTI cannot trace here (%s). %s.", cupti_result_name(result),
                          cupti_obstacle(result));
     int version = 0;
     driver.cuDriverGetVersion(&version);
-    Dl_info library = {0};
-    dladdr(cupti.cuptiSubscribe, &library);
     return error_set(
         error,
         "CUPTI cannot trace here (%s). %s may not match the driver, which is for CUDA "
         "%d.%d: update the driver, or name that version's libcupti.so in " CUPTI_VARIABLE ".",
-        cupti_result_name(result), library.dli_fname, version / 1000, version % 1000 / 10);
+        cupti_result_name(result), loaded_cupti_path(), version / 1000, version % 1000 / 10);
 }
 
 static void watch_driver_calls(const Hooks *preloaded) {
@@ -156,6 +161,7 @@ static void watch_driver_calls(const Hooks *preloaded) {
 
 static bool attach(const Hooks *preloaded, Error *error) {
     if (!driver_library_open_for_profiling(error) || !cupti_load(error)) return false;
+    debug_log(DEBUG_COLLECTOR, "loaded %s", loaded_cupti_path());
     CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
     if (!result) result = cupti_use_wall_clock();
     if (!result) result = tracing_start();
@@ -224,6 +230,10 @@ static void start(void) {
     const Hooks *preloaded = dlsym(RTLD_DEFAULT, HOOKS_SYMBOL);
     Error error;
     active = attach(preloaded, &error);
+    debug_log(DEBUG_COLLECTOR, "%s",
+              !active                ? error.message
+              : tracing_is_running() ? "tracing started"
+                                     : "tracing started, paused");
     if (active)
         rescue_install(save_before_dying);
     else

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/debug.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
@@ -258,6 +259,8 @@ static bool begin_sample(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     // A replay's saving and restoring of memory would undo the sweep.
     if (set->config.passes == 1)
         cache_sweep_launch(call->context, (CUdevice)device->key, kernel_launch_stream(id, call));
+    debug_log(DEBUG_COLLECTOR, "counting %s on device %u: counters %zu, passes %zu",
+              call->symbolName, device->key, arrlenu(set->names), (size_t)set->config.passes);
     CUptiResult result = range_profiler_begin(&device->profiler, set);
     if (result)
         give_up(device, result);

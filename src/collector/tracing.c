@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/debug.h"
 #include "base/memory.h"
 #include "collector/activity.h"
 #include "collector/buffers.h"
@@ -78,7 +79,9 @@ CUptiResult tracing_start(void) {
 }
 
 void tracing_set_running(bool now_running) {
-    if (atomic_exchange(&running, now_running) != now_running) switch_kinds(now_running);
+    if (atomic_exchange(&running, now_running) == now_running) return;
+    debug_log(DEBUG_COLLECTOR, "tracing %s", now_running ? "resumed" : "paused");
+    switch_kinds(now_running);
 }
 
 bool tracing_is_running(void) { return running; }
@@ -137,6 +140,7 @@ static bool buffers_were_taken_over(void) {
 }
 
 void tracing_flush(void) {
+    debug_log(DEBUG_COLLECTOR, "flushing every buffer");
     pthread_mutex_lock(&flushing);
     cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     bool goes_elsewhere = buffers_were_taken_over();

@@ -52,6 +52,18 @@ class Collector(MachineCase):
         self.assertEqual((call["name"], call["calls"]), ("cudaLaunchKernel", 20000))
         self.assertEqual((document["backend"], document["notices"]), ("gpu", []))
 
+    def test_the_debug_log_follows_loading_tracing_and_buffers(self):
+        log = run(NVPROF, PROGRAM, *SCAN, env={**self.env, "WARPSIGHT_DEBUG": "collector"}).stderr
+        self.assertRegex(log, r"collector\] loaded \S+/libstandin-cupti.so\n")
+        self.assertIn("collector] tracing started\n", log)
+        self.assertRegex(log, r"(?s)lent buffer (0x\w+) .*took back buffer \1 with [1-9]\d* bytes used; 0 records")
+        self.assertNotIn("collector]", self.nvprof(PROGRAM, *SCAN))
+
+    @needs_chips
+    def test_the_debug_log_names_each_counted_launch(self):
+        log = run(NVPROF, "-m", "ipc", PROGRAM, *SCAN, env={**self.env, "WARPSIGHT_DEBUG": "collector"}).stderr
+        self.assertEqual(log.count("collector] counting _Z4scanPi on device 0: counters "), 10)
+
     @needs_chips
     def test_warpsight_samples_each_shape_and_says_so(self):
         words = ("-m", "achieved_occupancy", PROGRAM, *SCAN, "_Z4scanPi", 64, 2, "_Z4sortPi", 32, 9)
