@@ -1,4 +1,5 @@
 // --help, from the tables of options and commands.
+#include "base/debug.h"
 #include "base/memory.h"
 #include "base/paragraph.h"
 #include "cli/command.h"
@@ -38,6 +39,7 @@ static void print_variables(FILE *stream, int width) {
         {MODEL_VARIABLE, "the GPU that the software device imitates; warpsight info lists them"},
         {MODEL_COUNT_VARIABLE, "how many software devices there are"},
         {CUPTI_VARIABLE, "the libcupti.so to use, in place of the one that is found"},
+        {DEBUG_VARIABLE, "what to log from inside the program: domains such as api,ops, or all"},
     };
     fputs("\nEnvironment:\n", stream);
     for (size_t i = 0; i < COUNT_OF(variables); i++)
