@@ -12,7 +12,7 @@
 enum { SECTOR_BYTES = 32, HALF_WARP = 16 };
 
 // What each half of the warp does. Halves, because 16 x 16 blocks are so common.
-typedef enum { SHAPE_SCATTERED, SHAPE_UNIFORM, SHAPE_CONTIGUOUS } Shape;
+typedef enum { SHAPE_SCATTERED, SHAPE_UNIFORM, SHAPE_CONTIGUOUS } PatternShape;
 
 // What a site has counted in one space, for its one kind of access.
 typedef struct {
