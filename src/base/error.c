@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static void compose(Error *error, const char *cause, const char *format, va_list arguments) {
+static void format_error_message(Error *error, const char *cause, const char *format,
+                                 va_list arguments) {
     vsnprintf(error->message, sizeof error->message, format, arguments);
     size_t used = strlen(error->message);
     if (cause) snprintf(error->message + used, sizeof error->message - used, ": %s", cause);
@@ -15,7 +16,7 @@ static void compose(Error *error, const char *cause, const char *format, va_list
 bool error_set(Error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    compose(error, NULL, format, arguments);
+    format_error_message(error, NULL, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -23,7 +24,7 @@ bool error_set(Error *error, const char *format, ...) {
 bool error_errno(Error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    compose(error, strerror(errno), format, arguments);
+    format_error_message(error, strerror(errno), format, arguments);
     va_end(arguments);
     return false;
 }
@@ -32,7 +33,7 @@ bool error_prefix(Error *error, const char *format, ...) {
     Error cause = *error;
     va_list arguments;
     va_start(arguments, format);
-    compose(error, cause.message, format, arguments);
+    format_error_message(error, cause.message, format, arguments);
     va_end(arguments);
     return false;
 }

@@ -14,7 +14,7 @@ struct JsonWriter {
     JsonStyle style;
 };
 
-static void emit(void *context, const char *text, size_t length) {
+static void write_json_text(void *context, const char *text, size_t length) {
     JsonWriter *json = context;
     const char *angle;
     while (json->style == JSON_IN_HTML && (angle = memchr(text, '<', length))) {
@@ -29,7 +29,7 @@ static void emit(void *context, const char *text, size_t length) {
 JsonWriter *json_open(FILE *stream, JsonStyle style) {
     JsonWriter *json = xmalloc(sizeof *json);
     *json = (JsonWriter){yajl_gen_alloc(NULL), stream, style};
-    yajl_gen_config(json->generator, yajl_gen_print_callback, emit, json);
+    yajl_gen_config(json->generator, yajl_gen_print_callback, write_json_text, json);
     yajl_gen_config(json->generator, yajl_gen_beautify, style == JSON_INDENTED);
     yajl_gen_config(json->generator, yajl_gen_indent_string, "  ");
     return json;
@@ -42,27 +42,31 @@ void json_close(JsonWriter *json) {
 }
 
 // Writes a member's key, if there is one, and returns the generator for its value.
-static yajl_gen member(JsonWriter *json, const char *key) {
+static yajl_gen begin_json_member(JsonWriter *json, const char *key) {
     if (key) yajl_gen_string(json->generator, (const unsigned char *)key, strlen(key));
     return json->generator;
 }
 
-void json_begin_object(JsonWriter *json, const char *key) { yajl_gen_map_open(member(json, key)); }
+void json_begin_object(JsonWriter *json, const char *key) {
+    yajl_gen_map_open(begin_json_member(json, key));
+}
 
 void json_end_object(JsonWriter *json) { yajl_gen_map_close(json->generator); }
 
-void json_begin_array(JsonWriter *json, const char *key) { yajl_gen_array_open(member(json, key)); }
+void json_begin_array(JsonWriter *json, const char *key) {
+    yajl_gen_array_open(begin_json_member(json, key));
+}
 
 void json_end_array(JsonWriter *json) { yajl_gen_array_close(json->generator); }
 
-void json_null(JsonWriter *json, const char *key) { yajl_gen_null(member(json, key)); }
+void json_null(JsonWriter *json, const char *key) { yajl_gen_null(begin_json_member(json, key)); }
 
 void json_bool(JsonWriter *json, const char *key, bool value) {
-    yajl_gen_bool(member(json, key), value);
+    yajl_gen_bool(begin_json_member(json, key), value);
 }
 
 void json_integer(JsonWriter *json, const char *key, int64_t value) {
-    yajl_gen_integer(member(json, key), value);
+    yajl_gen_integer(begin_json_member(json, key), value);
 }
 
 void json_amount(JsonWriter *json, const char *key, int64_t value) {
@@ -73,11 +77,11 @@ void json_number(JsonWriter *json, const char *key, double value) {
     // yajl's own 20 digits would print 0.1 as 0.10000000000000000555.
     char text[32];
     size_t length = (size_t)snprintf(text, sizeof text, "%.15g", value);
-    isfinite(value) ? yajl_gen_number(member(json, key), text, length)
-                    : yajl_gen_null(member(json, key));
+    isfinite(value) ? yajl_gen_number(begin_json_member(json, key), text, length)
+                    : yajl_gen_null(begin_json_member(json, key));
 }
 
 void json_string(JsonWriter *json, const char *key, const char *text) {
-    text ? yajl_gen_string(member(json, key), (const unsigned char *)text, strlen(text))
-         : yajl_gen_null(member(json, key));
+    text ? yajl_gen_string(begin_json_member(json, key), (const unsigned char *)text, strlen(text))
+         : yajl_gen_null(begin_json_member(json, key));
 }

@@ -5,19 +5,23 @@
 #include <stdio.h>
 #include <string.h>
 
-static void *checked(void *block) {
+static void *abort_if_out_of_memory(void *block) {
     if (block) return block;
     fputs("warpsight: out of memory\n", stderr);
     abort();
 }
 
-void *xmalloc(size_t size) { return checked(malloc(size ? size : 1)); }
+void *xmalloc(size_t size) { return abort_if_out_of_memory(malloc(size ? size : 1)); }
 
-void *xcalloc(size_t count, size_t size) { return checked(calloc(count ? count : 1, size)); }
+void *xcalloc(size_t count, size_t size) {
+    return abort_if_out_of_memory(calloc(count ? count : 1, size));
+}
 
-void *xrealloc(void *block, size_t size) { return checked(realloc(block, size ? size : 1)); }
+void *xrealloc(void *block, size_t size) {
+    return abort_if_out_of_memory(realloc(block, size ? size : 1));
+}
 
-char *xstrdup(const char *text) { return checked(strdup(text)); }
+char *xstrdup(const char *text) { return abort_if_out_of_memory(strdup(text)); }
 
 char *xasprintf(const char *format, ...) {
     va_list arguments;
@@ -25,5 +29,5 @@ char *xasprintf(const char *format, ...) {
     char *text;
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return abort_if_out_of_memory(length < 0 ? NULL : text);
 }

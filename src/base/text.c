@@ -26,7 +26,7 @@ bool text_ends_with(const char *text, const char *suffix) {
 
 // The marks, overrides and isolates that turn the direction of what follows, and the separators of
 // lines and paragraphs.
-static bool moves_text(unsigned code) {
+static bool is_direction_or_line_mark(unsigned code) {
     return code == 0x61c || code == 0x200e || code == 0x200f ||
            (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
@@ -44,7 +44,9 @@ static size_t printable_length(const unsigned char *text, size_t left) {
     // Below 0xa0 lie the C1 controls, which terminals obey too.
     static const unsigned least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
     bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || surrogate || moves_text(code) ? 0 : length;
+    return code < least[length] || code > 0x10ffff || surrogate || is_direction_or_line_mark(code)
+               ? 0
+               : length;
 }
 
 char *text_clean(const char *text, size_t length) {
@@ -86,19 +88,19 @@ typedef struct {
     char *text;
     size_t length;
     jmp_buf too_long;
-} Name;
+} DemangledName;
 
-static void add_piece(const char *piece, size_t length, void *context) {
-    Name *name = context;
+static void append_demangled_piece(const char *piece, size_t length, void *context) {
+    DemangledName *name = context;
     if (name->length + length > LONGEST_NAME) longjmp(name->too_long, 1);
     name->text = xrealloc(name->text, name->length + length + 1);
     *(char *)mempcpy(name->text + name->length, piece, length) = '\0';
     name->length += length;
 }
 
-static bool demangle(const char *symbol, Name *name) {
+static bool demangle_within_limit(const char *symbol, DemangledName *name) {
     if (setjmp(name->too_long)) return false;
-    return __gcclibcxx_demangle_callback(symbol, add_piece, name) == 0;
+    return __gcclibcxx_demangle_callback(symbol, append_demangled_piece, name) == 0;
 }
 
 // With -rdc=true, nvcc puts "__nv_static_N_", N characters and "_" before a static kernel's symbol.
@@ -111,10 +113,10 @@ static const char *without_file_prefix(const char *symbol) {
 }
 
 char *text_demangle(const char *symbol) {
-    Name name = {.text = NULL};
+    DemangledName name = {.text = NULL};
     symbol = without_file_prefix(symbol);
     // Without the prefix test, a C kernel named "f" would come back as "float".
-    if (text_starts_with(symbol, "_Z") && demangle(symbol, &name)) return name.text;
+    if (text_starts_with(symbol, "_Z") && demangle_within_limit(symbol, &name)) return name.text;
     free(name.text);
     return xstrdup(symbol);
 }

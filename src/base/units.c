@@ -7,7 +7,7 @@
 #include <time.h>
 
 // Three significant digits, in the largest of the NULL-terminated `units` that gives at least 1.
-static Quantity scaled(double value, double step, const char *const *units) {
+static Quantity in_largest_unit(double value, double step, const char *const *units) {
     const char *const *unit = units;
     for (; fabs(value) >= step - 0.5 && unit[1]; unit++) value /= step;
     int decimals = unit == units || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
@@ -17,16 +17,16 @@ static Quantity scaled(double value, double step, const char *const *units) {
 }
 
 Quantity units_time(double nanoseconds) {
-    return scaled(nanoseconds, 1000, (const char *[]){"ns", "us", "ms", "s", NULL});
+    return in_largest_unit(nanoseconds, 1000, (const char *[]){"ns", "us", "ms", "s", NULL});
 }
 
 Quantity units_bytes(double bytes) {
-    return scaled(bytes, 1024, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
+    return in_largest_unit(bytes, 1024, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
 }
 
 Quantity units_rate(double bytes_per_second) {
-    return scaled(bytes_per_second, 1000,
-                  (const char *[]){"B/s", "kB/s", "MB/s", "GB/s", "TB/s", NULL});
+    return in_largest_unit(bytes_per_second, 1000,
+                           (const char *[]){"B/s", "kB/s", "MB/s", "GB/s", "TB/s", NULL});
 }
 
 Quantity units_count(uint64_t count) {

@@ -17,12 +17,12 @@ typedef struct {
     FigureUnit unit;
     Direction direction;
     const char *share_of; // the count whose being 0 leaves this one with no value
-} Measure;
+} ComparedMeasure;
 
 enum { CALLS, TIME, BYTES, FIRST_METRIC };
 
 // The metrics are those that each kernel mistake moves.
-static const Measure measures[] = {
+static const ComparedMeasure measures[] = {
     [CALLS] = {"calls", FIGURE_COUNT, MORE_IS_WORSE, NULL},
     [TIME] = {"total_ns", FIGURE_TIME, MORE_IS_WORSE, NULL},
     [BYTES] = {"bytes", FIGURE_BYTES, MORE_IS_WORSE, NULL},
@@ -54,44 +54,45 @@ typedef struct {
     bool present[2];
     Text symbol[2];
     double values[2][MEASURES];
-} Row;
+} ComparedRow;
 
-static Row empty_row(const char *name) {
-    Row row = {.key = name};
+static ComparedRow empty_row(const char *name) {
+    ComparedRow row = {.key = name};
     for (int side = BEFORE; side <= AFTER; side++)
         for (size_t i = 0; i < MEASURES; i++) row.values[side][i] = NAN;
     return row;
 }
 
-static Row *row_named(Row **rows, const char *name, int side) {
+static ComparedRow *row_named(ComparedRow **rows, const char *name, int side) {
     if (shgeti(*rows, name) < 0) shputs(*rows, empty_row(name));
-    Row *row = shgetp(*rows, name);
+    ComparedRow *row = shgetp(*rows, name);
     row->present[side] = true;
     return row;
 }
 
-static void accumulate(double *sum, double value) {
+static void add_if_known(double *sum, double value) {
     if (value >= 0) *sum = isnan(*sum) ? value : *sum + value;
 }
 
-static void add_total(Row *row, int side, const Profile *profile, const Total *total) {
-    accumulate(&row->values[side][CALLS],
-               total->kind == TOTAL_MANAGED ? NAN : (double)total->calls);
-    accumulate(&row->values[side][BYTES], (double)total->amount);
+static void add_total_to_row(ComparedRow *row, int side, const Profile *profile,
+                             const Total *total) {
+    add_if_known(&row->values[side][CALLS],
+                 total->kind == TOTAL_MANAGED ? NAN : (double)total->calls);
+    add_if_known(&row->values[side][BYTES], (double)total->amount);
     if (profile_gives(profile, NUMBERS_TIMES))
-        accumulate(&row->values[side][TIME], (double)total->time);
+        add_if_known(&row->values[side][TIME], (double)total->time);
 }
 
-static Row *kernel_row(Row **rows, int side, const Profile *profile, Text symbol) {
-    Row *row = row_named(rows, profile_kernel_name(profile, symbol), side);
+static ComparedRow *kernel_row(ComparedRow **rows, int side, const Profile *profile, Text symbol) {
+    ComparedRow *row = row_named(rows, profile_kernel_name(profile, symbol), side);
     row->symbol[side] = symbol;
     return row;
 }
 
-static void gather(Row **rows, int side, const Side *from) {
+static void gather_side(ComparedRow **rows, int side, const Side *from) {
     const Profile *profile = from->profile;
     arreach(total, profile->totals) {
-        Row *row = NULL;
+        ComparedRow *row = NULL;
         if (total->kind == TOTAL_KERNEL)
             row = kernel_row(&rows[SECTION_KERNEL], side, profile, total->name);
         else if (total->kind == TOTAL_COPY)
@@ -101,7 +102,7 @@ static void gather(Row **rows, int side, const Side *from) {
         else if (total->subkind == MANAGED_HTOD || total->subkind == MANAGED_DTOH)
             row = row_named(&rows[SECTION_COPY],
                             total->subkind == MANAGED_HTOD ? "managed HtoD" : "managed DtoH", side);
-        if (row) add_total(row, side, profile, total);
+        if (row) add_total_to_row(row, side, profile, total);
     }
     arreach(sample, profile->samples)
         kernel_row(&rows[SECTION_KERNEL], side, profile, sample->kernel);
@@ -109,7 +110,7 @@ static void gather(Row **rows, int side, const Side *from) {
         kernel_row(&rows[SECTION_KERNEL], side, profile, metric->kernel);
 
     for (ptrdiff_t i = 0; i < shlen(rows[SECTION_KERNEL]); i++) {
-        Row *row = &rows[SECTION_KERNEL][i];
+        ComparedRow *row = &rows[SECTION_KERNEL][i];
         MetricStat stat;
         for (size_t m = FIRST_METRIC; row->present[side] && m < MEASURES; m++)
             if (metrics_of_kernel(from->metrics, row->symbol[side], measures[m].name, &stat))
@@ -118,17 +119,17 @@ static void gather(Row **rows, int side, const Side *from) {
 }
 
 // Sums over the whole run catch what a renamed or new kernel would hide.
-static Row sum_of(const char *name, const Row *rows) {
-    Row sum = empty_row(name);
+static ComparedRow sum_of_rows(const char *name, const ComparedRow *rows) {
+    ComparedRow sum = empty_row(name);
     for (int side = BEFORE; side <= AFTER; side++) {
         sum.present[side] = true;
         for (ptrdiff_t i = 0; i < shlen(rows); i++) {
             const double *values = rows[i].values[side];
             for (size_t m = 0; m < MEASURES; m++) {
                 if (m < FIRST_METRIC)
-                    accumulate(&sum.values[side][m], values[m]);
+                    add_if_known(&sum.values[side][m], values[m]);
                 else if (measures[m].unit == FIGURE_COUNT)
-                    accumulate(&sum.values[side][m], values[m] * values[CALLS]);
+                    add_if_known(&sum.values[side][m], values[m] * values[CALLS]);
             }
         }
     }
@@ -136,7 +137,7 @@ static Row sum_of(const char *name, const Row *rows) {
 }
 
 // A profile that traced its kernels would have shown its copies, so to have none is to have 0.
-static void count_absent_copies(Row *sum, int side, const Profile *profile) {
+static void count_absent_copies(ComparedRow *sum, int side, const Profile *profile) {
     bool traced = profile->kernels != NULL;
     arreach(total, profile->totals) traced |= total->kind == TOTAL_KERNEL && total->time > 0;
     if (!traced || !isnan(sum->values[side][CALLS]) || !isnan(sum->values[side][BYTES])) return;
@@ -144,14 +145,15 @@ static void count_absent_copies(Row *sum, int side, const Profile *profile) {
     if (profile_gives(profile, NUMBERS_TIMES)) sum->values[side][TIME] = 0;
 }
 
-static bool was_not_recorded(const Row *row, int side, size_t index) {
+static bool was_not_recorded(const ComparedRow *row, int side, size_t index) {
     const double *values = row->values[side];
     for (size_t m = 0; m < MEASURES && measures[index].share_of; m++)
         if (strcmp(measures[m].name, measures[index].share_of) == 0 && values[m] == 0) return false;
     return row->present[side] && isnan(values[index]);
 }
 
-static Figure figure_of(const Measure *measure, double before, double after, double least_time) {
+static Figure figure_of(const ComparedMeasure *measure, double before, double after,
+                        double least_time) {
     Figure figure = {measure->name, measure->unit, before, after, 0, false, false};
     double change = after - before;
     if (isnan(change) || fabs(change) <= 1e-9 * before) return figure;
@@ -165,7 +167,7 @@ static Figure figure_of(const Measure *measure, double before, double after, dou
 
 static double time_or_0(double time) { return isnan(time) ? 0 : time; }
 
-static void add_difference(Comparison *comparison, Section section, const Row *row,
+static void add_difference(Comparison *comparison, Section section, const ComparedRow *row,
                            double least_time) {
     Difference difference = {.section = section,
                              .name = row->key,
@@ -174,7 +176,7 @@ static void add_difference(Comparison *comparison, Section section, const Row *r
     for (size_t m = 0; m < MEASURES; m++) {
         double before = row->values[BEFORE][m], after = row->values[AFTER][m];
         if (isnan(before) && isnan(after)) continue;
-        Measure measure = measures[m];
+        ComparedMeasure measure = measures[m];
         // A call's time is mostly waiting, which the device's own times already tell.
         if (section == SECTION_CALL && m == TIME) measure.direction = NEITHER;
         arrput(difference.figures, figure_of(&measure, before, after, least_time));
@@ -196,14 +198,14 @@ static int by_section_and_weight(const void *left, const void *right) {
 }
 
 static void compare_rows(Comparison *comparison) {
-    Row *rows[SECTIONS] = {0};
-    gather(rows, BEFORE, &comparison->before);
-    gather(rows, AFTER, &comparison->after);
+    ComparedRow *rows[SECTIONS] = {0};
+    gather_side(rows, BEFORE, &comparison->before);
+    gather_side(rows, AFTER, &comparison->after);
     static const char *const sum_names[SECTIONS] = {
         [SECTION_KERNEL] = "kernels", [SECTION_COPY] = "copies", [SECTION_CALL] = "API calls"};
     double device_time = 0;
     for (Section section = SECTION_KERNEL; section < SECTIONS; section++) {
-        Row sum = sum_of(sum_names[section], rows[section]);
+        ComparedRow sum = sum_of_rows(sum_names[section], rows[section]);
         double time = fmax(time_or_0(sum.values[BEFORE][TIME]), time_or_0(sum.values[AFTER][TIME]));
         device_time = fmax(device_time, time);
         // The calls' time is mostly waiting.
@@ -280,8 +282,8 @@ bool figure_exceeds(const Figure *figure, const Threshold *thresholds) {
 }
 
 // Counts the places where a figure was compared, and finds one where a profile lacks it.
-static const Difference *find_unknown(const Comparison *comparison, const char *name,
-                                      const Figure **unknown, size_t *compared) {
+static const Difference *find_unrecorded_figure(const Comparison *comparison, const char *name,
+                                                const Figure **unknown, size_t *compared) {
     const Difference *where = NULL;
     arreach(difference, comparison->differences) {
         arreach(figure, difference->figures) {
@@ -298,7 +300,7 @@ static const Difference *find_unknown(const Comparison *comparison, const char *
 bool comparison_judges(const Comparison *comparison, const char *figure, Error *why) {
     const Figure *unknown;
     size_t compared = 0;
-    const Difference *where = find_unknown(comparison, figure, &unknown, &compared);
+    const Difference *where = find_unrecorded_figure(comparison, figure, &unknown, &compared);
     if (where)
         return error_set(why, "%s has no %s for %.200s",
                          isnan(unknown->before) ? "BEFORE" : "AFTER", figure, where->name);
@@ -317,7 +319,7 @@ bool comparison_judges_all(const Comparison *comparison, Error *why) {
     const char *names = NULL;
     for (size_t m = 0; m < MEASURES; m++) {
         const char *name = measures[m].name;
-        if (find_unknown(comparison, name, &(const Figure *){NULL}, &(size_t){0}))
+        if (find_unrecorded_figure(comparison, name, &(const Figure *){NULL}, &(size_t){0}))
             names = names ? arena_printf(&arena, "%s, %s", names, name) : name;
     }
     if (names) error_set(why, "could not check what only one file has: %s", names);

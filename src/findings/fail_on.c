@@ -12,7 +12,7 @@ RuleSet fail_on_rule_bit(const char *id) {
     return 0;
 }
 
-static bool refuse(const char *id, Error *error) {
+static bool refuse_unknown_rule(const char *id, Error *error) {
     Suggestion suggestion = {.word = id};
     text_suggest(&suggestion, "all");
     for (size_t i = 0; findings_rule_id(i); i++) text_suggest(&suggestion, findings_rule_id(i));
@@ -28,12 +28,12 @@ static bool refuse(const char *id, Error *error) {
     return false;
 }
 
-static bool add_word(FailOn *fail_on, const char *word, Error *error) {
+static bool add_rule_word(FailOn *fail_on, const char *word, Error *error) {
     bool leave_out = word[0] == '-', all = strcmp(word + leave_out, "all") == 0;
     RuleSet bits = all ? 0 : fail_on_rule_bit(word + leave_out);
     for (size_t i = 0; all && findings_rule_id(i); i++)
         if (strcmp(findings_rule_id(i), "startup") != 0) bits |= (RuleSet)1 << i;
-    if (!bits) return refuse(word + leave_out, error);
+    if (!bits) return refuse_unknown_rule(word + leave_out, error);
     fail_on->rules = leave_out ? fail_on->rules & ~bits : fail_on->rules | bits;
     fail_on->named = (fail_on->named | (all ? 0 : bits)) & fail_on->rules;
     return true;
@@ -46,7 +46,7 @@ bool fail_on_add(FailOn *fail_on, const char *text, Error *error) {
     bool parsed = true;
     for (char *word = strtok_r(words, ", ", &rest); parsed && word;
          word = strtok_r(NULL, ", ", &rest))
-        parsed = add_word(fail_on, word, error);
+        parsed = add_rule_word(fail_on, word, error);
     free(words);
     return parsed;
 }
@@ -61,7 +61,7 @@ bool fail_on_names(const FailOn *fail_on, const char *rule) {
 }
 
 // True if there are none. Else false, with their ids after `lead`.
-static bool is_empty(RuleSet rules, const char *lead, Error *error) {
+static bool is_empty_else_list(RuleSet rules, const char *lead, Error *error) {
     Arena arena = {0};
     const char *ids = NULL;
     for (size_t i = 0; findings_rule_id(i); i++) {
@@ -76,7 +76,7 @@ static bool is_empty(RuleSet rules, const char *lead, Error *error) {
 bool fail_on_passes(const FailOn *fail_on, const Findings *findings, Error *error) {
     RuleSet found = 0;
     arreach(finding, findings->list) found |= fail_on_rule_bit(finding->rule);
-    return is_empty(found & fail_on->rules, "found", error);
+    return is_empty_else_list(found & fail_on->rules, "found", error);
 }
 
 // The least that a profile must show for the rule to have had anything to judge.
@@ -100,14 +100,14 @@ static Shown least_shown(const char *rule) {
     return SHOWS_KERNELS;
 }
 
-static RuleSet beside_the_point(const Judged *judged) {
+static RuleSet inapplicable_rules(const Judged *judged) {
     if (judged->is_job) return 0;
     return fail_on_rule_bit(RULE_STRAGGLER) | fail_on_rule_bit(RULE_EXPOSED_COMMUNICATION);
 }
 
 // Why a rule could not be judged, or NULL.
-static const char *obstacle(const Judged *judged, const char *rule) {
-    if (fail_on_rule_bit(rule) & beside_the_point(judged))
+static const char *why_not_judged(const Judged *judged, const char *rule) {
+    if (fail_on_rule_bit(rule) & inapplicable_rules(judged))
         return "It compares the ranks of a job: give -i the files of them all.";
     if (judged->shown < least_shown(rule))
         return judged->shown == SHOWS_TRANSFERS ? "No kernel was recorded."
@@ -118,10 +118,10 @@ static const char *obstacle(const Judged *judged, const char *rule) {
     return NULL;
 }
 
-static RuleSet unjudged(const FailOn *fail_on, const Judged *judged) {
+static RuleSet unjudged_rules(const FailOn *fail_on, const Judged *judged) {
     RuleSet rules = 0;
     for (size_t i = 0; findings_rule_id(i); i++)
-        if (obstacle(judged, findings_rule_id(i))) rules |= (RuleSet)1 << i;
+        if (why_not_judged(judged, findings_rule_id(i))) rules |= (RuleSet)1 << i;
     return rules & fail_on->rules;
 }
 
@@ -129,14 +129,15 @@ bool fail_on_judged(const FailOn *fail_on, const Judged *judged, Error *error) {
     if (fail_on->rules != fail_on->named && judged->shown < SHOWS_TRANSFERS)
         return error_set(error,
                          "--fail-on: no kernel or copy was recorded, so there is nothing to judge");
-    RuleSet lacking = unjudged(fail_on, judged);
+    RuleSet lacking = unjudged_rules(fail_on, judged);
     RuleSet needed = lacking == fail_on->rules ? lacking : lacking & fail_on->named;
     if (!needed) return true;
     const char *rule = findings_rule_id((size_t)__builtin_ctzll(needed));
-    return error_set(error, "--fail-on: %s could not be checked. %s", rule, obstacle(judged, rule));
+    return error_set(error, "--fail-on: %s could not be checked. %s", rule,
+                     why_not_judged(judged, rule));
 }
 
 bool fail_on_judged_all(const FailOn *fail_on, const Judged *judged, Error *error) {
-    return is_empty(unjudged(fail_on, judged) & ~beside_the_point(judged), "could not check",
-                    error);
+    return is_empty_else_list(unjudged_rules(fail_on, judged) & ~inapplicable_rules(judged),
+                              "could not check", error);
 }

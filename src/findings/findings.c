@@ -56,7 +56,7 @@ static bool has_total(const Profile *profile, TotalKind kind) {
     return false;
 }
 
-static bool is_empty(const Profile *profile) {
+static bool shows_no_cuda(const Profile *profile) {
     return !profile->totals && !profile->samples && !profile->metric_totals;
 }
 
@@ -78,7 +78,7 @@ static bool work_is_untraced(const Profile *profile) {
 }
 
 // The NEEDS_ flags that the profile meets, in a timeline or in totals.
-static unsigned evidence_in(const Profile *profile, const Model *model) {
+static unsigned needs_met_by(const Profile *profile, const Model *model) {
     return (work_is_untraced(profile) ? 0 : NEEDS_WORK) |
            (has_total(profile, TOTAL_CALL) ? NEEDS_CALLS : 0) |
            ((model ? model->timed : has_timed_totals(profile)) ? NEEDS_CLOCK : 0);
@@ -90,7 +90,7 @@ static void run_rule(Diagnosis *diagnosis, const Rule *rule, unsigned evidence) 
     // A kernel rule states no needs, and says itself which counts it lacks.
     unsigned missing = (rule->needs ? rule->needs : NEEDS_WORK) & ~evidence;
     bool has_timeline = diagnosis->model && (profile->calls || !(rule->needs & NEEDS_CALLS));
-    if (is_empty(profile))
+    if (shows_no_cuda(profile))
         rule_lacks(diagnosis, "The profile holds no CUDA calls, kernels or copies.");
     else if ((missing & NEEDS_CLOCK) && !profile_gives(profile, NUMBERS_TIMES))
         rule_lacks(diagnosis, profile_source(profile, NUMBERS_TIMES).remedy);
@@ -132,7 +132,7 @@ Findings findings_of(const Profile *profile, const Metrics *metrics, const Calib
                            .model = model_new(profile),
                            .pytorch = is_pytorch(profile),
                            .thrust = has_kernel_of(profile, "6thrust", "thrust::")};
-    unsigned evidence = evidence_in(profile, diagnosis.model);
+    unsigned evidence = needs_met_by(profile, diagnosis.model);
     subjects_gather(&diagnosis);
     roofline_place(&diagnosis);
     Pricing pricing = pricing_begin(&diagnosis);
@@ -141,7 +141,7 @@ Findings findings_of(const Profile *profile, const Metrics *metrics, const Calib
             diagnosis.named = named >> i & 1;
             if (rules[i]->stage == stage) run_rule(&diagnosis, rules[i], evidence);
         }
-        pricing_settle(&pricing, &diagnosis, stage);
+        pricing_judge_stage(&pricing, &diagnosis, stage);
     }
     pricing_end(&pricing);
     subjects_free(&diagnosis);

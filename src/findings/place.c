@@ -16,28 +16,28 @@ typedef struct {
     uint32_t pid;
     Time start, end;
     double weight;
-} Suspect;
+} SuspectCall;
 
 typedef struct {
-    Suspect suspect;
+    SuspectCall suspect;
     Time moment;
     const Range *operation, *range, *function; // the outermost, and the two innermost
-} Probe;
+} RangeProbe;
 
 typedef struct {
     uint64_t key;
     double weight;
     const CallSite *site;
-} Tally;
+} SiteTally;
 
-static Suspect suspect_at(const Model *model, const Change *change) {
+static SuspectCall suspect_at(const Model *model, const Change *change) {
     const Step *step = &model->steps[change->step];
     double in_gap = fabs((double)step->gap * (1 - change->gap));
     double in_step = fabs((double)step->duration * (1 - change->duration));
-    Suspect suspect = {.call = step_call(model, step), .weight = 1 + in_gap + in_step};
+    SuspectCall suspect = {.call = step_call(model, step), .weight = 1 + in_gap + in_step};
     if (step_is_work(step)) {
         Work work = step_work(model, step);
-        return (Suspect){suspect.call, work.pid, work.start, work.end, suspect.weight};
+        return (SuspectCall){suspect.call, work.pid, work.start, work.end, suspect.weight};
     }
     bool before = step_on_host(step) && in_gap > OWN_PLACE_NS && in_gap > in_step;
     suspect.pid = suspect.call->pid;
@@ -51,11 +51,11 @@ static Suspect suspect_at(const Model *model, const Change *change) {
 typedef struct {
     uint64_t key;
     const CallSite *value;
-} SiteEntry;
+} SiteOfCall;
 
 typedef struct {
-    SiteEntry *sites; // by process and correlation
-    Tally *tallies;   // by line, or else by function
+    SiteOfCall *sites;  // by process and correlation
+    SiteTally *tallies; // by line, or else by function
     struct {
         Text key;     // an API function
         double value; // the weight of its calls since the last that has a site
@@ -72,7 +72,7 @@ static SiteVote site_vote_begin(const Profile *profile) {
 }
 
 // Stacks are sampled ever more thinly, so a call with one stands for those before it with none.
-static void site_vote_add(SiteVote *vote, const Suspect *suspect) {
+static void site_vote_add(SiteVote *vote, const SuspectCall *suspect) {
     if (!vote->sites || !suspect->call) return;
     uint64_t call = pair_key(suspect->call->pid, suspect->call->correlation);
     const CallSite *site = hmget(vote->sites, call);
@@ -81,12 +81,12 @@ static void site_vote_add(SiteVote *vote, const Suspect *suspect) {
     hmput(vote->unplaced, function, site ? 0 : weight);
     if (!site) return;
     uint64_t key = site->line ? pair_key(site->file, site->line) : site->function;
-    Tally tally = hmgets(vote->tallies, key);
-    hmputs(vote->tallies, ((Tally){key, tally.weight + weight, site}));
+    SiteTally tally = hmgets(vote->tallies, key);
+    hmputs(vote->tallies, ((SiteTally){key, tally.weight + weight, site}));
 }
 
 static const CallSite *site_vote_end(SiteVote *vote) {
-    Tally best = {0};
+    SiteTally best = {0};
     for (ptrdiff_t i = 0; i < hmlen(vote->tallies); i++)
         if (vote->tallies[i].weight > best.weight) best = vote->tallies[i];
     hmfree(vote->sites);
@@ -95,7 +95,7 @@ static const CallSite *site_vote_end(SiteVote *vote) {
     return best.site;
 }
 
-static bool function_gives_work(const Model *model, SiteEntry *sites, Text function) {
+static bool function_gives_work(const Model *model, SiteOfCall *sites, Text function) {
     model_each(model, step) {
         if (step->kind != STEP_CALL || !role_gives_work(step->role)) continue;
         uint64_t call = pair_key(step_call(model, step)->pid, step_call(model, step)->correlation);
@@ -124,11 +124,12 @@ static const CallSite *site_outside_helper(const Model *model, const CallSite *s
 
 // ---- Ranges ----
 
-static Probe probe_at(const Suspect *suspect) {
+static RangeProbe probe_at(const SuspectCall *suspect) {
     const Call *call = suspect->call;
     bool before = suspect->end == call->start && suspect->start < call->start;
     Time start = before ? suspect->start : call->start, end = before ? suspect->end : call->end;
-    return (Probe){.suspect = *suspect, .moment = start < 0 ? start : start + (end - start) / 2};
+    return (RangeProbe){.suspect = *suspect,
+                        .moment = start < 0 ? start : start + (end - start) / 2};
 }
 
 // Python frames of PyTorch itself, of other packages and of built-ins are not the user's.
@@ -138,7 +139,7 @@ static bool is_users_function(const char *name) {
 }
 
 // Ranges come in order of start, so the first around a moment is the outermost.
-static void enclose(const Profile *profile, Probe *probe, const Range *range) {
+static void record_enclosing_range(const Profile *profile, RangeProbe *probe, const Range *range) {
     const Call *call = probe->suspect.call;
     if (range->pid != call->pid || range->thread != call->thread) return;
     const char *name = profile_string(profile, range->name);
@@ -148,27 +149,27 @@ static void enclose(const Profile *profile, Probe *probe, const Range *range) {
     if (range->kind == RANGE_FUNCTION && is_users_function(name)) probe->function = range;
 }
 
-static int by_moment(const void *a, const void *b) {
-    return COMPARE(((const Probe *)a)->moment, ((const Probe *)b)->moment);
+static int by_probe_moment(const void *a, const void *b) {
+    return COMPARE(((const RangeProbe *)a)->moment, ((const RangeProbe *)b)->moment);
 }
 
-static void find_ranges(const Profile *profile, Probe *probes, size_t count) {
-    qsort(probes, count, sizeof *probes, by_moment);
+static void find_ranges(const Profile *profile, RangeProbe *probes, size_t count) {
+    qsort(probes, count, sizeof *probes, by_probe_moment);
     size_t first = 0;
     arreach(range, profile->ranges) {
         while (first < count && probes[first].moment < range->start) first++;
         if (first == count) break;
         for (size_t i = first; i < count && probes[i].moment < range->end; i++)
-            enclose(profile, &probes[i], range);
+            record_enclosing_range(profile, &probes[i], range);
     }
 }
 
-static Text probe_name(const Probe *probe) {
+static Text probe_name(const RangeProbe *probe) {
     return probe->operation ? probe->operation->name : probe->range ? probe->range->name : 0;
 }
 
-static const Probe *commonest(const Probe *probes, size_t count) {
-    const Probe *best = NULL;
+static const RangeProbe *commonest_probe(const RangeProbe *probes, size_t count) {
+    const RangeProbe *best = NULL;
     size_t most = 0;
     for (size_t i = 0; i < count; i++) {
         size_t votes = 0;
@@ -184,7 +185,8 @@ static const Probe *commonest(const Probe *probes, size_t count) {
 
 // ---- The caller, in words ----
 
-static const char *joined(Arena *arena, const char *text, const char *link, const char *more) {
+static const char *join_caller_text(Arena *arena, const char *text, const char *link,
+                                    const char *more) {
     return text ? arena_printf(arena, "%s%s%s", text, link, more) : more;
 }
 
@@ -194,8 +196,8 @@ static const char *operator_name(const Profile *profile, const Range *operation)
     return text_starts_with(name, backward) ? name + strlen(backward) : name;
 }
 
-static void describe(Diagnosis *diagnosis, const CallSite *site, const Probe *probe,
-                     Finding *finding) {
+static void describe_place(Diagnosis *diagnosis, const CallSite *site, const RangeProbe *probe,
+                           Finding *finding) {
     const Profile *profile = diagnosis->profile;
     Arena *arena = diagnosis->arena;
     const char *caller = NULL;
@@ -208,15 +210,17 @@ static void describe(Diagnosis *diagnosis, const CallSite *site, const Probe *pr
     else if (site && site->function)
         caller = profile_string(profile, site->function);
     if (probe && probe->function)
-        caller = joined(arena, caller, ", under ", profile_string(profile, probe->function->name));
+        caller = join_caller_text(arena, caller, ", under ",
+                                  profile_string(profile, probe->function->name));
     else if (probe && probe->range)
-        caller = joined(
+        caller = join_caller_text(
             arena, caller, ", in ",
             arena_printf(arena, "range \"%s\"", profile_string(profile, probe->range->name)));
     finding->caller = caller;
 }
 
-static void show_moment(const Diagnosis *diagnosis, const Suspect *suspect, Finding *finding) {
+static void set_finding_moment(const Diagnosis *diagnosis, const SuspectCall *suspect,
+                               Finding *finding) {
     finding->pid = suspect->pid;
     if (!diagnosis->model || !diagnosis->model->timed) return;
     finding->start = suspect->start;
@@ -226,21 +230,21 @@ static void show_moment(const Diagnosis *diagnosis, const Suspect *suspect, Find
 void place_at_changes(Diagnosis *diagnosis, const Change *changes, bool on_host, Finding *finding) {
     const Model *model = diagnosis->model;
     SiteVote vote = on_host ? site_vote_begin(diagnosis->profile) : (SiteVote){0};
-    Suspect heaviest = {0};
+    SuspectCall heaviest = {0};
     double total = 0;
     arreach(change, changes) {
-        Suspect suspect = suspect_at(model, change);
+        SuspectCall suspect = suspect_at(model, change);
         if (suspect.weight > heaviest.weight) heaviest = suspect;
         total += suspect.weight;
         site_vote_add(&vote, &suspect);
     }
-    show_moment(diagnosis, &heaviest, finding);
+    set_finding_moment(diagnosis, &heaviest, finding);
 
-    Probe probes[PROBES];
+    RangeProbe probes[PROBES];
     size_t count = 0, drawn = 0;
     double passed = 0;
     for (size_t i = 0; diagnosis->profile->ranges && i < arrlenu(changes); i++) {
-        Suspect suspect = suspect_at(model, &changes[i]);
+        SuspectCall suspect = suspect_at(model, &changes[i]);
         passed += suspect.weight;
         for (; drawn < PROBES && ((double)drawn + 0.5) * total / PROBES < passed; drawn++)
             if (suspect.call) probes[count++] = probe_at(&suspect);
@@ -250,15 +254,15 @@ void place_at_changes(Diagnosis *diagnosis, const Change *changes, bool on_host,
     CallSite outer;
     if (site && role_is_inquiry(model->steps[changes->step].role))
         site = site_outside_helper(model, site, &outer);
-    describe(diagnosis, site, commonest(probes, count), finding);
+    describe_place(diagnosis, site, commonest_probe(probes, count), finding);
 }
 
 void place_at_call(Diagnosis *diagnosis, const Call *call, Finding *finding) {
-    Suspect suspect = {call, call->pid, call->start, call->end, 1};
+    SuspectCall suspect = {call, call->pid, call->start, call->end, 1};
     SiteVote vote = site_vote_begin(diagnosis->profile);
     site_vote_add(&vote, &suspect);
-    show_moment(diagnosis, &suspect, finding);
-    Probe probe = probe_at(&suspect);
+    set_finding_moment(diagnosis, &suspect, finding);
+    RangeProbe probe = probe_at(&suspect);
     find_ranges(diagnosis->profile, &probe, 1);
-    describe(diagnosis, site_vote_end(&vote), &probe, finding);
+    describe_place(diagnosis, site_vote_end(&vote), &probe, finding);
 }

@@ -14,7 +14,7 @@
 static const double LEAST_DEVICE_SHARE = 0.02, LEAST_RUN_SHARE = 0.001;
 enum { LEAST_SAVING_NS = 100000, LEAST_KERNEL_SAVING_NS = 2000 };
 
-static Proposal *add(Diagnosis *diagnosis, const Finding *finding) {
+static Proposal *add_proposal(Diagnosis *diagnosis, const Finding *finding) {
     Proposal proposal = {.finding = *finding, .rule = diagnosis->rule, .named = diagnosis->named};
     Finding *copy = &proposal.finding;
     copy->rule = diagnosis->rule->id;
@@ -40,7 +40,7 @@ void rule_propose_with_outlay(Diagnosis *diagnosis, const Finding *finding, Chan
     bool sorted = true;
     for (size_t i = 1; i < arrlenu(changes); i++) sorted &= changes[i - 1].step <= changes[i].step;
     if (!sorted) arrsort(changes, by_step);
-    Proposal *proposal = add(diagnosis, finding);
+    Proposal *proposal = add_proposal(diagnosis, finding);
     proposal->changes = changes;
     proposal->outlay = outlay;
 }
@@ -51,7 +51,7 @@ void rule_propose(Diagnosis *diagnosis, const Finding *finding, Change *changes)
 
 void rule_propose_kernel(Diagnosis *diagnosis, const Finding *finding, double share,
                          bool by_counts) {
-    Proposal *proposal = add(diagnosis, finding);
+    Proposal *proposal = add_proposal(diagnosis, finding);
     proposal->kind = PROPOSAL_KERNEL;
     proposal->by_counts = by_counts;
     proposal->share = isnan(share) ? share : fmin(fmax(share, 0), 1);
@@ -59,7 +59,7 @@ void rule_propose_kernel(Diagnosis *diagnosis, const Finding *finding, double sh
 
 void rule_propose_estimate(Diagnosis *diagnosis, const Finding *finding, Time saving,
                            const Call *call) {
-    Proposal *proposal = add(diagnosis, finding);
+    Proposal *proposal = add_proposal(diagnosis, finding);
     proposal->kind = PROPOSAL_ESTIMATE;
     proposal->finding.saving = saving;
     size_t processes = arrlenu(diagnosis->profile->processes);
@@ -157,7 +157,7 @@ static Change *kernel_changes(const Model *model, const Proposal *proposal) {
 }
 
 // The most that a proposal saves on top of the accepted ones, or TIME_UNKNOWN.
-static Time price(const Pricing *pricing, Diagnosis *diagnosis, Proposal *proposal) {
+static Time price_proposal(const Pricing *pricing, Diagnosis *diagnosis, Proposal *proposal) {
     if (proposal->kind == PROPOSAL_ESTIMATE) return proposal->finding.saving;
     if (proposal->kind == PROPOSAL_KERNEL) {
         Time left = pricing->kernel_left[proposal->finding.kernel];
@@ -181,7 +181,7 @@ static void accept_unpriced(Diagnosis *diagnosis, Proposal *proposal, Time at_st
     arrput(diagnosis->findings->list, proposal->finding);
 }
 
-static void accept(Pricing *pricing, Diagnosis *diagnosis, Proposal *proposal, Time saving) {
+static void accept_priced(Pricing *pricing, Diagnosis *diagnosis, Proposal *proposal, Time saving) {
     Finding *finding = &proposal->finding;
     Model *model = diagnosis->model;
     finding->saving = saving;
@@ -210,12 +210,12 @@ static int by_saving_alone(const void *left, const void *right) {
     return strcmp(a->finding.title, b->finding.title);
 }
 
-void pricing_settle(Pricing *pricing, Diagnosis *diagnosis, Stage stage) {
+void pricing_judge_stage(Pricing *pricing, Diagnosis *diagnosis, Stage stage) {
     arreach(proposal, diagnosis->proposals) {
         Time kernel_time = pricing->kernel_left[proposal->finding.kernel];
         if (proposal->kind == PROPOSAL_KERNEL)
             proposal->finding.cost = kernel_time ? kernel_time : TIME_UNKNOWN;
-        proposal->alone = price(pricing, diagnosis, proposal);
+        proposal->alone = price_proposal(pricing, diagnosis, proposal);
     }
     arrsort(diagnosis->proposals, by_saving_alone);
 
@@ -223,17 +223,17 @@ void pricing_settle(Pricing *pricing, Diagnosis *diagnosis, Stage stage) {
     arreach(proposal, diagnosis->proposals) {
         Time least = least_saving(pricing, proposal), saving = proposal->alone;
         if (stays_because_named(proposal)) least = 0;
-        if (!untouched && saving >= least) saving = price(pricing, diagnosis, proposal);
+        if (!untouched && saving >= least) saving = price_proposal(pricing, diagnosis, proposal);
         Time doubt = saving == TIME_UNKNOWN ? 0 : proposal->outlay.most - proposal->outlay.least;
         if (saving == TIME_UNKNOWN || saving - doubt >= least) {
-            accept(pricing, diagnosis, proposal, saving - doubt);
+            accept_priced(pricing, diagnosis, proposal, saving - doubt);
             untouched = false;
         } else if (saving >= least) {
             accept_unpriced(diagnosis, proposal, saving);
         } else if (proposal->by_counts) {
             proposal->share = NAN;
             arrfree(proposal->changes);
-            accept(pricing, diagnosis, proposal, TIME_UNKNOWN);
+            accept_priced(pricing, diagnosis, proposal, TIME_UNKNOWN);
         }
         arrfree(proposal->changes);
     }

@@ -48,5 +48,5 @@ typedef struct {
 
 Pricing pricing_begin(Diagnosis *diagnosis);
 // Prices and clears the diagnosis's proposals, which are those of `stage`.
-void pricing_settle(Pricing *pricing, Diagnosis *diagnosis, Stage stage);
+void pricing_judge_stage(Pricing *pricing, Diagnosis *diagnosis, Stage stage);
 void pricing_end(Pricing *pricing);

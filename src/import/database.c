@@ -17,7 +17,7 @@ enum { STEPS_A_REPORT = 20000, STEPS_A_BYTE_LIMIT = 8 };
 typedef struct {
     const char *text;
     Text name; // once it is in the profile
-} String;
+} DatabaseString;
 
 struct Database {
     sqlite3 *sqlite;
@@ -30,7 +30,7 @@ struct Database {
     } * tables;
     struct {
         int64_t key;
-        String value;
+        DatabaseString value;
     } * strings;
     const char *id_column;
     Arena arena;
@@ -48,7 +48,7 @@ struct Row {
     } slots[COLUMN_SLOTS];
 };
 
-static int on_steps(void *context) {
+static int report_query_progress(void *context) {
     Database *database = context;
     int pages, most;
     sqlite3_db_status(database->sqlite, SQLITE_DBSTATUS_CACHE_MISS, &pages, &most, false);
@@ -58,7 +58,7 @@ static int on_steps(void *context) {
     return database->steps / STEPS_A_BYTE_LIMIT > database->file_size;
 }
 
-static void note_failure(Database *database, int code) {
+static void record_damage(Database *database, int code) {
     if (database->damage) return;
     database->damage = code == SQLITE_TOOBIG
                            ? "the file has a value longer than the limit of 16 MiB"
@@ -66,12 +66,12 @@ static void note_failure(Database *database, int code) {
 }
 
 // Runs a query that sqlite3_mprintf made, and frees it.
-static void run(Database *database, char *sql, RowHandler *take, void *context) {
+static void run_query(Database *database, char *sql, RowHandler *take, void *context) {
     Row row = {.database = database};
     int code = sqlite3_prepare_v2(database->sqlite, sql, -1, &row.query, NULL);
     if (code == SQLITE_OK)
         while ((code = sqlite3_step(row.query)) == SQLITE_ROW) take(context, &row);
-    if (code != SQLITE_DONE) note_failure(database, code);
+    if (code != SQLITE_DONE) record_damage(database, code);
     sqlite3_finalize(row.query);
     sqlite3_free(sql);
 }
@@ -128,11 +128,11 @@ Database *database_open(const char *path, Progress *progress, Error *error) {
     // Without this, SQLite refuses all of a file that is shorter than its header says.
     sqlite3_db_config(sqlite, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     sqlite3_drop_modules(sqlite, NULL);
-    sqlite3_progress_handler(sqlite, STEPS_A_REPORT, on_steps, database);
+    sqlite3_progress_handler(sqlite, STEPS_A_REPORT, report_query_progress, database);
     sqlite3_exec(sqlite, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
     sh_new_arena(database->tables);
-    run(database, sqlite3_mprintf("SELECT name FROM sqlite_master WHERE type = 'table'"),
-        take_table, database);
+    run_query(database, sqlite3_mprintf("SELECT name FROM sqlite_master WHERE type = 'table'"),
+              take_table, database);
     return database;
 }
 
@@ -153,7 +153,7 @@ bool database_has(Database *database, const char *table) {
 void database_each(Database *database, const char *table, RowHandler *take, void *context) {
     if (!database_has(database, table)) return;
     shgetp(database->tables, table)->was_read = true;
-    run(database, sqlite3_mprintf("SELECT * FROM \"%w\"", table), take, context);
+    run_query(database, sqlite3_mprintf("SELECT * FROM \"%w\"", table), take, context);
 }
 
 static void see_if_event(void *is_event, Row *row) {
@@ -168,17 +168,17 @@ void database_omit_unread(Database *database, Omissions *omissions) {
         const char *table = database->tables[i].key;
         bool has_events = false;
         if (!database->tables[i].was_read)
-            run(database, sqlite3_mprintf("SELECT * FROM \"%w\" LIMIT 1", table), see_if_event,
-                &has_events);
+            run_query(database, sqlite3_mprintf("SELECT * FROM \"%w\" LIMIT 1", table),
+                      see_if_event, &has_events);
         if (!has_events) continue;
         char *kind = xasprintf("table %s", table);
-        omit(omissions, kind);
+        omissions_add(omissions, kind);
         free(kind);
     }
     database->damage = damage;
 }
 
-static void take_least(void *context, Row *row) {
+static void take_least_value(void *context, Row *row) {
     int64_t *least = context;
     *least = row_integer(row, "least", *least);
 }
@@ -186,8 +186,9 @@ static void take_least(void *context, Row *row) {
 int64_t database_least(Database *database, const char *table, const char *column,
                        int64_t otherwise) {
     if (database_has(database, table))
-        run(database, sqlite3_mprintf("SELECT min(\"%w\") AS least FROM \"%w\"", column, table),
-            take_least, &otherwise);
+        run_query(database,
+                  sqlite3_mprintf("SELECT min(\"%w\") AS least FROM \"%w\"", column, table),
+                  take_least_value, &otherwise);
     return otherwise;
 }
 
@@ -196,7 +197,7 @@ static void take_string(void *context, Row *row) {
     const char *text = row_text(row, "value");
     int64_t id = row_integer(row, database->id_column, UNKNOWN);
     if (text && id != UNKNOWN)
-        hmput(database->strings, id, ((String){arena_strdup(&database->arena, text), 0}));
+        hmput(database->strings, id, ((DatabaseString){arena_strdup(&database->arena, text), 0}));
 }
 
 void database_load_strings(Database *database, const char *table, const char *id_column) {
@@ -204,18 +205,18 @@ void database_load_strings(Database *database, const char *table, const char *id
     database_each(database, table, take_string, database);
 }
 
-static String *find_string(Database *database, int64_t id) {
+static DatabaseString *find_string(Database *database, int64_t id) {
     ptrdiff_t at = hmgeti(database->strings, id);
     return at < 0 ? NULL : &database->strings[at].value;
 }
 
 const char *database_string(Database *database, int64_t id) {
-    const String *string = find_string(database, id);
+    const DatabaseString *string = find_string(database, id);
     return string ? string->text : NULL;
 }
 
 // The index of a column that has a value in this row, or -1.
-static int column_of(Row *row, const char *name) {
+static int column_index_of(Row *row, const char *name) {
     __typeof__(&row->slots[0]) slot = &row->slots[(uintptr_t)name % COLUMN_SLOTS];
     if (slot->name != name) {
         slot->name = name;
@@ -229,14 +230,14 @@ static int column_of(Row *row, const char *name) {
 }
 
 int64_t row_integer(Row *row, const char *column, int64_t otherwise) {
-    int index = column_of(row, column);
+    int index = column_index_of(row, column);
     return index < 0 ? otherwise : sqlite3_column_int64(row->query, index);
 }
 
 uint32_t row_number(Row *row, const char *column) { return (uint32_t)row_integer(row, column, 0); }
 
 const char *row_text(Row *row, const char *column) {
-    int index = column_of(row, column);
+    int index = column_index_of(row, column);
     return index < 0 ? NULL : (const char *)sqlite3_column_text(row->query, index);
 }
 
@@ -245,13 +246,13 @@ const char *row_string(Row *row, const char *column) {
 }
 
 Text row_name(Row *row, const char *column, Profile *profile) {
-    String *string = find_string(row->database, row_integer(row, column, UNKNOWN));
+    DatabaseString *string = find_string(row->database, row_integer(row, column, UNKNOWN));
     if (string && !string->name) string->name = profile_text_of(profile, string->text);
     return string ? string->name : 0;
 }
 
 uint64_t row_packed(Row *row, const char *column, size_t offset, size_t size) {
-    int index = column_of(row, column);
+    int index = column_index_of(row, column);
     const uint8_t *bytes = index < 0 ? NULL : sqlite3_column_blob(row->query, index);
     if (!bytes || offset + size > (size_t)sqlite3_column_bytes(row->query, index)) return 0;
     uint64_t value = 0;

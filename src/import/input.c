@@ -28,7 +28,7 @@ typedef struct InputState {
     size_t wide_length, narrow_length, narrow_used;
 } InputState;
 
-static bool too_large(Error *error) {
+static bool refuse_too_large(Error *error) {
     return error_set(error, "it is larger than the limit of %s; record a shorter run",
                      units_bytes((double)INPUT_SIZE_LIMIT).text);
 }
@@ -46,7 +46,7 @@ static ssize_t read_unpacked(Input *input, char *buffer, size_t size, Error *err
                   colon ? colon + 2 : message);
         return -1;
     }
-    if (unpacked > INPUT_SIZE_LIMIT) return too_large(error), -1;
+    if (unpacked > INPUT_SIZE_LIMIT) return refuse_too_large(error), -1;
     if (unpacked > INPUT_RATIO_FREE_BYTES && unpacked / INPUT_RATIO_LIMIT > packed) {
         error_set(error,
                   "it unpacks to more than the limit of %d times its size; if it is a real trace, "
@@ -59,7 +59,7 @@ static ssize_t read_unpacked(Input *input, char *buffer, size_t size, Error *err
 }
 
 // Converts the next piece of UTF-16. `narrow` stays empty at the end of the stream.
-static bool convert_piece(Input *input, Error *error) {
+static bool convert_utf16_piece(Input *input, Error *error) {
     InputState *state = input->state;
     ssize_t length =
         read_unpacked(input, state->wide + state->wide_length, PIECE - state->wide_length, error);
@@ -80,7 +80,8 @@ ssize_t input_read(Input *input, char *buffer, size_t size, Error *error) {
     if (!state->utf16) return read_unpacked(input, buffer, size, error);
     size_t filled = 0;
     while (filled < size) {
-        if (state->narrow_used == state->narrow_length && !convert_piece(input, error)) return -1;
+        if (state->narrow_used == state->narrow_length && !convert_utf16_piece(input, error))
+            return -1;
         size_t ready = state->narrow_length - state->narrow_used;
         if (!ready) break;
         if (ready > size - filled) ready = size - filled;
@@ -100,7 +101,7 @@ void input_rewind(Input *input) {
 
 // Writes a private temporary file with all that `pipe` gives or, if that is -1, the stream.
 // Returns it open, or -1. `*path` names it as soon as it exists.
-static int spill(Input *input, int pipe, char **path, Error *error) {
+static int spill_to_scratch(Input *input, int pipe, char **path, Error *error) {
     int file = scratch_create(path, error);
     if (file < 0) return -1;
     char piece[PIECE];
@@ -111,7 +112,7 @@ static int spill(Input *input, int pipe, char **path, Error *error) {
         if (length < 0) {
             if (pipe >= 0) error_errno(error, "cannot read it");
         } else if ((total += length) > INPUT_SIZE_LIMIT) {
-            too_large(error);
+            refuse_too_large(error);
         } else if (errno = ENOSPC, write(file, piece, (size_t)length) != length) {
             error_errno(error, "cannot write %s", *path);
         } else {
@@ -126,7 +127,7 @@ const char *input_as_file(Input *input, Error *error) {
     InputState *state = input->state;
     if (gzdirect(state->file)) return state->spilled ? state->spilled : input->path;
     if (state->unpacked) return state->unpacked;
-    int file = spill(input, -1, &state->unpacked, error);
+    int file = spill_to_scratch(input, -1, &state->unpacked, error);
     if (file < 0) return NULL;
     close(file);
     return state->unpacked;
@@ -140,14 +141,14 @@ static int open_seekable(Input *input, Error *error) {
     if (S_ISREG(status.st_mode)) return file;
     int copy = -1;
     if (S_ISFIFO(status.st_mode))
-        copy = spill(input, file, &input->state->spilled, error);
+        copy = spill_to_scratch(input, file, &input->state->spilled, error);
     else
         error_set(error, "it is a %s, not a file", S_ISDIR(status.st_mode) ? "folder" : "device");
     close(file);
     return copy;
 }
 
-static void read_mark(InputState *state) {
+static void read_byte_order_mark(InputState *state) {
     unsigned char mark[3] = {0};
     gzread(state->file, mark, sizeof mark);
     bool little = !memcmp(mark, "\xff\xfe", 2), big = !memcmp(mark, "\xfe\xff", 2);
@@ -158,7 +159,7 @@ static void read_mark(InputState *state) {
     state->mark_length = state->utf16 ? 2 : !memcmp(mark, "\xef\xbb\xbf", 3) ? 3 : 0;
 }
 
-static bool begin(Input *input, Error *error) {
+static bool open_and_read_head(Input *input, Error *error) {
     InputState *state = input->state;
     int file = open_seekable(input, error);
     if (file < 0) return false;
@@ -167,8 +168,8 @@ static bool begin(Input *input, Error *error) {
     state->file = gzdopen(file, "rb");
     if (!state->file) abort(); // out of memory
     gzbuffer(state->file, PIECE / 2);
-    if (state->file_size > INPUT_SIZE_LIMIT) return too_large(error);
-    read_mark(state);
+    if (state->file_size > INPUT_SIZE_LIMIT) return refuse_too_large(error);
+    read_byte_order_mark(state);
     input_rewind(input);
     ssize_t length = input_read(input, input->head, INPUT_HEAD_BYTES, error);
     if (length < 0) return false;
@@ -183,7 +184,7 @@ Input *input_open(const char *path, Progress *progress, Error *error) {
     input->path = path;
     input->progress = progress;
     input->state = xcalloc(1, sizeof *input->state);
-    if (begin(input, error)) return input;
+    if (open_and_read_head(input, error)) return input;
     input_close(input);
     return NULL;
 }

@@ -10,7 +10,7 @@
 
 enum { MOST_KINDS = 8, MOST_NOTICES = 32 };
 
-void omit(Omissions *omissions, const char *kind) {
+void omissions_add(Omissions *omissions, const char *kind) {
     if (!omissions->kinds) sh_new_arena(omissions->kinds);
     if (shlen(omissions->kinds) >= MOST_KINDS && shgeti(omissions->kinds, kind) < 0)
         kind = "others";
@@ -19,7 +19,7 @@ void omit(Omissions *omissions, const char *kind) {
 }
 
 // "memory events (12), OSRT_API", or NULL. The caller frees it.
-static char *take_list(Omissions *omissions) {
+static char *take_omitted_list(Omissions *omissions) {
     char *list = NULL;
     for (ptrdiff_t i = 0; i < shlen(omissions->kinds); i++) {
         char count[32] = "", *before = list;
@@ -34,19 +34,19 @@ static char *take_list(Omissions *omissions) {
 }
 
 void omissions_tell_unused(Omissions *omissions, Profile *profile) {
-    char *list = take_list(omissions);
+    char *list = take_omitted_list(omissions);
     if (list) profile_notice(profile, NOTICE_NOTE, "The report leaves out the file's %s.", list);
     free(list);
 }
 
 void omissions_tell_gaps(Omissions *omissions, Profile *profile) {
-    char *list = take_list(omissions);
+    char *list = take_omitted_list(omissions);
     if (list) profile_notice(profile, NOTICE_WARNING, "The file's %s are left out.", list);
     free(list);
 }
 
 void omissions_tell_lost(Omissions *omissions, Profile *profile) {
-    char *list = take_list(omissions);
+    char *list = take_omitted_list(omissions);
     if (!list) return;
     char *cause = xasprintf("The file has %s", list);
     translate_mark_partial(profile, cause);
@@ -54,7 +54,7 @@ void omissions_tell_lost(Omissions *omissions, Profile *profile) {
     free(list);
 }
 
-static bool has_any(const char *text, const char *const *phrases) {
+static bool has_any_phrase(const char *text, const char *const *phrases) {
     while (*phrases && !strcasestr(text, *phrases)) phrases++;
     return *phrases != NULL;
 }
@@ -72,11 +72,11 @@ static bool tells_of_loss(const char *warning) {
         "terminating tracing", "stopped by CUPTI", "stopped early? = 1", NULL};
     // What Nsight Systems samples on the host is not read anyway.
     static const char *const unread[] = {"sampl", "OS runtime", "scheduling", "GPU metrics", NULL};
-    return has_any(warning, losses) && !has_any(warning, unread);
+    return has_any_phrase(warning, losses) && !has_any_phrase(warning, unread);
 }
 
 // The number in "5 records", "Found 12 invalid records" or "1,234 incomplete events"; or 0.
-static int64_t records_in(const char *warning) {
+static int64_t records_named_in(const char *warning) {
     for (const char *at = warning; (at = strpbrk(at, "0123456789"));) {
         bool is_word = at == warning || at[-1] == ' ';
         int64_t count = 0;
@@ -92,7 +92,7 @@ static int64_t records_in(const char *warning) {
 }
 
 void omissions_pass_on(Profile *profile, int64_t pid, const char *warning) {
-    int64_t count = records_in(warning);
+    int64_t count = records_named_in(warning);
     if (tells_of_loss(warning)) arreach(process, profile->processes) {
             if (pid != UNKNOWN && process->pid != pid) continue;
             process->partial = true;

@@ -12,7 +12,7 @@ typedef struct {
 } Omissions;
 
 // Counts one more of a kind, such as "memory events". The text is copied.
-void omit(Omissions *omissions, const char *kind);
+void omissions_add(Omissions *omissions, const char *kind);
 
 // Each of these gives one notice that lists the kinds, if there are any, and frees them.
 // Parts of no use to warpsight, without which every table and finding is still right.

@@ -12,7 +12,7 @@
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
 static char **paths;
 
-static void remove_all(int number) {
+static void remove_scratch_on_signal(int number) {
     arreach(path, paths) unlink(*path);
     raise(number);
 }
@@ -30,9 +30,9 @@ int scratch_create(char **path, Error *error) {
     *path = xasprintf("%s/warpsight-import-XXXXXX", file_temporary_folder());
     int file = mkostemp(*path, O_CLOEXEC);
     if (file < 0) return error_errno(error, "cannot create %s", *path), -1;
-    replace_handlers(remove_all, SIG_DFL); // while the vector moves
+    replace_handlers(remove_scratch_on_signal, SIG_DFL); // while the vector moves
     arrput(paths, *path);
-    replace_handlers(SIG_DFL, remove_all);
+    replace_handlers(SIG_DFL, remove_scratch_on_signal);
     return file;
 }
 
@@ -43,7 +43,7 @@ void scratch_remove(char *path) {
         arrdelswap(paths, i);
     }
     if (paths && !arrlen(paths)) {
-        replace_handlers(remove_all, SIG_DFL);
+        replace_handlers(remove_scratch_on_signal, SIG_DFL);
         arrfree(paths);
     }
     free(path);

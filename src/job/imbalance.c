@@ -13,14 +13,16 @@ static const double WAITED_FOR_SHORTFALL = 0.5;
 // Waiting and exposed communication matter from this share of the span.
 static const double COMMUNICATION_SHARE = 0.05;
 
-static Quantity amount_of(Measure measure, int64_t value) {
+static Quantity measure_in_words(Measure measure, int64_t value) {
     return measure_names[measure].is_time ? units_time((double)value)
                                           : units_count((uint64_t)value);
 }
 
-static double percent(int64_t part, int64_t whole) { return 100.0 * (double)part / (double)whole; }
+static double percent_of(int64_t part, int64_t whole) {
+    return 100.0 * (double)part / (double)whole;
+}
 
-static Finding finding_of(const Job *job, const char *rule) {
+static Finding job_finding_of(const Job *job, const char *rule) {
     return (Finding){rule, .saving = TIME_UNKNOWN, .cost = job->spreads[MEASURE_SPAN].max,
                      .start = TIME_UNKNOWN, .end = TIME_UNKNOWN};
 }
@@ -107,7 +109,7 @@ static bool find_overloaded(Job *job) {
     if (!worst->straggler) return false;
 
     Arena *arena = &job->findings.arena;
-    Finding finding = finding_of(job, RULE_STRAGGLER);
+    Finding finding = job_finding_of(job, RULE_STRAGGLER);
     int64_t excess;
     finding.kernel = heaviest_excess(job, worst, &excess);
     finding.title = arena_printf(arena, "%s is a straggler", rank_name(job, worst));
@@ -121,12 +123,12 @@ static bool find_overloaded(Job *job) {
                              ? ""
                              : arena_printf(arena, " %s() alone has %s more.",
                                             profile_kernel_short_name(job->profile, finding.kernel),
-                                            amount_of(load, excess).text);
-    finding.evidence =
-        arena_printf(arena, "It %s %s%s, %.0f%% more than the median rank's %s.%s%s", verb,
-                     amount_of(load, spread->max).text, unit,
-                     percent(spread->max - spread->median, spread->median),
-                     amount_of(load, spread->median).text, kernel, other_stragglers(job, worst));
+                                            measure_in_words(load, excess).text);
+    finding.evidence = arena_printf(arena, "It %s %s%s, %.0f%% more than the median rank's %s.%s%s",
+                                    verb, measure_in_words(load, spread->max).text, unit,
+                                    percent_of(spread->max - spread->median, spread->median),
+                                    measure_in_words(load, spread->median).text, kernel,
+                                    other_stragglers(job, worst));
     finding.fix = overload_fix(job, worst);
     // With the work spread evenly, the job would end when the average rank does.
     finding.waste = (double)spread->max - sum / (double)spread->ranks;
@@ -149,7 +151,7 @@ static void find_waited_for(Job *job) {
         return;
     late->straggler = true;
     Arena *arena = &job->findings.arena;
-    Finding finding = finding_of(job, RULE_STRAGGLER);
+    Finding finding = job_finding_of(job, RULE_STRAGGLER);
     finding.title = arena_printf(arena, "%s is a straggler", rank_name(job, late));
     finding.evidence =
         arena_printf(arena,
@@ -174,7 +176,7 @@ static void find_exposed(Job *job) {
          cover = measures[MEASURE_COMPUTE] - hidden;
     if ((double)exposed->min <= COMMUNICATION_SHARE * (double)measures[MEASURE_SPAN]) return;
     Arena *arena = &job->findings.arena;
-    Finding finding = finding_of(job, RULE_EXPOSED_COMMUNICATION);
+    Finding finding = job_finding_of(job, RULE_EXPOSED_COMMUNICATION);
     finding.title = "Communication is not hidden behind compute";
     finding.evidence = arena_printf(arena,
                                     "Even on rank %d, which waits least, %s of %s of communication "
@@ -182,7 +184,7 @@ static void find_exposed(Job *job) {
                                     "the median rank it is %s.",
                                     rank->number, units_time((double)exposed->min).text,
                                     units_time((double)measures[MEASURE_COMMUNICATION]).text,
-                                    percent(exposed->min, measures[MEASURE_SPAN]),
+                                    percent_of(exposed->min, measures[MEASURE_SPAN]),
                                     units_time((double)exposed->median).text);
     bool torch = !strcmp(profile_string(job->profile, job->profile->origin), "PyTorch");
     finding.fix =

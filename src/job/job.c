@@ -36,12 +36,12 @@ void job_free(Job *job) {
     free(job);
 }
 
-static Text carry(Job *job, const Profile *from, Text text) {
+static Text carry_text(Job *job, const Profile *from, Text text) {
     return profile_text_of(job->profile, profile_string(from, text));
 }
 
 // A string that lives as long as the job, and is safe to show.
-static const char *keep(Job *job, const char *text) {
+static const char *keep_in_job(Job *job, const char *text) {
     return profile_string(job->profile, profile_text_of(job->profile, text));
 }
 
@@ -49,7 +49,7 @@ static void add_metric(Job *job, const Profile *profile, const Metrics *metrics,
                        const char *name) {
     MetricStat stat;
     if (!metrics_of_kernel(metrics, kernel, name, &stat)) return;
-    MetricKey key = {carry(job, profile, kernel), profile_text_of(job->profile, name)};
+    MetricKey key = {carry_text(job, profile, kernel), profile_text_of(job->profile, name)};
     MetricStat sum = hmget(job->parts->metrics, key);
     metric_stat_add(&sum, &stat);
     hmput(job->parts->metrics, key, sum);
@@ -73,18 +73,18 @@ static void add_metrics(Job *job, const Profile *profile, const Metrics *metrics
 // What the ranks of a job have in common is taken from the first.
 static void add_setup(Job *job, const Profile *profile) {
     Profile *merged = job->profile;
-    merged->origin = carry(job, profile, profile->origin);
+    merged->origin = carry_text(job, profile, profile->origin);
     merged->launches_per_kernel = profile->launches_per_kernel;
     arreach(request, profile->requests) {
-        Request same = {carry(job, profile, request->name), .is_event = request->is_event};
+        Request same = {carry_text(job, profile, request->name), .is_event = request->is_event};
         arrput(merged->requests, same);
     }
     if (profile->processes)
-        job->parts->process.command = carry(job, profile, profile->processes->command);
+        job->parts->process.command = carry_text(job, profile, profile->processes->command);
     if (!profile->devices) return;
     Device device = profile->devices[0];
     device.pid = device.id = 0;
-    device.name = carry(job, profile, device.name);
+    device.name = carry_text(job, profile, device.name);
     profile_put(merged, &device);
 }
 
@@ -99,9 +99,9 @@ static void add_notice(Job *job, NoticeLevel level, const char *file, const char
 static void add_rank(Job *job, const char *file, const Profile *profile, const Metrics *metrics,
                      const Process *process) {
     Rank rank = rank_measure(profile, metrics, process);
-    rank.file = file ? keep(job, file) : NULL;
-    rank.host = process->host ? keep(job, profile_string(profile, process->host)) : NULL;
-    arreach(load, rank.kernels) load->kernel = carry(job, profile, load->kernel);
+    rank.file = file ? keep_in_job(job, file) : NULL;
+    rank.host = process->host ? keep_in_job(job, profile_string(profile, process->host)) : NULL;
+    arreach(load, rank.kernels) load->kernel = carry_text(job, profile, load->kernel);
     arrput(job->ranks, rank);
     Process *merged = &job->parts->process;
     merged->partial |= process->partial;
@@ -123,7 +123,7 @@ void job_add(Job *job, const char *file, const Profile *profile, const Metrics *
     Error why;
     if (!job->gap && !evidence_covers_kernels(profile, &why)) {
         error_prefix(&why, "%s", file);
-        job->gap = keep(job, why.message);
+        job->gap = keep_in_job(job, why.message);
     }
     profile_merge_source(job->profile, profile, !first);
     bool any_ranked = count_ranks(profile) > 0;
@@ -133,7 +133,7 @@ void job_add(Job *job, const char *file, const Profile *profile, const Metrics *
     arreach(given, profile->totals) {
         Total total = *given;
         total.pid = total.device = 0;
-        total.name = carry(job, profile, total.name);
+        total.name = carry_text(job, profile, total.name);
         totals_add(&job->parts->totals, &job->parts->total_places, &total);
     }
     add_metrics(job, profile, metrics);
@@ -145,7 +145,7 @@ void job_add(Job *job, const char *file, const Profile *profile, const Metrics *
 void job_add_unread(Job *job, const char *message) {
     add_notice(job, NOTICE_WARNING, "", message);
     job->parts->process.partial = true;
-    if (!job->gap) job->gap = keep(job, message);
+    if (!job->gap) job->gap = keep_in_job(job, message);
 }
 
 void job_add_passed_over(Job *job, const char *file) {
@@ -154,7 +154,7 @@ void job_add_passed_over(Job *job, const char *file) {
     free(text);
 }
 
-static int by_number(const void *left, const void *right) {
+static int by_rank_number(const void *left, const void *right) {
     return COMPARE(((const Rank *)left)->number, ((const Rank *)right)->number);
 }
 
@@ -186,7 +186,7 @@ static void number_ranks(Job *job) {
     arreach(rank, job->ranks) rank->number = (int32_t)(rank - job->ranks);
 }
 
-static void put_totals(Job *job) {
+static void put_job_totals(Job *job) {
     const struct JobParts *parts = job->parts;
     profile_put(job->profile, &parts->process);
     arreach(total, parts->totals) profile_put(job->profile, total);
@@ -203,8 +203,8 @@ static void put_totals(Job *job) {
 void job_finish(Job *job) {
     number_ranks(job);
     shared_findings_list(job);
-    arrsort(job->ranks, by_number);
-    put_totals(job);
+    arrsort(job->ranks, by_rank_number);
+    put_job_totals(job);
     spread_over_ranks(job);
     imbalance_find(job);
     arrsort(job->findings.list, findings_by_rank);

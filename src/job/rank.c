@@ -39,27 +39,27 @@ int64_t rank_kernel_load(const KernelLoad *load, Measure measure) {
 }
 
 // UNKNOWN if it is not a number, or too large.
-static int64_t whole(double amount) {
+static int64_t whole_or_unknown(double amount) {
     return amount >= 0 && amount < 0x1p62 ? (int64_t)amount : UNKNOWN;
 }
 
-static int earliest_first(const void *left, const void *right) {
+static int by_span_start(const void *left, const void *right) {
     return COMPARE(((const Span *)left)->start, ((const Span *)right)->start);
 }
 
 // The stretches that two sets cover between them.
-static Span *united(const Span *a, const Span *b) {
+static Span *union_of_spans(const Span *a, const Span *b) {
     Span *both = NULL;
     for (size_t i = 0, j = 0; i < arrlenu(a) || j < arrlenu(b);) {
-        bool first = j == arrlenu(b) || (i < arrlenu(a) && earliest_first(&a[i], &b[j]) < 0);
+        bool first = j == arrlenu(b) || (i < arrlenu(a) && by_span_start(&a[i], &b[j]) < 0);
         const Span *span = first ? &a[i++] : &b[j++];
         spans_add(&both, span->start, span->end);
     }
     return both;
 }
 
-static void unite(Span **into, Span *more) {
-    Span *both = united(*into, more);
+static void unite_spans(Span **into, Span *more) {
+    Span *both = union_of_spans(*into, more);
     arrfree(*into);
     arrfree(more);
     *into = both;
@@ -70,19 +70,19 @@ typedef struct {
     Span *compute, *copies, *communication;
     int64_t exchanges;
     bool timed; // the GPU's work is, which it is not on the software device or in a summary
-} Activity;
+} RankActivity;
 
-#define ADD_WORK(activity, spans, record)             \
-    (widen(activity, (record)->start, (record)->end), \
+#define ADD_WORK(activity, spans, record)                      \
+    (widen_activity(activity, (record)->start, (record)->end), \
      spans_add(spans, (record)->start, (record)->end))
 
-static void widen(Activity *activity, Time start, Time end) {
+static void widen_activity(RankActivity *activity, Time start, Time end) {
     if (activity->first < 0 || start < activity->first) activity->first = start;
     if (end > activity->last) activity->last = end;
 }
 
-static Activity activity_of(const Profile *profile, uint32_t pid, const bool *communicates) {
-    Activity activity = {TIME_UNKNOWN, TIME_UNKNOWN, .exchanges = 0};
+static RankActivity activity_of(const Profile *profile, uint32_t pid, const bool *communicates) {
+    RankActivity activity = {TIME_UNKNOWN, TIME_UNKNOWN, .exchanges = 0};
     Span *peer = NULL, *mpi = NULL;
     arreach(kernel, profile->kernels) {
         if (kernel->pid != pid || DURATION(kernel) < 0) continue;
@@ -104,14 +104,15 @@ static Activity activity_of(const Profile *profile, uint32_t pid, const bool *co
         ADD_WORK(&activity, &mpi, range);
     }
     arreach(call, profile->calls) {
-        if (call->pid == pid && DURATION(call) >= 0) widen(&activity, call->start, call->end);
+        if (call->pid == pid && DURATION(call) >= 0)
+            widen_activity(&activity, call->start, call->end);
     }
-    unite(&activity.communication, peer);
-    unite(&activity.communication, mpi);
+    unite_spans(&activity.communication, peer);
+    unite_spans(&activity.communication, mpi);
     return activity;
 }
 
-static void measure_times(Rank *rank, Activity activity) {
+static void measure_times(Rank *rank, RankActivity activity) {
     int64_t *measures = rank->measures;
     rank->exchanges = activity.exchanges;
     // With none seen, there may still have been MPI calls that nothing recorded.
@@ -120,16 +121,16 @@ static void measure_times(Rank *rank, Activity activity) {
     measures[MEASURE_SPAN] = activity.last - activity.first;
     measures[MEASURE_COMPUTE] = spans_length(activity.compute);
     measures[MEASURE_COPIES] = spans_length(activity.copies);
-    unite(&activity.compute, activity.communication);
+    unite_spans(&activity.compute, activity.communication);
     if (activity.exchanges)
         measures[MEASURE_EXPOSED] = spans_length(activity.compute) - measures[MEASURE_COMPUTE];
-    unite(&activity.compute, activity.copies);
+    unite_spans(&activity.compute, activity.copies);
     measures[MEASURE_IDLE] = measures[MEASURE_SPAN] - spans_length(activity.compute);
     arrfree(activity.compute);
 }
 
-static void add_to(int64_t *sum, int64_t amount) {
-    *sum = *sum < 0 || amount < 0 ? UNKNOWN : whole((double)*sum + (double)amount);
+static void add_to_measure(int64_t *sum, int64_t amount) {
+    *sum = *sum < 0 || amount < 0 ? UNKNOWN : whole_or_unknown((double)*sum + (double)amount);
 }
 
 // What one process's launches of a kernel add up to.
@@ -169,17 +170,17 @@ static void measure_kernels(Rank *rank, const Profile *profile, const Metrics *m
     arreach(total, totals) {
         const KernelSums *sum = &sums[total->name];
         KernelLoad load = {total->name, total->time, UNKNOWN, UNKNOWN};
-        if (sum->threads > 0) load.threads = whole(sum->threads);
+        if (sum->threads > 0) load.threads = whole_or_unknown(sum->threads);
         if (sum->counted > 0)
             load.instructions =
-                whole(sum->instructions * (double)total->calls / sum->counted + 0.5);
+                whole_or_unknown(sum->instructions * (double)total->calls / sum->counted + 0.5);
         arrput(rank->kernels, load);
-        add_to(&measures[MEASURE_LAUNCHES], total->calls);
+        add_to_measure(&measures[MEASURE_LAUNCHES], total->calls);
         communicates[total->name] = rank_kernel_communicates(profile_string(profile, total->name));
         if (communicates[total->name]) continue;
-        add_to(&measures[MEASURE_COMPUTE], load.time);
-        add_to(&measures[MEASURE_THREADS], load.threads);
-        add_to(&measures[MEASURE_INSTRUCTIONS], load.instructions);
+        add_to_measure(&measures[MEASURE_COMPUTE], load.time);
+        add_to_measure(&measures[MEASURE_THREADS], load.threads);
+        add_to_measure(&measures[MEASURE_INSTRUCTIONS], load.instructions);
     }
     if (!totals)
         measures[MEASURE_COMPUTE] = measures[MEASURE_THREADS] = measures[MEASURE_INSTRUCTIONS] =

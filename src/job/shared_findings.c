@@ -5,23 +5,23 @@
 #include "base/memory.h"
 #include "job/parts.h"
 
-static const char *copy_of(Arena *arena, const char *text) {
+static const char *copy_or_null(Arena *arena, const char *text) {
     return text ? arena_strdup(arena, text) : NULL;
 }
 
-static bool is_worse(const Finding *a, const Finding *b) {
+static bool finding_is_worse(const Finding *a, const Finding *b) {
     return a->saving != b->saving ? a->saving > b->saving : a->waste > b->waste;
 }
 
-static Finding carried(Job *job, const Profile *profile, const Finding *finding) {
+static Finding carry_finding(Job *job, const Profile *profile, const Finding *finding) {
     Arena *arena = &job->parts->texts;
     Finding copy = *finding;
-    copy.title = copy_of(arena, finding->title);
-    copy.evidence = copy_of(arena, finding->evidence);
-    copy.fix = copy_of(arena, finding->fix);
-    copy.example = copy_of(arena, finding->example);
-    copy.file = copy_of(arena, finding->file);
-    copy.caller = copy_of(arena, finding->caller);
+    copy.title = copy_or_null(arena, finding->title);
+    copy.evidence = copy_or_null(arena, finding->evidence);
+    copy.fix = copy_or_null(arena, finding->fix);
+    copy.example = copy_or_null(arena, finding->example);
+    copy.file = copy_or_null(arena, finding->file);
+    copy.caller = copy_or_null(arena, finding->caller);
     copy.kernel = profile_text_of(job->profile, profile_string(profile, finding->kernel));
     copy.pid = 0;
     copy.start = copy.end = TIME_UNKNOWN; // the job has no timeline
@@ -52,8 +52,8 @@ void shared_findings_add(Job *job, size_t first, const Profile *profile, const F
         free(key);
         if (shared->counted_to != ranks) shared->ranks += ranks - first;
         shared->counted_to = ranks;
-        if (!first_seen && !is_worse(finding, &shared->worst)) continue;
-        shared->worst = carried(job, profile, finding);
+        if (!first_seen && !finding_is_worse(finding, &shared->worst)) continue;
+        shared->worst = carry_finding(job, profile, finding);
         shared->worst_rank = first;
         shared->of_one_rank = ranks - first == 1;
     }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static int by_place(const void *left, const void *right) {
+static int by_kernel_and_line(const void *left, const void *right) {
     const LineCount *a = *(const LineCount *const *)left, *b = *(const LineCount *const *)right;
     if (a->kernel != b->kernel) return COMPARE(a->kernel, b->kernel);
     return a->file != b->file ? COMPARE(a->file, b->file) : COMPARE(a->line, b->line);
@@ -25,10 +25,11 @@ SourceLine *source_lines_of(const Profile *profile, int64_t pid) {
     arreach(record, profile->line_counts) {
         if (record->name && (pid == UNKNOWN || record->pid == pid)) arrput(records, record);
     }
-    arrsort(records, by_place);
+    arrsort(records, by_kernel_and_line);
     SourceLine *lines = NULL;
     arreach(record, records) {
-        if (record == records || by_place(record, record - 1)) arrput(lines, empty_line(*record));
+        if (record == records || by_kernel_and_line(record, record - 1))
+            arrput(lines, empty_line(*record));
         double *counts = arrlast(lines).counts;
         for (Count count = 0; count < COUNT_KINDS; count++)
             if (names[count] == (*record)->name)

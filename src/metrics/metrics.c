@@ -32,7 +32,7 @@ static Count count_named(const char *name) {
     return count;
 }
 
-static bool is_on_software_device(void *unused, const char *name, double *value) {
+static bool is_in_count_table(void *unused, const char *name, double *value) {
     (void)unused;
     *value = 1;
     return count_named(name) < COUNT_KINDS || strcmp(name, COUNTER_ACHIEVED_OCCUPANCY) == 0 ||
@@ -41,8 +41,7 @@ static bool is_on_software_device(void *unused, const char *name, double *value)
 
 bool metric_is_counted(const Metric *metric) {
     double unused;
-    return metric->formula &&
-           formula_evaluate(metric->formula, is_on_software_device, NULL, &unused);
+    return metric->formula && formula_evaluate(metric->formula, is_in_count_table, NULL, &unused);
 }
 
 void metric_stat_add(MetricStat *stat, const MetricStat *more) {
@@ -68,7 +67,7 @@ typedef struct {
     Text text;            // 0 if no record has it
     const Metric *metric; // NULL for a counter
     Count count;          // or COUNT_KINDS
-} Name;
+} ResolvedName;
 
 // What there is on one kernel, as vectors.
 typedef struct {
@@ -80,12 +79,12 @@ typedef struct {
 struct Metrics {
     const Profile *profile;
     const Counter **counters; // by process, sample and name
-    struct Span {
+    struct CounterRun {
         size_t first, count;
         Count kinds_counted; // if it is the software device's
     } * spans;               // each sample's part of `counters`
     KernelData *kernels;
-    Name *names;
+    ResolvedName *names;
 };
 
 static int by_sample_and_name(const void *left, const void *right) {
@@ -100,9 +99,9 @@ static void index_counters(Metrics *metrics) {
     arrsort(metrics->counters, by_sample_and_name);
     struct {
         uint64_t key;
-        struct Span value;
+        struct CounterRun value;
     } *spans = NULL;
-    hmdefault(spans, (struct Span){.kinds_counted = (Count)DEFAULT_KINDS_COUNTED});
+    hmdefault(spans, (struct CounterRun){.kinds_counted = (Count)DEFAULT_KINDS_COUNTED});
     Text kinds = profile_find_text(profile, COUNTER_KINDS_COUNTED);
     for (size_t first = 0, end = 0; first < arrlenu(metrics->counters); first = end) {
         const Counter *head = metrics->counters[first];
@@ -113,7 +112,7 @@ static void index_counters(Metrics *metrics) {
             if (kinds && metrics->counters[end]->name == kinds)
                 counted = fmin(fmax(metrics->counters[end]->value, 0), COUNT_KINDS);
         hmput(spans, pair_key(head->pid, head->sample),
-              ((struct Span){first, end - first, (Count)counted}));
+              ((struct CounterRun){first, end - first, (Count)counted}));
     }
     arreach(sample, profile->samples) {
         arrput(metrics->spans, hmget(spans, pair_key(sample->pid, sample->id)));
@@ -121,7 +120,7 @@ static void index_counters(Metrics *metrics) {
     hmfree(spans);
 }
 
-static KernelData *data_of(Metrics *metrics, Text kernel) {
+static KernelData *kernel_data_of(Metrics *metrics, Text kernel) {
     KernelData empty = {.key = kernel};
     if (hmgeti(metrics->kernels, kernel) < 0) hmputs(metrics->kernels, empty);
     return hmgetp(metrics->kernels, kernel);
@@ -133,11 +132,11 @@ Metrics *metrics_new(const Profile *profile) {
     sh_new_arena(metrics->names);
     index_counters(metrics);
     arreach(sample, profile->samples) {
-        KernelData *data = data_of(metrics, sample->kernel);
+        KernelData *data = kernel_data_of(metrics, sample->kernel);
         arrput(data->samples, sample);
     }
     arreach(total, profile->metric_totals) {
-        KernelData *data = data_of(metrics, total->kernel);
+        KernelData *data = kernel_data_of(metrics, total->kernel);
         arrput(data->totals, total);
     }
     return metrics;
@@ -157,13 +156,13 @@ void metrics_free(Metrics *metrics) {
 }
 
 // The names are a cache, so a const index may add to them.
-static Name resolve(const Metrics *metrics, const char *text) {
+static ResolvedName resolve_metric_name(const Metrics *metrics, const char *text) {
     Metrics *cache = (Metrics *)metrics;
-    const Name *known = shgetp_null(cache->names, text);
+    const ResolvedName *known = shgetp_null(cache->names, text);
     if (known) return *known;
     const Metric *metric = metric_named(text, false);
-    Name name = {(char *)text, profile_find_text(metrics->profile, text),
-                 metric ? metric : metric_named(text, true), count_named(text)};
+    ResolvedName name = {(char *)text, profile_find_text(metrics->profile, text),
+                         metric ? metric : metric_named(text, true), count_named(text)};
     shputs(cache->names, name);
     return name;
 }
@@ -174,10 +173,10 @@ typedef struct {
     Source source; // the least certain of the counters that were read
 } Evaluation;
 
-static bool read_named(Evaluation *evaluation, Name name, double *value) {
+static bool read_resolved_counter(Evaluation *evaluation, ResolvedName name, double *value) {
     const Metrics *metrics = evaluation->metrics;
     const Sample *sample = evaluation->sample;
-    struct Span span = metrics->spans[sample - metrics->profile->samples];
+    struct CounterRun span = metrics->spans[sample - metrics->profile->samples];
     const Counter *wanted = &(Counter){.pid = sample->pid, .sample = sample->id, .name = name.text};
     const Counter **found = name.text && span.count
                                 ? bsearch(&wanted, metrics->counters + span.first, span.count,
@@ -190,21 +189,23 @@ static bool read_named(Evaluation *evaluation, Name name, double *value) {
 
 static bool read_counter(void *context, const char *name, double *value) {
     Evaluation *evaluation = context;
-    return read_named(evaluation, resolve(evaluation->metrics, name), value);
+    return read_resolved_counter(evaluation, resolve_metric_name(evaluation->metrics, name), value);
 }
 
 // nvprof does not say where its levels begin; any work at all is at least level 1.
-static double level_of(double percent) { return percent >= 100 ? 10 : ceil(percent / 10); }
+static double utilization_level_of(double percent) {
+    return percent >= 100 ? 10 : ceil(percent / 10);
+}
 
 bool metrics_evaluate(const Metrics *metrics, const Sample *sample, const char *text, double *value,
                       Source *source) {
-    Name name = resolve(metrics, text);
+    ResolvedName name = resolve_metric_name(metrics, text);
     Evaluation evaluation = {metrics, sample, sample->source};
-    if (!read_named(&evaluation, name, value)) {
+    if (!read_resolved_counter(&evaluation, name, value)) {
         if (!name.metric || !name.metric->formula ||
             !formula_evaluate(name.metric->formula, read_counter, &evaluation, value))
             return false;
-        if (name.metric->unit == UNIT_LEVEL) *value = level_of(*value);
+        if (name.metric->unit == UNIT_LEVEL) *value = utilization_level_of(*value);
     }
     if (source) *source = evaluation.source;
     return true;
@@ -225,7 +226,7 @@ bool metrics_of_kernel(const Metrics *metrics, Text kernel, const char *name, Me
         if (metrics_of_sample(metrics, *sample, name, &value, &source))
             metric_stat_add(stat, &(MetricStat){value, value, value, 1, source});
     }
-    Text text = resolve(metrics, name).text;
+    Text text = resolve_metric_name(metrics, name).text;
     arreach(total, data->totals) {
         if ((*total)->name == text) metric_stat_add_total(stat, *total);
     }

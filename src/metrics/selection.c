@@ -101,8 +101,8 @@ bool selection_value(const Selection *selection, const Selected *item, const Sam
            metrics_evaluate(selection->metrics, sample, item->metric.name, value, source);
 }
 
-static KernelSamples *entry_of(KernelSamples **kernels, bool merged, uint32_t pid, uint32_t device,
-                               Text kernel) {
+static KernelSamples *kernel_samples_of(KernelSamples **kernels, bool merged, uint32_t pid,
+                                        uint32_t device, Text kernel) {
     KernelSamples empty = {.key = {merged ? 0 : pid, merged ? 0 : device, kernel}};
     if (hmgeti(*kernels, empty.key) < 0) hmputs(*kernels, empty);
     return hmgetp(*kernels, empty.key);
@@ -112,11 +112,12 @@ KernelSamples *selection_kernels(const Selection *selection, bool merged) {
     KernelSamples *kernels = NULL;
     arreach(sample, selection->profile->samples) {
         KernelSamples *entry =
-            entry_of(&kernels, merged, sample->pid, sample->device, sample->kernel);
+            kernel_samples_of(&kernels, merged, sample->pid, sample->device, sample->kernel);
         arrput(entry->samples, sample);
     }
     arreach(total, selection->profile->metric_totals) {
-        KernelSamples *entry = entry_of(&kernels, merged, total->pid, total->device, total->kernel);
+        KernelSamples *entry =
+            kernel_samples_of(&kernels, merged, total->pid, total->device, total->kernel);
         arrput(entry->totals, total);
     }
     return kernels;

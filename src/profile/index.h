@@ -7,7 +7,7 @@
 typedef struct {
     const char *text;
     const char *kernel_name, *short_name; // filled when first asked for
-} String;
+} ProfileString;
 
 // A record's place in its vector, by type, process and id.
 typedef struct {
@@ -15,19 +15,19 @@ typedef struct {
         uint32_t type, pid, id;
     } key;
     size_t value;
-} Place;
+} RecordPlace;
 
 struct ProfileIndex {
     Backend backend;
     Arena arena;
-    String *strings;
+    ProfileString *strings;
     struct {
         char *key;
         Text value;
     } * numbers;
     char *scratch;
-    Place *places; // processes, devices, streams and labels
-    Place *halves; // ranges that wait for their other half
+    RecordPlace *places; // processes, devices, streams and labels
+    RecordPlace *halves; // ranges that wait for their other half
     int64_t last_pid;
     TotalPlace *total_places;
 };

@@ -43,7 +43,7 @@ const void *profile_records(const Profile *profile, RecordType type, size_t *cou
     }
 }
 
-static void append(Profile *profile, RecordType type, const void *record) {
+static void append_record(Profile *profile, RecordType type, const void *record) {
 #define APPEND_CASE(id, Struct, table, FIELDS) \
     case id: arrput(profile->table, *(const Struct *)record); break;
     switch (type) {
@@ -53,34 +53,36 @@ static void append(Profile *profile, RecordType type, const void *record) {
 }
 
 // `space` tells apart the ids of one type: it is a label's kind.
-static Place place_of(RecordType type, unsigned space, uint32_t pid, uint32_t id) {
-    return (Place){.key = {type | space << 8, pid, id}};
+static RecordPlace record_place_of(RecordType type, unsigned space, uint32_t pid, uint32_t id) {
+    return (RecordPlace){.key = {type | space << 8, pid, id}};
 }
 
-static void *find(const Profile *profile, RecordType type, Place place) {
-    const Place *found = hmgetp_null(profile->index->places, place.key);
+static void *find_record(const Profile *profile, RecordType type, RecordPlace place) {
+    const RecordPlace *found = hmgetp_null(profile->index->places, place.key);
     size_t count;
     const char *records = profile_records(profile, type, &count);
     return found ? (void *)(records + found->value * record_layout(type)->size) : NULL;
 }
 
-static void put_or_replace(Profile *profile, RecordType type, Place place, const void *record) {
-    void *earlier = find(profile, type, place);
+static void put_or_replace_record(Profile *profile, RecordType type, RecordPlace place,
+                                  const void *record) {
+    void *earlier = find_record(profile, type, place);
     if (earlier) {
         memmove(earlier, record, record_layout(type)->size);
         return;
     }
     profile_records(profile, type, &place.value);
     hmputs(profile->index->places, place);
-    append(profile, type, record);
+    append_record(profile, type, record);
 }
 
-static void note_process(Profile *profile, uint32_t pid) {
+static void ensure_process(Profile *profile, uint32_t pid) {
     if (pid == profile->index->last_pid) return;
     profile->index->last_pid = pid;
     if (profile_process(profile, pid)) return;
     Process process = {.start = TIME_UNKNOWN, .end = TIME_UNKNOWN, .pid = pid, .rank = UNKNOWN};
-    put_or_replace(profile, RECORD_PROCESS, place_of(RECORD_PROCESS, 0, pid, 0), &process);
+    put_or_replace_record(profile, RECORD_PROCESS, record_place_of(RECORD_PROCESS, 0, pid, 0),
+                          &process);
 }
 
 // Either half may come first.
@@ -89,8 +91,8 @@ static void add_range(Profile *profile, Range range) {
     if (opens) range.end = TIME_UNKNOWN;
     if (range.id && (opens || closes)) {
         if (closes) range.start = TIME_UNKNOWN;
-        Place place = place_of(RECORD_RANGE, 0, range.pid, range.id);
-        const Place *found = hmgetp_null(profile->index->halves, place.key);
+        RecordPlace place = record_place_of(RECORD_RANGE, 0, range.pid, range.id);
+        const RecordPlace *found = hmgetp_null(profile->index->halves, place.key);
         if (found) {
             Range *other = &profile->ranges[found->value];
             if (opens)
@@ -116,7 +118,7 @@ static bool grows_with_the_run(RecordType type) {
 void profile_add(Profile *profile, RecordType type, const void *record) {
     uint32_t pid = record_pid(type, record);
     // A notice of the launcher's own belongs to no process.
-    if (type != RECORD_NOTICE) note_process(profile, pid);
+    if (type != RECORD_NOTICE) ensure_process(profile, pid);
     Total total;
     if (total_of_record(type, record, &total))
         totals_add(&profile->totals, &profile->index->total_places, &total);
@@ -128,19 +130,24 @@ void profile_add(Profile *profile, RecordType type, const void *record) {
     const Stream *stream = record;
     const Label *label = record;
     switch (type) {
-    case RECORD_PROCESS: return put_or_replace(profile, type, place_of(type, 0, pid, 0), record);
+    case RECORD_PROCESS:
+        return put_or_replace_record(profile, type, record_place_of(type, 0, pid, 0), record);
     case RECORD_DEVICE:
-        return put_or_replace(profile, type, place_of(type, 0, pid, device->id), record);
+        return put_or_replace_record(profile, type, record_place_of(type, 0, pid, device->id),
+                                     record);
     case RECORD_STREAM:
-        return put_or_replace(profile, type, place_of(type, 0, pid, stream->id), record);
+        return put_or_replace_record(profile, type, record_place_of(type, 0, pid, stream->id),
+                                     record);
     case RECORD_LABEL:
-        return put_or_replace(profile, type, place_of(type, label->kind, pid, label->id), record);
+        return put_or_replace_record(profile, type,
+                                     record_place_of(type, label->kind, pid, label->id), record);
     case RECORD_WATCH:
-        return put_or_replace(profile, type, place_of(type, 0, pid, ((const Watch *)record)->kind),
-                              record);
+        return put_or_replace_record(
+            profile, type, record_place_of(type, 0, pid, ((const Watch *)record)->kind), record);
     case RECORD_RANGE: return add_range(profile, *(const Range *)record);
     default:
-        if (!profile->totals_only || !grows_with_the_run(type)) append(profile, type, record);
+        if (!profile->totals_only || !grows_with_the_run(type))
+            append_record(profile, type, record);
     }
 }
 
@@ -156,10 +163,10 @@ void profile_notice(Profile *profile, NoticeLevel level, const char *format, ...
 typedef struct {
     Time start;
     size_t index;
-} Order;
+} RecordOrder;
 
-static int earliest_first(const void *left, const void *right) {
-    const Order *a = left, *b = right;
+static int by_start_and_arrival(const void *left, const void *right) {
+    const RecordOrder *a = left, *b = right;
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->index, b->index);
 }
 
@@ -170,9 +177,9 @@ static void sort_by_time(char *records, size_t count, size_t size) {
            *(Time *)(records + (sorted - 1) * size) <= *(Time *)(records + sorted * size))
         sorted++;
     if (sorted >= count) return;
-    Order *order = xmalloc(count * sizeof *order);
-    for (size_t i = 0; i < count; i++) order[i] = (Order){*(Time *)(records + i * size), i};
-    qsort(order, count, sizeof *order, earliest_first);
+    RecordOrder *order = xmalloc(count * sizeof *order);
+    for (size_t i = 0; i < count; i++) order[i] = (RecordOrder){*(Time *)(records + i * size), i};
+    qsort(order, count, sizeof *order, by_start_and_arrival);
     for (size_t first = 0; first < count; first++) {
         if (order[first].index == first) continue;
         AnyRecord held;
@@ -228,22 +235,23 @@ bool profile_has_failed(const Profile *profile) {
 }
 
 bool profile_watched(const Profile *profile, uint32_t pid, WatchKind kind) {
-    return find(profile, RECORD_WATCH, place_of(RECORD_WATCH, 0, pid, kind));
+    return find_record(profile, RECORD_WATCH, record_place_of(RECORD_WATCH, 0, pid, kind));
 }
 
 const Process *profile_process(const Profile *profile, uint32_t pid) {
-    return find(profile, RECORD_PROCESS, place_of(RECORD_PROCESS, 0, pid, 0));
+    return find_record(profile, RECORD_PROCESS, record_place_of(RECORD_PROCESS, 0, pid, 0));
 }
 
 const Device *profile_device(const Profile *profile, uint32_t pid, uint32_t id) {
-    return find(profile, RECORD_DEVICE, place_of(RECORD_DEVICE, 0, pid, id));
+    return find_record(profile, RECORD_DEVICE, record_place_of(RECORD_DEVICE, 0, pid, id));
 }
 
 const Stream *profile_stream(const Profile *profile, uint32_t pid, uint32_t id) {
-    return find(profile, RECORD_STREAM, place_of(RECORD_STREAM, 0, pid, id));
+    return find_record(profile, RECORD_STREAM, record_place_of(RECORD_STREAM, 0, pid, id));
 }
 
 const char *profile_label(const Profile *profile, uint32_t pid, LabelKind kind, uint32_t id) {
-    const Label *label = find(profile, RECORD_LABEL, place_of(RECORD_LABEL, kind, pid, id));
+    const Label *label =
+        find_record(profile, RECORD_LABEL, record_place_of(RECORD_LABEL, kind, pid, id));
     return label && label->name ? profile_string(profile, label->name) : NULL;
 }

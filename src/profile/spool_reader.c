@@ -21,7 +21,8 @@ typedef struct SpoolFile {
     bool damaged;
 } SpoolFile;
 
-static bool take_entry(Profile *profile, SpoolFile *file, SpoolEntry entry, const char *data) {
+static bool take_spool_entry(Profile *profile, SpoolFile *file, SpoolEntry entry,
+                             const char *data) {
     if (entry.type == SPOOL_TEXT) {
         Text text = profile_text(profile, data, entry.size);
         arrput(file->texts, text);
@@ -32,13 +33,14 @@ static bool take_entry(Profile *profile, SpoolFile *file, SpoolEntry entry, cons
     AnyRecord record;
     memcpy(&record, data, entry.size);
     memcpy((char *)&record + layout->pid_offset, &file->header.pid, sizeof file->header.pid);
-    if (!record_adopt(entry.type, &record, file->texts, arrlenu(file->texts))) return false;
+    if (!record_check_and_renumber(entry.type, &record, file->texts, arrlenu(file->texts)))
+        return false;
     profile_add(profile, entry.type, &record);
     return true;
 }
 
 // Takes the whole entries of `bytes`, which lie at the file's offset, and moves the offset on.
-static void take(Profile *profile, SpoolFile *file, const char *bytes, size_t size) {
+static void take_whole_entries(Profile *profile, SpoolFile *file, const char *bytes, size_t size) {
     size_t used = 0;
     if (!file->offset) {
         if (size < sizeof file->header) return;
@@ -51,7 +53,7 @@ static void take(Profile *profile, SpoolFile *file, const char *bytes, size_t si
     while (!file->damaged && size - used >= sizeof entry) {
         memcpy(&entry, bytes + used, sizeof entry);
         if (size - used - sizeof entry < entry.size) break;
-        file->damaged = !take_entry(profile, file, entry, bytes + used + sizeof entry);
+        file->damaged = !take_spool_entry(profile, file, entry, bytes + used + sizeof entry);
         used += sizeof entry + entry.size;
     }
     file->offset += (off_t)used;
@@ -59,16 +61,16 @@ static void take(Profile *profile, SpoolFile *file, const char *bytes, size_t si
 
 bool spool_read_bytes(Profile *profile, const void *bytes, size_t size) {
     SpoolFile file = {0};
-    take(profile, &file, bytes, size);
+    take_whole_entries(profile, &file, bytes, size);
     arrfree(file.texts);
     return !file.damaged;
 }
 
-static void read_on(Profile *profile, SpoolFile *file, int descriptor, char *chunk) {
+static void read_new_entries(Profile *profile, SpoolFile *file, int descriptor, char *chunk) {
     off_t before = file->offset;
     for (ssize_t size = CHUNK_BYTES; size == CHUNK_BYTES && !file->damaged;) {
         size = pread(descriptor, chunk, CHUNK_BYTES, file->offset);
-        if (size > 0) take(profile, file, chunk, (size_t)size);
+        if (size > 0) take_whole_entries(profile, file, chunk, (size_t)size);
     }
     SpoolHeader header;
     if (pread(descriptor, &header, sizeof header, 0) == sizeof header)
@@ -91,7 +93,7 @@ void spool_reader_poll(SpoolReader *reader) {
         if (descriptor < 0) continue;
         SpoolFile unread = {.key = entry->d_name};
         if (shgeti(reader->files, entry->d_name) < 0) shputs(reader->files, unread);
-        read_on(reader->profile, shgetp(reader->files, entry->d_name), descriptor, chunk);
+        read_new_entries(reader->profile, shgetp(reader->files, entry->d_name), descriptor, chunk);
         close(descriptor);
     }
     free(chunk);
@@ -99,7 +101,7 @@ void spool_reader_poll(SpoolReader *reader) {
 }
 
 // A file that lacks even its header is known by its name.
-static void mark_partial(Profile *profile, const SpoolFile *file) {
+static void mark_process_partial(Profile *profile, const SpoolFile *file) {
     uint32_t pid = file->offset ? file->header.pid : (uint32_t)strtoul(file->key, NULL, 10);
     const Process *known = profile_process(profile, pid);
     Process process = {.start = TIME_UNKNOWN, .end = TIME_UNKNOWN, .pid = pid, .rank = UNKNOWN};
@@ -108,7 +110,7 @@ static void mark_partial(Profile *profile, const SpoolFile *file) {
     profile_put(profile, &process);
 }
 
-static void note_losses(const SpoolReader *reader, const SpoolFile *file) {
+static void warn_of_spool_losses(const SpoolReader *reader, const SpoolFile *file) {
     if (file->header.failure)
         profile_notice(reader->profile, NOTICE_WARNING,
                        "Process %u could not write all its records to %s: %s. Free some "
@@ -120,13 +122,13 @@ static void note_losses(const SpoolReader *reader, const SpoolFile *file) {
                        "left out. The program may have written over memory that is not its own.",
                        file->header.pid, (long long)file->offset);
     if (file->header.failure || file->damaged || file->offset <= (off_t)sizeof file->header)
-        mark_partial(reader->profile, file);
+        mark_process_partial(reader->profile, file);
 }
 
 void spool_reader_finish(SpoolReader *reader) {
     spool_reader_poll(reader);
     for (ptrdiff_t i = 0; i < shlen(reader->files); i++) {
-        note_losses(reader, &reader->files[i]);
+        warn_of_spool_losses(reader, &reader->files[i]);
         arrfree(reader->files[i].texts);
     }
     shfree(reader->files);

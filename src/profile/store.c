@@ -23,18 +23,18 @@ typedef struct {
 } Store;
 
 // Takes `sql`, which comes from sqlite3_mprintf or sqlite3_str_finish.
-static bool prepare_built(Store *store, char *sql) {
+static bool prepare_built_statement(Store *store, char *sql) {
     sqlite3_finalize(store->statement);
     int status = sqlite3_prepare_v2(store->database, sql, -1, &store->statement, NULL);
     sqlite3_free(sql);
     return status == SQLITE_OK;
 }
 
-static bool prepare(Store *store, const char *sql) {
-    return prepare_built(store, sqlite3_mprintf("%s", sql));
+static bool prepare_statement(Store *store, const char *sql) {
+    return prepare_built_statement(store, sqlite3_mprintf("%s", sql));
 }
 
-static bool execute(Store *store) {
+static bool execute_statement(Store *store) {
     return sqlite3_step(store->statement) == SQLITE_DONE &&
            sqlite3_reset(store->statement) == SQLITE_OK;
 }
@@ -70,7 +70,7 @@ static bool prepare_for_table(Store *store, const char *format, const RecordLayo
                                                                  : " INTEGER");
     }
     char *columns = sqlite3_str_finish(list);
-    bool prepared = prepare_built(store, sqlite3_mprintf(format, layout->table, columns));
+    bool prepared = prepare_built_statement(store, sqlite3_mprintf(format, layout->table, columns));
     sqlite3_free(columns);
     return prepared;
 }
@@ -90,7 +90,7 @@ static void bind_field(sqlite3_stmt *statement, int place, const Field *field, c
 static bool save_table(Store *store, const Profile *profile, RecordType type) {
     const RecordLayout *layout = record_layout(type);
     if (!prepare_for_table(store, "CREATE TABLE %s (%s)", layout, AS_DEFINITIONS) ||
-        !execute(store) ||
+        !execute_statement(store) ||
         !prepare_for_table(store, "INSERT INTO %s VALUES (%s)", layout, AS_PARAMETERS))
         return false;
     size_t count;
@@ -103,17 +103,17 @@ static bool save_table(Store *store, const Profile *profile, RecordType type) {
         for (size_t i = 0; i < layout->field_count; i++)
             bind_field(store->statement, (int)i + 1, &layout->fields[i],
                        records + row * layout->size);
-        if (!execute(store)) return false;
+        if (!execute_statement(store)) return false;
     }
     return true;
 }
 
 static bool save_strings(Store *store, const Profile *profile) {
-    if (!prepare(store, "INSERT INTO strings VALUES (?, ?)")) return false;
+    if (!prepare_statement(store, "INSERT INTO strings VALUES (?, ?)")) return false;
     for (Text text = 0; text < profile_text_count(profile); text++) {
         sqlite3_bind_int64(store->statement, 1, text);
         sqlite3_bind_text(store->statement, 2, profile_string(profile, text), -1, SQLITE_STATIC);
-        if (!execute(store)) return false;
+        if (!execute_statement(store)) return false;
     }
     return true;
 }
@@ -134,10 +134,11 @@ static bool save_heading(Store *store, const Profile *profile) {
     sqlite3_free(sql);
     arreach(request, profile->requests) {
         saved = saved &&
-                prepare_built(store, sqlite3_mprintf("INSERT INTO requests VALUES (%u, %u, %u, %d)",
-                                                     request->name, request->kernels,
-                                                     request->devices, request->is_event)) &&
-                execute(store);
+                prepare_built_statement(
+                    store,
+                    sqlite3_mprintf("INSERT INTO requests VALUES (%u, %u, %u, %d)", request->name,
+                                    request->kernels, request->devices, request->is_event)) &&
+                execute_statement(store);
     }
     return saved;
 }
@@ -151,7 +152,7 @@ bool store_save_process(const Profile *profile, int64_t pid, const char *path, P
                  save_heading(&store, profile) && save_strings(&store, profile);
     for (RecordType type = 0; saved && type < RECORD_TYPES; type++)
         saved = save_table(&store, profile, type);
-    saved = saved && prepare(&store, "COMMIT") && execute(&store);
+    saved = saved && prepare_statement(&store, "COMMIT") && execute_statement(&store);
     if (!saved) error_set(error, "cannot write %s: %s", path, sqlite3_errmsg(store.database));
     close_store(&store);
     if (saved) return file_replace_commit(&file, error);
@@ -171,46 +172,48 @@ enum { LONGEST_VALUE = 65 << 20 };
 static bool next_row(Store *store) { return sqlite3_step(store->statement) == SQLITE_ROW; }
 
 // Whether the rows ended well.
-static bool rows_done(Store *store) {
+static bool rows_ended_well(Store *store) {
     return !store->damage && sqlite3_reset(store->statement) == SQLITE_OK;
 }
 
-static int64_t column(Store *store, int index) {
+static int64_t integer_column(Store *store, int index) {
     return sqlite3_column_int64(store->statement, index);
 }
 
 static Text text_column(Store *store, int index, const char *table) {
-    uint64_t number = (uint64_t)column(store, index);
+    uint64_t number = (uint64_t)integer_column(store, index);
     if (number < arrlenu(store->texts)) return store->texts[number];
     store->damage = table;
     return 0;
 }
 
 static bool load_strings(Store *store, Profile *profile) {
-    if (!prepare(store, "SELECT id, text FROM strings ORDER BY id")) return false;
+    if (!prepare_statement(store, "SELECT id, text FROM strings ORDER BY id")) return false;
     while (!store->damage && next_row(store)) {
-        if (column(store, 0) != arrlen(store->texts)) store->damage = "strings";
+        if (integer_column(store, 0) != arrlen(store->texts)) store->damage = "strings";
         const char *text = (const char *)sqlite3_column_text(store->statement, 1);
         Text number = profile_text_of(profile, text);
         arrput(store->texts, number);
     }
-    return rows_done(store);
+    return rows_ended_well(store);
 }
 
 static bool load_heading(Store *store, Profile *profile) {
-    if (!prepare(store, "SELECT backend, origin, launches_per_kernel FROM profile")) return false;
-    if (!next_row(store) || (uint64_t)column(store, 0) > BACKEND_IMPORT)
+    if (!prepare_statement(store, "SELECT backend, origin, launches_per_kernel FROM profile"))
+        return false;
+    if (!next_row(store) || (uint64_t)integer_column(store, 0) > BACKEND_IMPORT)
         return store->damage = "profile", false;
-    profile->index->backend = (Backend)column(store, 0);
+    profile->index->backend = (Backend)integer_column(store, 0);
     profile->origin = text_column(store, 1, "profile");
-    profile->launches_per_kernel = (uint32_t)column(store, 2);
-    if (!prepare(store, "SELECT name, kernels, devices, is_event FROM requests")) return false;
+    profile->launches_per_kernel = (uint32_t)integer_column(store, 2);
+    if (!prepare_statement(store, "SELECT name, kernels, devices, is_event FROM requests"))
+        return false;
     while (next_row(store)) {
         Request request = {text_column(store, 0, "requests"), text_column(store, 1, "requests"),
-                           text_column(store, 2, "requests"), column(store, 3) != 0};
+                           text_column(store, 2, "requests"), integer_column(store, 3) != 0};
         arrput(profile->requests, request);
     }
-    return rows_done(store);
+    return rows_ended_well(store);
 }
 
 static void read_field(Store *store, int index, const Field *field, AnyRecord *record) {
@@ -223,7 +226,7 @@ static void read_field(Store *store, int index, const Field *field, AnyRecord *r
         if (sqlite3_column_bytes(store->statement, index) == sizeof(Lanes))
             memcpy(at, blob, sizeof(Lanes));
     } else {
-        field_set(field, record, column(store, index));
+        field_set(field, record, integer_column(store, index));
     }
 }
 
@@ -246,26 +249,26 @@ static bool load_table(Store *store, Profile *profile, RecordType type) {
         memset(&record, 0, sizeof record);
         for (size_t i = 0; i < layout->field_count; i++)
             read_field(store, (int)i, &layout->fields[i], &record);
-        if (record_adopt(type, &record, store->texts, arrlenu(store->texts)))
+        if (record_check_and_renumber(type, &record, store->texts, arrlenu(store->texts)))
             profile_add(profile, type, &record);
         else
             store->damage = layout->table;
     }
-    return rows_done(store);
+    return rows_ended_well(store);
 }
 
-static bool load(Store *store, Profile *profile, const char *path, Error *error) {
+static bool load_store_file(Store *store, Profile *profile, const char *path, Error *error) {
     bool loaded = open_store(store, path, SQLITE_OPEN_READONLY) &&
                   // A view or a virtual table could run for ever.
                   !sqlite3_db_config(store->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL) &&
                   !sqlite3_drop_modules(store->database, NULL) &&
                   sqlite3_limit(store->database, SQLITE_LIMIT_LENGTH, LONGEST_VALUE) &&
-                  prepare(store, "PRAGMA user_version") && next_row(store);
-    if (loaded && column(store, 0) > STORE_VERSION)
+                  prepare_statement(store, "PRAGMA user_version") && next_row(store);
+    if (loaded && integer_column(store, 0) > STORE_VERSION)
         return error_set(error,
                          "it has format version %lld, and this warpsight reads up to version %d. "
                          "Open it with a later release",
-                         (long long)column(store, 0), STORE_VERSION);
+                         (long long)integer_column(store, 0), STORE_VERSION);
     loaded = loaded && load_strings(store, profile) && load_heading(store, profile);
     for (RecordType type = 0; loaded && type < RECORD_TYPES; type++)
         loaded = load_table(store, profile, type);
@@ -278,7 +281,7 @@ static bool load(Store *store, Profile *profile, const char *path, Error *error)
 
 bool store_load(Profile *profile, const char *path, Progress *progress, Error *error) {
     Store store = {.progress = progress};
-    bool loaded = load(&store, profile, path, error);
+    bool loaded = load_store_file(&store, profile, path, error);
     close_store(&store);
     profile_finish(profile);
     return loaded;

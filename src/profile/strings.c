@@ -7,34 +7,34 @@
 #include "profile/index.h"
 #include "record/command_line.h"
 
-static bool is_plain(const char *text, size_t length) {
+static bool is_printable_ascii(const char *text, size_t length) {
     bool plain = true;
     for (size_t i = 0; i < length; i++) plain &= (unsigned char)(text[i] - ' ') <= '~' - ' ';
     return plain;
 }
 
-static Text intern(struct ProfileIndex *index, const char *clean) {
+static Text intern_clean_text(struct ProfileIndex *index, const char *clean) {
     ptrdiff_t found = shgeti(index->numbers, clean);
     if (found >= 0) return index->numbers[found].value;
     char *kept = arena_strdup(&index->arena, clean);
     Text number = (Text)arrlen(index->strings);
-    arrput(index->strings, (String){.text = kept});
+    arrput(index->strings, (ProfileString){.text = kept});
     shput(index->numbers, kept, number);
     return number;
 }
 
 Text profile_text(Profile *profile, const char *text, size_t length) {
     struct ProfileIndex *index = profile->index;
-    if (!is_plain(text, length)) {
+    if (!is_printable_ascii(text, length)) {
         char *clean = text_clean(text, length);
-        Text number = intern(index, clean);
+        Text number = intern_clean_text(index, clean);
         free(clean);
         return number;
     }
     arrsetlen(index->scratch, length + 1);
     if (length) memcpy(index->scratch, text, length);
     index->scratch[length] = '\0';
-    return intern(index, index->scratch);
+    return intern_clean_text(index, index->scratch);
 }
 
 Text profile_text_of(Profile *profile, const char *text) {
@@ -43,7 +43,7 @@ Text profile_text_of(Profile *profile, const char *text) {
 
 // In place, since a profile's file holds all its strings, and not only those that are in use.
 void profile_mask_command(Profile *profile, Text command) {
-    String *string = &profile->index->strings[command];
+    ProfileString *string = &profile->index->strings[command];
     size_t length = strlen(string->text), room = 3 * length + 1;
     char *masked = xmalloc(room);
     command_line_mask(string->text, length, masked, room);
@@ -63,7 +63,7 @@ const char *profile_string(const Profile *profile, Text text) {
 size_t profile_text_count(const Profile *profile) { return arrlenu(profile->index->strings); }
 
 const char *profile_kernel_name(const Profile *profile, Text symbol) {
-    String *string = &profile->index->strings[symbol];
+    ProfileString *string = &profile->index->strings[symbol];
     if (!string->kernel_name) {
         // Demangling moves bytes about by the counts in the symbol, and so can split a character.
         char *name = text_demangle(string->text), *clean = text_clean(name, strlen(name));
@@ -114,7 +114,7 @@ static char *leading_names(const char *symbol) {
 
 const char *profile_kernel_short_name(const Profile *profile, Text symbol) {
     const char *name = profile_kernel_name(profile, symbol);
-    String *string = &profile->index->strings[symbol];
+    ProfileString *string = &profile->index->strings[symbol];
     if (!string->short_name) {
         char *outside = text_starts_with(name, "_Z") ? leading_names(name) : outside_brackets(name);
         const char *bare = outside + (text_starts_with(outside, "void ") ? strlen("void ") : 0);

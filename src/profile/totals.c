@@ -3,7 +3,7 @@
 
 #include "profile/profile.h"
 
-static Total single(TotalKind kind, uint32_t pid, Time time, int64_t amount) {
+static Total total_of_one(TotalKind kind, uint32_t pid, Time time, int64_t amount) {
     return (Total){.calls = 1,
                    .time = time,
                    .shortest = time,
@@ -22,21 +22,21 @@ bool total_of_record(RecordType type, const void *record, Total *total) {
     const Managed *managed = record;
     switch (type) {
     case RECORD_KERNEL:
-        *total = single(TOTAL_KERNEL, kernel->pid, DURATION(kernel), UNKNOWN);
+        *total = total_of_one(TOTAL_KERNEL, kernel->pid, DURATION(kernel), UNKNOWN);
         total->device = kernel->device;
         total->name = kernel->name;
         return kernel->name != 0;
     case RECORD_COPY:
-        *total = single(TOTAL_COPY, copy->pid, DURATION(copy), copy->bytes);
+        *total = total_of_one(TOTAL_COPY, copy->pid, DURATION(copy), copy->bytes);
         total->device = copy->device;
         total->subkind = copy->kind;
         return true;
     case RECORD_CALL:
-        *total = single(TOTAL_CALL, call->pid, DURATION(call), UNKNOWN);
+        *total = total_of_one(TOTAL_CALL, call->pid, DURATION(call), UNKNOWN);
         total->name = call->name;
         return true;
     case RECORD_MANAGED:
-        *total = single(TOTAL_MANAGED, managed->pid, DURATION(managed), managed->amount);
+        *total = total_of_one(TOTAL_MANAGED, managed->pid, DURATION(managed), managed->amount);
         total->device = managed->device;
         total->subkind = managed->kind;
         return true;
@@ -45,21 +45,23 @@ bool total_of_record(RecordType type, const void *record, Total *total) {
     }
 }
 
-static int64_t sum(int64_t a, int64_t b) {
+static int64_t sum_or_unknown(int64_t a, int64_t b) {
     return a < 0 || b < 0 || __builtin_add_overflow(a, b, &a) ? UNKNOWN : a;
 }
 
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+static int64_t least_or_unknown(int64_t a, int64_t b) { return a < b ? a : b; }
 
-static int64_t most(int64_t a, int64_t b) { return a < 0 || b < 0 ? UNKNOWN : a > b ? a : b; }
+static int64_t most_or_unknown(int64_t a, int64_t b) {
+    return a < 0 || b < 0 ? UNKNOWN : a > b ? a : b;
+}
 
-static TotalPlace place_of(const Total *total, size_t index) {
+static TotalPlace total_place_of(const Total *total, size_t index) {
     uint32_t kinds = (uint32_t)total->kind << 8 | total->subkind;
     return (TotalPlace){{total->pid, total->device, total->name, kinds}, index};
 }
 
 void totals_add(Total **totals, TotalPlace **places, const Total *total) {
-    TotalPlace place = place_of(total, arrlenu(*totals));
+    TotalPlace place = total_place_of(total, arrlenu(*totals));
     const TotalPlace *found = hmgetp_null(*places, place.key);
     if (!found) {
         hmputs(*places, place);
@@ -67,16 +69,16 @@ void totals_add(Total **totals, TotalPlace **places, const Total *total) {
         return;
     }
     Total *into = &(*totals)[found->value];
-    into->calls = sum(into->calls, total->calls);
-    into->time = sum(into->time, total->time);
-    into->shortest = least(into->shortest, total->shortest);
-    into->longest = most(into->longest, total->longest);
-    into->amount = sum(into->amount, total->amount);
-    into->least = least(into->least, total->least);
-    into->most = most(into->most, total->most);
+    into->calls = sum_or_unknown(into->calls, total->calls);
+    into->time = sum_or_unknown(into->time, total->time);
+    into->shortest = least_or_unknown(into->shortest, total->shortest);
+    into->longest = most_or_unknown(into->longest, total->longest);
+    into->amount = sum_or_unknown(into->amount, total->amount);
+    into->least = least_or_unknown(into->least, total->least);
+    into->most = most_or_unknown(into->most, total->most);
 }
 
-static int longest_first(const void *left, const void *right) {
+static int longest_total_first(const void *left, const void *right) {
     const Total *a = left, *b = right;
     const int orders[] = {COMPARE(b->time, a->time), COMPARE(a->kind, b->kind),
                           COMPARE(a->subkind, b->subkind), COMPARE(a->name, b->name),
@@ -87,9 +89,9 @@ static int longest_first(const void *left, const void *right) {
 }
 
 void totals_sort(Total *totals, TotalPlace **places) {
-    arrsort(totals, longest_first);
+    arrsort(totals, longest_total_first);
     for (size_t i = 0; i < arrlenu(totals); i++) {
-        TotalPlace place = place_of(&totals[i], i);
+        TotalPlace place = total_place_of(&totals[i], i);
         hmputs(*places, place);
     }
 }

@@ -26,7 +26,7 @@ typedef struct {
     const char *modules[MOST_FRAMES]; // NULL for one to leave out, "" for the executable
     uintptr_t bases[MOST_FRAMES];
     int count;
-} Stack;
+} CallStack;
 
 static bool module_holds(const struct dl_phdr_info *module, uintptr_t address) {
     for (int i = 0; i < module->dlpi_phnum; i++) {
@@ -50,7 +50,7 @@ static bool is_ours_or_nvidias(const struct dl_phdr_info *module) {
 // dladdr would do, but it also searches the symbols: milliseconds in a framework's libraries.
 static int place_frames(struct dl_phdr_info *module, size_t size, void *data) {
     (void)size;
-    Stack *stack = data;
+    CallStack *stack = data;
     for (int i = 0; i < stack->count; i++) {
         if (!module_holds(module, (uintptr_t)stack->addresses[i])) continue;
         if (is_ours_or_nvidias(module)) break;
@@ -70,7 +70,7 @@ static Text executable_text(void) {
 
 void call_stack_record(uint32_t correlation) {
     int saved_errno = errno;
-    Stack stack = {0};
+    CallStack stack = {0};
     stack.count = backtrace(stack.addresses, MOST_FRAMES);
     dl_iterate_phdr(place_frames, &stack);
     for (int i = 0; i < stack.count; i++) {

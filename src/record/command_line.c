@@ -20,14 +20,14 @@ typedef enum {
 typedef struct {
     const char *start, *end; // of the words
     bool is_split;           // into its words, so that a space does not end one
-} Words;
+} CommandWords;
 
 // The bytes from `from` up to `to`. NULL for none.
 typedef struct {
     const char *from, *to;
-} Span;
+} SecretSpan;
 
-static bool in_name(char letter) {
+static bool is_name_character(char letter) {
     return isalnum((unsigned char)letter) || letter == '_' || letter == '-' || letter == '.';
 }
 
@@ -73,42 +73,43 @@ static bool is_signature(const char *name, const char *end) {
 }
 
 // A value inside a word, as in a shell's command or a JSON text.
-static Span inner_value(const char *from, const char *stops) {
-    if (*from != '"' && *from != '\'') return (Span){from, from + strcspn(from, stops)};
+static SecretSpan inner_value(const char *from, const char *stops) {
+    if (*from != '"' && *from != '\'') return (SecretSpan){from, from + strcspn(from, stops)};
     const char *to = from + 1;
     while (*to && *to != *from) to += *to == '\\' && to[1] ? 2 : 1;
-    return (Span){from + 1, to};
+    return (SecretSpan){from + 1, to};
 }
 
 // The value that follows the name from `name` up to `after`.
-static Span value_of(const Words *words, const char *name, const char *after, bool in_query) {
+static SecretSpan value_after_name(const CommandWords *words, const char *name, const char *after,
+                                   bool in_query) {
     bool starts_word = words->is_split && (name == words->start || !name[-1]);
     const char *rest = after + (*after == '"' || *after == '\'');
     if (*rest == ':') return inner_value(rest + 1 + strspn(rest + 1, " "), "\"',}");
     if (*after == '=' && !starts_word) return inner_value(after + 1, in_query ? " &#" : " ");
-    if (*after == '=') return (Span){after + 1, strchr(after + 1, '\0')};
-    if (*name != '-' || after == words->end || (*after && *after != ' ')) return (Span){0};
+    if (*after == '=') return (SecretSpan){after + 1, strchr(after + 1, '\0')};
+    if (*name != '-' || after == words->end || (*after && *after != ' ')) return (SecretSpan){0};
     const char *next = after + 1 + (*after ? strspn(after + 1, " ") : 0);
     // The option was a switch.
-    if (next[0] == '-' && next[1] == '-') return (Span){0};
-    return *after ? inner_value(next, " ") : (Span){next, strchr(next, '\0')};
+    if (next[0] == '-' && next[1] == '-') return (SecretSpan){0};
+    return *after ? inner_value(next, " ") : (SecretSpan){next, strchr(next, '\0')};
 }
 
-static Span named_secret(const Words *words, const char *name, const char *after) {
+static SecretSpan named_secret(const CommandWords *words, const char *name, const char *after) {
     if (after - name > LONGEST_NAME) name = after - LONGEST_NAME;
     bool in_query = name > words->start && (name[-1] == '?' || name[-1] == '&');
     NameKind kind = in_query && is_signature(name, after) ? NAME_SECRET : kind_of_name(name, after);
-    Span value = kind ? value_of(words, name, after, in_query) : (Span){0};
-    if (value.from == value.to) return (Span){0};
+    SecretSpan value = kind ? value_after_name(words, name, after, in_query) : (SecretSpan){0};
+    if (value.from == value.to) return (SecretSpan){0};
     if (strncmp(value.from, MASK, strlen(MASK)) == 0 && value.from[strlen(MASK)] == ' ')
         value.to = value.from + strlen(MASK);
     size_t length = (size_t)(value.to - value.from);
     bool is_count = length <= LONGEST_COUNT && strspn(value.from, "0123456789") >= length;
-    return kind == NAME_DOUBTFUL && is_count ? (Span){0} : value;
+    return kind == NAME_DOUBTFUL && is_count ? (SecretSpan){0} : value;
 }
 
 // What stands before the @ of a URL whose "://" ends at `from`.
-static Span url_credentials(const char *from) {
+static SecretSpan url_credentials(const char *from) {
     enum { LONGEST = 4096 };
     size_t length = 0, host = 0;
     while (length < LONGEST && from[length] && from[length] != ' ') length++;
@@ -117,26 +118,26 @@ static Span url_credentials(const char *from) {
     // A password may hold a slash, though it should not. A port is all digits.
     if (!at && colon && *from != '[' && colon + 1 + strspn(colon + 1, "0123456789") < from + host)
         at = memrchr(from, '@', length);
-    return at && at > from ? (Span){from, at} : (Span){0};
+    return at && at > from ? (SecretSpan){from, at} : (SecretSpan){0};
 }
 
-static char *append(char *out, const char *limit, const char *from, const char *to) {
+static char *append_joined(char *out, const char *limit, const char *from, const char *to) {
     for (; from < to && out < limit; from++) *out++ = *from ? *from : ' ';
     return out;
 }
 
 void command_line_mask(const char *words, size_t length, char *line, size_t room) {
-    Words all = {words, words + length, strlen(words) < length};
+    CommandWords all = {words, words + length, strlen(words) < length};
     const char *limit = line + room - 1, *mask = MASK;
     for (const char *at = words, *after; at < all.end && line < limit; at = after) {
-        for (after = at; in_name(*after);) after++;
-        Span secret = strncmp(after, "://", 3) == 0 ? url_credentials(after + 3)
-                      : after > at                  ? named_secret(&all, at, after)
-                                                    : (Span){0};
+        for (after = at; is_name_character(*after);) after++;
+        SecretSpan secret = strncmp(after, "://", 3) == 0 ? url_credentials(after + 3)
+                            : after > at                  ? named_secret(&all, at, after)
+                                                          : (SecretSpan){0};
         after += after == at;
-        line = append(line, limit, at, secret.from ? secret.from : after);
+        line = append_joined(line, limit, at, secret.from ? secret.from : after);
         if (!secret.from) continue;
-        line = append(line, limit, mask, mask + strlen(mask));
+        line = append_joined(line, limit, mask, mask + strlen(mask));
         after = secret.to;
     }
     *line = '\0';

@@ -12,21 +12,21 @@ typedef struct {
     CounterLookup lookup;
     void *context;
     bool complete;
-} Parser;
+} FormulaParser;
 
-static bool take(Parser *parser, char symbol) {
+static bool take_symbol(FormulaParser *parser, char symbol) {
     parser->at += strspn(parser->at, " ");
     if (*parser->at != symbol) return false;
     parser->at++;
     return true;
 }
 
-static double sum(Parser *parser);
+static double evaluate_sum(FormulaParser *parser);
 
-static double factor(Parser *parser) {
-    if (take(parser, '(')) {
-        double value = sum(parser);
-        parser->complete &= take(parser, ')');
+static double evaluate_factor(FormulaParser *parser) {
+    if (take_symbol(parser, '(')) {
+        double value = evaluate_sum(parser);
+        parser->complete &= take_symbol(parser, ')');
         return value;
     }
     char word[256];
@@ -39,12 +39,12 @@ static double factor(Parser *parser) {
     return value;
 }
 
-static double product(Parser *parser) {
-    for (double value = factor(parser);;) {
-        if (take(parser, '*')) {
-            value *= factor(parser);
-        } else if (take(parser, '/')) {
-            double divisor = factor(parser);
+static double evaluate_product(FormulaParser *parser) {
+    for (double value = evaluate_factor(parser);;) {
+        if (take_symbol(parser, '*')) {
+            value *= evaluate_factor(parser);
+        } else if (take_symbol(parser, '/')) {
+            double divisor = evaluate_factor(parser);
             value = divisor == 0 ? NAN : value / divisor;
         } else {
             return value;
@@ -52,12 +52,12 @@ static double product(Parser *parser) {
     }
 }
 
-static double sum(Parser *parser) {
-    for (double value = product(parser);;) {
-        if (take(parser, '+'))
-            value += product(parser);
-        else if (take(parser, '-'))
-            value -= product(parser);
+static double evaluate_sum(FormulaParser *parser) {
+    for (double value = evaluate_product(parser);;) {
+        if (take_symbol(parser, '+'))
+            value += evaluate_product(parser);
+        else if (take_symbol(parser, '-'))
+            value -= evaluate_product(parser);
         else
             return value;
     }
@@ -65,12 +65,12 @@ static double sum(Parser *parser) {
 
 const char *formula_evaluate(const char *formula, CounterLookup lookup, void *context,
                              double *value) {
-    Parser parser = {.at = formula, .lookup = lookup, .context = context};
+    FormulaParser parser = {.at = formula, .lookup = lookup, .context = context};
     do {
         const char *alternative = parser.at;
         parser.complete = true;
-        *value = sum(&parser);
+        *value = evaluate_sum(&parser);
         if (parser.complete && (!*parser.at || *parser.at == '|')) return alternative;
-    } while (take(&parser, '|'));
+    } while (take_symbol(&parser, '|'));
     return NULL;
 }

@@ -77,7 +77,8 @@ static bool enumerations_in_range(RecordType type, const AnyRecord *record) {
     }
 }
 
-bool record_adopt(RecordType type, AnyRecord *record, const Text *texts, size_t text_count) {
+bool record_check_and_renumber(RecordType type, AnyRecord *record, const Text *texts,
+                               size_t text_count) {
     const RecordLayout *layout = record_layout(type);
     for (const Field *field = layout->fields; field < layout->fields + layout->field_count;
          field++) {

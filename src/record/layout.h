@@ -39,4 +39,5 @@ void field_set(const Field *field, void *record, int64_t value);
 
 // Checks a record from a file, and renumbers its strings through `texts`. False if a time, an
 // enumeration or a string is out of range.
-bool record_adopt(RecordType type, AnyRecord *record, const Text *texts, size_t text_count);
+bool record_check_and_renumber(RecordType type, AnyRecord *record, const Text *texts,
+                               size_t text_count);

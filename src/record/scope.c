@@ -18,7 +18,7 @@ static bool parse_devices(Scope *scope, const char *text) {
     }
 }
 
-static bool parse_field(Scope *scope, ScopeField field, const char *start, const char *end) {
+static bool parse_scope_field(Scope *scope, ScopeField field, const char *start, const char *end) {
     if (start == end) return true;
     char *text = strndup(start, (size_t)(end - start));
     if (!text) return false;
@@ -39,13 +39,13 @@ static bool is_name_alone(const char *text) {
 
 static bool parse_kernels(Scope *scope, const char *text) {
     const char *end = text + strlen(text);
-    if (is_name_alone(text)) return parse_field(scope, SCOPE_NAME, text, end);
+    if (is_name_alone(text)) return parse_scope_field(scope, SCOPE_NAME, text, end);
     const char *first = strchr(text, ':'), *second = strchr(first + 1, ':');
     const char *last = strrchr(text, ':');
-    return second && second != last && parse_field(scope, SCOPE_CONTEXT, text, first) &&
-           parse_field(scope, SCOPE_STREAM, first + 1, second) &&
-           parse_field(scope, SCOPE_NAME, second + 1, last) &&
-           parse_field(scope, SCOPE_INVOCATION, last + 1, end);
+    return second && second != last && parse_scope_field(scope, SCOPE_CONTEXT, text, first) &&
+           parse_scope_field(scope, SCOPE_STREAM, first + 1, second) &&
+           parse_scope_field(scope, SCOPE_NAME, second + 1, last) &&
+           parse_scope_field(scope, SCOPE_INVOCATION, last + 1, end);
 }
 
 bool scope_parse(Scope *scope, const char *devices, const char *kernels) {

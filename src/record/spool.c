@@ -30,11 +30,11 @@ typedef enum {
     STATE_FORKED, // a child that has yet to record anything, and so has no file
     STATE_OPEN,
     STATE_FAILED,
-} State;
+} SpoolState;
 
 static struct {
     pthread_mutex_t lock;
-    State state;
+    SpoolState state;
     char folder[PATH_MAX - 32], path[PATH_MAX];
     Process process;
     TextTable texts;
@@ -50,21 +50,21 @@ static struct {
 // Whether this thread holds the lock, which a signal handler must then not wait for.
 static _Thread_local volatile bool inside;
 
-static int enter(void) {
+static int lock_spool(void) {
     int saved = errno;
     inside = true;
     pthread_mutex_lock(&spool.lock);
     return saved;
 }
 
-static void leave(int saved_errno) {
+static void unlock_spool(int saved_errno) {
     pthread_mutex_unlock(&spool.lock);
     inside = false;
     errno = saved_errno;
 }
 
 // Past the limit on file size, a write raises SIGXFSZ in this thread, which would end the program.
-static ssize_t write_at(int file, const void *bytes, size_t size, uint64_t offset) {
+static ssize_t write_without_sigxfsz(int file, const void *bytes, size_t size, uint64_t offset) {
     sigset_t too_large, before;
     sigemptyset(&too_large);
     sigaddset(&too_large, SIGXFSZ);
@@ -79,7 +79,8 @@ static ssize_t write_at(int file, const void *bytes, size_t size, uint64_t offse
 
 static bool write_buffer(int file) {
     for (size_t done = 0; done < spool.used;) {
-        ssize_t bytes = write_at(file, spool.buffer + done, spool.used - done, spool.written);
+        ssize_t bytes =
+            write_without_sigxfsz(file, spool.buffer + done, spool.used - done, spool.written);
         if (bytes < 0) return false;
         done += (size_t)bytes;
         spool.written += (size_t)bytes;
@@ -88,11 +89,11 @@ static bool write_buffer(int file) {
 }
 
 // Leaves the cause in the header; failing that, marks the folder; failing that, says it.
-static void fail(int file) {
+static void record_spool_failure(int file) {
     int32_t failure = errno;
     spool.state = STATE_FAILED;
     if (spool.written >= sizeof(SpoolHeader) &&
-        write_at(file, &failure, sizeof failure, offsetof(SpoolHeader, failure)) > 0)
+        write_without_sigxfsz(file, &failure, sizeof failure, offsetof(SpoolHeader, failure)) > 0)
         return;
     // The launcher removes the folder when it has reported; a process may outlive that.
     if (chmod(spool.folder, S_IRWXU | SPOOL_FOLDER_INCOMPLETE) == 0 || errno == ENOENT) return;
@@ -103,18 +104,18 @@ static void fail(int file) {
 }
 
 // The file is opened each time, because a program may close descriptors that it does not know.
-static void flush(void) {
+static void flush_locked(void) {
     if (spool.state == STATE_OPEN && spool.used) {
         int file = open(spool.path, O_WRONLY | O_CLOEXEC);
-        if (file < 0 || !write_buffer(file)) fail(file);
+        if (file < 0 || !write_buffer(file)) record_spool_failure(file);
         if (file >= 0) close(file);
     }
     spool.used = 0;
 }
 
-static void append(unsigned type, const void *data, size_t size) {
+static void append_entry(unsigned type, const void *data, size_t size) {
     SpoolEntry entry = {(uint16_t)type, (uint16_t)size};
-    if (spool.used + sizeof entry + size > sizeof spool.buffer) flush();
+    if (spool.used + sizeof entry + size > sizeof spool.buffer) flush_locked();
     memcpy(spool.buffer + spool.used, &entry, sizeof entry);
     memcpy(spool.buffer + spool.used + sizeof entry, data, size);
     spool.used += sizeof entry + size;
@@ -122,10 +123,10 @@ static void append(unsigned type, const void *data, size_t size) {
 
 static void append_text(const char *text) {
     size_t length = strlen(text);
-    append(SPOOL_TEXT, text, length < SPOOL_LONGEST_TEXT ? length : SPOOL_LONGEST_TEXT);
+    append_entry(SPOOL_TEXT, text, length < SPOOL_LONGEST_TEXT ? length : SPOOL_LONGEST_TEXT);
 }
 
-static Text intern(const char *text) {
+static Text intern_spool_text(const char *text) {
     Text known = spool.texts.count, number = text_table_intern(&spool.texts, text);
     if (number > known) append_text(text);
     return number;
@@ -144,15 +145,15 @@ static void *flush_periodically(void *unused) {
     }
 }
 
-static Text command_line(void) {
+static Text intern_command_line(void) {
     char line[4096];
     command_line_own(line, sizeof line);
-    return intern(line);
+    return intern_spool_text(line);
 }
 
 // Ids within a process start again after an exec, and the system hands a pid out again. So each
 // file claims an id by its name: the pid if that is free, else the pid with a number in front.
-static int create_file(uint32_t *id) {
+static int create_spool_file(uint32_t *id) {
     for (*id = (uint32_t)getpid();; *id += PID_LIMIT) {
         snprintf(spool.path, sizeof spool.path, "%s/%u", spool.folder, *id);
         int file = open(spool.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -160,24 +161,27 @@ static int create_file(uint32_t *id) {
     }
 }
 
-static void explain_id(uint32_t id) {
+static void explain_reused_pid(uint32_t id) {
     char text[128];
     snprintf(text, sizeof text,
              "An earlier CUDA program of this run had the process id %d too, so this one is listed "
              "as %u.",
              getpid(), id);
-    append(RECORD_NOTICE, &(Notice){.level = NOTICE_NOTE, .text = intern(text)}, sizeof(Notice));
+    append_entry(RECORD_NOTICE, &(Notice){.level = NOTICE_NOTE, .text = intern_spool_text(text)},
+                 sizeof(Notice));
 }
 
-static void put_process(void) { append(RECORD_PROCESS, &spool.process, sizeof spool.process); }
+static void put_process(void) {
+    append_entry(RECORD_PROCESS, &spool.process, sizeof spool.process);
+}
 
-static void start_file(void) {
+static void start_spool_file(void) {
     spool.state = STATE_OFF;
     if (setting_number(SETTING_ONLY_CHILD_OF, getppid()) != getppid()) return;
     SpoolHeader header = {.magic = SPOOL_MAGIC};
     spool.written = 0;
-    int file = create_file(&header.pid);
-    if (file < 0) return fail(file);
+    int file = create_spool_file(&header.pid);
+    if (file < 0) return record_spool_failure(file);
     close(file);
 
     spool.state = STATE_OPEN;
@@ -189,53 +193,53 @@ static void start_file(void) {
     spool.process = (Process){.start = spool.process.start,
                               .end = TIME_UNKNOWN,
                               .rank = setting_rank(),
-                              .command = command_line(),
-                              .host = intern(host),
+                              .command = intern_command_line(),
+                              .host = intern_spool_text(host),
                               .partial = true};
     put_process();
-    if (header.pid != (uint32_t)getpid()) explain_id(header.pid);
-    flush();
+    if (header.pid != (uint32_t)getpid()) explain_reused_pid(header.pid);
+    flush_locked();
     sem_init(&spool.stop, 0, 0);
     spool.flusher_runs = thread_start_quiet(&spool.flusher, flush_periodically);
 }
 
-static bool is_writable(void) {
-    if (spool.state == STATE_FORKED) start_file();
+static bool ensure_spool_writable(void) {
+    if (spool.state == STATE_FORKED) start_spool_file();
     return spool.state == STATE_OPEN;
 }
 
-static void before_fork(void) { enter(); }
+static void lock_spool_before_fork(void) { lock_spool(); }
 
-static void after_fork_in_parent(void) { leave(errno); }
+static void unlock_spool_in_parent(void) { unlock_spool(errno); }
 
-static void after_fork_in_child(void) {
+static void reset_spool_in_child(void) {
     if (spool.state != STATE_OFF) spool.state = STATE_FORKED;
     spool.used = 0;
     spool.drain = NULL;
     spool.flusher_runs = spool.closed = false;
-    leave(errno);
+    unlock_spool(errno);
 }
 
 bool spool_open(Time now, void (*drain)(void)) {
-    int saved = enter();
+    int saved = lock_spool();
     const char *folder = getenv(SETTING_SPOOL);
     if (folder && !*spool.folder) {
         snprintf(spool.folder, sizeof spool.folder, "%s", folder);
         spool.process.start = now;
         spool.drain = drain;
-        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-        start_file();
+        pthread_atfork(lock_spool_before_fork, unlock_spool_in_parent, reset_spool_in_child);
+        start_spool_file();
     }
-    bool open = is_writable();
-    leave(saved);
+    bool open = ensure_spool_writable();
+    unlock_spool(saved);
     return open;
 }
 
 void spool_close(Time now) {
-    int saved = enter();
+    int saved = lock_spool();
     bool join = spool.flusher_runs;
     spool.flusher_runs = false;
-    leave(saved);
+    unlock_spool(saved);
     if (join) {
         sem_post(&spool.stop);
         pthread_join(spool.flusher, NULL);
@@ -244,42 +248,42 @@ void spool_close(Time now) {
     spool_end(now);
 }
 
-static void set_end(Time end) {
+static void set_process_end(Time end) {
     if (inside) return;
-    int saved = enter();
+    int saved = lock_spool();
     spool.process.end = end;
     spool.closed = end != TIME_UNKNOWN;
     spool.process.partial = !spool.closed;
     put_process();
-    flush();
-    leave(saved);
+    flush_locked();
+    unlock_spool(saved);
 }
 
-void spool_end(Time now) { set_end(now); }
+void spool_end(Time now) { set_process_end(now); }
 
-void spool_resume(void) { set_end(TIME_UNKNOWN); }
+void spool_resume(void) { set_process_end(TIME_UNKNOWN); }
 
 void spool_flush(void) {
     if (inside) return;
-    int saved = enter();
-    flush();
-    leave(saved);
+    int saved = lock_spool();
+    flush_locked();
+    unlock_spool(saved);
 }
 
 Text spool_text(const char *text) {
     if (!text || !*text) return 0;
-    int saved = enter();
-    Text number = is_writable() ? intern(text) : 0;
-    leave(saved);
+    int saved = lock_spool();
+    Text number = ensure_spool_writable() ? intern_spool_text(text) : 0;
+    unlock_spool(saved);
     return number;
 }
 
 void spool_write(RecordType type, const void *record) {
-    int saved = enter();
-    if (is_writable()) append(type, record, record_layout(type)->size);
+    int saved = lock_spool();
+    if (ensure_spool_writable()) append_entry(type, record, record_layout(type)->size);
     // The launcher shows a notice as it comes.
-    if (spool.closed || type == RECORD_NOTICE) flush();
-    leave(saved);
+    if (spool.closed || type == RECORD_NOTICE) flush_locked();
+    unlock_spool(saved);
 }
 
 void spool_notice(NoticeLevel level, const char *format, ...) {
@@ -295,11 +299,11 @@ void spool_notice(NoticeLevel level, const char *format, ...) {
 
 void spool_count_dropped(uint64_t records) {
     if (!records) return;
-    int saved = enter();
-    if (is_writable()) {
+    int saved = lock_spool();
+    if (ensure_spool_writable()) {
         spool.process.dropped += (int64_t)records;
         put_process();
     }
-    if (spool.closed) flush();
-    leave(saved);
+    if (spool.closed) flush_locked();
+    unlock_spool(saved);
 }

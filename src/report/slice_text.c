@@ -64,7 +64,7 @@ static void write_shape(JsonWriter *json, const char *key, uint32_t x, uint32_t 
     if (x) json_string(json, key, text);
 }
 
-static void write_kernel(const Profile *profile, const Kernel *kernel, JsonWriter *json) {
+static void write_kernel_details(const Profile *profile, const Kernel *kernel, JsonWriter *json) {
     if (kernel->name) json_string(json, "function", profile_kernel_name(profile, kernel->name));
     write_shape(json, "grid", kernel->grid_x, kernel->grid_y, kernel->grid_z);
     write_shape(json, "block", kernel->block_x, kernel->block_y, kernel->block_z);
@@ -76,31 +76,34 @@ static void write_kernel(const Profile *profile, const Kernel *kernel, JsonWrite
     if (kernel->graph) json_integer(json, "graph", kernel->graph);
 }
 
-static void write_copy(const Copy *copy, JsonWriter *json) {
+static void write_copy_details(const Copy *copy, JsonWriter *json) {
     if (copy->bytes >= 0) json_integer(json, "bytes", copy->bytes);
     if (copy->from_memory) json_string(json, "from", memory_kind_name(copy->from_memory));
     if (copy->to_memory) json_string(json, "to", memory_kind_name(copy->to_memory));
 }
 
-static void write_managed(const Managed *managed, JsonWriter *json) {
+static void write_managed_details(const Managed *managed, JsonWriter *json) {
     bool migration = is_migration(managed->kind);
     if (managed->amount >= 0) json_integer(json, migration ? "bytes" : "count", managed->amount);
     if (managed->cause) json_string(json, "cause", NAME_IN(cause_names, managed->cause));
 }
 
-static void write_text(const Profile *profile, JsonWriter *json, const char *key, Text text) {
+static void write_text_if_any(const Profile *profile, JsonWriter *json, const char *key,
+                              Text text) {
     if (text) json_string(json, key, profile_string(profile, text));
 }
 
 void slice_write_details(const Profile *profile, const Slice *slice, JsonWriter *json) {
     switch (slice->type) {
-    case RECORD_KERNEL: write_kernel(profile, slice->record, json); break;
-    case RECORD_COPY: write_copy(slice->record, json); break;
-    case RECORD_MANAGED: write_managed(slice->record, json); break;
+    case RECORD_KERNEL: write_kernel_details(profile, slice->record, json); break;
+    case RECORD_COPY: write_copy_details(slice->record, json); break;
+    case RECORD_MANAGED: write_managed_details(slice->record, json); break;
     case RECORD_OVERHEAD:
-        write_text(profile, json, "detail", RECORD(Overhead, slice)->detail);
+        write_text_if_any(profile, json, "detail", RECORD(Overhead, slice)->detail);
         break;
-    case RECORD_RANGE: write_text(profile, json, "domain", RECORD(Range, slice)->domain); break;
+    case RECORD_RANGE:
+        write_text_if_any(profile, json, "domain", RECORD(Range, slice)->domain);
+        break;
     default:
         if (RECORD(Call, slice)->result > 0)
             json_integer(json, "error", RECORD(Call, slice)->result);

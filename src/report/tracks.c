@@ -9,11 +9,11 @@ static const uint32_t OTHER_THREADS = UINT32_MAX;
 
 typedef struct {
     uint32_t pid, owner, stream, kind;
-} Place;
+} TrackPlace;
 
 // All the slices of a thread or stream, before they are split into layers.
 typedef struct {
-    Place key;
+    TrackPlace key;
     Slice *value;
 } Pile;
 
@@ -26,9 +26,9 @@ typedef struct {
     const Profile *profile;
     Pile *piles;
     Correlation *calls;
-} Builder;
+} PileBuilder;
 
-static void add(Builder *builder, Place place, Slice slice) {
+static void add_slice(PileBuilder *builder, TrackPlace place, Slice slice) {
     if (slice.start < 0 || slice.end < slice.start) return;
     Pile *pile = hmgetp_null(builder->piles, place);
     if (!pile) {
@@ -42,17 +42,18 @@ static void add(Builder *builder, Place place, Slice slice) {
     ((Slice){(item)->start, (item)->end, item, .launch = UNKNOWN, .type = RECORD_TYPE_OF(item)})
 
 // Until link_launches, `launch` is the index of a Call.
-static void add_work(Builder *builder, Place place, Slice slice, uint32_t correlation) {
+static void add_work_slice(PileBuilder *builder, TrackPlace place, Slice slice,
+                           uint32_t correlation) {
     const Correlation *call = hmgetp_null(builder->calls, pair_key(place.pid, correlation));
     if (call) slice.launch = (int32_t)call->value;
     if (call && slice.start < 0) slice.start = slice.end = builder->profile->calls[call->value].end;
-    add(builder, place, slice);
+    add_slice(builder, place, slice);
 }
 
-static void add_host(Builder *builder) {
+static void add_host_slices(PileBuilder *builder) {
     const Profile *profile = builder->profile;
     arreach(call, profile->calls) {
-        add(builder, (Place){call->pid, call->thread, 0, TRACK_CALLS}, SLICE(call));
+        add_slice(builder, (TrackPlace){call->pid, call->thread, 0, TRACK_CALLS}, SLICE(call));
         // A driver call may share the correlation of the runtime call around it.
         uint64_t key = pair_key(call->pid, call->correlation);
         if (call->correlation && hmgeti(builder->calls, key) < 0)
@@ -62,32 +63,32 @@ static void add_host(Builder *builder) {
         Slice slice = SLICE(range);
         const Process *process = range->end < 0 ? profile_process(profile, range->pid) : NULL;
         if (process) slice.end = process->end > slice.start ? process->end : slice.start;
-        add(builder, (Place){range->pid, range->thread, 0, TRACK_RANGES}, slice);
+        add_slice(builder, (TrackPlace){range->pid, range->thread, 0, TRACK_RANGES}, slice);
     }
     arreach(overhead, profile->overheads) {
-        Place calls = {overhead->pid, overhead->thread, 0, TRACK_CALLS};
+        TrackPlace calls = {overhead->pid, overhead->thread, 0, TRACK_CALLS};
         uint32_t thread = hmgeti(builder->piles, calls) >= 0 ? overhead->thread : OTHER_THREADS;
-        add(builder, (Place){overhead->pid, thread, 0, TRACK_OVERHEAD}, SLICE(overhead));
+        add_slice(builder, (TrackPlace){overhead->pid, thread, 0, TRACK_OVERHEAD}, SLICE(overhead));
     }
 }
 
-static void add_devices(Builder *builder) {
+static void add_device_slices(PileBuilder *builder) {
     arreach(kernel, builder->profile->kernels) {
-        Place place = {kernel->pid, kernel->device, kernel->stream, TRACK_STREAM};
-        add_work(builder, place, SLICE(kernel), kernel->correlation);
+        TrackPlace place = {kernel->pid, kernel->device, kernel->stream, TRACK_STREAM};
+        add_work_slice(builder, place, SLICE(kernel), kernel->correlation);
     }
     arreach(copy, builder->profile->copies) {
-        Place place = {copy->pid, copy->device, copy->stream, TRACK_STREAM};
-        add_work(builder, place, SLICE(copy), copy->correlation);
+        TrackPlace place = {copy->pid, copy->device, copy->stream, TRACK_STREAM};
+        add_work_slice(builder, place, SLICE(copy), copy->correlation);
     }
     arreach(managed, builder->profile->managed) {
-        Place place = {managed->pid, managed->device, managed->kind, TRACK_MANAGED};
-        add_work(builder, place, SLICE(managed), managed->correlation);
+        TrackPlace place = {managed->pid, managed->device, managed->kind, TRACK_MANAGED};
+        add_work_slice(builder, place, SLICE(managed), managed->correlation);
     }
 }
 
 static int compare_piles(const void *left, const void *right) {
-    const Place *a = left, *b = right;
+    const TrackPlace *a = left, *b = right;
     if (a->pid != b->pid) return COMPARE(a->pid, b->pid);
     int side = COMPARE(a->kind >= TRACK_STREAM, b->kind >= TRACK_STREAM);
     if (side) return side;
@@ -105,7 +106,7 @@ static int compare_slices(const void *left, const void *right) {
 }
 
 // `open` holds the ends of a layer's open slices. False if the slice does not fit there.
-static bool fit(Time **open, Slice *slice, size_t most_depth) {
+static bool fit_in_layer(Time **open, Slice *slice, size_t most_depth) {
     while (arrlen(*open) && arrlast(*open) <= slice->start) arrsetlen(*open, arrlenu(*open) - 1);
     if (arrlenu(*open) >= most_depth || (arrlen(*open) && arrlast(*open) < slice->end))
         return false;
@@ -114,36 +115,36 @@ static bool fit(Time **open, Slice *slice, size_t most_depth) {
     return true;
 }
 
-static const char *labelled(Arena *arena, const char *noun, uint32_t id, const char *label) {
+static const char *labelled_id(Arena *arena, const char *noun, uint32_t id, const char *label) {
     return label && *label ? arena_printf(arena, "%s %u: %s", noun, id, label)
                            : arena_printf(arena, "%s %u", noun, id);
 }
 
 static Track name_track(Arena *arena, const Profile *profile, const Pile *pile) {
     static const char *const host_names[] = {"Ranges", "CUDA calls", "Overhead"};
-    Place place = pile->key;
+    TrackPlace place = pile->key;
     Track track = {
         .pid = place.pid, .owner = place.owner, .stream = place.stream, .kind = place.kind};
     if (place.kind < TRACK_STREAM) {
-        track.group = labelled(arena, "Thread", place.owner,
-                               profile_label(profile, place.pid, LABEL_THREAD, place.owner));
+        track.group = labelled_id(arena, "Thread", place.owner,
+                                  profile_label(profile, place.pid, LABEL_THREAD, place.owner));
         if (place.owner == OTHER_THREADS) track.group = "Other threads";
         track.name = host_names[place.kind];
         return track;
     }
     const Device *device = profile_device(profile, place.pid, place.owner);
     const char *label = profile_label(profile, place.pid, LABEL_DEVICE, place.owner);
-    track.group = labelled(arena, "GPU", place.owner,
-                           label || !device ? label : profile_string(profile, device->name));
+    track.group = labelled_id(arena, "GPU", place.owner,
+                              label || !device ? label : profile_string(profile, device->name));
     const Stream *stream = profile_stream(profile, place.pid, place.stream);
     label = profile_label(profile, place.pid, LABEL_STREAM, place.stream);
     if (!label && stream && stream->kind == STREAM_DEFAULT) label = "default";
     track.name = place.kind == TRACK_MANAGED ? slice_name(profile, pile->value)
-                                             : labelled(arena, "Stream", place.stream, label);
+                                             : labelled_id(arena, "Stream", place.stream, label);
     return track;
 }
 
-static void lay_out(Tracks *tracks, const Profile *profile, Pile *pile) {
+static void lay_out_pile(Tracks *tracks, const Profile *profile, Pile *pile) {
     Time *open[MOST_LAYERS] = {0};
     size_t first_track = arrlenu(tracks->list), first = arrlenu(tracks->slices);
     size_t most_depth = pile->key.kind < TRACK_STREAM ? MOST_DEPTH : 1;
@@ -151,7 +152,7 @@ static void lay_out(Tracks *tracks, const Profile *profile, Pile *pile) {
     arrsort(pile->value, compare_slices);
     arreach(slice, pile->value) {
         for (track.layer = 0; track.layer < MOST_LAYERS; track.layer++)
-            if (fit(&open[track.layer], slice, most_depth)) break;
+            if (fit_in_layer(&open[track.layer], slice, most_depth)) break;
         if (track.layer == MOST_LAYERS) {
             tracks->left_out++;
             continue;
@@ -183,15 +184,15 @@ static void link_launches(Tracks *tracks, const Profile *profile) {
 }
 
 Tracks tracks_of(const Profile *profile) {
-    Builder builder = {.profile = profile};
-    add_host(&builder);
-    add_devices(&builder);
+    PileBuilder builder = {.profile = profile};
+    add_host_slices(&builder);
+    add_device_slices(&builder);
     hmfree(builder.calls);
 
     Tracks tracks = {.start = builder.piles ? INT64_MAX : 0};
     if (builder.piles) qsort(builder.piles, hmlenu(builder.piles), sizeof(Pile), compare_piles);
     for (size_t i = 0; i < hmlenu(builder.piles); i++) {
-        lay_out(&tracks, profile, &builder.piles[i]);
+        lay_out_pile(&tracks, profile, &builder.piles[i]);
         arrfree(builder.piles[i].value);
     }
     hmfree(builder.piles);

@@ -172,7 +172,7 @@ static bool put_captured_records(void) {
         for (size_t i = 0; i < count; i++) {
             AnyRecord record;
             memcpy(&record, records + i * size, size);
-            valid &= record_adopt(type, &record, texts, arrlenu(texts));
+            valid &= record_check_and_renumber(type, &record, texts, arrlenu(texts));
             spool_write(type, &record);
         }
     }

@@ -48,7 +48,7 @@ const char *counts_counter(size_t index) {
     return index < EXTRA_KINDS ? EXTRAS[index] : NULL;
 }
 
-static double of_sample(const Metrics *metrics, const Sample *sample, const char *name) {
+static double counter_of_sample(const Metrics *metrics, const Sample *sample, const char *name) {
     double value;
     return metrics_of_sample(metrics, sample, name, &value, NULL) && value >= 0 ? value : NAN;
 }
@@ -126,7 +126,7 @@ static void derive_shared_atomics(const double *extra, double *count) {
 
 static void derive_from_hardware(const Metrics *metrics, const Sample *sample, Counts *counts) {
     double extra[EXTRA_KINDS], *count = counts->of;
-    for (int i = 0; i < EXTRA_KINDS; i++) extra[i] = of_sample(metrics, sample, EXTRAS[i]);
+    for (int i = 0; i < EXTRA_KINDS; i++) extra[i] = counter_of_sample(metrics, sample, EXTRAS[i]);
     for (const GlobalAccess *access = GLOBAL_ACCESSES; access->noun; access++)
         count[access->ideal] = ideal_sectors(count[access->requests], count[access->bytes]);
     counts_estimate_scattered(counts, usual_width(extra, count));
@@ -141,7 +141,8 @@ static void derive_from_hardware(const Metrics *metrics, const Sample *sample, C
 
 Counts counts_from_sample(const Metrics *metrics, const Sample *sample) {
     Counts counts;
-    for (int i = 0; i < COUNT_KINDS; i++) counts.of[i] = of_sample(metrics, sample, count_name(i));
+    for (int i = 0; i < COUNT_KINDS; i++)
+        counts.of[i] = counter_of_sample(metrics, sample, count_name(i));
     if (sample->source == SOURCE_MEASURED) derive_from_hardware(metrics, sample, &counts);
     if (isnan(counts.of[COUNT_GLOBAL_LOAD_SCATTERED]))
         counts_estimate_scattered(&counts, USUAL_BYTES);
@@ -151,7 +152,8 @@ Counts counts_from_sample(const Metrics *metrics, const Sample *sample) {
 }
 
 // The average of the metric PREFIX + SUFFIX, or NAN.
-static double of_log(const Metrics *metrics, Text kernel, const char *prefix, const char *suffix) {
+static double metric_in_log(const Metrics *metrics, Text kernel, const char *prefix,
+                            const char *suffix) {
     char *name = xasprintf("%s%s", prefix, suffix);
     MetricStat stat;
     bool known = metrics_of_kernel(metrics, kernel, name, &stat) && stat.sum >= 0;
@@ -161,15 +163,15 @@ static double of_log(const Metrics *metrics, Text kernel, const char *prefix, co
 
 // Of a kind of access whose metrics start with `prefix`.
 static double requests_in_log(const Metrics *metrics, Text kernel, const char *prefix) {
-    double transactions = of_log(metrics, kernel, prefix, "_transactions");
-    double each = of_log(metrics, kernel, prefix, "_transactions_per_request");
+    double transactions = metric_in_log(metrics, kernel, prefix, "_transactions");
+    double each = metric_in_log(metrics, kernel, prefix, "_transactions_per_request");
     return each > 0 ? transactions / each : transactions == 0 ? 0 : NAN;
 }
 
-static void read_global(const Metrics *metrics, Text kernel, double *count) {
+static void read_logged_global(const Metrics *metrics, Text kernel, double *count) {
     for (const GlobalAccess *access = GLOBAL_ACCESSES; access->noun; access++) {
-        double sectors = of_log(metrics, kernel, access->metric, "_transactions");
-        double used = of_log(metrics, kernel, access->metric, "_efficiency") / 100;
+        double sectors = metric_in_log(metrics, kernel, access->metric, "_transactions");
+        double used = metric_in_log(metrics, kernel, access->metric, "_efficiency") / 100;
         count[access->requests] = requests_in_log(metrics, kernel, access->metric);
         count[access->sectors] = sectors;
         count[access->bytes] = sectors * SECTOR_BYTES * used;
@@ -179,13 +181,14 @@ static void read_global(const Metrics *metrics, Text kernel, double *count) {
 
 // A log does not give the width of the accesses, and an 8-byte one may take two passes however few
 // bytes it reads. So only more than twice the passes that the bytes need is sure to be a conflict.
-static void read_shared(const Metrics *metrics, Text kernel, double *count) {
+static void read_logged_shared(const Metrics *metrics, Text kernel, double *count) {
     double requests = 0, passes = 0;
     for (const SharedAccess *access = SHARED_ACCESSES; access->noun; access++) {
         requests += count[access->requests] = requests_in_log(metrics, kernel, access->metric);
-        passes += count[access->passes] = of_log(metrics, kernel, access->metric, "_transactions");
+        passes += count[access->passes] =
+            metric_in_log(metrics, kernel, access->metric, "_transactions");
     }
-    double used = of_log(metrics, kernel, "shared", "_efficiency") / 100;
+    double used = metric_in_log(metrics, kernel, "shared", "_efficiency") / 100;
     double needed = isnan(used) ? WIDEST_PASSES : fmax(used * passes / requests, 1);
     for (const SharedAccess *access = SHARED_ACCESSES; access->noun; access++) {
         double ideal = count[access->requests] * needed, excess = count[access->passes] - ideal;
@@ -207,21 +210,21 @@ Counts counts_from_nvprof(const Metrics *metrics, Text kernel) {
     Counts counts = counts_unknown();
     double *count = counts.of;
     for (size_t i = 0; i < COUNT_OF(same); i++)
-        count[same[i].count] = of_log(metrics, kernel, same[i].metric, "");
+        count[same[i].count] = metric_in_log(metrics, kernel, same[i].metric, "");
     count[COUNT_LOCAL_LOAD_REQUESTS] = requests_in_log(metrics, kernel, "local_load");
     count[COUNT_LOCAL_STORE_REQUESTS] = requests_in_log(metrics, kernel, "local_store");
-    read_global(metrics, kernel, count);
-    read_shared(metrics, kernel, count);
+    read_logged_global(metrics, kernel, count);
+    read_logged_shared(metrics, kernel, count);
     double instructions = count[COUNT_INSTRUCTIONS];
-    count[COUNT_WARPS] = instructions / of_log(metrics, kernel, "inst_per_warp", "");
+    count[COUNT_WARPS] = instructions / metric_in_log(metrics, kernel, "inst_per_warp", "");
     count[COUNT_THREAD_INSTRUCTIONS] =
-        instructions * WARP * of_log(metrics, kernel, "warp_execution_efficiency", "") / 100;
+        instructions * WARP * metric_in_log(metrics, kernel, "warp_execution_efficiency", "") / 100;
     count[COUNT_THREAD_INSTRUCTIONS_PREDICATED_ON] =
-        instructions * WARP * of_log(metrics, kernel, "warp_nonpred_execution_efficiency", "") /
-        100;
+        instructions * WARP *
+        metric_in_log(metrics, kernel, "warp_nonpred_execution_efficiency", "") / 100;
     counts_estimate_scattered(&counts, USUAL_BYTES);
     estimate_idle_lanes(count, 0);
     // With no branch that splits a warp, the lanes that are missing hold no thread.
-    if (of_log(metrics, kernel, "branch_efficiency", "") == 100) count[COUNT_IDLE_LANES] = 0;
+    if (metric_in_log(metrics, kernel, "branch_efficiency", "") == 100) count[COUNT_IDLE_LANES] = 0;
     return counts;
 }

@@ -8,7 +8,7 @@ static const double NEGLIGIBLE = 0.01;
 
 typedef enum { EVIDENCE_NONE, EVIDENCE_SOME, EVIDENCE_ALL } Evidence;
 
-static Evidence of_counts(const Subject *subject, const Count *needed) {
+static Evidence evidence_of_counts(const Subject *subject, const Count *needed) {
     bool any = false, all = true;
     for (; *needed != COUNT_KINDS; needed++) {
         bool known = !isnan(subject->counts.of[*needed]);
@@ -18,7 +18,7 @@ static Evidence of_counts(const Subject *subject, const Count *needed) {
     return all ? EVIDENCE_ALL : any ? EVIDENCE_SOME : EVIDENCE_NONE;
 }
 
-static Evidence of_launches(const Subject *subject) {
+static Evidence evidence_of_launches(const Subject *subject) {
     if (!subject->architecture || !subject->device->sm_count) return EVIDENCE_NONE;
     bool any = false, all = true;
     arreach(shape, subject->shapes) {
@@ -43,7 +43,7 @@ static const char *remedy_for_counts(const Diagnosis *diagnosis) {
     return "Add --deep to read the counters, or --backend soft to count with no GPU.";
 }
 
-static const char *remedy(const Diagnosis *diagnosis, bool for_counts) {
+static const char *remedy_for_evidence(const Diagnosis *diagnosis, bool for_counts) {
     const char *reason = profile_source(diagnosis->profile, NUMBERS_COUNTS).reason;
     if (reason) return reason;
     return for_counts ? remedy_for_counts(diagnosis)
@@ -51,19 +51,20 @@ static const char *remedy(const Diagnosis *diagnosis, bool for_counts) {
 }
 
 // `needed` is NULL for the launch shapes.
-static void check_all(Diagnosis *diagnosis, const Count *needed, KernelCheck *check) {
+static void check_each_kernel(Diagnosis *diagnosis, const Count *needed, KernelCheck *check) {
     const Subject *first = NULL;
     size_t lacking = 0, judged = 0;
     arreach(subject, diagnosis->subjects) {
         if (subject->in_library) continue;
-        Evidence evidence = needed ? of_counts(subject, needed) : of_launches(subject);
+        Evidence evidence =
+            needed ? evidence_of_counts(subject, needed) : evidence_of_launches(subject);
         if (evidence != EVIDENCE_NONE) check(diagnosis, subject);
         judged += evidence == EVIDENCE_ALL;
         bool negligible = !diagnosis->named && subject->time && subject->importance < NEGLIGIBLE;
         if (evidence != EVIDENCE_ALL && !negligible && !lacking++) first = subject;
     }
     if (!lacking) return;
-    const char *text = remedy(diagnosis, needed != NULL);
+    const char *text = remedy_for_evidence(diagnosis, needed != NULL);
     if (judged && lacking == 1)
         text = arena_printf(diagnosis->arena, "The evidence is missing for %s(). %s", first->name,
                             text);
@@ -75,7 +76,9 @@ static void check_all(Diagnosis *diagnosis, const Count *needed, KernelCheck *ch
 }
 
 void check_counted(Diagnosis *diagnosis, const Count *needed, KernelCheck *check) {
-    check_all(diagnosis, needed, check);
+    check_each_kernel(diagnosis, needed, check);
 }
 
-void check_launched(Diagnosis *diagnosis, KernelCheck *check) { check_all(diagnosis, NULL, check); }
+void check_launched(Diagnosis *diagnosis, KernelCheck *check) {
+    check_each_kernel(diagnosis, NULL, check);
+}

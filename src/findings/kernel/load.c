@@ -43,21 +43,21 @@ const char *load_counter(size_t index) {
 }
 
 // NAN if the sample lacks the counter.
-static double amount(const Metrics *metrics, const Sample *sample, const char *counter) {
+static double counter_amount(const Metrics *metrics, const Sample *sample, const char *counter) {
     double value;
     return metrics_of_sample(metrics, sample, counter, &value, NULL) ? fmax(value, 0) : NAN;
 }
 
 Load load_from_sample(const Metrics *metrics, const Sample *sample) {
     // A few counters from --metrics do not show which part is the busiest.
-    Load load = {.l1_passes = amount(metrics, sample, AMOUNTS[L1_PASSES])};
-    load.clocks = amount(metrics, sample, AMOUNTS[CLOCKS]);
+    Load load = {.l1_passes = counter_amount(metrics, sample, AMOUNTS[L1_PASSES])};
+    load.clocks = counter_amount(metrics, sample, AMOUNTS[CLOCKS]);
     if (!(load.l1_passes > 0 && load.clocks > 0)) return (Load){0};
     for (Part part = 0; part < PART_KINDS; part++) load.busy[part] = NAN;
-    load.memory_bytes = amount(metrics, sample, AMOUNTS[MEMORY_BYTES]);
-    load.atomic_mean = amount(metrics, sample, AMOUNTS[ATOMIC_MEAN]) / 100 * load.clocks;
+    load.memory_bytes = counter_amount(metrics, sample, AMOUNTS[MEMORY_BYTES]);
+    load.atomic_mean = counter_amount(metrics, sample, AMOUNTS[ATOMIC_MEAN]) / 100 * load.clocks;
     for (size_t i = 0; i < COUNT_OF(STAGES); i++) {
-        double percent = amount(metrics, sample, STAGES[i].counter),
+        double percent = counter_amount(metrics, sample, STAGES[i].counter),
                *busy = &load.busy[STAGES[i].part];
         if (!isnan(percent)) *busy = fmax(*busy, fmin(percent / 100, 1) * load.clocks);
     }

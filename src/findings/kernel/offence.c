@@ -14,7 +14,7 @@ static const double LEAST_OF_TIME = 0.02;
 // so that the replay shows no gain from any fix.
 enum { SHORT_LAUNCH_NS = 10000, BRIEF_KERNEL_NS = 100000 };
 
-Offence offence_of_totals(const Subject *subject, Figure *waste) {
+Offence offence_of_totals(const Subject *subject, CountFigure *waste) {
     Offence whole = {.waste = known_or_zero(waste(&subject->counts)),
                      .all = subject->counts,
                      .worst.counts = subject->counts};
@@ -33,7 +33,7 @@ Offence offence_of_totals(const Subject *subject, Figure *waste) {
     return whole.waste > 0 || !some.waste ? whole : some;
 }
 
-Offence offence_find(const Subject *subject, Figure *waste, Count by_line) {
+Offence offence_find(const Subject *subject, CountFigure *waste, Count by_line) {
     Offence whole = offence_of_totals(subject, waste);
     if (!(lines_sum(subject, by_line) > 0)) return whole;
     Offence offence = {.of_launch = whole.of_launch};
@@ -75,8 +75,8 @@ static double share_of_kernel(const Subject *subject, const Offence *offence) {
     return offence->waste / fmax(counts_steps(&subject->counts), offence->waste);
 }
 
-static bool matters(const Diagnosis *diagnosis, const Subject *subject, const Offence *offence,
-                    double share) {
+static bool offence_matters(const Diagnosis *diagnosis, const Subject *subject,
+                            const Offence *offence, double share) {
     if (!isnan(share)) return share >= LEAST_SAVING;
     double of_kernel = share_of_kernel(subject, offence);
     if (diagnosis->named) return fmax(of_kernel, offence->of_launch) >= LEAST_OF_KERNEL;
@@ -95,14 +95,15 @@ static bool time_hides_waste(const Subject *subject) {
 
 static bool counts_suffice(const Diagnosis *diagnosis, const Subject *subject,
                            const Offence *offence) {
-    return subject->time && subject->load.clocks && matters(diagnosis, subject, offence, NAN) &&
+    return subject->time && subject->load.clocks &&
+           offence_matters(diagnosis, subject, offence, NAN) &&
            (diagnosis->named ||
             share_of_kernel(subject, offence) * subject->importance >= LEAST_OF_TIME);
 }
 
 void offence_propose(Diagnosis *diagnosis, const Subject *subject, const Offence *offence,
                      const char *what, Finding finding, double share) {
-    bool shortens = matters(diagnosis, subject, offence, subject->time ? share : NAN);
+    bool shortens = offence_matters(diagnosis, subject, offence, subject->time ? share : NAN);
     bool by_counts = counts_suffice(diagnosis, subject, offence) &&
                      (time_hides_waste(subject) || (shortens && subject->time < BRIEF_KERNEL_NS));
     if (!shortens && !by_counts) return;
@@ -130,7 +131,7 @@ const Access *offence_access(const Diagnosis *diagnosis, const Subject *subject,
 }
 
 // For each lane from the active one before; 0 if there is none, or if that is no whole number.
-static int64_t step_to(const Access *access, int lane) {
+static int64_t stride_to_lane(const Access *access, int lane) {
     uint32_t before = access->mask & ((1U << lane) - 1);
     if (!(access->mask >> lane & 1) || !before) return 0;
     int previous = WARP - 1 - __builtin_clz(before);
@@ -140,9 +141,10 @@ static int64_t step_to(const Access *access, int lane) {
 
 int64_t access_stride(const Access *access) {
     for (int lane = 1; access && lane < WARP; lane++) {
-        int64_t stride = step_to(access, lane);
+        int64_t stride = stride_to_lane(access, lane);
         int agreeing = 0;
-        for (int other = 1; other < WARP; other++) agreeing += step_to(access, other) == stride;
+        for (int other = 1; other < WARP; other++)
+            agreeing += stride_to_lane(access, other) == stride;
         if (stride && 2 * agreeing >= __builtin_popcount(access->mask)) return stride;
     }
     return 0;

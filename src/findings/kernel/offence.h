@@ -16,9 +16,9 @@ typedef struct {
 // `waste` gives the steps that a line, or a whole kernel, wastes: 0 unless they are many enough to
 // be a mistake. It is given the lines if they have the count `by_line`, else the kernel's totals.
 // Where those sums hide a few launches that offend, the offence is theirs, with no line.
-Offence offence_find(const Subject *subject, Figure *waste, Count by_line);
+Offence offence_find(const Subject *subject, CountFigure *waste, Count by_line);
 // The same for a waste that only a whole launch shows.
-Offence offence_of_totals(const Subject *subject, Figure *waste);
+Offence offence_of_totals(const Subject *subject, CountFigure *waste);
 // Moves an offence to the line with most of a count, if any line has some.
 void offence_locate(Offence *offence, const Subject *subject, Count count);
 

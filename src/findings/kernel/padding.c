@@ -17,7 +17,7 @@ static int64_t row_bytes(const Access *access) {
 }
 
 // The most different elements that start in one bank, with `more` bytes in each row.
-static int passes(const Access *access, int64_t row, int64_t more) {
+static int passes_when_padded(const Access *access, int64_t row, int64_t more) {
     int64_t first = access->addresses[__builtin_ctz(access->mask)];
     int in_bank[BANKS] = {0}, most = 0;
     int64_t words[WARP];
@@ -34,15 +34,15 @@ static int passes(const Access *access, int64_t row, int64_t more) {
     return most;
 }
 
-int access_passes(const Access *access) { return passes(access, 1, 0); }
+int access_passes(const Access *access) { return passes_when_padded(access, 1, 0); }
 
 Padding padding_for(const Access *access) {
     Padding best = {0};
     int64_t row = row_bytes(access), element = access->bytes;
     if (!element || row < SHORTEST_ROW * element || row % element) return best;
-    int fewest = passes(access, row, 0);
+    int fewest = passes_when_padded(access, row, 0);
     for (int64_t more = element; more < BANKS * BANK_BYTES; more += element) {
-        int count = passes(access, row, more);
+        int count = passes_when_padded(access, row, more);
         if (count >= fewest) continue;
         fewest = count;
         best = (Padding){row / element, (row + more) / element};

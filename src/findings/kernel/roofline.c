@@ -5,7 +5,7 @@
 #include "profile/source.h"
 
 // A fused multiply-add is two operations.
-static double flops(const Counts *counts, Count adds, Count multiplies, Count fmas) {
+static double count_flops(const Counts *counts, Count adds, Count multiplies, Count fmas) {
     return counts->of[adds] + counts->of[multiplies] + 2 * counts->of[fmas];
 }
 
@@ -22,7 +22,7 @@ static double peak_flops(const Subject *subject, const Calibration *calibration,
     return first_known(doubles ? calibration->fp64_flops : calibration->fp32_flops, nominal);
 }
 
-static RooflinePoint point_of(const Subject *subject, const Calibration *calibration) {
+static RooflinePoint roofline_point_of(const Subject *subject, const Calibration *calibration) {
     double launches = 0, time = 0;
     arreach(shape, subject->shapes) {
         if (!shape->samples) continue;
@@ -30,8 +30,9 @@ static RooflinePoint point_of(const Subject *subject, const Calibration *calibra
         time += (double)shape->time;
     }
     const Counts *counts = &subject->counts;
-    double floats = flops(counts, COUNT_FLOAT_ADDS, COUNT_FLOAT_MULTIPLIES, COUNT_FLOAT_FMAS);
-    double doubles = flops(counts, COUNT_DOUBLE_ADDS, COUNT_DOUBLE_MULTIPLIES, COUNT_DOUBLE_FMAS);
+    double floats = count_flops(counts, COUNT_FLOAT_ADDS, COUNT_FLOAT_MULTIPLIES, COUNT_FLOAT_FMAS);
+    double doubles =
+        count_flops(counts, COUNT_DOUBLE_ADDS, COUNT_DOUBLE_MULTIPLIES, COUNT_DOUBLE_FMAS);
     double bandwidth = subject->device ? (double)subject->device->memory_bytes_per_second : 0;
     Part busiest = load_busiest(&subject->load);
     double busy = load_busy(&subject->load, busiest);
@@ -55,6 +56,7 @@ void roofline_place(Diagnosis *diagnosis) {
         bool by_requests = !profile_gives(diagnosis->profile, NUMBERS_TRAFFIC) &&
                            counts_global_sectors(&subject->counts) > 0;
         if (by_requests || subject->load.clocks > 0)
-            arrput(diagnosis->findings->roofline, point_of(subject, diagnosis->calibration));
+            arrput(diagnosis->findings->roofline,
+                   roofline_point_of(subject, diagnosis->calibration));
     }
 }

@@ -11,19 +11,20 @@ enum { RETRY_PASSES = 3, RETRY_INSTRUCTIONS = 5 };
 // The busiest L2 slice, against its capacity and against the average slice.
 static const double HOT_SLICE = 0.3, HOT_SLICE_SKEW = 4;
 
-static double waiting(const Counts *counts) {
+static double waiting_in_global(const Counts *counts) {
     return counts->of[COUNT_GLOBAL_ATOMIC_CONFLICTS] / counts->of[COUNT_GLOBAL_ATOMIC_REQUESTS];
 }
 
-static double global_waste(const Counts *counts) {
+static double global_atomic_waste(const Counts *counts) {
     double threads = counts->of[COUNT_GLOBAL_ATOMIC_THREADS];
-    if (waiting(counts) >= MANY_WAITING) return threads - counts->of[COUNT_GLOBAL_ATOMIC_REQUESTS];
-    double addresses = PAIRS / waiting(counts);
+    if (waiting_in_global(counts) >= MANY_WAITING)
+        return threads - counts->of[COUNT_GLOBAL_ATOMIC_REQUESTS];
+    double addresses = PAIRS / waiting_in_global(counts);
     bool few = addresses <= FEW_ADDRESSES && threads >= LEAST_QUEUE * addresses;
     return few ? threads - addresses : 0;
 }
 
-static double shared_waste(const Counts *counts) {
+static double shared_atomic_waste(const Counts *counts) {
     double conflicts = counts->of[COUNT_SHARED_ATOMIC_CONFLICTS];
     return conflicts >= MANY_WAITING_IN_SHARED * counts->of[COUNT_SHARED_ATOMIC_REQUESTS]
                ? conflicts
@@ -39,16 +40,18 @@ static double global_atomics(const Counts *counts) {
     return counts->of[COUNT_GLOBAL_ATOMIC_REQUESTS];
 }
 
-static double addresses_shared(const Counts *counts) { return round(PAIRS / waiting(counts)); }
+static double addresses_shared(const Counts *counts) {
+    return round(PAIRS / waiting_in_global(counts));
+}
 
-static const char *global_evidence(Figures *figures, const Counts *worst) {
+static const char *global_atomic_evidence(Figures *figures, const Counts *worst) {
     const Load *load = &figures->subject->load;
     const char *atomics = figures_amount(figures, global_atomics);
-    if (waiting(worst) >= MANY_WAITING)
+    if (waiting_in_global(worst) >= MANY_WAITING)
         return arena_printf(figures->arena,
                             "In each warp-wide atomic (%s a launch), %s threads wait for another "
                             "at the same address.",
-                            atomics, figures_ratio(figures, waiting, worst));
+                            atomics, figures_ratio(figures, waiting_in_global, worst));
     if (has_hot_slice(load))
         return arena_printf(
             figures->arena,
@@ -56,7 +59,7 @@ static const char *global_evidence(Figures *figures, const Counts *worst) {
             "slice is busy with them for %.0f%% of the kernel's time, and the average slice "
             "for %.1f%%.",
             atomics, 100 * load_busy(load, PART_ATOMIC), 100 * load->atomic_mean / load->clocks);
-    const char *addresses = spread_of(figures->subject, addresses_shared).varies
+    const char *addresses = launch_spread_of(figures->subject, addresses_shared).varies
                                 ? figures_amount(figures, addresses_shared)
                                 : arena_printf(figures->arena, "%.0f", addresses_shared(worst));
     return arena_printf(figures->arena,
@@ -65,12 +68,12 @@ static const char *global_evidence(Figures *figures, const Counts *worst) {
                         atomics, addresses);
 }
 
-static void check_global(Diagnosis *diagnosis, const Subject *subject) {
+static void check_global_atomics(Diagnosis *diagnosis, const Subject *subject) {
     const Load *load = &subject->load;
     const double *count = subject->counts.of;
-    Offence offence = offence_find(subject, global_waste, COUNT_GLOBAL_ATOMIC_THREADS);
+    Offence offence = offence_find(subject, global_atomic_waste, COUNT_GLOBAL_ATOMIC_THREADS);
     // The hardware sees the queue itself, so chance meetings within warps are not needed.
-    if (load->clocks && !(waiting(&subject->counts) >= MANY_WAITING))
+    if (load->clocks && !(waiting_in_global(&subject->counts) >= MANY_WAITING))
         offence.waste = has_hot_slice(load) ? count[COUNT_GLOBAL_ATOMIC_THREADS] : 0;
     if (!(offence.waste > 0)) return;
     if (!offence.lines) offence_locate(&offence, subject, COUNT_GLOBAL_ATOMIC_REQUESTS);
@@ -83,7 +86,7 @@ static void check_global(Diagnosis *diagnosis, const Subject *subject) {
                             [PART_L1] = combined * traffic},
                      .serial = true};
     Figures figures = {.arena = diagnosis->arena, .subject = subject};
-    const char *evidence = global_evidence(&figures, &offence.worst.counts);
+    const char *evidence = global_atomic_evidence(&figures, &offence.worst.counts);
     Finding finding = {
         .evidence = arena_printf(diagnosis->arena, "%s%s", evidence, figures_scope(&figures)),
         .fix = "combine the values first, within the warp (__shfl_down_sync) or in a copy of the "
@@ -97,8 +100,8 @@ static double waiting_in_shared(const Counts *counts) {
     return counts->of[COUNT_SHARED_ATOMIC_CONFLICTS] / counts->of[COUNT_SHARED_ATOMIC_REQUESTS];
 }
 
-static void check_shared(Diagnosis *diagnosis, const Subject *subject) {
-    Offence offence = offence_find(subject, shared_waste, COUNT_SHARED_ATOMIC_CONFLICTS);
+static void check_shared_atomics(Diagnosis *diagnosis, const Subject *subject) {
+    Offence offence = offence_find(subject, shared_atomic_waste, COUNT_SHARED_ATOMIC_CONFLICTS);
     if (!offence.waste) return;
     if (!offence.lines) offence_locate(&offence, subject, COUNT_SHARED_ATOMIC_REQUESTS);
     Figures figures = {.arena = diagnosis->arena, .subject = subject};
@@ -121,15 +124,15 @@ static void check_shared(Diagnosis *diagnosis, const Subject *subject) {
                     load_saving(&subject->load, relief));
 }
 
-static void check(Diagnosis *diagnosis, const Subject *subject) {
-    check_global(diagnosis, subject);
-    check_shared(diagnosis, subject);
+static void check_kernel_atomics(Diagnosis *diagnosis, const Subject *subject) {
+    check_global_atomics(diagnosis, subject);
+    check_shared_atomics(diagnosis, subject);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_atomic_contention(Diagnosis *diagnosis) {
     check_counted(diagnosis, NEEDED(COUNT_GLOBAL_ATOMIC_CONFLICTS, COUNT_SHARED_ATOMIC_CONFLICTS),
-                  check);
+                  check_kernel_atomics);
 }
 
 const Rule rule_atomic_contention = {
-    .id = "atomic-contention", .example = "examples/histogram.cu", .run = run};
+    .id = "atomic-contention", .example = "examples/histogram.cu", .run = find_atomic_contention};

@@ -5,40 +5,48 @@
 // Well above the few percent that the hardware's counters add for arbitration.
 static const double LEAST_CONFLICT_SHARE = 1.0 / 3;
 
-static double conflicts(const Counts *counts, const SharedAccess *access) {
+static double telling_conflicts(const Counts *counts, const SharedAccess *access) {
     double extra = counts->of[access->conflicts];
     return extra >= LEAST_CONFLICT_SHARE * counts->of[access->passes] ? extra : 0;
 }
 
-static double waste(const Counts *counts) {
-    return conflicts(counts, &SHARED_ACCESSES[0]) + conflicts(counts, &SHARED_ACCESSES[1]);
+static double bank_conflict_waste(const Counts *counts) {
+    return telling_conflicts(counts, &SHARED_ACCESSES[0]) +
+           telling_conflicts(counts, &SHARED_ACCESSES[1]);
 }
 
 // A request whose threads are all switched off takes no pass.
-static double requests(const Counts *counts, const SharedAccess *access) {
+static double active_shared_requests(const Counts *counts, const SharedAccess *access) {
     return fmin(counts->of[access->requests],
                 counts->of[access->passes] - counts->of[access->conflicts]);
 }
 
-static double passes(const Counts *counts, const SharedAccess *access) {
-    return counts->of[access->passes] / requests(counts, access);
+static double passes_per_request(const Counts *counts, const SharedAccess *access) {
+    return counts->of[access->passes] / active_shared_requests(counts, access);
 }
 
-static double load_passes(const Counts *counts) { return passes(counts, &SHARED_ACCESSES[0]); }
-static double store_passes(const Counts *counts) { return passes(counts, &SHARED_ACCESSES[1]); }
+static double passes_per_load(const Counts *counts) {
+    return passes_per_request(counts, &SHARED_ACCESSES[0]);
+}
+static double passes_per_store(const Counts *counts) {
+    return passes_per_request(counts, &SHARED_ACCESSES[1]);
+}
 
 // A tree's levels have ever fewer threads at ever greater strides, so the worst is far from
 // typical.
-static bool is_tree(const Subject *subject, const Counts *line, bool store, const Access *access) {
+static bool is_tree_reduction(const Subject *subject, const Counts *line, bool store,
+                              const Access *access) {
     const SharedAccess *kind = &SHARED_ACCESSES[store];
     bool flat = subject->variants && subject->variants->key.block_y == 1;
-    double bytes = line->of[COUNT_SHARED_BYTES] /
-                   (requests(line, &SHARED_ACCESSES[0]) + requests(line, &SHARED_ACCESSES[1]));
+    double bytes =
+        line->of[COUNT_SHARED_BYTES] / (active_shared_requests(line, &SHARED_ACCESSES[0]) +
+                                        active_shared_requests(line, &SHARED_ACCESSES[1]));
     return access && flat && __builtin_popcountll((uint64_t)access_stride(access)) == 1 &&
-           bytes < 0.9 * WARP * access->bytes && access_passes(access) > 1.5 * passes(line, kind);
+           bytes < 0.9 * WARP * access->bytes &&
+           access_passes(access) > 1.5 * passes_per_request(line, kind);
 }
 
-static const char *fix_for(Diagnosis *diagnosis, const Access *access) {
+static const char *fix_for_bank_conflict(Diagnosis *diagnosis, const Access *access) {
     if (!access)
         return "let neighbouring threads use neighbouring words, or pad each row of the tile: by "
                "one element where a warp goes down a column (tile[32][33]), by blockDim.x where it "
@@ -54,25 +62,27 @@ static const char *fix_for(Diagnosis *diagnosis, const Access *access) {
                : "lay the data out so that the threads of a warp use different banks.";
 }
 
-static void check(Diagnosis *diagnosis, const Subject *subject) {
-    Offence offence = offence_find(subject, waste, COUNT_INSTRUCTIONS);
+static void check_kernel_banks(Diagnosis *diagnosis, const Subject *subject) {
+    Offence offence = offence_find(subject, bank_conflict_waste, COUNT_INSTRUCTIONS);
     if (!offence.waste) return;
     const Counts *worst = &offence.worst.counts;
-    bool store = conflicts(worst, &SHARED_ACCESSES[1]) > conflicts(worst, &SHARED_ACCESSES[0]);
+    bool store = telling_conflicts(worst, &SHARED_ACCESSES[1]) >
+                 telling_conflicts(worst, &SHARED_ACCESSES[0]);
     const SharedAccess *kind = &SHARED_ACCESSES[store];
     if (!offence.lines) offence_locate(&offence, subject, kind->conflicts);
     const Access *access = offence_access(diagnosis, subject, &offence, SPACE_SHARED, store);
     Figures figures = {.arena = diagnosis->arena, .subject = subject};
-    const char *taken = figures_ratio(&figures, store ? store_passes : load_passes, worst);
-    double ideal = (worst->of[kind->passes] - worst->of[kind->conflicts]) / requests(worst, kind);
+    const char *taken = figures_ratio(&figures, store ? passes_per_store : passes_per_load, worst);
+    double ideal = (worst->of[kind->passes] - worst->of[kind->conflicts]) /
+                   active_shared_requests(worst, kind);
     Finding finding = {
         .evidence = arena_printf(diagnosis->arena,
                                  "A warp's shared %s takes %s passes where %.3g would do: its "
                                  "threads want different words from the same bank.%s%s",
                                  kind->noun, taken, ideal, figures_scope(&figures),
                                  offence_others(diagnosis, &offence)),
-        .fix = fix_for(diagnosis, access)};
-    if (is_tree(subject, worst, store, access))
+        .fix = fix_for_bank_conflict(diagnosis, access)};
+    if (is_tree_reduction(subject, worst, store, access))
         finding.fix = "let neighbouring threads use neighbouring words. If the stride doubles at "
                       "each level of a tree, add the upper half to the lower instead, or leave a "
                       "word free after every 32 (i + i / 32).";
@@ -81,12 +91,12 @@ static void check(Diagnosis *diagnosis, const Subject *subject) {
                     load_saving(&subject->load, relief));
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_bank_conflicts(Diagnosis *diagnosis) {
     check_counted(diagnosis,
                   NEEDED(COUNT_SHARED_LOAD_CONFLICTS, COUNT_SHARED_LOAD_WAVEFRONTS,
                          COUNT_SHARED_STORE_CONFLICTS, COUNT_SHARED_STORE_WAVEFRONTS),
-                  check);
+                  check_kernel_banks);
 }
 
 const Rule rule_bank_conflict = {
-    .id = "bank-conflict", .example = "examples/transpose_shared.cu", .run = run};
+    .id = "bank-conflict", .example = "examples/transpose_shared.cu", .run = find_bank_conflicts};

@@ -1,22 +1,22 @@
 // constant-divergence: threads of a warp read different addresses of constant memory.
 #include "findings/kernel/offence.h"
 
-static double waste(const Counts *counts) {
+static double constant_waste(const Counts *counts) {
     double requests = counts->of[COUNT_CONSTANT_REQUESTS],
            passes = counts->of[COUNT_CONSTANT_PASSES];
     return passes >= 2 * requests ? passes - requests : 0;
 }
 
-static double addresses(const Counts *counts) {
+static double addresses_per_request(const Counts *counts) {
     return counts->of[COUNT_CONSTANT_PASSES] / counts->of[COUNT_CONSTANT_REQUESTS];
 }
 
-static void check(Diagnosis *diagnosis, const Subject *subject) {
-    Offence offence = offence_find(subject, waste, COUNT_CONSTANT_PASSES);
+static void check_constant_loads(Diagnosis *diagnosis, const Subject *subject) {
+    Offence offence = offence_find(subject, constant_waste, COUNT_CONSTANT_PASSES);
     if (!offence.waste) return;
     if (!offence.lines) offence_locate(&offence, subject, COUNT_CONSTANT_REQUESTS);
     Figures figures = {.arena = diagnosis->arena, .subject = subject};
-    const char *asked = figures_ratio(&figures, addresses, &offence.worst.counts);
+    const char *asked = figures_ratio(&figures, addresses_per_request, &offence.worst.counts);
     Finding finding = {
         .evidence =
             arena_printf(diagnosis->arena,
@@ -31,9 +31,10 @@ static void check(Diagnosis *diagnosis, const Subject *subject) {
                     load_saving(&subject->load, relief));
 }
 
-static void run(Diagnosis *diagnosis) {
-    check_counted(diagnosis, NEEDED(COUNT_CONSTANT_PASSES), check);
+static void find_constant_divergence(Diagnosis *diagnosis) {
+    check_counted(diagnosis, NEEDED(COUNT_CONSTANT_PASSES), check_constant_loads);
 }
 
-const Rule rule_constant_divergence = {
-    .id = "constant-divergence", .example = "examples/lookup_table.cu", .run = run};
+const Rule rule_constant_divergence = {.id = "constant-divergence",
+                                       .example = "examples/lookup_table.cu",
+                                       .run = find_constant_divergence};

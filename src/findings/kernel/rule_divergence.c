@@ -15,7 +15,7 @@ static const double THIN_STORES = 4, THIN_IDLE = 0.2;
 // request carry. A request for doubles carries twice as many as one for words; a pass does not.
 enum { WARP_BYTES = 128, THIN_PASS = 40, THIN_REQUEST = 56 };
 
-static double splits(const Counts *counts) { return counts->of[COUNT_DIVERGENT_BRANCHES]; }
+static double warp_splits(const Counts *counts) { return counts->of[COUNT_DIVERGENT_BRANCHES]; }
 
 static double idle_share(const Counts *counts) {
     return counts->of[COUNT_IDLE_LANES] / (WARP * counts->of[COUNT_INSTRUCTIONS]);
@@ -52,18 +52,18 @@ static Relief relief_of_units(double idle) {
 
 // ---- Branches ----
 
-static double idle_in(const Counts *counts, double least_share) {
+static double idle_steps_above(const Counts *counts, double least_share) {
     bool offends = idle_share(counts) >= least_share &&
                    !(counts->of[COUNT_IDLE_LANES] < LEAST_IDLE * WARP * counts->of[COUNT_WARPS]);
     return offends ? idle_steps(counts) : 0;
 }
 
 static double idle_in_any_case(const Counts *counts) {
-    return idle_in(counts, counts_are_close(counts) ? IDLE_IF_COUNTED : IDLE_IN_ANY_CASE);
+    return idle_steps_above(counts, counts_are_close(counts) ? IDLE_IF_COUNTED : IDLE_IN_ANY_CASE);
 }
 
 static double idle_if_most_split(const Counts *counts) {
-    return has_warps_to_spare(counts) ? idle_in(counts, IDLE_IF_MOST_SPLIT)
+    return has_warps_to_spare(counts) ? idle_steps_above(counts, IDLE_IF_MOST_SPLIT)
                                       : idle_in_any_case(counts);
 }
 
@@ -79,9 +79,9 @@ static double lanes_behind_leaders(const Subject *subject) {
 }
 
 static bool check_branches(Diagnosis *diagnosis, const Subject *subject) {
-    Line branch = offence_find(subject, splits, COUNT_DIVERGENT_BRANCHES).worst;
-    double split = splits(&branch.counts) / branch.counts.of[COUNT_BRANCHES];
-    Figure *waste = split > 0.5 ? idle_if_most_split : idle_in_any_case;
+    Line branch = offence_find(subject, warp_splits, COUNT_DIVERGENT_BRANCHES).worst;
+    double split = warp_splits(&branch.counts) / branch.counts.of[COUNT_BRANCHES];
+    CountFigure *waste = split > 0.5 ? idle_if_most_split : idle_in_any_case;
     Offence offence = offence_of_totals(subject, waste);
     Counts rest = offence.all;
     rest.of[COUNT_IDLE_LANES] -= lanes_behind_leaders(subject);
@@ -224,15 +224,17 @@ static bool check_thin_warps(Diagnosis *diagnosis, const Subject *subject, Space
     return true;
 }
 
-static void check(Diagnosis *diagnosis, const Subject *subject) {
+static void check_kernel_divergence(Diagnosis *diagnosis, const Subject *subject) {
     if (counts_show_retries(&subject->counts)) return;
     if (!check_thin_warps(diagnosis, subject, SPACE_SHARED) &&
         !check_thin_warps(diagnosis, subject, SPACE_GLOBAL))
         check_branches(diagnosis, subject);
 }
 
-static void run(Diagnosis *diagnosis) {
-    check_counted(diagnosis, NEEDED(COUNT_THREAD_INSTRUCTIONS, COUNT_INSTRUCTIONS), check);
+static void find_divergence(Diagnosis *diagnosis) {
+    check_counted(diagnosis, NEEDED(COUNT_THREAD_INSTRUCTIONS, COUNT_INSTRUCTIONS),
+                  check_kernel_divergence);
 }
 
-const Rule rule_divergence = {.id = "divergence", .example = "examples/odd_even.cu", .run = run};
+const Rule rule_divergence = {
+    .id = "divergence", .example = "examples/odd_even.cu", .run = find_divergence};

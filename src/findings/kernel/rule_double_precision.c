@@ -12,7 +12,7 @@ enum { CONVERSION_LANES = 16 };
 
 // sinf and its kin multiply one double for a large argument, which is local-memory's to report.
 // They take a warp more instructions for it than it has threads.
-static double own_operations(const Counts *counts) {
+static double own_double_operations(const Counts *counts) {
     double operations = counts_double_operations(counts);
     return operations <= counts->of[COUNT_ANGLE_INSTRUCTIONS] ? 0 : operations;
 }
@@ -20,9 +20,9 @@ static double own_operations(const Counts *counts) {
 static double all_conversions(const Counts *counts) { return counts->of[COUNT_DOUBLE_CONVERSIONS]; }
 
 // Floats that are only added up in a double are converted once each, on purpose.
-static double stray_operations(const Counts *counts) {
+static double stray_double_operations(const Counts *counts) {
     double conversions = counts->of[COUNT_DOUBLE_CONVERSIONS];
-    double operations = own_operations(counts), adds = counts->of[COUNT_DOUBLE_ADDS];
+    double operations = own_double_operations(counts), adds = counts->of[COUNT_DOUBLE_ADDS];
     bool accumulates = adds > 0.9 * operations && conversions < 1.5 * adds;
     return conversions > 0 && !accumulates ? operations : 0;
 }
@@ -34,15 +34,15 @@ static bool takes_doubles(const Diagnosis *diagnosis, const Subject *subject) {
 }
 
 // With no architecture, as on the best of them.
-static Architecture lanes_of(const Subject *subject) {
+static Architecture arithmetic_lanes_of(const Subject *subject) {
     return subject->architecture ? *subject->architecture
                                  : (Architecture){.fp32_lanes = 128, .fp64_lanes = 64};
 }
 
-static double saving(const Subject *subject, double operations, double conversions) {
+static double saving_from_floats(const Subject *subject, double operations, double conversions) {
     const Load *load = &subject->load;
     const Counts *counts = &subject->counts;
-    Architecture lanes = lanes_of(subject);
+    Architecture lanes = arithmetic_lanes_of(subject);
     double sms = subject->device ? (double)subject->device->sm_count : NAN;
     double converting = conversions / fmin(CONVERSION_LANES, lanes.fp64_lanes) / sms;
     Relief relief = {.of = {[PART_FP64] = operations / counts_double_operations(counts) *
@@ -52,14 +52,14 @@ static double saving(const Subject *subject, double operations, double conversio
     return load_saving(load, relief);
 }
 
-static void check(Diagnosis *diagnosis, const Subject *subject) {
+static void check_kernel_doubles(Diagnosis *diagnosis, const Subject *subject) {
     if (!(counts_double_operations(&subject->counts) > 0)) return;
-    Architecture lanes = lanes_of(subject);
+    Architecture lanes = arithmetic_lanes_of(subject);
     int slower = lanes.fp32_lanes / lanes.fp64_lanes;
-    Offence offence = offence_find(subject, stray_operations, COUNT_INSTRUCTIONS);
+    Offence offence = offence_find(subject, stray_double_operations, COUNT_INSTRUCTIONS);
     bool stray = offence.waste > 0 && !takes_doubles(diagnosis, subject);
     if (!stray && slower < SLOW_FP64) return;
-    if (!stray) offence = offence_find(subject, own_operations, COUNT_INSTRUCTIONS);
+    if (!stray) offence = offence_find(subject, own_double_operations, COUNT_INSTRUCTIONS);
     if (!offence.waste) return;
 
     double operations = offence.waste;
@@ -85,15 +85,16 @@ static void check(Diagnosis *diagnosis, const Subject *subject) {
                   "powf), unless the precision is meant."
                 : "use float wherever its precision will do, or a GPU that is built for doubles."};
     offence_propose(diagnosis, subject, &offence, "Double precision", finding,
-                    saving(subject, operations, conversions));
+                    saving_from_floats(subject, operations, conversions));
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_double_precision(Diagnosis *diagnosis) {
     check_counted(diagnosis,
                   NEEDED(COUNT_DOUBLE_ADDS, COUNT_DOUBLE_MULTIPLIES, COUNT_DOUBLE_FMAS,
                          COUNT_DOUBLE_CONVERSIONS),
-                  check);
+                  check_kernel_doubles);
 }
 
-const Rule rule_double_precision = {
-    .id = "double-precision", .example = "examples/distance_matrix.cu", .run = run};
+const Rule rule_double_precision = {.id = "double-precision",
+                                    .example = "examples/distance_matrix.cu",
+                                    .run = find_double_precision};

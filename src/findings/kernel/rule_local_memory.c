@@ -5,20 +5,20 @@
 // An access with a computed index is at most these instructions: wrap, scale, add, and itself.
 enum { ACCESS_INSTRUCTIONS = 4, MOST_REGISTERS = 255 };
 
-static double requests(const Counts *counts) {
+static double local_requests(const Counts *counts) {
     return counts->of[COUNT_LOCAL_LOAD_REQUESTS] + counts->of[COUNT_LOCAL_STORE_REQUESTS];
 }
 
-static double sectors(const Counts *counts) {
+static double local_sectors(const Counts *counts) {
     return counts->of[COUNT_LOCAL_LOAD_SECTORS] + counts->of[COUNT_LOCAL_STORE_SECTORS];
 }
 
-static double own_waste(const Counts *counts) {
-    return sectors(counts) - known_or_zero(counts->of[COUNT_ANGLE_SECTORS]);
+static double own_local_waste(const Counts *counts) {
+    return local_sectors(counts) - known_or_zero(counts->of[COUNT_ANGLE_SECTORS]);
 }
 
 // ptxas often keeps the library's array in registers, and the path is slow even so.
-static double library_waste(const Counts *counts) {
+static double trigonometry_waste(const Counts *counts) {
     return counts->of[COUNT_ANGLE_SECTORS] + counts->of[COUNT_ANGLE_INSTRUCTIONS] / SCHEDULERS;
 }
 
@@ -27,7 +27,8 @@ static double percent_in_library(const Counts *counts) {
 }
 
 static double percent_of_traffic(const Counts *counts) {
-    return round(100 * sectors(counts) / (sectors(counts) + counts_global_sectors(counts)));
+    return round(100 * local_sectors(counts) /
+                 (local_sectors(counts) + counts_global_sectors(counts)));
 }
 
 // What is not floating-point arithmetic is shared out among the memory accesses.
@@ -35,17 +36,17 @@ static double instructions_saved(const Counts *counts) {
     const double *count = counts->of;
     double arithmetic = count[COUNT_FLOAT_ADDS] + count[COUNT_FLOAT_MULTIPLIES] +
                         count[COUNT_FLOAT_FMAS] + counts_double_operations(counts);
-    double accesses = requests(counts) + count[COUNT_GLOBAL_LOAD_REQUESTS] +
+    double accesses = local_requests(counts) + count[COUNT_GLOBAL_LOAD_REQUESTS] +
                       count[COUNT_GLOBAL_STORE_REQUESTS] + count[COUNT_SHARED_LOAD_REQUESTS] +
                       count[COUNT_SHARED_STORE_REQUESTS];
     double each = (count[COUNT_INSTRUCTIONS] - known_or_zero(arithmetic) / WARP) / accesses;
-    return requests(counts) * fmin(each, ACCESS_INSTRUCTIONS);
+    return local_requests(counts) * fmin(each, ACCESS_INSTRUCTIONS);
 }
 
-static double saving(const Subject *subject) {
+static double saving_from_registers(const Subject *subject) {
     const Load *load = &subject->load;
     const Counts *counts = &subject->counts;
-    double local = sectors(counts), global = counts_global_sectors(counts);
+    double local = local_sectors(counts), global = counts_global_sectors(counts);
     double shared =
         counts->of[COUNT_SHARED_LOAD_WAVEFRONTS] + counts->of[COUNT_SHARED_STORE_WAVEFRONTS];
     // Loads mostly hit in L1, while stores go on to L2.
@@ -74,9 +75,9 @@ static bool may_be_trigonometry(const Counts *counts) {
            !(counts->of[COUNT_GLOBAL_LOAD_REQUESTS] < stores / 4);
 }
 
-static const char *fix_for(const Subject *subject, const Shape *shape) {
+static const char *fix_for_local_memory(const Subject *subject, const LaunchShape *shape) {
     const Counts *counts = &subject->counts;
-    if (2 * counts->of[COUNT_DEBUG_LOCAL_SECTORS] > own_waste(counts))
+    if (2 * counts->of[COUNT_DEBUG_LOCAL_SECTORS] > own_local_waste(counts))
         return "build with -lineinfo in place of -G, which keeps arrays and structs in memory, and "
                "look again.";
     if (shape->needs.registers >= MOST_REGISTERS)
@@ -91,14 +92,14 @@ static const char *fix_for(const Subject *subject, const Shape *shape) {
            "reports spills, loosen __launch_bounds__ or -maxrregcount.";
 }
 
-static void check_own(Diagnosis *diagnosis, const Subject *subject) {
-    Offence offence = offence_find(subject, own_waste, COUNT_INSTRUCTIONS);
+static void check_own_arrays(Diagnosis *diagnosis, const Subject *subject) {
+    Offence offence = offence_find(subject, own_local_waste, COUNT_INSTRUCTIONS);
     // Stores alone are the arguments of printf.
     if (!offence.waste || !(subject->counts.of[COUNT_LOCAL_LOAD_REQUESTS] > 0)) return;
-    const Shape *shape = subject->shapes ? subject->shapes : &(const Shape){0};
+    const LaunchShape *shape = subject->shapes ? subject->shapes : &(const LaunchShape){0};
     Arena *arena = diagnosis->arena;
     Figures figures = {.arena = arena, .subject = subject};
-    const char *accesses = figures_amount(&figures, requests),
+    const char *accesses = figures_amount(&figures, local_requests),
                *percent = figures_amount(&figures, percent_of_traffic);
     Finding finding = {
         .evidence = arena_printf(
@@ -109,13 +110,14 @@ static void check_own(Diagnosis *diagnosis, const Subject *subject) {
             shape->local_bytes ? arena_printf(arena, " to %d bytes a thread", shape->local_bytes)
                                : "",
             percent, figures_scope(&figures)),
-        .fix = fix_for(subject, shape),
+        .fix = fix_for_local_memory(subject, shape),
         .example = "examples/moving_sum.cu"};
-    offence_propose(diagnosis, subject, &offence, "Local memory", finding, saving(subject));
+    offence_propose(diagnosis, subject, &offence, "Local memory", finding,
+                    saving_from_registers(subject));
 }
 
 static void check_trigonometry(Diagnosis *diagnosis, const Subject *subject) {
-    Offence offence = offence_find(subject, library_waste, COUNT_INSTRUCTIONS);
+    Offence offence = offence_find(subject, trigonometry_waste, COUNT_INSTRUCTIONS);
     if (!offence.waste) return;
     Figures figures = {.arena = diagnosis->arena, .subject = subject};
     const char *percent = figures_amount(&figures, percent_in_library);
@@ -131,16 +133,16 @@ static void check_trigonometry(Diagnosis *diagnosis, const Subject *subject) {
     offence_propose(diagnosis, subject, &offence, "Slow path of sin, cos or tan", finding, NAN);
 }
 
-static void check(Diagnosis *diagnosis, const Subject *subject) {
-    check_own(diagnosis, subject);
+static void check_kernel_local_memory(Diagnosis *diagnosis, const Subject *subject) {
+    check_own_arrays(diagnosis, subject);
     check_trigonometry(diagnosis, subject);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_local_memory(Diagnosis *diagnosis) {
     check_counted(
         diagnosis,
         NEEDED(COUNT_LOCAL_LOAD_SECTORS, COUNT_LOCAL_STORE_SECTORS, COUNT_LOCAL_LOAD_REQUESTS),
-        check);
+        check_kernel_local_memory);
 }
 
-const Rule rule_local_memory = {.id = "local-memory", .run = run};
+const Rule rule_local_memory = {.id = "local-memory", .run = find_local_memory};

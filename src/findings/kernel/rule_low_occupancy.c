@@ -16,7 +16,7 @@ static double threads_share(const Subject *subject, Occupancy occupancy) {
 }
 
 // The usual size nearest to 256 that lets most threads in.
-static Occupancy best_usual(const Subject *subject, const Shape *shape) {
+static Occupancy best_usual_block(const Subject *subject, const LaunchShape *shape) {
     static const int sizes[] = {256, 128, 512, 384, 768, 1024};
     Occupancy best = shape_occupancy(subject, shape);
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -26,19 +26,19 @@ static Occupancy best_usual(const Subject *subject, const Shape *shape) {
     return best;
 }
 
-static double block_size_gain(const Subject *subject, const Shape *shape) {
-    return threads_share(subject, best_usual(subject, shape)) /
+static double block_size_gain(const Subject *subject, const LaunchShape *shape) {
+    return threads_share(subject, best_usual_block(subject, shape)) /
            threads_share(subject, shape_occupancy(subject, shape));
 }
 
 // A GPU starts about one block a clock. Where that sets the pace, time falls with their number.
-static bool waits_for_blocks(const Subject *subject, const Shape *shape) {
+static bool waits_for_blocks(const Subject *subject, const LaunchShape *shape) {
     double clocks =
         (double)shape->time / (double)shape->launches * subject->device->clock_khz / 1e6;
     return clocks > 0 && shape->blocks >= LOAD_SATURATED * clocks;
 }
 
-static double judge(const Subject *subject, const Shape *shape) {
+static double share_lost_to_occupancy(const Subject *subject, const LaunchShape *shape) {
     Occupancy occupancy = shape_occupancy(subject, shape);
     double now = threads_share(subject, occupancy), busy = shape_busy(shape);
     if (!occupancy.blocks || now > LOW || busy >= LOAD_SATURATED) return 0;
@@ -56,13 +56,13 @@ static double judge(const Subject *subject, const Shape *shape) {
         return 0;
     }
     if (small_blocks && waits_for_blocks(subject, shape))
-        gain = fmax(gain, (double)best_usual(subject, shape).block_size / shape->threads);
+        gain = fmax(gain, (double)best_usual_block(subject, shape).block_size / shape->threads);
     gain = fmin(gain, waves);
     // With no counters, the GPU is taken to be as busy as it is full.
     return gain < LEAST_GAIN ? 0 : saving_from_warps(isnan(busy) ? now : busy, gain);
 }
 
-static const char *limit_of(Arena *arena, const Shape *shape, Occupancy occupancy) {
+static const char *limiter_in_words(Arena *arena, const LaunchShape *shape, Occupancy occupancy) {
     double shared = (double)shape->needs.static_shared + shape->needs.dynamic_shared;
     switch (occupancy.limiter) {
     case LIMITER_REGISTERS:
@@ -73,16 +73,16 @@ static const char *limit_of(Arena *arena, const Shape *shape, Occupancy occupanc
     }
 }
 
-static const char *describe(Arena *arena, const Subject *subject, const Shape *shape,
-                            Finding *finding) {
-    Occupancy occupancy = shape_occupancy(subject, shape), best = best_usual(subject, shape);
+static const char *describe_low_occupancy(Arena *arena, const Subject *subject,
+                                          const LaunchShape *shape, Finding *finding) {
+    Occupancy occupancy = shape_occupancy(subject, shape), best = best_usual_block(subject, shape);
     finding->evidence =
         arena_printf(arena,
                      "An SM holds %d block%s of %d thread%s, %.3g%% of the threads that it could; "
                      "the limit is %s.",
                      occupancy.blocks, occupancy.blocks == 1 ? "" : "s", shape->threads,
                      shape->threads == 1 ? "" : "s", 100 * threads_share(subject, occupancy),
-                     limit_of(arena, shape, occupancy));
+                     limiter_in_words(arena, shape, occupancy));
     bool shared = occupancy.limiter == LIMITER_SHARED;
     if (block_size_gain(subject, shape) >= LEAST_GAIN)
         finding->fix = arena_printf(arena, "use blocks of %d threads%s, which reach %.3g%%%s.",
@@ -101,11 +101,13 @@ static const char *describe(Arena *arena, const Subject *subject, const Shape *s
     return "Low occupancy";
 }
 
-static void check(Diagnosis *diagnosis, const Subject *subject) {
-    shapes_check(diagnosis, subject, judge, describe);
+static void check_kernel_occupancy(Diagnosis *diagnosis, const Subject *subject) {
+    shapes_check(diagnosis, subject, share_lost_to_occupancy, describe_low_occupancy);
 }
 
-static void run(Diagnosis *diagnosis) { check_launched(diagnosis, check); }
+static void find_low_occupancy(Diagnosis *diagnosis) {
+    check_launched(diagnosis, check_kernel_occupancy);
+}
 
 const Rule rule_low_occupancy = {
-    .id = "low-occupancy", .example = "examples/stencil.cu", .run = run};
+    .id = "low-occupancy", .example = "examples/stencil.cu", .run = find_low_occupancy};

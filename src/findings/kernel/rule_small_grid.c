@@ -12,19 +12,19 @@ static const double LEAST_SHARE = 0.45, LEAST_WAVE_SHARE = 0.25;
 // that was given a small problem.
 enum { LONG_INSTRUCTIONS = 1000, MANY_STORES = 32, MANY_LOADS = 512 };
 
-static double per_warp(const Shape *shape, Count count) {
+static double count_per_warp(const LaunchShape *shape, Count count) {
     return shape->counts.of[count] / shape->counts.of[COUNT_WARPS];
 }
 
-static bool loops_over_data(const Subject *subject, const Shape *shape) {
+static bool loops_over_data(const Subject *subject, const LaunchShape *shape) {
     if (shape->blocks <= 2)
-        return per_warp(shape, COUNT_INSTRUCTIONS) >= LONG_INSTRUCTIONS &&
-               per_warp(shape, COUNT_GLOBAL_LOAD_REQUESTS) +
-                       per_warp(shape, COUNT_GLOBAL_STORE_REQUESTS) >=
+        return count_per_warp(shape, COUNT_INSTRUCTIONS) >= LONG_INSTRUCTIONS &&
+               count_per_warp(shape, COUNT_GLOBAL_LOAD_REQUESTS) +
+                       count_per_warp(shape, COUNT_GLOBAL_STORE_REQUESTS) >=
                    MANY_STORES;
     return shape->blocks <= subject->device->sm_count / 4.0 &&
-           (per_warp(shape, COUNT_GLOBAL_STORE_REQUESTS) >= MANY_STORES ||
-            per_warp(shape, COUNT_GLOBAL_LOAD_REQUESTS) >= MANY_LOADS);
+           (count_per_warp(shape, COUNT_GLOBAL_STORE_REQUESTS) >= MANY_STORES ||
+            count_per_warp(shape, COUNT_GLOBAL_LOAD_REQUESTS) >= MANY_LOADS);
 }
 
 // Blocks that share an SM either share its throughput or hide each other's latency. The last wave
@@ -36,7 +36,7 @@ static double last_wave_share(double blocks, double sms, double per_sm) {
 }
 
 // With no counters, only idle SMs and idle schedulers are sure to be lost.
-static double too_few_share(const Subject *subject, const Shape *shape, double room) {
+static double too_few_share(const Subject *subject, const LaunchShape *shape, double room) {
     double sms = subject->device->sm_count, gain = room / shape->blocks;
     double warps_in_block = ceil((double)shape->threads / WARP);
     double in_use = fmin(shape->blocks / sms, shape->blocks * warps_in_block / (sms * SCHEDULERS));
@@ -45,14 +45,15 @@ static double too_few_share(const Subject *subject, const Shape *shape, double r
     return saving_from_warps(busy, gain);
 }
 
-static double judge(const Subject *subject, const Shape *shape) {
+static double share_lost_to_grid(const Subject *subject, const LaunchShape *shape) {
     double sms = subject->device->sm_count, per_sm = shape_occupancy(subject, shape).blocks;
     // Kernels that run side by side fill the GPU together.
     bool accompanied =
         shape->time ? shape->overlapped > shape->time / 2 : shape->in_several_streams;
     if (accompanied || !per_sm) return 0;
     if (shape->blocks > sms * per_sm) {
-        bool long_enough = shape->time || per_warp(shape, COUNT_INSTRUCTIONS) >= LONG_INSTRUCTIONS;
+        bool long_enough =
+            shape->time || count_per_warp(shape, COUNT_INSTRUCTIONS) >= LONG_INSTRUCTIONS;
         return long_enough ? last_wave_share(shape->blocks, sms, per_sm) : 0;
     }
     if (!shape->time && !loops_over_data(subject, shape)) return 0;
@@ -60,8 +61,8 @@ static double judge(const Subject *subject, const Shape *shape) {
     return share >= LEAST_SHARE ? share : 0;
 }
 
-static const char *describe(Arena *arena, const Subject *subject, const Shape *shape,
-                            Finding *finding) {
+static const char *describe_small_grid(Arena *arena, const Subject *subject,
+                                       const LaunchShape *shape, Finding *finding) {
     unsigned sms = subject->device->sm_count;
     double room = (double)sms * shape_occupancy(subject, shape).blocks;
     Quantity blocks = units_count((uint64_t)shape->blocks), full = units_count((uint64_t)room);
@@ -92,7 +93,7 @@ static const char *describe(Arena *arena, const Subject *subject, const Shape *s
 
 // A kernel that takes nothing but a number of clocks, or whose name says so, is there to pass time,
 // unless it is seen to write much.
-static bool only_waits(const Diagnosis *diagnosis, const Subject *subject) {
+static bool kernel_only_waits(const Diagnosis *diagnosis, const Subject *subject) {
     const double *count = subject->counts.of;
     if (count[COUNT_GLOBAL_STORE_REQUESTS] >= MANY_STORES * count[COUNT_WARPS]) return false;
     static const char *const words[] = {"spin", "sleep", "delay", "wait", "busy", "clock"};
@@ -106,10 +107,12 @@ static bool only_waits(const Diagnosis *diagnosis, const Subject *subject) {
     return false;
 }
 
-static void check(Diagnosis *diagnosis, const Subject *subject) {
-    if (!only_waits(diagnosis, subject)) shapes_check(diagnosis, subject, judge, describe);
+static void check_kernel_grid(Diagnosis *diagnosis, const Subject *subject) {
+    if (!kernel_only_waits(diagnosis, subject))
+        shapes_check(diagnosis, subject, share_lost_to_grid, describe_small_grid);
 }
 
-static void run(Diagnosis *diagnosis) { check_launched(diagnosis, check); }
+static void find_small_grids(Diagnosis *diagnosis) { check_launched(diagnosis, check_kernel_grid); }
 
-const Rule rule_small_grid = {.id = "small-grid", .example = "examples/vector_add.cu", .run = run};
+const Rule rule_small_grid = {
+    .id = "small-grid", .example = "examples/vector_add.cu", .run = find_small_grids};

@@ -63,7 +63,7 @@ static bool has_narrow_block(Scatter scatter) {
     "neighbouring addresses"
 
 // Where the other side of a copy runs along threadIdx.y, a wider block would only scatter that.
-static Explanation of_narrow_block(Arena *arena, Scatter scatter) {
+static Explanation explain_narrow_block(Arena *arena, Scatter scatter) {
     uint32_t width = scatter.launch->key.block_x, rows = (WARP + width - 1) / width;
     uint32_t enough = SECTOR_BYTES / (scatter.access ? scatter.access->bytes : 4);
     if (rows > scatter.launch->key.block_y) rows = scatter.launch->key.block_y;
@@ -93,7 +93,7 @@ static bool runs_along_y(Scatter scatter) {
            access->addresses[width] - access->addresses[0] == access->bytes;
 }
 
-static Explanation of_stride(Arena *arena, Scatter scatter, int64_t stride) {
+static Explanation explain_stride(Arena *arena, Scatter scatter, int64_t stride) {
     Explanation explanation = {
         .cause = stride ? arena_printf(arena, "neighbouring threads are %s bytes apart",
                                        units_count((uint64_t)stride).text)
@@ -128,8 +128,8 @@ static Explanation of_stride(Arena *arena, Scatter scatter, int64_t stride) {
 }
 
 Explanation scatter_explain(Arena *arena, Scatter scatter) {
-    if (has_narrow_block(scatter)) return of_narrow_block(arena, scatter);
-    if (!scatter.access) return of_stride(arena, scatter, 0);
+    if (has_narrow_block(scatter)) return explain_narrow_block(arena, scatter);
+    if (!scatter.access) return explain_stride(arena, scatter, 0);
     int length = row_length(scatter.access);
     if (length)
         return (Explanation){
@@ -138,7 +138,7 @@ Explanation scatter_explain(Arena *arena, Scatter scatter) {
             "row.",
             "examples/matrix_add.cu"};
     int64_t stride = access_stride(scatter.access);
-    if (stride > scatter.access->bytes) return of_stride(arena, scatter, stride);
+    if (stride > scatter.access->bytes) return explain_stride(arena, scatter, stride);
     return (Explanation){
         .fix = "order the data or the work so that a warp's threads use neighbouring addresses, or "
                "load a contiguous tile into shared memory and gather from there."};

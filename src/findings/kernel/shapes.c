@@ -7,14 +7,15 @@
 // A few microseconds of any launch are fixed cost, whatever its shape.
 enum { LEAST_LAUNCH_NS = 20000 };
 
-static bool is_substantial(const Shape *shape) {
+static bool shape_is_substantial(const LaunchShape *shape) {
     if (!(shape->blocks > 0) || !shape->threads) return false;
     if (!shape->time) return counts_steps(&shape->counts) > 0;
     return shape->time / shape->launches >= LEAST_LAUNCH_NS;
 }
 
 // Where a shape is launched or, failing that, where its kernel spends most instructions.
-static Offence at_launch(const Profile *profile, const Subject *subject, const Shape *shape) {
+static Offence offence_at_launch(const Profile *profile, const Subject *subject,
+                                 const LaunchShape *shape) {
     Offence offence = {0};
     offence_locate(&offence, subject, COUNT_INSTRUCTIONS);
     arreach(site, profile->call_sites) {
@@ -26,10 +27,10 @@ static Offence at_launch(const Profile *profile, const Subject *subject, const S
 
 void shapes_check(Diagnosis *diagnosis, const Subject *subject, ShapeJudge *judge,
                   ShapeWriter *write) {
-    const Shape *worst = NULL;
+    const LaunchShape *worst = NULL;
     double most = 0, time = 0, steps = 0, of_launch = 0;
     arreach(shape, subject->shapes) {
-        double share = is_substantial(shape) ? judge(subject, shape) : 0;
+        double share = shape_is_substantial(shape) ? judge(subject, shape) : 0;
         if (!(share > 0)) continue;
         double lost_time = share * (double)shape->time;
         double lost_steps = share * counts_steps(&shape->counts);
@@ -41,7 +42,7 @@ void shapes_check(Diagnosis *diagnosis, const Subject *subject, ShapeJudge *judg
         worst = shape;
     }
     if (!worst) return;
-    Offence offence = at_launch(diagnosis->profile, subject, worst);
+    Offence offence = offence_at_launch(diagnosis->profile, subject, worst);
     offence.waste = steps;
     offence.of_launch = of_launch;
     Finding finding = {0};
@@ -55,10 +56,10 @@ void shapes_check(Diagnosis *diagnosis, const Subject *subject, ShapeJudge *judg
                     subject->time ? time / (double)subject->time : NAN);
 }
 
-Occupancy shape_occupancy(const Subject *subject, const Shape *shape) {
+Occupancy shape_occupancy(const Subject *subject, const LaunchShape *shape) {
     return occupancy_at(subject->architecture, shape->needs, shape->threads);
 }
 
-double shape_busy(const Shape *shape) {
+double shape_busy(const LaunchShape *shape) {
     return load_busy(&shape->load, load_busiest(&shape->load));
 }

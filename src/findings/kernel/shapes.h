@@ -4,15 +4,15 @@
 #include "findings/kernel/subject.h"
 
 // The share of a shape's time or steps that a better shape would save; 0 if it is fine.
-typedef double ShapeJudge(const Subject *subject, const Shape *shape);
+typedef double ShapeJudge(const Subject *subject, const LaunchShape *shape);
 // Fills in the evidence and the fix, and returns what to call the finding.
-typedef const char *ShapeWriter(Arena *arena, const Subject *subject, const Shape *shape,
+typedef const char *ShapeWriter(Arena *arena, const Subject *subject, const LaunchShape *shape,
                                 Finding *finding);
 
 // Proposes one finding for all of a kernel's shapes, told by the one that loses most.
 void shapes_check(Diagnosis *diagnosis, const Subject *subject, ShapeJudge *judge,
                   ShapeWriter *write);
 
-Occupancy shape_occupancy(const Subject *subject, const Shape *shape);
+Occupancy shape_occupancy(const Subject *subject, const LaunchShape *shape);
 // How busy the busiest part of the GPU is, or NAN without counters.
-double shape_busy(const Shape *shape);
+double shape_busy(const LaunchShape *shape);

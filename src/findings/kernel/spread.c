@@ -6,8 +6,8 @@
 // Launches are alike unless one has this many times another's figure.
 static const double LEAST_FACTOR = 1.05;
 
-Spread spread_of(const Subject *subject, Figure *figure) {
-    Spread spread = {.least = NAN, .most = NAN};
+LaunchSpread launch_spread_of(const Subject *subject, CountFigure *figure) {
+    LaunchSpread spread = {.least = NAN, .most = NAN};
     EACH_VARIANT(variant, subject) {
         double value = figure(&variant->key.counts);
         if (!isfinite(value)) continue;
@@ -24,32 +24,34 @@ Spread spread_of(const Subject *subject, Figure *figure) {
     return spread;
 }
 
-const char *figures_ratio(Figures *figures, Figure *figure, const Counts *typical) {
-    Spread spread = spread_of(figures->subject, figure);
+const char *figures_ratio(Figures *figures, CountFigure *figure, const Counts *typical) {
+    LaunchSpread spread = launch_spread_of(figures->subject, figure);
     if (!spread.varies) return arena_printf(figures->arena, "%.3g", figure(typical));
     figures->has_range = true;
     return arena_printf(figures->arena, "%.3g to %.3g", spread.least, spread.most);
 }
 
-static Quantity whole(double amount) { return units_count((uint64_t)fmin(fmax(amount, 0), 1e18)); }
+static Quantity whole_count_text(double amount) {
+    return units_count((uint64_t)fmin(fmax(amount, 0), 1e18));
+}
 
-const char *figures_amount(Figures *figures, Figure *figure) {
-    Spread spread = spread_of(figures->subject, figure);
-    if (!spread.varies) return arena_strdup(figures->arena, whole(spread.most).text);
+const char *figures_amount(Figures *figures, CountFigure *figure) {
+    LaunchSpread spread = launch_spread_of(figures->subject, figure);
+    if (!spread.varies) return arena_strdup(figures->arena, whole_count_text(spread.most).text);
     figures->has_range = true;
-    return arena_printf(figures->arena, "%s to %s", whole(spread.least).text,
-                        whole(spread.most).text);
+    return arena_printf(figures->arena, "%s to %s", whole_count_text(spread.least).text,
+                        whole_count_text(spread.most).text);
 }
 
 const char *figures_scope(const Figures *figures) {
     const Subject *subject = figures->subject;
     if (!subject->variants && subject->launches > 1)
         return arena_printf(figures->arena, " These are averages over %s launches.",
-                            whole((double)subject->launches).text);
+                            whole_count_text((double)subject->launches).text);
     if (!figures->has_range) return "";
     int64_t counted = 0;
     EACH_VARIANT(variant, subject) counted += variant->launches;
     return arena_printf(figures->arena,
                         " Ranges are over the %s launches counted, each as a whole.",
-                        whole((double)counted).text);
+                        whole_count_text((double)counted).text);
 }

@@ -33,15 +33,15 @@ typedef struct {
         int32_t value;
     } * dynamic_shared;
     struct {
-        struct LineKey {
+        struct SubjectLineKey {
             Text kernel, file;
             uint32_t line;
         } key;
         size_t value;
     } * lines;
-} Gathering;
+} SubjectIndex;
 
-static Subject *subject_of(Gathering *gathering, Text symbol) {
+static Subject *subject_of(SubjectIndex *gathering, Text symbol) {
     Diagnosis *diagnosis = gathering->diagnosis;
     ptrdiff_t at = hmgeti(gathering->subjects, symbol);
     if (at >= 0) return &diagnosis->subjects[gathering->subjects[at].value];
@@ -68,12 +68,12 @@ static void set_device(Subject *subject, const Device *device) {
     ((ShapeKey){(uint64_t)(record)->grid_x * (record)->grid_y * (record)->grid_z, 0, \
                 (record)->block_x * (record)->block_y * (record)->block_z, symbol})
 
-static Shape *shape_of(Gathering *gathering, ShapeKey key) {
+static LaunchShape *shape_of(SubjectIndex *gathering, ShapeKey key) {
     Subject *subject = subject_of(gathering, key.kernel);
     ptrdiff_t at = hmgeti(gathering->shapes, key);
     if (at >= 0) return &subject->shapes[gathering->shapes[at].value];
     hmput(gathering->shapes, key, arrlenu(subject->shapes));
-    Shape shape = {.blocks = (double)key.blocks, .counts = counts_unknown()};
+    LaunchShape shape = {.blocks = (double)key.blocks, .counts = counts_unknown()};
     if (key.threads <= ARCHITECTURE_THREADS_PER_BLOCK) shape.threads = (int)key.threads;
     arrput(subject->shapes, shape);
     return &arrlast(subject->shapes);
@@ -81,13 +81,13 @@ static Shape *shape_of(Gathering *gathering, ShapeKey key) {
 
 static int at_least_zero(int32_t value) { return value > 0 ? value : 0; }
 
-static Shape *shape_of_launch(Gathering *gathering, const Kernel *kernel) {
+static LaunchShape *shape_of_launch(SubjectIndex *gathering, const Kernel *kernel) {
     ShapeKey key = SHAPE_KEY(kernel, kernel->name);
     key.dynamic_shared = at_least_zero(kernel->dynamic_shared);
     return shape_of(gathering, key);
 }
 
-static void note_dynamic_shared(Gathering *gathering, const Kernel *kernel) {
+static void remember_dynamic_shared(SubjectIndex *gathering, const Kernel *kernel) {
     struct LaunchKey first = {.shape = SHAPE_KEY(kernel, kernel->name)};
     struct LaunchKey own = {first.shape, kernel->pid, kernel->correlation};
     int bytes = at_least_zero(kernel->dynamic_shared);
@@ -97,7 +97,7 @@ static void note_dynamic_shared(Gathering *gathering, const Kernel *kernel) {
         hmput(gathering->dynamic_shared, own, bytes);
 }
 
-static Shape *shape_of_sample(Gathering *gathering, const Sample *sample) {
+static LaunchShape *shape_of_sample(SubjectIndex *gathering, const Sample *sample) {
     ShapeKey key = SHAPE_KEY(sample, sample->kernel);
     struct LaunchKey launch = {key, sample->pid, sample->correlation};
     if (hmgeti(gathering->dynamic_shared, launch) < 0) launch.pid = launch.correlation = 0;
@@ -105,7 +105,7 @@ static Shape *shape_of_sample(Gathering *gathering, const Sample *sample) {
     return shape_of(gathering, key);
 }
 
-static void note_first_launch(Shape *shape, const Kernel *kernel) {
+static void copy_first_launch(LaunchShape *shape, const Kernel *kernel) {
     shape->needs = (KernelNeeds){.registers = at_least_zero(kernel->registers),
                                  .static_shared = at_least_zero(kernel->static_shared),
                                  .dynamic_shared = at_least_zero(kernel->dynamic_shared)};
@@ -116,11 +116,11 @@ static void note_first_launch(Shape *shape, const Kernel *kernel) {
 }
 
 // Sums of a damaged file's times stay within a Time.
-static Time add_time(Time sum, Time more) {
+static Time add_saturating(Time sum, Time more) {
     return more <= 0 ? sum : more > INT64_MAX - sum ? INT64_MAX : sum + more;
 }
 
-static void gather_launches(Gathering *gathering) {
+static void gather_launches(SubjectIndex *gathering) {
     const Profile *profile = gathering->diagnosis->profile;
     struct {
         uint64_t key;        // a process and a device
@@ -128,32 +128,32 @@ static void gather_launches(Gathering *gathering) {
     } *running = NULL;
     arreach(kernel, profile->kernels) {
         if (!kernel->name) continue;
-        if (profile->samples) note_dynamic_shared(gathering, kernel);
-        Shape *shape = shape_of_launch(gathering, kernel);
-        if (!shape->launches++) note_first_launch(shape, kernel);
+        if (profile->samples) remember_dynamic_shared(gathering, kernel);
+        LaunchShape *shape = shape_of_launch(gathering, kernel);
+        if (!shape->launches++) copy_first_launch(shape, kernel);
         shape->in_several_streams |= kernel->stream != shape->stream;
         if (DURATION(kernel) < 0) continue;
-        shape->time = add_time(shape->time, DURATION(kernel));
+        shape->time = add_saturating(shape->time, DURATION(kernel));
 
         uint64_t place = pair_key(kernel->pid, kernel->device);
         const Kernel *other = hmget(running, place);
         if (!other || kernel->end > other->end) hmput(running, place, kernel);
         if (!other || other->end <= kernel->start) continue;
         Time both = (other->end < kernel->end ? other->end : kernel->end) - kernel->start;
-        shape->overlapped = add_time(shape->overlapped, both);
+        shape->overlapped = add_saturating(shape->overlapped, both);
         shape = shape_of_launch(gathering, other);
-        shape->overlapped = add_time(shape->overlapped, both);
+        shape->overlapped = add_saturating(shape->overlapped, both);
     }
     hmfree(running);
 }
 
-static void gather_totals(Gathering *gathering) {
+static void gather_totals(SubjectIndex *gathering) {
     const Profile *profile = gathering->diagnosis->profile;
     arreach(total, profile->totals) {
         if (total->kind != TOTAL_KERNEL || !total->name) continue;
         Subject *subject = subject_of(gathering, total->name);
-        subject->launches = add_time(subject->launches, total->calls);
-        subject->time = add_time(subject->time, total->time);
+        subject->launches = add_saturating(subject->launches, total->calls);
+        subject->time = add_saturating(subject->time, total->time);
         set_device(subject, profile_device(profile, total->pid, total->device));
     }
     arreach(total, profile->metric_totals) {
@@ -162,10 +162,10 @@ static void gather_totals(Gathering *gathering) {
     }
 }
 
-static void gather_samples(Gathering *gathering) {
+static void gather_samples(SubjectIndex *gathering) {
     const Diagnosis *diagnosis = gathering->diagnosis;
     arreach(sample, diagnosis->profile->samples) {
-        Shape *shape = shape_of_sample(gathering, sample);
+        LaunchShape *shape = shape_of_sample(gathering, sample);
         Counts counts = counts_from_sample(diagnosis->metrics, sample);
         Load load = load_from_sample(diagnosis->metrics, sample);
         counts_add(&shape->counts, &counts, 1);
@@ -179,7 +179,7 @@ static void gather_samples(Gathering *gathering) {
     }
 }
 
-static void gather_lines(Gathering *gathering) {
+static void gather_lines(SubjectIndex *gathering) {
     const Profile *profile = gathering->diagnosis->profile;
     Text names[COUNT_KINDS];
     for (int i = 0; i < COUNT_KINDS; i++) names[i] = profile_find_text(profile, count_name(i));
@@ -188,7 +188,7 @@ static void gather_lines(Gathering *gathering) {
         while (count < COUNT_KINDS && names[count] != record->name) count++;
         if (!record->name || count == COUNT_KINDS) continue;
         Subject *subject = subject_of(gathering, record->kernel);
-        struct LineKey key = {record->kernel, record->file, record->line};
+        struct SubjectLineKey key = {record->kernel, record->file, record->line};
         if (hmgeti(gathering->lines, key) < 0) {
             hmput(gathering->lines, key, arrlenu(subject->lines));
             arrput(subject->lines, ((Line){.file = record->file, .line = record->line}));
@@ -225,7 +225,7 @@ static void scale_lines(Subject *subject) {
     arreach(line, subject->lines) counts_scale(&line->counts, factor);
 }
 
-static void finish(const Diagnosis *diagnosis, Subject *subject) {
+static void complete_subject(const Diagnosis *diagnosis, Subject *subject) {
     sum_shapes(subject);
     if (counts_steps(&subject->counts) == 0 &&
         profile_has_trait(diagnosis->profile, TRAIT_READY_METRICS)) {
@@ -240,7 +240,7 @@ static void finish(const Diagnosis *diagnosis, Subject *subject) {
         subject->counts.of[COUNT_DOUBLE_CONVERSIONS] = lines_sum(subject, COUNT_DOUBLE_CONVERSIONS);
 }
 
-static void weigh(Subject *subjects) {
+static void set_importance(Subject *subjects) {
     double time = 0, steps = 0;
     arreach(subject, subjects) {
         time += (double)subject->time;
@@ -275,13 +275,13 @@ static void tell_instances_apart(Diagnosis *diagnosis) {
 }
 
 void subjects_gather(Diagnosis *diagnosis) {
-    Gathering gathering = {.diagnosis = diagnosis};
+    SubjectIndex gathering = {.diagnosis = diagnosis};
     gather_totals(&gathering);
     gather_launches(&gathering);
     gather_samples(&gathering);
     gather_lines(&gathering);
-    arreach(subject, diagnosis->subjects) finish(diagnosis, subject);
-    weigh(diagnosis->subjects);
+    arreach(subject, diagnosis->subjects) complete_subject(diagnosis, subject);
+    set_importance(diagnosis->subjects);
     tell_instances_apart(diagnosis);
     hmfree(gathering.subjects);
     hmfree(gathering.shapes);

@@ -26,7 +26,7 @@ typedef struct {
     uint32_t pid, stream, correlation; // of the first launch
     Counts counts;
     Load load;
-} Shape;
+} LaunchShape;
 
 // The counted launches that have the same block and the same counts.
 typedef struct {
@@ -44,10 +44,10 @@ typedef struct Subject {
     const Device *device;             // or NULL
     const Architecture *architecture; // or NULL
     int64_t launches;
-    Time time;         // 0 if not known
-    double importance; // its share of all kernels' time or, with no times, of their steps
-    Shape *shapes;     // a vector
-    Variant *variants; // a map; empty if only averages are known
+    Time time;           // 0 if not known
+    double importance;   // its share of all kernels' time or, with no times, of their steps
+    LaunchShape *shapes; // a vector
+    Variant *variants;   // a map; empty if only averages are known
     Counts counts;
     Line *lines; // a vector; what is not counted by line is 0 there
     Load load;

@@ -91,7 +91,7 @@ static inline void mean_add(Mean *mean, Time value) {
     mean->count++;
 }
 
-static inline void note_stall(Model *model, Time stall) {
+static inline void add_unexplained_stall(Model *model, Time stall) {
     model->unexplained = earlier(model->unexplained + later(stall, 0), model->recorded);
 }
 

@@ -33,7 +33,7 @@ uint32_t latest_work_by(const Builder *builder, uint32_t process, Time time) {
 }
 
 // Moves a stream to the front of its process's recent ones.
-static void note_recent(ProcessState *process, uint32_t stream) {
+static void mark_stream_recent(ProcessState *process, uint32_t stream) {
     uint32_t at = 0;
     while (at < process->recent_count && process->recent[at] != stream) at++;
     if (at == RECENT_STREAMS)
@@ -102,7 +102,7 @@ static void account_for_delay(Builder *builder, Step *step, Time ready, Time sta
     } else if (delay > STALL_NS || delay < -STALL_NS || start < ready - PROMPT_NS / 10) {
         step->pace = PACE_NONE;
         step->gap = delay;
-        note_stall(builder->model, delay);
+        add_unexplained_stall(builder->model, delay);
     } else if (ready <= issued) {
         mean_add(&builder->launch[step->pace], delay);
     } else if (ready > issued + PROMPT_NS) {
@@ -133,7 +133,7 @@ uint32_t add_work(Builder *builder, uint32_t number, uint32_t call, bool blockin
     uint32_t index = builder_push(builder, &step, end);
     uint32_t process = step_device(model, &step)->process;
     arrput(builder->streams[step.stream].work, index);
-    note_recent(&builder->processes[process], step.stream);
+    mark_stream_recent(&builder->processes[process], step.stream);
     ProcessLane *lane = &model->processes[process];
     lane->start = earlier(lane->start, start);
     lane->end = later(lane->end, end);

@@ -28,16 +28,16 @@ static void index_peers(Builder *builder) {
     }
 }
 
-static const Copy *copy_of(const Builder *builder, uint32_t index) {
+static const Copy *copy_of_call(const Builder *builder, uint32_t index) {
     size_t work = builder->first_work[index], kernels = arrlenu(builder->profile->kernels);
     return work > kernels ? &builder->profile->copies[work - 1 - kernels] : NULL;
 }
 
 // What a call copied or allocated, or UNKNOWN.
-static int64_t bytes_of(Builder *builder, uint32_t index) {
+static int64_t bytes_of_call(Builder *builder, uint32_t index) {
     const Call *call = &builder->profile->calls[index];
     uint32_t allocation;
-    if (copy_of(builder, index)) return copy_of(builder, index)->bytes;
+    if (copy_of_call(builder, index)) return copy_of_call(builder, index)->bytes;
     if (call->correlation &&
         directory_find(&builder->allocations, pair_key(call->pid, call->correlation), &allocation))
         return builder->profile->allocations[allocation].bytes;
@@ -49,21 +49,21 @@ static int64_t bytes_of(Builder *builder, uint32_t index) {
 static Time steady_cost(Builder *builder, uint32_t index, Role role) {
     const Call *calls = builder->profile->calls;
     if (!builder->next_peer) index_peers(builder);
-    int64_t bytes = bytes_of(builder, index);
+    int64_t bytes = bytes_of_call(builder, index);
     Time times[MOST_PEERS];
     size_t count = 0;
     uint32_t peer = 0;
     directory_find(&builder->first_peers, function_key(builder, &calls[index]), &peer);
     for (int i = 0; i < MOST_PEERS && (peer = builder->next_peer[peer]); i++)
-        if (peer != index && bytes_of(builder, peer) == bytes)
+        if (peer != index && bytes_of_call(builder, peer) == bytes)
             times[count++] = DURATION(&calls[peer]);
     if (count) return median_time(times, count);
-    if (copy_of(builder, index)) return DURATION(copy_of(builder, index));
+    if (copy_of_call(builder, index)) return DURATION(copy_of_call(builder, index));
     return role == ROLE_PIN ? (Time)(USUAL_PIN_NS_PER_BYTE * (double)bytes) : 0;
 }
 
 // Whether this is the process's first use of a call or kernel.
-static bool is_first(Builder *builder, uint32_t process, Text name) {
+static bool take_first_use(Builder *builder, uint32_t process, Text name) {
     bool first = builder->first_in[name] != process + 1;
     builder->first_in[name] = process + 1;
     return first;
@@ -76,14 +76,14 @@ Time first_call_cost(Builder *builder, const Step *step, Time own) {
     ProcessState *process = &builder->processes[lane];
     Role role = role_is_inquiry(step->role) && !role_is_setup(step->role) ? ROLE_OTHER : step->role;
     Time usual = builder->model->launch_call;
-    bool first = is_first(builder, lane, profile->calls[step->record].name);
+    bool first = take_first_use(builder, lane, profile->calls[step->record].name);
     bool started = process->started;
     if (role != ROLE_OTHER && !role_is_setup(role)) process->started = true;
     if (own >= SETUP_NS) process->started = true;
 
     if (role == ROLE_LAUNCH && work && work <= arrlenu(profile->kernels)) {
         process->launched = true;
-        first = is_first(builder, lane, profile->kernels[work - 1].name);
+        first = take_first_use(builder, lane, profile->kernels[work - 1].name);
         return first && own > FIRST_LAUNCH_FACTOR * usual ? own - usual : 0;
     }
     if (own < SETUP_NS) return 0;

@@ -141,7 +141,7 @@ static void find_wait(Builder *builder, Pending *pending, bool spun) {
 
 // ---- Costs paid once, and the profiler's ----
 
-static void add_once(Builder *builder, Pending *pending, StepKind kind, Time time) {
+static void add_one_time_cost(Builder *builder, Pending *pending, StepKind kind, Time time) {
     if (time <= 0) return;
     Step *call = &pending->step;
     Step step = {.kind = kind,
@@ -175,9 +175,9 @@ static void split_overheads(Builder *builder, Pending *pending) {
     builder->processes[pending->process].started |= all - profiler - jit >= SETUP_NS;
     Time unrecorded = first_call_cost(builder, &pending->step, pending->end - busy_from);
     pending->start += unrecorded;
-    add_once(builder, pending, STEP_PROFILER, profiler);
-    add_once(builder, pending, STEP_JIT, jit);
-    add_once(builder, pending, STEP_STARTUP, all - profiler - jit + unrecorded);
+    add_one_time_cost(builder, pending, STEP_PROFILER, profiler);
+    add_one_time_cost(builder, pending, STEP_JIT, jit);
+    add_one_time_cost(builder, pending, STEP_STARTUP, all - profiler - jit + unrecorded);
 }
 
 // The first runtime call from `first` on, if the runtime's own start leads straight up to it.
@@ -214,8 +214,8 @@ static void add_driver_start(Builder *builder, Pending *pending) {
         earlier(model->processes[pending->process].start, start.step.gap);
     Time profiler =
         spans_within(builder->threads[start.step.thread].profiler, process->start, call->start);
-    add_once(builder, &start, STEP_PROFILER, profiler);
-    add_once(builder, &start, STEP_STARTUP, call->start - process->start - profiler);
+    add_one_time_cost(builder, &start, STEP_PROFILER, profiler);
+    add_one_time_cost(builder, &start, STEP_STARTUP, call->start - process->start - profiler);
     pending->step.prior = start.step.prior;
     pending->step.gap = 0;
 }
@@ -239,7 +239,7 @@ static uint32_t push_call(Builder *builder, Pending *pending, Time end) {
     Time over = wait_over(model, step);
     step->duration = end - later(pending->start, over);
     if (role_is_sync(step->role) && step->duration > STALL_NS) {
-        note_stall(model, step->duration);
+        add_unexplained_stall(model, step->duration);
     } else if (role_is_sync(step->role) && over > pending->start) {
         mean_add(&builder->wake, step->duration);
         arrput(builder->woken, model->count);

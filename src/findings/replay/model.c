@@ -10,9 +10,9 @@ static const Time LONGEST_RUN = (Time)1 << 50;
 
 typedef struct {
     Time first, last;
-} Extent;
+} RunExtent;
 
-static void extend(Extent *extent, Time start, Time end) {
+static void widen_extent(RunExtent *extent, Time start, Time end) {
     if (start < 0 || end < start) return;
     extent->first = earlier(extent->first, start);
     extent->last = later(extent->last, end);
@@ -20,15 +20,15 @@ static void extend(Extent *extent, Time start, Time end) {
 
 static void find_extent(Model *model) {
     const Profile *profile = model->profile;
-    Extent extent = {INT64_MAX, TIME_UNKNOWN};
-    arreach(kernel, profile->kernels) extend(&extent, kernel->start, kernel->end);
-    arreach(copy, profile->copies) extend(&extent, copy->start, copy->end);
+    RunExtent extent = {INT64_MAX, TIME_UNKNOWN};
+    arreach(kernel, profile->kernels) widen_extent(&extent, kernel->start, kernel->end);
+    arreach(copy, profile->copies) widen_extent(&extent, copy->start, copy->end);
     bool work_is_timed =
         extent.last >= 0 || arrlen(profile->kernels) + arrlen(profile->copies) == 0;
-    arreach(call, profile->calls) extend(&extent, call->start, call->end);
+    arreach(call, profile->calls) widen_extent(&extent, call->start, call->end);
     arreach(process, profile->processes) {
         if (profile_has_trait(profile, TRAIT_STARTS_IN_DRIVER) && extent.last >= 0)
-            extend(&extent, process->start, earlier(process->start, extent.last));
+            widen_extent(&extent, process->start, earlier(process->start, extent.last));
     }
     model->timed = profile_gives(profile, NUMBERS_TIMES) && work_is_timed && extent.last >= 0 &&
                    extent.last - extent.first < LONGEST_RUN;
@@ -100,7 +100,7 @@ static Time mean_or(const Mean *mean, Time otherwise) {
 }
 
 // From here on, all work of a pace shares two latencies, and all syncs that waited share one.
-static void settle_latencies(Builder *builder) {
+static void share_mean_latencies(Builder *builder) {
     Model *model = builder->model;
     for (Pace pace = PACE_KERNEL; pace < PACES; pace++) {
         model->latencies[pace].launch = mean_or(&builder->launch[pace], 0);
@@ -172,7 +172,7 @@ Model *model_new(const Profile *profile) {
     arrsetcap(model->ends, expected);
     builder_push(&builder, &(Step){0}, 0);
     add_steps(&builder);
-    settle_latencies(&builder);
+    share_mean_latencies(&builder);
     order_processes(model);
     builder_free(&builder);
     return model;

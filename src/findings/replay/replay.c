@@ -3,7 +3,7 @@
 
 #include "findings/replay/queues.h"
 
-static void apply(const Model *model, const Change *change, Step *step) {
+static void apply_change(const Model *model, const Change *change, Step *step) {
     step->gap = (Time)((double)step->gap * change->gap);
     step->duration = (Time)((double)step->duration * change->duration);
     if (change->flags & CHANGE_REMOVED) step->removed = true;
@@ -59,7 +59,7 @@ static Time run_length(Model *model) {
     return model_length(model);
 }
 
-static inline void run(Model *model, uint32_t index, const Step *step) {
+static inline void replay_step(Model *model, uint32_t index, const Step *step) {
     model->ends[index] = step_on_host(step) ? run_on_host(model, step) : run_in_stream(model, step);
 }
 
@@ -68,13 +68,13 @@ Time replay(Model *model, const Change *changes) {
     size_t next = 0, count = arrlenu(changes);
     for (uint32_t index = 1; index < model->count; index++) {
         if (next == count || changes[next].step != index) {
-            run(model, index, &model->steps[index]);
+            replay_step(model, index, &model->steps[index]);
             continue;
         }
         Step step = model->steps[index];
         for (; next < count && changes[next].step == index; next++)
-            apply(model, &changes[next], &step);
-        run(model, index, &step);
+            apply_change(model, &changes[next], &step);
+        replay_step(model, index, &step);
     }
     return run_length(model);
 }
@@ -90,11 +90,11 @@ Time replay_device_bound(Model *model) {
         // The first step's gap places its process in time.
         if (step_on_host(&step) && step.prior) step.gap = 0;
         if (step_on_host(&step) && !drives_device(step.role)) step.duration = 0;
-        run(model, index, &step);
+        replay_step(model, index, &step);
     }
     return run_length(model);
 }
 
 void replay_commit(Model *model, const Change *changes) {
-    arreach(change, changes) apply(model, change, &model->steps[change->step]);
+    arreach(change, changes) apply_change(model, change, &model->steps[change->step]);
 }

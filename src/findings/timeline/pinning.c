@@ -66,16 +66,17 @@ bool copy_is_staged(const Model *model, const Step *step, const LinkRates *rates
 typedef struct {
     uint32_t step;
     const HostBuffer *range;
-} Use;
+} BufferUse;
 
 static int by_address(const void *left, const void *right) {
-    const HostBuffer *a = ((const Use *)left)->range, *b = ((const Use *)right)->range;
+    const HostBuffer *a = ((const BufferUse *)left)->range, *b = ((const BufferUse *)right)->range;
     return a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->address, b->address);
 }
 
 // A graph's launch has a record for each of its copies. `next` holds, by call, the index plus 1 of
 // the first that no copy has taken.
-static const HostBuffer *take_range(const Profile *profile, CallEntry **next, const Copy *copy) {
+static const HostBuffer *take_host_buffer(const Profile *profile, CallEntry **next,
+                                          const Copy *copy) {
     uint64_t call = pair_key(copy->pid, copy->correlation);
     for (size_t at = hmget(*next, call); at && at <= arrlenu(profile->host_buffers); at++) {
         const HostBuffer *range = &profile->host_buffers[at - 1];
@@ -86,7 +87,7 @@ static const HostBuffer *take_range(const Profile *profile, CallEntry **next, co
     return NULL;
 }
 
-static void join_uses(Buffer **buffers, Use *uses) {
+static void join_uses(Buffer **buffers, BufferUse *uses) {
     arrsort(uses, by_address);
     const HostBuffer *first = NULL;
     arreach(use, uses) {
@@ -112,10 +113,10 @@ Buffer *buffers_of(const Model *model, const uint32_t *copies) {
         hmput(next, call, at);
     }
     Buffer *buffers = NULL;
-    Use *uses = NULL;
+    BufferUse *uses = NULL;
     arreach(index, copies) {
         const Copy *copy = step_copy(model, &model->steps[*index]);
-        Use use = {*index, take_range(profile, &next, copy)};
+        BufferUse use = {*index, take_host_buffer(profile, &next, copy)};
         if (use.range) {
             arrput(uses, use);
             continue;

@@ -11,12 +11,12 @@ typedef struct {
     uint64_t block;
     uint64_t releases; // before it: an address that was freed may come back as other memory
     uint32_t pid, is_fault;
-} BlockKey;
+} FetchBlockKey;
 
 typedef struct {
-    BlockKey key;
+    FetchBlockKey key;
     uint8_t fetches[BLOCK_PAGES];
-} Block;
+} FetchBlock;
 
 // A moment in a process: a time or, with no clock, a correlation.
 typedef struct {
@@ -29,7 +29,7 @@ static int by_moment(const void *left, const void *right) {
     return a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->when, b->when);
 }
 
-static Moment *releases_of(const Profile *profile, bool timed) {
+static Moment *managed_releases_of(const Profile *profile, bool timed) {
     Moment *releases = NULL;
     arreach(allocation, profile->allocations) {
         Moment moment = {allocation->pid, timed ? allocation->time : allocation->correlation};
@@ -39,7 +39,7 @@ static Moment *releases_of(const Profile *profile, bool timed) {
     return releases;
 }
 
-static size_t count_before(const Moment *moments, Moment moment) {
+static size_t count_moments_before(const Moment *moments, Moment moment) {
     size_t low = 0, high = arrlenu(moments);
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -55,12 +55,12 @@ static bool is_fetch(const Managed *managed) {
     return managed->address && (moved_by_fault(managed) || managed->kind == MANAGED_GPU_FAULT);
 }
 
-static uint8_t *fetches_in(Block **blocks, BlockKey key) {
-    if (hmgeti(*blocks, key) < 0) hmputs(*blocks, (Block){.key = key});
+static uint8_t *fetches_in(FetchBlock **blocks, FetchBlockKey key) {
+    if (hmgeti(*blocks, key) < 0) hmputs(*blocks, (FetchBlock){.key = key});
     return hmgetp(*blocks, key)->fetches;
 }
 
-static void count_fetch(Block **blocks, BlockKey key, const Managed *managed) {
+static void count_fetch(FetchBlock **blocks, FetchBlockKey key, const Managed *managed) {
     int64_t pages = key.is_fault ? 1 : earlier((managed->amount - 1) / PAGE_BYTES + 1, BLOCK_PAGES);
     for (size_t page = managed->address / PAGE_BYTES % BLOCK_PAGES; pages; page = 0, key.block++) {
         uint8_t *fetches = fetches_in(blocks, key);
@@ -69,23 +69,25 @@ static void count_fetch(Block **blocks, BlockKey key, const Managed *managed) {
     }
 }
 
-static BlockKey key_of(const Managed *managed, const Moment *releases, bool timed) {
+static FetchBlockKey block_key_of(const Managed *managed, const Moment *releases, bool timed) {
     Moment moment = {managed->pid, timed ? managed->start : managed->correlation};
-    return (BlockKey){managed->address / PAGE_BYTES / BLOCK_PAGES, count_before(releases, moment),
-                      managed->pid, managed->kind == MANAGED_GPU_FAULT};
+    return (FetchBlockKey){managed->address / PAGE_BYTES / BLOCK_PAGES,
+                           count_moments_before(releases, moment), managed->pid,
+                           managed->kind == MANAGED_GPU_FAULT};
 }
 
 bool *refetched_records(const Profile *profile) {
     bool *refetched = xcalloc(arrlenu(profile->managed) + 1, sizeof *refetched);
     bool timed = profile->managed && profile->managed->start >= 0;
-    Moment *releases = releases_of(profile, timed);
-    Block *blocks = NULL;
+    Moment *releases = managed_releases_of(profile, timed);
+    FetchBlock *blocks = NULL;
     arreach(managed, profile->managed) {
-        if (is_fetch(managed)) count_fetch(&blocks, key_of(managed, releases, timed), managed);
+        if (is_fetch(managed))
+            count_fetch(&blocks, block_key_of(managed, releases, timed), managed);
     }
     arreach(managed, profile->managed) {
         if (!is_fetch(managed)) continue;
-        const uint8_t *fetches = fetches_in(&blocks, key_of(managed, releases, timed));
+        const uint8_t *fetches = fetches_in(&blocks, block_key_of(managed, releases, timed));
         refetched[managed - profile->managed] =
             fetches[managed->address / PAGE_BYTES % BLOCK_PAGES] == REFETCHES;
     }

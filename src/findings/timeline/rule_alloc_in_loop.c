@@ -11,7 +11,7 @@ typedef struct {
     uint32_t *freed; // a vector of the steps whose block could serve the next allocation
     size_t live;
     bool just_freed;
-} Pool;
+} HeldMemory;
 
 typedef struct {
     Change *changes;
@@ -20,8 +20,8 @@ typedef struct {
     const Step *allocation, *release; // the first pair
 } Churn;
 
-static void follow(Churn *churn, const Model *model, const Timers *timers, Pool *pool,
-                   const Step *step) {
+static void follow_allocation(Churn *churn, const Model *model, const Timers *timers,
+                              HeldMemory *pool, const Step *step) {
     if (step->role == ROLE_RELEASE || step->role == ROLE_UNPIN) {
         // With nothing allocated, it is the cudaFree(0) that starts a context.
         if (!pool->live) return;
@@ -44,7 +44,7 @@ static void follow(Churn *churn, const Model *model, const Timers *timers, Pool 
     churn->release = release;
 }
 
-static const char *fix_for(const Diagnosis *diagnosis, bool on_host) {
+static const char *fix_for_churn(const Diagnosis *diagnosis, bool on_host) {
     if (on_host) return "pin one buffer, large enough for any round, before the loop and reuse it.";
     if (diagnosis->pytorch)
         return "let the caching allocator keep its blocks: drop torch.cuda.empty_cache(), and if "
@@ -57,8 +57,8 @@ static const char *fix_for(const Diagnosis *diagnosis, bool on_host) {
            "its memory.";
 }
 
-static Finding finding_for(const Diagnosis *diagnosis, const char *evidence, double pairs,
-                           bool on_host) {
+static Finding churn_finding(const Diagnosis *diagnosis, const char *evidence, double pairs,
+                             bool on_host) {
     return (Finding){
         .title = on_host ? "Host memory pinned and unpinned in a loop"
                          : "Memory allocated and freed in a loop",
@@ -66,11 +66,11 @@ static Finding finding_for(const Diagnosis *diagnosis, const char *evidence, dou
         .fix = arena_printf(
             diagnosis->arena,
             "%s Where a timer relies on the wait in freeing, synchronise there instead.",
-            fix_for(diagnosis, on_host)),
+            fix_for_churn(diagnosis, on_host)),
         .waste = 2 * pairs};
 }
 
-static void propose(Diagnosis *diagnosis, Churn *churn, bool on_host) {
+static void propose_churn(Diagnosis *diagnosis, Churn *churn, bool on_host) {
     const Model *model = diagnosis->model;
     if (churn->rounds + 1 < HABIT) {
         arrfree(churn->changes);
@@ -86,14 +86,14 @@ static void propose(Diagnosis *diagnosis, Churn *churn, bool on_host) {
                      "waits for the GPU.",
                      units_count(churn->pairs).text, call_name(model, churn->allocation),
                      call_name(model, churn->release), cost);
-    Finding finding = finding_for(diagnosis, evidence, (double)churn->pairs, on_host);
+    Finding finding = churn_finding(diagnosis, evidence, (double)churn->pairs, on_host);
     rule_propose(diagnosis, &finding, churn->changes);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_alloc_in_loop(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     size_t count = arrlenu(model->processes) * FAMILIES;
-    Pool *pools = xcalloc(count, sizeof *pools);
+    HeldMemory *pools = xcalloc(count, sizeof *pools);
     Churn churns[FAMILIES] = {0};
     Timers timers = timers_of(model);
     model_each(model, step) {
@@ -102,19 +102,19 @@ static void run(Diagnosis *diagnosis) {
         if (step->kind != STEP_CALL || !(on_host || on_device) ||
             step_call(model, step)->result > 0)
             continue;
-        Pool *pool = &pools[model->threads[step->thread].process * FAMILIES + on_host];
-        follow(&churns[on_host], model, &timers, pool, step);
+        HeldMemory *pool = &pools[model->threads[step->thread].process * FAMILIES + on_host];
+        follow_allocation(&churns[on_host], model, &timers, pool, step);
     }
     for (size_t i = 0; i < count; i++) arrfree(pools[i].freed);
     free(pools);
     for (int family = 0; family < FAMILIES; family++)
-        propose(diagnosis, &churns[family], family == ON_HOST);
+        propose_churn(diagnosis, &churns[family], family == ON_HOST);
     timers_free(&timers);
 }
 
 // A summary has no order. Allocations as frequent as the launches are taken to be in their loop.
 // A cudaFree's time may be waiting, so only the allocations' is claimed.
-static void judge_totals(Diagnosis *diagnosis, bool on_host) {
+static void judge_family_totals(Diagnosis *diagnosis, bool on_host) {
     const Profile *profile = diagnosis->profile;
     Sum allocations = sum_of_calls(profile, on_host ? ROLE_PIN : ROLE_ALLOCATE);
     Sum releases = sum_of_calls(profile, on_host ? ROLE_UNPIN : ROLE_RELEASE);
@@ -130,17 +130,18 @@ static void judge_totals(Diagnosis *diagnosis, bool on_host) {
                      units_count((uint64_t)as_time(allocations.calls)).text, allocations.name,
                      units_count((uint64_t)as_time(releases.calls)).text, releases.name,
                      units_count((uint64_t)as_time(launches)).text);
-    Finding finding = finding_for(diagnosis, evidence, pairs, on_host);
+    Finding finding = churn_finding(diagnosis, evidence, pairs, on_host);
     finding.cost = as_time(allocations.steady + releases.steady);
     rule_propose_estimate(diagnosis, &finding, as_time(allocations.steady), NULL);
 }
 
-static void from_totals(Diagnosis *diagnosis) {
-    for (int family = 0; family < FAMILIES; family++) judge_totals(diagnosis, family == ON_HOST);
+static void find_alloc_in_loop_in_totals(Diagnosis *diagnosis) {
+    for (int family = 0; family < FAMILIES; family++)
+        judge_family_totals(diagnosis, family == ON_HOST);
 }
 
 const Rule rule_alloc_in_loop = {.id = "alloc-in-loop",
                                  .example = "examples/scratch_buffer.cu",
-                                 .run = run,
+                                 .run = find_alloc_in_loop,
                                  .needs = NEEDS_CALLS,
-                                 .from_totals = from_totals};
+                                 .from_totals = find_alloc_in_loop_in_totals};

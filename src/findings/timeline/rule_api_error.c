@@ -65,7 +65,7 @@ typedef struct {
     const Call *first;
     const CallFailure *cause; // of the first, or NULL
     uint64_t count;
-} Failure;
+} AlikeFailures;
 
 // Libraries ask questions whose "no" is an error code.
 static bool is_an_answer(const Call *call, const char *name) {
@@ -81,7 +81,7 @@ static bool is_an_answer(const Call *call, const char *name) {
            (call->api == API_DRIVER && (role == ROLE_OTHER || role == ROLE_SETUP));
 }
 
-static void propose(Diagnosis *diagnosis, const Failure *failure) {
+static void propose_api_error(Diagnosis *diagnosis, const AlikeFailures *failure) {
     Arena *arena = diagnosis->arena;
     const Call *call = failure->first;
     const char *name = profile_string(diagnosis->profile, call->name);
@@ -120,7 +120,8 @@ typedef struct {
 } CauseEntry;
 
 // Reasons differ in their numbers, so it is the fix that tells one cause from another.
-static bool is_alike(const Failure *failure, const Call *call, const CallFailure *cause) {
+static bool is_same_failure(const AlikeFailures *failure, const Call *call,
+                            const CallFailure *cause) {
     if (failure->first->result != call->result) return false;
     // A kernel's fault comes back from every later call: that is one cause.
     bool sticky =
@@ -129,9 +130,9 @@ static bool is_alike(const Failure *failure, const Call *call, const CallFailure
            (!cause || failure->cause->fix == cause->fix);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_api_errors(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
-    Failure failures[MOST_FINDINGS];
+    AlikeFailures failures[MOST_FINDINGS];
     size_t kinds = 0;
     CauseEntry *causes = NULL;
     arreach(cause, diagnosis->profile->failures)
@@ -144,9 +145,9 @@ static void run(Diagnosis *diagnosis) {
         if (call->result <= 0 || is_an_answer(call, call_name(model, step))) continue;
         const CallFailure *cause = hmget(causes, pair_key(call->pid, call->correlation));
         size_t i = 0;
-        while (i < kinds && !is_alike(&failures[i], call, cause)) i++;
+        while (i < kinds && !is_same_failure(&failures[i], call, cause)) i++;
         if (i == MOST_FINDINGS) continue;
-        if (i == kinds) failures[kinds++] = (Failure){.first = call, .cause = cause};
+        if (i == kinds) failures[kinds++] = (AlikeFailures){.first = call, .cause = cause};
         failures[i].count++;
     }
     hmfree(causes);
@@ -154,8 +155,10 @@ static void run(Diagnosis *diagnosis) {
         rule_lacks(
             diagnosis,
             "The file does not say what its calls returned: run the program under warpsight.");
-    for (size_t i = 0; i < kinds; i++) propose(diagnosis, &failures[i]);
+    for (size_t i = 0; i < kinds; i++) propose_api_error(diagnosis, &failures[i]);
 }
 
-const Rule rule_api_error = {
-    .id = "api-error", .example = "examples/error_check.cu", .run = run, .needs = NEEDS_CALLS};
+const Rule rule_api_error = {.id = "api-error",
+                             .example = "examples/error_check.cu",
+                             .run = find_api_errors,
+                             .needs = NEEDS_CALLS};

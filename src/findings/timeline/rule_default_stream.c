@@ -8,7 +8,7 @@ typedef struct {
     uint32_t *before;  // a vector: blocking streams' work since the default stream's last turn,
                        // the last step of each stretch in one stream
     uint32_t *between; // a vector of the default stream's steps since then
-} Trail;
+} DeviceTurn;
 
 typedef struct {
     const Model *model;
@@ -16,10 +16,10 @@ typedef struct {
     uint64_t count;
     const Step *first;
     bool several; // blocking streams had work at the same time
-} Search;
+} TurnSearch;
 
 // The step goes to the stream whose work it follows, which keeps the likeliest dependency.
-static void move(Search *search, const Step *step, const Step *before) {
+static void move_to_stream(TurnSearch *search, const Step *step, const Step *before) {
     const Model *model = search->model;
     Change change = {.step = step_index(model, step),
                      .gap = 1,
@@ -35,27 +35,28 @@ static void move(Search *search, const Step *step, const Step *before) {
 // Default-stream work belongs to one stream if it stands inside that stream's work, if it follows
 // no other's, or if each stream has one piece of it. Anything else is a barrier that the program
 // wants.
-static void assign(Search *search, const Trail *trail, const Step *next) {
+static void assign_default_work(TurnSearch *search, const DeviceTurn *trail, const Step *next) {
     const Step *steps = search->model->steps, *last = &steps[arrlast(trail->before)];
     size_t stretches = arrlenu(trail->before), count = arrlenu(trail->between);
     bool one_each = stretches > 1 && count == stretches;
     if (!one_each && stretches > 1 && last->stream != next->stream) return;
     for (size_t i = 0; i < count; i++)
-        move(search, &steps[trail->between[i]], one_each ? &steps[trail->before[i]] : last);
+        move_to_stream(search, &steps[trail->between[i]],
+                       one_each ? &steps[trail->before[i]] : last);
 }
 
-static void end_trail(Trail *trail) {
+static void end_device_turn(DeviceTurn *trail) {
     arrfree(trail->before);
     arrfree(trail->between);
 }
 
-static void on_blocking_work(Search *search, Trail *trail, const Step *step) {
+static void follow_blocking_work(TurnSearch *search, DeviceTurn *trail, const Step *step) {
     const Model *model = search->model;
     if (trail->before && model->steps[arrlast(trail->before)].stream != step->stream)
         search->several = true;
     if (trail->between) {
-        assign(search, trail, step);
-        end_trail(trail);
+        assign_default_work(search, trail, step);
+        end_device_turn(trail);
     }
     if (trail->before && model->steps[arrlast(trail->before)].stream == step->stream)
         arrlast(trail->before) = step_index(model, step);
@@ -63,7 +64,7 @@ static void on_blocking_work(Search *search, Trail *trail, const Step *step) {
         arrput(trail->before, step_index(model, step));
 }
 
-static const char *name_of(const Diagnosis *diagnosis, const Step *step) {
+static const char *step_name_of(const Diagnosis *diagnosis, const Step *step) {
     const Kernel *kernel = step_kernel(diagnosis->model, step);
     if (kernel && kernel->name)
         return arena_printf(diagnosis->arena, "%s()",
@@ -76,30 +77,30 @@ static bool kinds_are_known(const Model *model) {
     return arrlen(model->streams) <= arrlen(model->devices);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_default_stream_turns(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     // PyTorch's own streams do not block.
     if (!kinds_are_known(model) && !diagnosis->pytorch)
         rule_lacks(diagnosis, "Run the program under warpsight, which records each stream's kind.");
-    Search search = {.model = model};
+    TurnSearch search = {.model = model};
     bool times_events = sum_of_calls(diagnosis->profile, ROLE_ELAPSED).calls > 0;
-    Trail *trails = xcalloc(arrlenu(model->devices) + 1, sizeof *trails);
+    DeviceTurn *trails = xcalloc(arrlenu(model->devices) + 1, sizeof *trails);
     model_each(model, step) {
         if (step_on_host(step) ? step->wait != WAIT_DEVICE : !step->prior || step->unordered)
             continue;
         const StreamLane *stream = &model->streams[step->stream];
-        Trail *trail = &trails[stream->device];
+        DeviceTurn *trail = &trails[stream->device];
         // An event of a timer is meant to wait for all streams.
         if (step_on_host(step) ||
             (times_events && step->kind == STEP_EVENT && stream->kind == STREAM_DEFAULT)) {
-            end_trail(trail);
+            end_device_turn(trail);
         } else if (stream->kind == STREAM_BLOCKING && step_is_work(step)) {
-            on_blocking_work(&search, trail, step);
+            follow_blocking_work(&search, trail, step);
         } else if (stream->kind == STREAM_DEFAULT && trail->before) {
             arrput(trail->between, step_index(model, step));
         }
     }
-    for (size_t i = 0; i < arrlenu(model->devices); i++) end_trail(&trails[i]);
+    for (size_t i = 0; i < arrlenu(model->devices); i++) end_device_turn(&trails[i]);
     free(trails);
     if (!search.count || !search.several) {
         arrfree(search.changes);
@@ -114,7 +115,7 @@ static void run(Diagnosis *diagnosis) {
                          search.count == 1 ? "Once"
                                            : arena_printf(diagnosis->arena, "%s times",
                                                           units_count(search.count).text),
-                         name_of(diagnosis, search.first)),
+                         step_name_of(diagnosis, search.first)),
         .fix = "give that work the stream whose data it uses, with the Async form of a copy or "
                "memset, and wait for it before you read a result or a timer. cudaStreamNonBlocking "
                "and --default-stream per-thread also end the turns, "
@@ -126,6 +127,6 @@ static void run(Diagnosis *diagnosis) {
 
 const Rule rule_default_stream = {.id = "default-stream",
                                   .example = "examples/default_stream.cu",
-                                  .run = run,
+                                  .run = find_default_stream_turns,
                                   .stage = STAGE_CAUSE,
                                   .needs = NEEDS_CALLS | NEEDS_WORK};

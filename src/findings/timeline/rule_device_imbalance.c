@@ -9,22 +9,22 @@ static const double LEAST_EXCESS = 1.2;
 typedef struct {
     double total;
     uint32_t devices, busiest, idlest; // the last two index the model's devices
-} Spread;
+} DeviceLoads;
 
 // A collective's time is mostly waiting for the other devices.
-static bool computes(const Profile *profile, Text kernel) {
+static bool kernel_computes(const Profile *profile, Text kernel) {
     return !strcasestr(profile_string(profile, kernel), "nccl");
 }
 
 // Each device's kernel time or, with no clock, the instructions of its launches.
-static double *loads_of(const Diagnosis *diagnosis) {
+static double *device_loads_of(const Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     const Model *model = diagnosis->model;
     double *loads = xcalloc(arrlenu(model->devices), sizeof *loads);
     double *launches = xcalloc(arrlenu(model->devices), sizeof *launches);
     model_each(model, step) {
         const Kernel *kernel = step_kernel(model, step);
-        if (!kernel || !computes(profile, kernel->name)) continue;
+        if (!kernel || !kernel_computes(profile, kernel->name)) continue;
         loads[step_device_index(model, step)] += (double)step->duration;
         launches[step_device_index(model, step)]++;
     }
@@ -47,10 +47,10 @@ static double *loads_of(const Diagnosis *diagnosis) {
     return loads;
 }
 
-static Spread *spreads_of(const Model *model, const double *loads) {
-    Spread *spreads = xcalloc(arrlenu(model->processes), sizeof *spreads);
+static DeviceLoads *loads_by_process(const Model *model, const double *loads) {
+    DeviceLoads *spreads = xcalloc(arrlenu(model->processes), sizeof *spreads);
     for (uint32_t i = 0; i < arrlenu(model->devices); i++) {
-        Spread *spread = &spreads[model->devices[i].process];
+        DeviceLoads *spread = &spreads[model->devices[i].process];
         if (loads[i] <= 0) continue;
         if (!spread->devices || loads[i] > loads[spread->busiest]) spread->busiest = i;
         if (!spread->devices || loads[i] < loads[spread->idlest]) spread->idlest = i;
@@ -61,20 +61,21 @@ static Spread *spreads_of(const Model *model, const double *loads) {
 }
 
 // How much more than an equal share the busiest device has; 0 if that is too little to tell.
-static double excess_of(const Spread *spread, const double *loads) {
+static double busiest_excess(const DeviceLoads *spread, const double *loads) {
     if (spread->devices < 2) return 0;
     double equal = spread->total / spread->devices;
     return loads[spread->busiest] >= LEAST_EXCESS * equal ? loads[spread->busiest] - equal : 0;
 }
 
-static Change *balance(const Model *model, const Spread *spreads, const double *loads) {
+static Change *balancing_changes(const Model *model, const DeviceLoads *spreads,
+                                 const double *loads) {
     Change *changes = NULL;
     model_each(model, step) {
         const Kernel *kernel = step_kernel(model, step);
-        if (!kernel || !computes(model->profile, kernel->name)) continue;
+        if (!kernel || !kernel_computes(model->profile, kernel->name)) continue;
         double load = loads[step_device_index(model, step)];
-        const Spread *spread = &spreads[step_device(model, step)->process];
-        if (load > 0 && excess_of(spread, loads) > 0)
+        const DeviceLoads *spread = &spreads[step_device(model, step)->process];
+        if (load > 0 && busiest_excess(spread, loads) > 0)
             change_add(&changes, model, step, 1, (float)(spread->total / spread->devices / load),
                        0);
     }
@@ -87,14 +88,14 @@ static const char *load_in_words(Diagnosis *diagnosis, double load) {
                                                   units_count((uint64_t)as_time(load)).text);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_device_imbalance(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     if (arrlen(model->devices) < 2 || lacks_kernel_lengths(diagnosis)) return;
-    double *loads = loads_of(diagnosis);
-    Spread *spreads = spreads_of(model, loads), *worst = spreads;
+    double *loads = device_loads_of(diagnosis);
+    DeviceLoads *spreads = loads_by_process(model, loads), *worst = spreads;
     for (size_t i = 1; i < arrlenu(model->processes); i++)
-        if (excess_of(&spreads[i], loads) > excess_of(worst, loads)) worst = &spreads[i];
-    if (excess_of(worst, loads) > 0) {
+        if (busiest_excess(&spreads[i], loads) > busiest_excess(worst, loads)) worst = &spreads[i];
+    if (busiest_excess(worst, loads) > 0) {
         Finding finding = {
             .title = "Unequal work on the GPUs",
             .evidence = arena_printf(
@@ -108,8 +109,8 @@ static void run(Diagnosis *diagnosis) {
                       "DistributedDataParallel."
                     : "split the data by the work that it causes, not by its length, or let each "
                       "GPU take the next chunk when it is free.",
-            .waste = model->timed ? 0 : excess_of(worst, loads)};
-        rule_propose(diagnosis, &finding, balance(model, spreads, loads));
+            .waste = model->timed ? 0 : busiest_excess(worst, loads)};
+        rule_propose(diagnosis, &finding, balancing_changes(model, spreads, loads));
     }
     free(spreads);
     free(loads);
@@ -117,7 +118,7 @@ static void run(Diagnosis *diagnosis) {
 
 const Rule rule_device_imbalance = {.id = "device-imbalance",
                                     .example = "examples/multi_gpu.cu",
-                                    .run = run,
+                                    .run = find_device_imbalance,
                                     .stage = STAGE_ARRANGEMENT,
                                     .needs = NEEDS_WORK,
                                     .least_share = 0.05};

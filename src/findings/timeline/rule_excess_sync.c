@@ -15,7 +15,7 @@ typedef struct {
     Time host_time;     // since `sync`
     const Step *next_scalar;
     bool launched, shares_memory;
-} Trail;
+} SinceWait;
 
 typedef struct {
     const Model *model;
@@ -26,10 +26,10 @@ typedef struct {
     uint64_t count, scalars;
     const Step *usual; // a wait of the function that most are of, if one has the majority
     uint64_t lead;
-} Search;
+} WaitSearch;
 
 // A wait is needless once work has followed it, and nothing has needed it up to the next.
-static void end_trail(Search *search, const Trail *trail) {
+static void remove_needless_wait(WaitSearch *search, const SinceWait *trail) {
     const Model *model = search->model;
     if (!trail->sync || !trail->launched) return;
     const Step *rest = trail->scalar ? copy_return(model, trail->scalar) : NULL;
@@ -41,7 +41,7 @@ static void end_trail(Search *search, const Trail *trail) {
     search->lead += search->usual->role == trail->sync->role ? 1 : -1;
 }
 
-static void on_work(Search *search, Trail *trail, const Step *step) {
+static void follow_work_after_wait(WaitSearch *search, SinceWait *trail, const Step *step) {
     const Model *model = search->model;
     const Copy *copy = step_copy(model, step);
     bool crosses = copy && copy_crosses_link(copy);
@@ -59,17 +59,17 @@ static void on_work(Search *search, Trail *trail, const Step *step) {
     trail->launched = true;
 }
 
-static void on_call(Search *search, Trail *trail, const Step *step) {
+static void follow_call_after_wait(WaitSearch *search, SinceWait *trail, const Step *step) {
     trail->host_time += earlier(step->gap, LONG_GAP_NS);
     // Events can be read only after a wait for them, whatever has been launched since.
     if (step->role == ROLE_ELAPSED) trail->sync = NULL;
     if (!role_is_sync(step->role) || step->removed || !trail->launched) return;
-    end_trail(search, trail);
+    remove_needless_wait(search, trail);
     bool needed = trail->shares_memory || timer_follows(&search->timers, search->model, step);
-    *trail = needed ? (Trail){0} : (Trail){.sync = step, .scalar = trail->next_scalar};
+    *trail = needed ? (SinceWait){0} : (SinceWait){.sync = step, .scalar = trail->next_scalar};
 }
 
-static const char *fix_for(const Diagnosis *diagnosis, bool may_be_timed) {
+static const char *fix_for_excess_sync(const Diagnosis *diagnosis, bool may_be_timed) {
     const char *unless = may_be_timed ? ", unless it is there for a timer; then use events" : "";
     if (diagnosis->pytorch)
         return arena_printf(diagnosis->arena,
@@ -89,18 +89,18 @@ static const char *fix_for(const Diagnosis *diagnosis, bool may_be_timed) {
                         unless);
 }
 
-static Finding finding_for(const Diagnosis *diagnosis, const char *call, const char *evidence,
-                           double count, bool may_be_timed) {
+static Finding excess_sync_finding(const Diagnosis *diagnosis, const char *call,
+                                   const char *evidence, double count, bool may_be_timed) {
     return (Finding){.title = arena_printf(diagnosis->arena, "Needless waiting in %s", call),
                      .evidence = evidence,
-                     .fix = fix_for(diagnosis, may_be_timed),
+                     .fix = fix_for_excess_sync(diagnosis, may_be_timed),
                      .waste = 2 * count};
 }
 
-static void propose(Diagnosis *diagnosis, const Search *search) {
+static void propose_excess_sync(Diagnosis *diagnosis, const WaitSearch *search) {
     Arena *arena = diagnosis->arena;
     const char *count = arena_strdup(arena, units_count(search->count).text);
-    Finding finding = finding_for(
+    Finding finding = excess_sync_finding(
         diagnosis, call_name(search->model, search->usual),
         arena_printf(arena,
                      "%s times, the host waits for the GPU, copies nothing back and launches more. "
@@ -122,9 +122,9 @@ static void propose(Diagnosis *diagnosis, const Search *search) {
     rule_propose(diagnosis, &finding, search->changes);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_excess_sync(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
-    Search search = {.model = model, .pytorch = diagnosis->pytorch, .timers = timers_of(model)};
+    WaitSearch search = {.model = model, .pytorch = diagnosis->pytorch, .timers = timers_of(model)};
     uint64_t untimed_reads = 0;
     uint32_t latest_read = 0;
     arreach(managed, diagnosis->profile->managed) {
@@ -136,18 +136,18 @@ static void run(Diagnosis *diagnosis) {
             latest_read = managed->correlation;
         }
     }
-    Trail *trails = xcalloc(arrlenu(model->threads) + 1, sizeof *trails);
+    SinceWait *trails = xcalloc(arrlenu(model->threads) + 1, sizeof *trails);
     model_each(model, step) {
         if (step->kind == STEP_CALL)
-            on_call(&search, &trails[step->thread], step);
+            follow_call_after_wait(&search, &trails[step->thread], step);
         else if (step_is_work(step) && step->prior)
-            on_work(&search, &trails[step_issuer(model, step)->thread], step);
+            follow_work_after_wait(&search, &trails[step_issuer(model, step)->thread], step);
     }
-    for (size_t i = 0; i < arrlenu(model->threads); i++) end_trail(&search, &trails[i]);
+    for (size_t i = 0; i < arrlenu(model->threads); i++) remove_needless_wait(&search, &trails[i]);
     free(trails);
     arrfree(search.host_reads);
     if (search.scalars >= 2 || search.count + 1 >= HABIT + untimed_reads)
-        propose(diagnosis, &search);
+        propose_excess_sync(diagnosis, &search);
     else
         arrfree(search.changes);
     timers_free(&search.timers);
@@ -155,7 +155,7 @@ static void run(Diagnosis *diagnosis) {
 
 // With a wait for each kernel, no launch hides behind the kernel before it. The rest of a
 // synchronise's time is waiting for work that must run anyway.
-static void from_totals(Diagnosis *diagnosis) {
+static void find_excess_sync_in_totals(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     Sum device = sum_of_calls(profile, ROLE_SYNC_DEVICE);
     Sum stream = sum_of_calls(profile, ROLE_SYNC_STREAM);
@@ -177,13 +177,13 @@ static void from_totals(Diagnosis *diagnosis) {
     const char *evidence = arena_printf(diagnosis->arena, "The host waits %s times for %s kernels.",
                                         units_count((uint64_t)as_time(syncs->calls)).text,
                                         units_count((uint64_t)as_time(kernels.calls)).text);
-    Finding finding = finding_for(diagnosis, syncs->name, evidence, count, true);
+    Finding finding = excess_sync_finding(diagnosis, syncs->name, evidence, count, true);
     double hidden = fmin(launches.steady / launches.calls, kernels.time / kernels.calls);
     rule_propose_estimate(diagnosis, &finding, as_time(count * hidden), NULL);
 }
 
 const Rule rule_excess_sync = {.id = "excess-sync",
                                .example = "examples/time_steps.cu",
-                               .run = run,
+                               .run = find_excess_sync,
                                .needs = NEEDS_CALLS | NEEDS_WORK,
-                               .from_totals = from_totals};
+                               .from_totals = find_excess_sync_in_totals};

@@ -23,22 +23,22 @@ typedef struct {
     uint32_t *gaps; // a vector of the steps that `host_time` comes before
     Pauses unsure;  // since its latest kernel
     bool begun;
-} Trail;
+} HostStretch;
 
 typedef struct {
     const Model *model;
     bool *seen; // kernels, by name
     Pauses pauses;
-} Search;
+} PauseSearch;
 
 // A long pause may be cut up by a few cheap calls.
 static bool is_host_work(const Step *step) {
     return step_on_host(step) && step->prior && step->gap >= LONG_GAP_NS / 10;
 }
 
-static void add_pause(const Model *model, Trail *trail, Time idle) {
+static void add_pause(const Model *model, HostStretch *trail, Time idle) {
     Time round = trail->busy_until - trail->round_start;
-    float left = shrink(trail->host_time, (double)(trail->host_time - earlier(idle, round)));
+    float left = shrink_factor(trail->host_time, (double)(trail->host_time - earlier(idle, round)));
     Pauses *pauses = &trail->unsure;
     arreach(gap, trail->gaps) change_add(&pauses->changes, model, &model->steps[*gap], left, 1, 0);
     pauses->count++;
@@ -47,7 +47,7 @@ static void add_pause(const Model *model, Trail *trail, Time idle) {
 }
 
 // Host work before a kernel's first launch is set-up, not a round of a loop.
-static void on_kernel(Search *search, Trail *trail, Text name) {
+static void confirm_pauses(PauseSearch *search, HostStretch *trail, Text name) {
     Pauses *unsure = &trail->unsure, *pauses = &search->pauses;
     if (search->seen[name] || unsure->longest >= LONG_PAUSE_NS) {
         arreach(change, unsure->changes) arrput(pauses->changes, *change);
@@ -60,7 +60,7 @@ static void on_kernel(Search *search, Trail *trail, Text name) {
     search->seen[name] = trail->begun = true;
 }
 
-static void on_work(Search *search, Trail *trail, const Step *step) {
+static void end_pause_at_work(PauseSearch *search, HostStretch *trail, const Step *step) {
     const Model *model = search->model;
     Time end = model->ends[step_index(model, step)], start = end - step->duration;
     Time idle = earlier(start - trail->busy_until, trail->host_time);
@@ -69,13 +69,13 @@ static void on_work(Search *search, Trail *trail, const Step *step) {
         add_pause(model, trail, idle);
         trail->round_start = start;
     }
-    if (step->kind == STEP_KERNEL) on_kernel(search, trail, step_kernel(model, step)->name);
+    if (step->kind == STEP_KERNEL) confirm_pauses(search, trail, step_kernel(model, step)->name);
     trail->busy_until = later(trail->busy_until, end);
     trail->host_time = 0;
     arrfree(trail->gaps);
 }
 
-static void propose(Diagnosis *diagnosis, const Pauses *pauses, double window) {
+static void propose_idle_gpu(Diagnosis *diagnosis, const Pauses *pauses, double window) {
     Finding finding = {
         .title = "The GPU waits for the host",
         .evidence =
@@ -100,15 +100,15 @@ static void check_host_work(Diagnosis *diagnosis) {
     model_each(model, step) host_time += is_host_work(step) ? (double)step->gap : 0;
     if (host_time < LONG_GAP_NS) return;
     replay(model, NULL);
-    Search search = {.model = model,
-                     .seen = xcalloc(profile_text_count(diagnosis->profile) + 1, sizeof(bool))};
+    PauseSearch search = {
+        .model = model, .seen = xcalloc(profile_text_count(diagnosis->profile) + 1, sizeof(bool))};
     size_t processes = arrlenu(model->processes);
-    Trail *trails = xcalloc(processes, sizeof *trails);
+    HostStretch *trails = xcalloc(processes, sizeof *trails);
     model_each(model, step) {
         if (step_is_work(step)) {
-            on_work(&search, &trails[step_device(model, step)->process], step);
+            end_pause_at_work(&search, &trails[step_device(model, step)->process], step);
         } else if (is_host_work(step)) {
-            Trail *trail = &trails[model->threads[step->thread].process];
+            HostStretch *trail = &trails[model->threads[step->thread].process];
             trail->host_time = earlier(trail->host_time + step->gap, TIME_LIMIT);
             arrput(trail->gaps, step_index(model, step));
         }
@@ -124,7 +124,7 @@ static void check_host_work(Diagnosis *diagnosis) {
     Pauses *pauses = &search.pauses;
     if ((pauses->count >= FEWEST_PAUSES || pauses->longest >= LONG_PAUSE_NS) &&
         (diagnosis->named || pauses->idle >= LEAST_IDLE * window))
-        propose(diagnosis, pauses, window);
+        propose_idle_gpu(diagnosis, pauses, window);
     else
         arrfree(pauses->changes);
 }
@@ -138,7 +138,7 @@ typedef struct {
     bool uploading;
 } Feeding;
 
-static void feed(Feeding *feeding, const Model *model, const Step *step) {
+static void add_to_feeding(Feeding *feeding, const Model *model, const Step *step) {
     const Copy *copy = step_copy(model, step);
     if (!copy) {
         feeding->kernels += (double)step->duration;
@@ -162,7 +162,8 @@ static void check_uploads(Diagnosis *diagnosis) {
     if (!diagnosis->profile->copies) return;
     Feeding *devices = xcalloc(arrlenu(model->devices) + 1, sizeof *devices), worst = {0};
     model_each(model, step) {
-        if (step_is_work(step)) feed(&devices[step_device_index(model, step)], model, step);
+        if (step_is_work(step))
+            add_to_feeding(&devices[step_device_index(model, step)], model, step);
     }
     for (size_t i = 0; i < arrlenu(model->devices); i++)
         if (devices[i].uploads > worst.uploads) worst = devices[i];
@@ -183,14 +184,14 @@ static void check_uploads(Diagnosis *diagnosis) {
     rule_propose_estimate(diagnosis, &finding, TIME_UNKNOWN, step_call(model, worst.longest));
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_idle_gpu(Diagnosis *diagnosis) {
     check_host_work(diagnosis);
     check_uploads(diagnosis);
 }
 
 const Rule rule_idle_gpu = {.id = "idle-gpu",
                             .example = "examples/double_buffer.cu",
-                            .run = run,
+                            .run = find_idle_gpu,
                             .stage = STAGE_HOST,
                             .needs = NEEDS_CALLS | NEEDS_WORK | NEEDS_CLOCK,
                             .least_share = 0.1};

@@ -2,7 +2,7 @@
 #include "findings/timeline/timeline.h"
 #include "profile/source.h"
 
-static const char *fix_for(const Diagnosis *diagnosis, const Device *device) {
+static const char *fix_for_jit(const Diagnosis *diagnosis, const Device *device) {
     Arena *arena = diagnosis->arena;
     if (!device || !device->major) return "build for this GPU, as nvcc -arch=native does.";
     if (diagnosis->pytorch)
@@ -14,7 +14,7 @@ static const char *fix_for(const Diagnosis *diagnosis, const Device *device) {
                         device->major, device->minor, device->major, device->minor);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_jit(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     const Model *model = diagnosis->model;
     const Overhead *longest = NULL;
@@ -44,12 +44,12 @@ static void run(Diagnosis *diagnosis) {
                                  longest->kind == OVERHEAD_JIT_CACHED
                                      ? ", though an earlier run had left the result in the cache"
                                      : ""),
-        .fix = fix_for(diagnosis, model->devices ? model->devices[0].properties : NULL)};
+        .fix = fix_for_jit(diagnosis, model->devices ? model->devices[0].properties : NULL)};
     rule_propose(diagnosis, &finding, changes);
 }
 
 const Rule rule_jit = {.id = "jit",
                        .example = "examples/jit.cu",
-                       .run = run,
+                       .run = find_jit,
                        .stage = STAGE_ONCE,
                        .needs = NEEDS_CALLS | NEEDS_CLOCK};

@@ -10,24 +10,24 @@ enum { MANY_LAUNCHES = 256 };
 typedef struct {
     uint64_t launches, starved;    // starved: shorter than the host's time to launch it
     double kernel_time, host_time; // of the starved ones
-} Tally;
+} LaunchTally;
 
 // One thread's calls since it last waited or did work of its own.
 typedef struct {
     Change *changes;
-    Tally tally;
+    LaunchTally tally;
     Time since_launch;
 } Sequence;
 
 typedef struct {
     Diagnosis *diagnosis;
     Change *changes;
-    Tally tally;
+    LaunchTally tally;
     Text brief_kernel, long_kernel; // the latest answers of is_brief
-} Search;
+} LaunchSearch;
 
-static void end_sequence(Search *search, Sequence *sequence) {
-    const Tally *tally = &sequence->tally;
+static void end_sequence(LaunchSearch *search, Sequence *sequence) {
+    const LaunchTally *tally = &sequence->tally;
     if (tally->launches >= HABIT && tally->starved) {
         size_t count = arrlenu(sequence->changes);
         if (search->changes) {
@@ -58,17 +58,17 @@ static bool can_be_captured(const Step *step) {
 
 // A framework's time between launches is dispatch, which a graph does away with. A C program's is
 // its own work, but for what the call itself costs outside the traced interval.
-static void on_call(Search *search, Sequence *sequence, const Step *step) {
+static void add_call_to_sequence(LaunchSearch *search, Sequence *sequence, const Step *step) {
     const Model *model = search->diagnosis->model;
     if (!can_be_captured(step) || step->gap >= LONG_GAP_NS) end_sequence(search, sequence);
     if (!sequence->tally.launches) return;
     double own = search->diagnosis->pytorch ? 0 : (double)(step->gap - model->launch_call);
-    float gap = shrink(step->gap, own);
+    float gap = shrink_factor(step->gap, own);
     change_add(&sequence->changes, model, step, gap, 0, CHANGE_REMOVED);
     sequence->since_launch += step->duration + (Time)((double)step->gap * (1 - gap));
 }
 
-static bool is_brief(Search *search, Text kernel) {
+static bool is_brief_cached(LaunchSearch *search, Text kernel) {
     if (kernel == search->brief_kernel || kernel == search->long_kernel)
         return kernel == search->brief_kernel;
     bool brief = kernel_is_brief(search->diagnosis, kernel);
@@ -76,13 +76,14 @@ static bool is_brief(Search *search, Text kernel) {
     return brief;
 }
 
-static void on_kernel(Search *search, Sequence *sequence, const Step *step) {
+static void add_kernel_to_sequence(LaunchSearch *search, Sequence *sequence, const Step *step) {
     const Model *model = search->diagnosis->model;
     const Kernel *kernel = step_kernel(model, step);
     if (kernel->graph || !kernel->name || step->removed) return;
-    Tally *tally = &sequence->tally;
+    LaunchTally *tally = &sequence->tally;
     tally->launches++;
-    if (model->timed ? step->duration < sequence->since_launch : is_brief(search, kernel->name)) {
+    if (model->timed ? step->duration < sequence->since_launch
+                     : is_brief_cached(search, kernel->name)) {
         change_add(&sequence->changes, model, step, 1, 1, CHANGE_GRAPHED);
         tally->starved++;
         tally->kernel_time += (double)step->duration;
@@ -106,7 +107,7 @@ static double typical_count(double *counts) {
 }
 
 // A graph replays its launches as they were, so those of another shape are other nodes.
-static double rounds_of(const Model *model, const Change *changes) {
+static double graph_rounds_of(const Model *model, const Change *changes) {
     struct {
         struct {
             Text name;
@@ -133,7 +134,8 @@ static double graph_time(double launches, double host_time, double rounds) {
     return USUAL_GRAPH_NS + (host_time + launches * USUAL_GRAPH_NODE_NS) / rounds;
 }
 
-static Finding finding_for(const Diagnosis *diagnosis, const char *evidence, double count) {
+static Finding launch_bound_finding(const Diagnosis *diagnosis, const char *evidence,
+                                    double count) {
     return (Finding){
         .title = "The GPU waits for launches",
         .evidence = evidence,
@@ -155,9 +157,9 @@ static const char *pace_in_words(Arena *arena, double count, double kernel_time,
                         units_time(kernel_time / count).text, units_time(host_time / count).text);
 }
 
-static void propose(Diagnosis *diagnosis, const Tally *tally, Change *changes) {
+static void propose_launch_bound(Diagnosis *diagnosis, const LaunchTally *tally, Change *changes) {
     const Model *model = diagnosis->model;
-    double count = (double)tally->starved, rounds = rounds_of(model, changes);
+    double count = (double)tally->starved, rounds = graph_rounds_of(model, changes);
     double making = graph_time((double)tally->launches, tally->host_time, rounds);
     Outlay outlay = {trace_is_excerpt(diagnosis) ? 0 : as_time(making), as_time(making)};
     const char *evidence =
@@ -177,33 +179,33 @@ static void propose(Diagnosis *diagnosis, const Tally *tally, Change *changes) {
     } else if (making >= count * (USUAL_LAUNCH_CALL_NS - USUAL_QUEUE_NS)) {
         arrfree(changes);
     }
-    Finding finding = finding_for(diagnosis, evidence, count);
+    Finding finding = launch_bound_finding(diagnosis, evidence, count);
     finding.cost = as_time(tally->host_time);
     rule_propose_with_outlay(diagnosis, &finding, changes, outlay);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_launch_bound(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     if (arrlen(diagnosis->profile->kernels) >= MANY_LAUNCHES && lacks_kernel_lengths(diagnosis))
         return;
-    Search search = {.diagnosis = diagnosis};
+    LaunchSearch search = {.diagnosis = diagnosis};
     size_t threads = arrlenu(model->threads);
     Sequence *sequences = xcalloc(threads + 1, sizeof *sequences);
     model_each(model, step) {
         if (step->kind == STEP_CALL || step->kind == STEP_RETURN)
-            on_call(&search, &sequences[step->thread], step);
+            add_call_to_sequence(&search, &sequences[step->thread], step);
         else if (step->kind == STEP_KERNEL && step->prior)
-            on_kernel(&search, &sequences[step_issuer(model, step)->thread], step);
+            add_kernel_to_sequence(&search, &sequences[step_issuer(model, step)->thread], step);
     }
     for (size_t i = 0; i < threads; i++) end_sequence(&search, &sequences[i]);
     free(sequences);
     if (search.tally.starved >= (model->timed ? HABIT : MANY_LAUNCHES))
-        propose(diagnosis, &search.tally, search.changes);
+        propose_launch_bound(diagnosis, &search.tally, search.changes);
     else
         arrfree(search.changes);
 }
 
-static void from_totals(Diagnosis *diagnosis) {
+static void find_launch_bound_in_totals(Diagnosis *diagnosis) {
     Sum launches = sum_of_calls(diagnosis->profile, ROLE_LAUNCH);
     Sum kernels = sum_of_totals(diagnosis->profile, TOTAL_KERNEL, UNKNOWN);
     launches.steady *= 1 - TRACING_SHARE;
@@ -213,7 +215,7 @@ static void from_totals(Diagnosis *diagnosis) {
         if (diagnosis->named) rule_lacks(diagnosis, LACKS_TIMELINE);
         return;
     }
-    Finding finding = finding_for(
+    Finding finding = launch_bound_finding(
         diagnosis, pace_in_words(diagnosis->arena, launches.calls, kernels.time, launches.steady),
         launches.calls);
     finding.cost = as_time(launches.steady);
@@ -228,8 +230,8 @@ static void from_totals(Diagnosis *diagnosis) {
 
 const Rule rule_launch_bound = {.id = "launch-bound",
                                 .example = "examples/graph_launch.cu",
-                                .run = run,
+                                .run = find_launch_bound,
                                 .stage = STAGE_ARRANGEMENT,
                                 .needs = NEEDS_CALLS | NEEDS_WORK,
-                                .from_totals = from_totals,
+                                .from_totals = find_launch_bound_in_totals,
                                 .least_share = 0.1};

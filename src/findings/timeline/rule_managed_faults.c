@@ -18,7 +18,7 @@ enum {
     USUAL_FAULT_RATE = 7,
 };
 
-typedef enum { ONCE, AGAIN, PATTERNS } Pattern;
+typedef enum { ONCE, AGAIN, PATTERNS } FaultPattern;
 
 // The faults of one pattern.
 typedef struct {
@@ -59,7 +59,8 @@ static const char *count_in_words(Arena *arena, double count, const char *one, c
                         count == 1 ? one : many);
 }
 
-static const char *evidence_of(Diagnosis *diagnosis, const Faults *faults, Pattern pattern) {
+static const char *faults_evidence(Diagnosis *diagnosis, const Faults *faults,
+                                   FaultPattern pattern) {
     Arena *arena = diagnosis->arena;
     const char *who = faults->launches > 0
                           ? count_in_words(arena, faults->launches, "launch", "launches")
@@ -86,7 +87,7 @@ static const char *evidence_of(Diagnosis *diagnosis, const Faults *faults, Patte
     return arena_printf(arena, "%s %s%s.%s", who, what, stall, more);
 }
 
-static const char *fix_for(const Faults *faults, Pattern pattern) {
+static const char *fix_for_faults(const Faults *faults, FaultPattern pattern) {
     if (pattern == ONCE)
         return "call cudaMemPrefetchAsync() before the launch, on just the range that it uses; a "
                "timer should include that call. If a kernel reads a small, scattered part of an "
@@ -103,7 +104,7 @@ static const char *fix_for(const Faults *faults, Pattern pattern) {
            "buffer of its own, and copy only that.";
 }
 
-static Finding finding_for(Diagnosis *diagnosis, const Faults *faults, Pattern pattern) {
+static Finding faults_finding(Diagnosis *diagnosis, const Faults *faults, FaultPattern pattern) {
     Arena *arena = diagnosis->arena;
     Text kernel = faults->worst ? step_kernel(diagnosis->model, faults->worst)->name : 0;
     const char *where = kernel ? arena_printf(arena, "%s()%s",
@@ -115,8 +116,8 @@ static Finding finding_for(Diagnosis *diagnosis, const Faults *faults, Pattern p
                                                ? "Page faults on managed memory"
                                                : "The same managed pages fault again and again",
                                            where),
-                     .evidence = evidence_of(diagnosis, faults, pattern),
-                     .fix = fix_for(faults, pattern),
+                     .evidence = faults_evidence(diagnosis, faults, pattern),
+                     .fix = fix_for_faults(faults, pattern),
                      .kernel = kernel,
                      .cost = as_time(faults->time),
                      .waste = fmax(faults->bytes / PAGE_BYTES, faults->groups)};
@@ -124,7 +125,7 @@ static Finding finding_for(Diagnosis *diagnosis, const Faults *faults, Pattern p
 
 // ---- Timelines ----
 
-static void add_record(Faults *faults, const Managed *managed) {
+static void add_managed_record(Faults *faults, const Managed *managed) {
     double amount = fmax((double)managed->amount, 0);
     faults->groups += managed->kind == MANAGED_GPU_FAULT;
     faults->migrations += moved_by_fault(managed);
@@ -134,7 +135,8 @@ static void add_record(Faults *faults, const Managed *managed) {
     faults->evicted += managed->cause == CAUSE_EVICTION ? amount : 0;
 }
 
-static void add_launch(Faults *faults, const Model *model, const Step *step, double share) {
+static void add_faulting_launch(Faults *faults, const Model *model, const Step *step,
+                                double share) {
     faults->launches++;
     faults->in_several |=
         faults->worst && step_kernel(model, faults->worst)->name != step_kernel(model, step)->name;
@@ -144,11 +146,11 @@ static void add_launch(Faults *faults, const Model *model, const Step *step, dou
 }
 
 // Sums the records into `faults`, and returns each one's pattern, which the caller frees.
-static bool *sort_records(const Profile *profile, Faults *faults) {
+static bool *sort_into_patterns(const Profile *profile, Faults *faults) {
     Faults all = {0};
     bool addressed = false;
     arreach(managed, profile->managed) {
-        add_record(&all, managed);
+        add_managed_record(&all, managed);
         addressed |= managed->address != 0;
     }
     bool guess = !addressed && arrlen(profile->kernels) >= HABIT && looks_repeated(&all);
@@ -158,7 +160,7 @@ static bool *sort_records(const Profile *profile, Faults *faults) {
         // The faults of one fetch may name a page several times.
         if (managed->kind == MANAGED_GPU_FAULT) *is_again &= faults_fetch_nothing(&all);
         *is_again |= guess;
-        add_record(&faults[*is_again], managed);
+        add_managed_record(&faults[*is_again], managed);
     }
     faults[AGAIN].returned = all.returned;
     faults[AGAIN].evicted = all.evicted;
@@ -167,7 +169,7 @@ static bool *sort_records(const Profile *profile, Faults *faults) {
 }
 
 // The software device names the launch that touched each page.
-static void run_untimed(Diagnosis *diagnosis, Faults *faults, const bool *again) {
+static void propose_untimed_faults(Diagnosis *diagnosis, Faults *faults, const bool *again) {
     const Model *model = diagnosis->model;
     const Managed *records = diagnosis->profile->managed;
     struct {
@@ -187,16 +189,16 @@ static void run_untimed(Diagnosis *diagnosis, Faults *faults, const bool *again)
         if (!kernel) continue;
         uint64_t call = pair_key(kernel->pid, kernel->correlation);
         launch = hmgets(launches, call);
-        for (Pattern pattern = ONCE; pattern < PATTERNS; pattern++)
+        for (FaultPattern pattern = ONCE; pattern < PATTERNS; pattern++)
             if (launch.bytes[pattern] > 0)
-                add_launch(&faults[pattern], model, step, launch.bytes[pattern]);
+                add_faulting_launch(&faults[pattern], model, step, launch.bytes[pattern]);
     }
     hmfree(launches);
-    for (Pattern pattern = ONCE; pattern < PATTERNS; pattern++) {
+    for (FaultPattern pattern = ONCE; pattern < PATTERNS; pattern++) {
         const Faults *own = &faults[pattern];
         if (own->bytes < WORTH_PREFETCHING_BYTES && !(pattern == AGAIN && own->launches >= HABIT))
             continue;
-        Finding finding = finding_for(diagnosis, own, pattern);
+        Finding finding = faults_finding(diagnosis, own, pattern);
         rule_propose_estimate(diagnosis, &finding, TIME_UNKNOWN,
                               own->worst ? step_call(model, own->worst) : NULL);
     }
@@ -250,7 +252,7 @@ static void charge_launches(const Model *model, Stalls *devices, Faults *faults)
         if (stalled <= 0) continue;
         Faults *own = &faults[spans_within(device.records[AGAIN], kernel->start, kernel->end) >
                               spans_within(device.records[ONCE], kernel->start, kernel->end)];
-        add_launch(own, model, step, (double)stalled);
+        add_faulting_launch(own, model, step, (double)stalled);
         own->time += (double)stalled;
         change_shorten(&own->changes, model, step, (double)(step->duration - stalled), 0);
     }
@@ -264,14 +266,14 @@ static void limit_stalls(Faults *faults, double most) {
     faults->time = most;
 }
 
-static void run_timed(Diagnosis *diagnosis, Faults *faults, const bool *again) {
+static void propose_timed_faults(Diagnosis *diagnosis, Faults *faults, const bool *again) {
     const Profile *profile = diagnosis->profile;
     bool has_faults = has_all_faults(profile, faults);
     Stalls *devices = stalls_of(profile, faults, again, has_faults);
     if (devices) charge_launches(diagnosis->model, devices, faults);
     for (ptrdiff_t i = 0; i < hmlen(devices); i++) {
         arrfree(devices[i].stalls);
-        for (Pattern pattern = ONCE; pattern < PATTERNS; pattern++)
+        for (FaultPattern pattern = ONCE; pattern < PATTERNS; pattern++)
             arrfree(devices[i].records[pattern]);
     }
     hmfree(devices);
@@ -279,9 +281,9 @@ static void run_timed(Diagnosis *diagnosis, Faults *faults, const bool *again) {
                               faults[ONCE].launches * USUAL_PREFETCH_NS);
     // Only the program's author knows what it takes to keep the pages in one place.
     const Outlay outlays[PATTERNS] = {{prefetches, prefetches}, {0, TIME_LIMIT}};
-    for (Pattern pattern = ONCE; pattern < PATTERNS; pattern++) {
+    for (FaultPattern pattern = ONCE; pattern < PATTERNS; pattern++) {
         if (!has_faults) limit_stalls(&faults[pattern], usual_stall(diagnosis, &faults[pattern]));
-        Finding finding = finding_for(diagnosis, &faults[pattern], pattern);
+        Finding finding = faults_finding(diagnosis, &faults[pattern], pattern);
         rule_propose_with_outlay(diagnosis, &finding, faults[pattern].changes, outlays[pattern]);
     }
 }
@@ -319,9 +321,9 @@ typedef struct {
     Faults faults;
     double kernel_time, longest_launches, launches;
     bool thrashes;
-} Summary;
+} FaultSummary;
 
-static void add_total(Summary *summary, const Total *total) {
+static void add_total_to_summary(FaultSummary *summary, const Total *total) {
     double calls = fmax((double)total->calls, 0), time = fmax((double)total->time, 0);
     double amount = fmax((double)total->amount, 0);
     if (total->kind == TOTAL_KERNEL) {
@@ -344,7 +346,7 @@ static void add_total(Summary *summary, const Total *total) {
 }
 
 // With faults missing: small migrations that fit inside the kernels were caused by faults.
-static bool infer_stall(const Diagnosis *diagnosis, Summary *summary) {
+static bool infer_stall(const Diagnosis *diagnosis, FaultSummary *summary) {
     Faults *faults = &summary->faults;
     if (faults->bytes >= BULK_BYTES * faults->migrations ||
         faults->migrating > summary->kernel_time)
@@ -353,7 +355,7 @@ static bool infer_stall(const Diagnosis *diagnosis, Summary *summary) {
     return true;
 }
 
-static void add_summary(const Diagnosis *diagnosis, Summary *summary, Faults *patterns) {
+static void add_summary(const Diagnosis *diagnosis, FaultSummary *summary, Faults *patterns) {
     Faults *own = &summary->faults;
     bool lacks_faults = own->groups == 0 && own->time == 0;
     bool lacks_most = lacks_faults || own->time < own->migrating / 2;
@@ -370,21 +372,21 @@ static void add_summary(const Diagnosis *diagnosis, Summary *summary, Faults *pa
     sum->time += own->time;
 }
 
-static void from_totals(Diagnosis *diagnosis) {
+static void find_managed_faults_in_totals(Diagnosis *diagnosis) {
     if (lacks_migrations(diagnosis)) return;
-    Summary *summaries = NULL;
+    FaultSummary *summaries = NULL;
     arreach(total, diagnosis->profile->totals) {
-        Summary summary = hmgets(summaries, total->pid);
+        FaultSummary summary = hmgets(summaries, total->pid);
         summary.key = total->pid;
-        add_total(&summary, total);
+        add_total_to_summary(&summary, total);
         hmputs(summaries, summary);
     }
     Faults faults[PATTERNS] = {0};
     for (ptrdiff_t i = 0; i < hmlen(summaries); i++) add_summary(diagnosis, &summaries[i], faults);
     hmfree(summaries);
-    for (Pattern pattern = ONCE; pattern < PATTERNS; pattern++) {
+    for (FaultPattern pattern = ONCE; pattern < PATTERNS; pattern++) {
         const Faults *own = &faults[pattern];
-        Finding finding = finding_for(diagnosis, own, pattern);
+        Finding finding = faults_finding(diagnosis, own, pattern);
         Time prefetches = as_time(own->bytes / prefetch_rate(diagnosis) + USUAL_PREFETCH_NS);
         bool priced = pattern == ONCE && !faults_fetch_nothing(own);
         if (own->time > 0)
@@ -396,21 +398,22 @@ static void from_totals(Diagnosis *diagnosis) {
     }
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_managed_faults(Diagnosis *diagnosis) {
     // A log may hold a trace of the kernels, and only a summary of the migrations.
     if (!diagnosis->profile->managed) {
-        from_totals(diagnosis);
+        find_managed_faults_in_totals(diagnosis);
         return;
     }
     Faults faults[PATTERNS] = {0};
-    bool *again = sort_records(diagnosis->profile, faults);
-    (diagnosis->model->timed ? run_timed : run_untimed)(diagnosis, faults, again);
+    bool *again = sort_into_patterns(diagnosis->profile, faults);
+    (diagnosis->model->timed ? propose_timed_faults : propose_untimed_faults)(diagnosis, faults,
+                                                                              again);
     free(again);
 }
 
 const Rule rule_managed_faults = {.id = "managed-faults",
                                   .example = "examples/managed_prefetch.cu",
-                                  .run = run,
+                                  .run = find_managed_faults,
                                   .stage = STAGE_CAUSE,
                                   .needs = NEEDS_WORK,
-                                  .from_totals = from_totals};
+                                  .from_totals = find_managed_faults_in_totals};

@@ -29,7 +29,7 @@ typedef struct {
     uint64_t pieces;
     uint32_t streams;
     double time;
-} Search;
+} SplitSearch;
 
 static bool same_operation(const Model *model, const Step *a, const Step *b) {
     if (a->kind != b->kind) return false;
@@ -37,7 +37,7 @@ static bool same_operation(const Model *model, const Step *a, const Step *b) {
                                   : step_copy(model, a)->kind == step_copy(model, b)->kind;
 }
 
-static void extend(Search *search, Burst *burst, const Step *step) {
+static void extend_burst(SplitSearch *search, Burst *burst, const Step *step) {
     const Model *model = search->model;
     StreamPlace *place = &search->places[step->stream];
     if (place->burst != burst->number + 1) {
@@ -53,7 +53,7 @@ static void extend(Search *search, Burst *burst, const Step *step) {
 }
 
 // What a piece would add to one large operation: its bytes, or its part of the device's time.
-static double marginal_time(const Search *search, const Step *step) {
+static double marginal_time(const SplitSearch *search, const Step *step) {
     const Copy *copy = step_copy(search->model, step);
     if (copy && copy_crosses_link(copy) && copy_is_small(copy))
         return link_time(&search->rates, copy);
@@ -69,7 +69,7 @@ static bool has_short_pieces(const Model *model, const Burst *burst) {
 }
 
 // With no clock, only small copies and brief kernels are surely too small.
-static bool is_surely_too_fine(const Search *search, const Burst *burst) {
+static bool is_surely_too_fine(const SplitSearch *search, const Burst *burst) {
     if (burst->streams < MANY_STREAMS && arrlen(burst->steps) < MANY_CALLS) return false;
     bool copies = false, brief = true;
     arreach(index, burst->leaders) {
@@ -83,7 +83,7 @@ static bool is_surely_too_fine(const Search *search, const Burst *burst) {
     return copies || brief;
 }
 
-static void merge(Search *search, const Burst *burst) {
+static void merge_burst(SplitSearch *search, const Burst *burst) {
     const Model *model = search->model;
     size_t leader = 0;
     arreach(index, burst->steps) {
@@ -94,7 +94,8 @@ static void merge(Search *search, const Burst *burst) {
             continue;
         }
         change_add(&search->changes, model, call,
-                   shrink(call->gap, (double)(call->gap - model->launch_call)), 0, CHANGE_REMOVED);
+                   shrink_factor(call->gap, (double)(call->gap - model->launch_call)), 0,
+                   CHANGE_REMOVED);
         change_shorten(&search->changes, model, step, marginal_time(search, step),
                        CHANGE_REMOVED | CHANGE_SERIAL);
         search->pieces++;
@@ -103,30 +104,30 @@ static void merge(Search *search, const Burst *burst) {
     if (burst->streams > search->streams) search->streams = burst->streams;
 }
 
-static void end_burst(Search *search, Burst *burst) {
+static void end_burst(SplitSearch *search, Burst *burst) {
     const Model *model = search->model;
     if (!burst->mixed && burst->streams >= FEWEST_STREAMS &&
         (model->timed ? has_short_pieces(model, burst) : is_surely_too_fine(search, burst)))
-        merge(search, burst);
+        merge_burst(search, burst);
     arrfree(burst->steps);
     arrfree(burst->leaders);
     *burst = (Burst){.number = burst->number + 1};
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_needless_streams(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     // A framework's streams are its libraries', not the user's.
     if (diagnosis->pytorch || arrlen(model->streams) < FEWEST_STREAMS) return;
-    Search search = {.diagnosis = diagnosis,
-                     .model = model,
-                     .rates = link_rates(diagnosis),
-                     .places = xcalloc(arrlenu(model->streams), sizeof(StreamPlace))};
+    SplitSearch search = {.diagnosis = diagnosis,
+                          .model = model,
+                          .rates = link_rates(diagnosis),
+                          .places = xcalloc(arrlenu(model->streams), sizeof(StreamPlace))};
     Burst *bursts = xcalloc(arrlenu(model->devices), sizeof *bursts);
     model_each(model, step) {
         Burst *burst = &bursts[step_device_index(model, step)];
         if (step_is_work(step) && step->prior &&
             model->streams[step->stream].kind != STREAM_DEFAULT)
-            extend(&search, burst, step);
+            extend_burst(&search, burst, step);
         else if (step_on_host(step) && step->wait && step->role != ROLE_LAUNCH)
             end_burst(&search, burst);
     }
@@ -158,7 +159,7 @@ static void run(Diagnosis *diagnosis) {
 
 const Rule rule_needless_streams = {.id = "needless-streams",
                                     .example = "examples/too_many_streams.cu",
-                                    .run = run,
+                                    .run = find_needless_streams,
                                     .stage = STAGE_CAUSE,
                                     .needs = NEEDS_CALLS | NEEDS_WORK,
                                     .least_share = 0.1};

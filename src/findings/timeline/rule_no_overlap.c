@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     const Model *model;
     Round *rounds; // a vector of those that could be a pipeline
-} Search;
+} RoundSearch;
 
 // PHASES for work that takes no part.
 static Phase phase_of(const Model *model, const Step *step) {
@@ -64,7 +64,7 @@ static bool is_worth_chunking(const Model *model, const Round *round) {
            fmin(time[UPLOAD], time[DOWNLOAD]) >= WORTH_CROSSING_NS;
 }
 
-static void end_round(Search *search, Round *round) {
+static void end_round(RoundSearch *search, Round *round) {
     if (could_overlap(search->model, round))
         arrput(search->rounds, *round);
     else
@@ -72,7 +72,7 @@ static void end_round(Search *search, Round *round) {
     *round = (Round){0};
 }
 
-static void extend(Search *search, Round *round, const Step *step) {
+static void extend_round(RoundSearch *search, Round *round, const Step *step) {
     const Model *model = search->model;
     Phase phase = phase_of(model, step);
     if (phase == PHASES) return;
@@ -92,7 +92,7 @@ static void extend(Search *search, Round *round, const Step *step) {
 }
 
 // All phases but the slowest shrink to the one chunk that fills or drains the pipeline.
-static void pipeline(Change **changes, const Model *model, const Round *round, float chunks) {
+static void pipeline_round(Change **changes, const Model *model, const Round *round, float chunks) {
     const Device *device = step_device(model, &model->steps[round->steps[0]])->properties;
     bool one_engine = device && device->copy_engines == 1;
     const double *time = round->time;
@@ -108,7 +108,7 @@ static void pipeline(Change **changes, const Model *model, const Round *round, f
     }
 }
 
-static const char *fix_for(const Diagnosis *diagnosis, bool batches) {
+static const char *fix_for_no_overlap(const Diagnosis *diagnosis, bool batches) {
     if (diagnosis->pytorch)
         return "upload the next batch while this one runs: from pinned memory, with "
                "non_blocking=True, under torch.cuda.stream(side_stream).";
@@ -153,7 +153,7 @@ static const char *turns_in_words(Diagnosis *diagnosis, const double *time, size
                         units_time(time[DOWNLOAD]).text);
 }
 
-static void propose(Diagnosis *diagnosis, const Round *rounds) {
+static void propose_overlap(Diagnosis *diagnosis, const Round *rounds) {
     const Model *model = diagnosis->model;
     LinkRates rates = link_rates(diagnosis);
     size_t count = arrlenu(rounds), changed = 0, pieces = 0;
@@ -166,7 +166,7 @@ static void propose(Diagnosis *diagnosis, const Round *rounds) {
     arreach(round, rounds) {
         if (!batches && !is_worth_chunking(model, round)) continue;
         // Rounds that are a pipeline as they are fill it with a whole one.
-        pipeline(&changes, model, round, (float)(batches ? count : CHUNKS));
+        pipeline_round(&changes, model, round, (float)(batches ? count : CHUNKS));
         changed++;
         pieces += batches ? 0 : (CHUNKS - 1) * arrlenu(round->steps);
         for (Phase phase = UPLOAD; phase < PHASES; phase++) time[phase] += round->time[phase];
@@ -176,7 +176,7 @@ static void propose(Diagnosis *diagnosis, const Round *rounds) {
     }
     Finding finding = {.title = "Copies and kernels never overlap",
                        .evidence = turns_in_words(diagnosis, time, changed),
-                       .fix = fix_for(diagnosis, batches),
+                       .fix = fix_for_no_overlap(diagnosis, batches),
                        .cost = as_time(time[UPLOAD] + time[COMPUTE] + time[DOWNLOAD]),
                        .waste = (double)changed};
     Outlay outlay = pinning_outlay(diagnosis, staged, &finding);
@@ -186,27 +186,27 @@ static void propose(Diagnosis *diagnosis, const Round *rounds) {
                              (Outlay){outlay.least + issuing, outlay.most + issuing});
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_no_overlap(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     if (!model->devices || !diagnosis->profile->copies) return;
-    Search search = {.model = model};
+    RoundSearch search = {.model = model};
     Round *current = xcalloc(arrlenu(model->devices), sizeof *current);
     model_each(model, step) {
         if (step_is_work(step))
-            extend(&search, &current[step_device_index(model, step)], step);
+            extend_round(&search, &current[step_device_index(model, step)], step);
         else if (step_on_host(step) && step->wait)
             current[step_device_index(model, step)].waited_for = true;
     }
     for (size_t i = 0; i < arrlenu(model->devices); i++) end_round(&search, &current[i]);
     free(current);
-    propose(diagnosis, search.rounds);
+    propose_overlap(diagnosis, search.rounds);
     arreach(round, search.rounds) arrfree(round->steps);
     arrfree(search.rounds);
 }
 
 const Rule rule_no_overlap = {.id = "no-overlap",
                               .example = "examples/overlap.cu",
-                              .run = run,
+                              .run = find_no_overlap,
                               .stage = STAGE_ARRANGEMENT,
                               .needs = NEEDS_WORK,
                               .least_share = 0.1};

@@ -19,13 +19,13 @@ static void drop_following_sync(Change **changes, const Model *model, const Step
         change_remove(changes, model, next);
 }
 
-static void pin(Change **changes, const Diagnosis *diagnosis, const Step *step, double time) {
+static void pin_copy(Change **changes, const Diagnosis *diagnosis, const Step *step, double time) {
     const Model *model = diagnosis->model;
     const Step *call = step_issuer(model, step), *rest = copy_return(model, step);
     double usual = (double)model->launch_call;
     if (step->prior) change_shorten(changes, model, call, usual, 0);
-    change_add(changes, model, step, rest ? shrink(step->gap, usual) : 1,
-               shrink(step->duration, time), CHANGE_PINNED);
+    change_add(changes, model, step, rest ? shrink_factor(step->gap, usual) : 1,
+               shrink_factor(step->duration, time), CHANGE_PINNED);
     if (rest && call->role == ROLE_COPY_ASYNC)
         change_remove(changes, model, rest);
     else if (rest)
@@ -35,7 +35,7 @@ static void pin(Change **changes, const Diagnosis *diagnosis, const Step *step, 
 }
 
 // The staging is done by the call, before and after the transfer itself.
-static double time_taken(const Model *model, const Step *step) {
+static double staged_copy_time(const Model *model, const Step *step) {
     if (!model->timed) return usual_pageable_time(step_copy(model, step));
     const Step *rest = copy_return(model, step);
     Time staging =
@@ -43,8 +43,8 @@ static double time_taken(const Model *model, const Step *step) {
     return (double)(step->duration + later(staging, 0));
 }
 
-static void add_copies(Staged *staged, const Model *model, const Buffer *buffer,
-                       const LinkRates *rates) {
+static void add_staged_copies(Staged *staged, const Model *model, const Buffer *buffer,
+                              const LinkRates *rates) {
     arreach(index, buffer->copies) {
         const Step *step = &model->steps[*index];
         const Copy *copy = step_copy(model, step);
@@ -52,12 +52,12 @@ static void add_copies(Staged *staged, const Model *model, const Buffer *buffer,
         staged->asynchronous += step_issuer(model, step)->role == ROLE_COPY_ASYNC;
         staged->guessed += copy_host_memory(copy) == MEMORY_UNKNOWN;
         staged->bytes += (double)copy->bytes;
-        staged->time += time_taken(model, step);
+        staged->time += staged_copy_time(model, step);
         staged->pinned_time += link_time(rates, copy);
     }
 }
 
-static double gain_of(const Staged *staged) { return staged->time - staged->pinned_time; }
+static double pinning_gain(const Staged *staged) { return staged->time - staged->pinned_time; }
 
 static Buffer *staged_buffers(Diagnosis *diagnosis, const LinkRates *rates) {
     const Model *model = diagnosis->model;
@@ -108,7 +108,7 @@ static const char *buffers_in_words(Diagnosis *diagnosis, const Buffer *buffers,
 static const char *reuses_in_words(Diagnosis *diagnosis, const Staged *staged,
                                    const PinCost *cost) {
     double count = (double)staged->count, each = pin_time(cost, staged->bytes / count);
-    uint64_t reuses = (uint64_t)as_time(each * count / gain_of(staged)) + 1;
+    uint64_t reuses = (uint64_t)as_time(each * count / pinning_gain(staged)) + 1;
     return arena_printf(
         diagnosis->arena,
         "The trace does not show how often a buffer is reused. Pinning and unpinning one of their "
@@ -120,7 +120,7 @@ static const char *reuses_in_words(Diagnosis *diagnosis, const Staged *staged,
                            units_count(reuses).text));
 }
 
-static const char *fix_for(const Diagnosis *diagnosis, const Staged *staged) {
+static const char *fix_for_pageable_copy(const Diagnosis *diagnosis, const Staged *staged) {
     if (diagnosis->pytorch)
         return "for what is uploaded in every step, use DataLoader(pin_memory=True) or reuse one "
                "tensor made with pin_memory=True, and move it with .to(device, non_blocking=True). "
@@ -136,18 +136,18 @@ static const char *fix_for(const Diagnosis *diagnosis, const Staged *staged) {
                              : "");
 }
 
-static void propose(Diagnosis *diagnosis, const Buffer *buffers, const LinkRates *rates,
-                    const PinCost *cost) {
+static void propose_pinning(Diagnosis *diagnosis, const Buffer *buffers, const LinkRates *rates,
+                            const PinCost *cost) {
     const Model *model = diagnosis->model;
     Staged staged = {0};
-    arreach(buffer, buffers) add_copies(&staged, model, buffer, rates);
+    arreach(buffer, buffers) add_staged_copies(&staged, model, buffer, rates);
     Outlay outlay = buffers_outlay(diagnosis, buffers, cost);
-    if (gain_of(&staged) <= LEAST_RETURN * (double)outlay.least) return;
+    if (pinning_gain(&staged) <= LEAST_RETURN * (double)outlay.least) return;
     Change *changes = NULL;
     arreach(buffer, buffers) {
         arreach(index, buffer->copies) {
             const Step *step = &model->steps[*index];
-            pin(&changes, diagnosis, step, link_time(rates, step_copy(model, step)));
+            pin_copy(&changes, diagnosis, step, link_time(rates, step_copy(model, step)));
         }
     }
     Finding finding = {.title = staged.guessed ? "Slow copies, probably through pageable memory"
@@ -157,27 +157,29 @@ static void propose(Diagnosis *diagnosis, const Buffer *buffers, const LinkRates
                            outlay.least == outlay.most
                                ? buffers_in_words(diagnosis, buffers, outlay, cost)
                                : reuses_in_words(diagnosis, &staged, cost)),
-                       .fix = fix_for(diagnosis, &staged),
+                       .fix = fix_for_pageable_copy(diagnosis, &staged),
                        .cost = model->timed ? as_time(staged.time) : 0,
                        .waste = staged.bytes / PAGE_BYTES};
     rule_propose_with_outlay(diagnosis, &finding, changes, outlay);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_pageable_copies(Diagnosis *diagnosis) {
     LinkRates rates = link_rates(diagnosis);
     Buffer *buffers = staged_buffers(diagnosis, &rates), *worthwhile = NULL;
     if (!buffers) return;
     PinCost cost = pin_cost(diagnosis);
     arreach(buffer, buffers) {
         Staged staged = {0};
-        add_copies(&staged, diagnosis->model, buffer, &rates);
-        if (!buffer->known || gain_of(&staged) > LEAST_RETURN * pin_time(&cost, buffer->bytes))
+        add_staged_copies(&staged, diagnosis->model, buffer, &rates);
+        if (!buffer->known || pinning_gain(&staged) > LEAST_RETURN * pin_time(&cost, buffer->bytes))
             arrput(worthwhile, *buffer);
     }
-    propose(diagnosis, worthwhile, &rates, &cost);
+    propose_pinning(diagnosis, worthwhile, &rates, &cost);
     arrfree(worthwhile);
     buffers_free(buffers);
 }
 
-const Rule rule_pageable_copy = {
-    .id = "pageable-copy", .example = "examples/pinned_memory.cu", .run = run, .needs = NEEDS_WORK};
+const Rule rule_pageable_copy = {.id = "pageable-copy",
+                                 .example = "examples/pinned_memory.cu",
+                                 .run = find_pageable_copies,
+                                 .needs = NEEDS_WORK};

@@ -7,7 +7,7 @@ enum { WORTH_TELLING_BYTES = 1 << 20 };
 
 // An upload carries what a download fetched if it goes to another device and has its size, and the
 // host did no work between them.
-static bool relays(const Model *model, const Step *download, const Step *upload) {
+static bool upload_relays_download(const Model *model, const Step *download, const Step *upload) {
     const Copy *down = step_copy(model, download), *up = step_copy(model, upload);
     return down->device != up->device && down->bytes == up->bytes && !copy_is_small(up) &&
            (download->prior == upload->prior || step_issuer(model, upload)->gap < LONG_GAP_NS);
@@ -20,7 +20,7 @@ static void send_directly(Change **changes, const Model *model, const Step *down
     if (download->prior != upload->prior) change_remove(changes, model, step_issuer(model, upload));
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_peer_staging(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     if (arrlen(model->devices) < 2) return;
     // Without NVLink, a direct copy still crosses the link only once.
@@ -35,7 +35,8 @@ static void run(Diagnosis *diagnosis) {
         const Copy *copy = step_copy(model, step);
         uint32_t *latest = &downloads[step_issuer(model, step)->thread];
         const Step *download = &model->steps[*latest];
-        if (copy && copy_is_upload(copy) && *latest && relays(model, download, step)) {
+        if (copy && copy_is_upload(copy) && *latest &&
+            upload_relays_download(model, download, step)) {
             send_directly(&changes, model, download, step, rate);
             count++;
             by_driver += download->prior == step->prior;
@@ -69,6 +70,6 @@ static void run(Diagnosis *diagnosis) {
 
 const Rule rule_peer_staging = {.id = "peer-staging",
                                 .example = "examples/peer_copy.cu",
-                                .run = run,
+                                .run = find_peer_staging,
                                 .stage = STAGE_CAUSE,
                                 .needs = NEEDS_CALLS | NEEDS_WORK};

@@ -31,7 +31,7 @@ static const char *usual_cost_of(const char *name) {
                : "each of which can take far longer than a launch, if built with CUDA 12 or older";
 }
 
-static const char *fix_for(const Diagnosis *diagnosis, const char *name) {
+static const char *fix_for_slow_query(const Diagnosis *diagnosis, const char *name) {
     if (asks_for_free_memory(name))
         return diagnosis->pytorch
                    ? "call torch.cuda.mem_get_info() outside the loop, or only every so many steps."
@@ -44,8 +44,8 @@ static const char *fix_for(const Diagnosis *diagnosis, const char *name) {
 }
 
 // `time` is 0 if it is not known.
-static Finding finding_for(const Diagnosis *diagnosis, const char *name, double calls,
-                           double repeats, double time) {
+static Finding slow_query_finding(const Diagnosis *diagnosis, const char *name, double calls,
+                                  double repeats, double time) {
     Arena *arena = diagnosis->arena;
     return (Finding){
         .title = arena_printf(arena, "%s in a loop", name),
@@ -54,12 +54,12 @@ static Finding finding_for(const Diagnosis *diagnosis, const char *name, double 
                                  time > 0 ? arena_printf(arena, "which take %s each on average",
                                                          units_time(time / repeats).text)
                                           : usual_cost_of(name)),
-        .fix = fix_for(diagnosis, name),
+        .fix = fix_for_slow_query(diagnosis, name),
         .cost = as_time(time),
         .waste = repeats};
 }
 
-static bool is_loop(const Model *model, const Asking *asking, const char *name) {
+static bool is_query_loop(const Model *model, const Asking *asking, const char *name) {
     if (asking->rounds + 1 < HABIT && !(is_known_to_be_slow(name) && asking->calls > MANY_CALLS))
         return false;
     return model->timed ? asking->time >= SLOW_QUERY_NS * (double)arrlen(asking->changes)
@@ -89,13 +89,13 @@ static AskingEntry *follow_queries(const Model *model) {
 }
 
 // One finding for each function, over the processes that have it in a loop.
-static void run(Diagnosis *diagnosis) {
+static void find_slow_queries(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     AskingEntry *askings = follow_queries(model), *loops = NULL;
     for (ptrdiff_t i = 0; i < hmlen(askings); i++) {
         Asking *asking = &askings[i].value;
         uint64_t name = (Text)askings[i].key;
-        if (is_loop(model, asking, profile_string(model->profile, (Text)name))) {
+        if (is_query_loop(model, asking, profile_string(model->profile, (Text)name))) {
             Asking loop = hmget(loops, name);
             loop.calls += asking->calls;
             loop.time += asking->time;
@@ -107,8 +107,8 @@ static void run(Diagnosis *diagnosis) {
     for (ptrdiff_t i = 0; i < hmlen(loops); i++) {
         const Asking *loop = &loops[i].value;
         Finding finding =
-            finding_for(diagnosis, profile_string(model->profile, (Text)loops[i].key),
-                        (double)loop->calls, (double)arrlen(loop->changes), loop->time);
+            slow_query_finding(diagnosis, profile_string(model->profile, (Text)loops[i].key),
+                               (double)loop->calls, (double)arrlen(loop->changes), loop->time);
         rule_propose(diagnosis, &finding, loop->changes);
     }
     hmfree(askings);
@@ -126,7 +126,7 @@ static double work_beside_host(const Profile *profile) {
 
 // A summary has no order. Calls are taken to be in a loop if they are many, or as frequent as the
 // launches. The runtime itself starts with a hundred cuDeviceGetAttribute for each GPU.
-static void from_totals(Diagnosis *diagnosis) {
+static void find_slow_queries_in_totals(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     double processes = fmax((double)arrlen(profile->processes), 1);
     double launches = sum_of_totals(profile, TOTAL_KERNEL, UNKNOWN).calls;
@@ -143,7 +143,7 @@ static void from_totals(Diagnosis *diagnosis) {
             rule_lacks(diagnosis, LACKS_TIMELINE);
             continue;
         }
-        Finding finding = finding_for(diagnosis, name, calls, repeats, time);
+        Finding finding = slow_query_finding(diagnosis, name, calls, repeats, time);
         rule_propose_estimate(diagnosis, &finding, as_time(time - work_beside_host(profile)), NULL);
     }
     arrfree(totals);
@@ -151,7 +151,7 @@ static void from_totals(Diagnosis *diagnosis) {
 
 const Rule rule_slow_query = {.id = "slow-query",
                               .example = "examples/device_query.cu",
-                              .run = run,
+                              .run = find_slow_queries,
                               .stage = STAGE_CAUSE,
                               .needs = NEEDS_CALLS,
-                              .from_totals = from_totals};
+                              .from_totals = find_slow_queries_in_totals};

@@ -13,7 +13,7 @@ typedef struct {
     const Step *latest; // since its last kernel, or NULL
     bool has_neighbour;
     uint32_t *alone; // a vector of steps
-} Trail;
+} CopyRun;
 
 typedef struct {
     Diagnosis *diagnosis;
@@ -22,11 +22,11 @@ typedef struct {
     Change *changes;
     uint64_t count;
     double bytes, time, host_bytes;
-} Gathering;
+} CopyGathering;
 
 // The copy's bytes travel with a later one, so its call and a synchronise right after it go. One
 // that a timer ends on stays.
-static void gather(Gathering *gathering, const Step *step) {
+static void gather_small_copy(CopyGathering *gathering, const Step *step) {
     const Model *model = gathering->diagnosis->model;
     const Step *call = step_issuer(model, step), *rest = copy_return(model, step);
     const Step *next = (rest ? rest : step) + 1;
@@ -35,7 +35,8 @@ static void gather(Gathering *gathering, const Step *step) {
     bool pageable = copy_crosses_link(copy) && copy_host_memory(copy) != MEMORY_PINNED;
     double travel = pageable ? usual_pageable_time(copy) : link_time(&gathering->rates, copy);
     change_remove(&gathering->changes, model, call);
-    change_add(&gathering->changes, model, step, 0, shrink(step->duration, travel), CHANGE_REMOVED);
+    change_add(&gathering->changes, model, step, 0, shrink_factor(step->duration, travel),
+               CHANGE_REMOVED);
     if (rest) change_remove(&gathering->changes, model, rest);
     if (next < model->steps + model->count && next->kind == STEP_CALL && role_is_sync(next->role))
         change_remove(&gathering->changes, model, next);
@@ -45,25 +46,25 @@ static void gather(Gathering *gathering, const Step *step) {
     gathering->time += (double)(call->duration + (rest ? step->duration + rest->duration : 0));
 }
 
-static void end_run(const Model *model, Trail *trail) {
+static void end_copy_run(const Model *model, CopyRun *trail) {
     if (trail->latest && !trail->has_neighbour)
         arrput(trail->alone, step_index(model, trail->latest));
     trail->latest = NULL;
     trail->has_neighbour = false;
 }
 
-static void follow(Gathering *gathering, Trail *trails, const Step *step) {
+static void follow_copy_runs(CopyGathering *gathering, CopyRun *trails, const Step *step) {
     const Model *model = gathering->diagnosis->model;
     const Copy *copy = step_copy(model, step);
     if (!copy) {
         for (int direction = 0; direction < DIRECTIONS; direction++)
-            end_run(model, &trails[direction]);
+            end_copy_run(model, &trails[direction]);
         return;
     }
     if (!copy_is_small(copy) || copy->kind == COPY_MEMSET || copy->graph || step->removed) return;
-    Trail *trail = &trails[copy_is_upload(copy) ? UP : copy_is_download(copy) ? DOWN : ACROSS];
+    CopyRun *trail = &trails[copy_is_upload(copy) ? UP : copy_is_download(copy) ? DOWN : ACROSS];
     if (trail->latest) {
-        gather(gathering, trail->latest);
+        gather_small_copy(gathering, trail->latest);
         trail->has_neighbour = true;
     }
     trail->latest = step;
@@ -71,21 +72,22 @@ static void follow(Gathering *gathering, Trail *trails, const Step *step) {
 
 // Lone copies on the device are like any kernel, and PyTorch's lone downloads are its .item()s.
 // Others may be a solver's test for its end, so only a clock can show that they are too many.
-static void gather_lone(Gathering *gathering, Trail *trails) {
+static void gather_lone_copies(CopyGathering *gathering, CopyRun *trails) {
     const Model *model = gathering->diagnosis->model;
     for (int direction = 0; direction < DIRECTIONS; direction++) {
-        Trail *trail = &trails[direction];
-        end_run(model, trail);
+        CopyRun *trail = &trails[direction];
+        end_copy_run(model, trail);
         bool ours = direction == UP ||
                     (direction == DOWN && !gathering->diagnosis->pytorch && model->timed);
         if (ours && arrlen(trail->alone) >= MANY_COPIES)
             for (ptrdiff_t i = 0; i + 1 < arrlen(trail->alone); i++)
-                gather(gathering, &model->steps[trail->alone[i]]);
+                gather_small_copy(gathering, &model->steps[trail->alone[i]]);
         arrfree(trail->alone);
     }
 }
 
-static Finding finding_for(const Diagnosis *diagnosis, const char *evidence, double count) {
+static Finding small_copies_finding(const Diagnosis *diagnosis, const char *evidence,
+                                    double count) {
     return (Finding){
         .title = "Many small copies",
         .evidence = evidence,
@@ -98,17 +100,18 @@ static Finding finding_for(const Diagnosis *diagnosis, const char *evidence, dou
         .waste = count};
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_small_copies(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
-    Gathering gathering = {
+    CopyGathering gathering = {
         .diagnosis = diagnosis, .rates = link_rates(diagnosis), .timers = timers_of(model)};
     size_t threads = arrlenu(model->threads);
-    Trail *trails = xcalloc(threads * DIRECTIONS + 1, sizeof *trails);
+    CopyRun *trails = xcalloc(threads * DIRECTIONS + 1, sizeof *trails);
     model_each(model, step) {
         if (step_is_work(step) && step->prior)
-            follow(&gathering, trails + step_issuer(model, step)->thread * DIRECTIONS, step);
+            follow_copy_runs(&gathering, trails + step_issuer(model, step)->thread * DIRECTIONS,
+                             step);
     }
-    for (size_t i = 0; i < threads; i++) gather_lone(&gathering, trails + i * DIRECTIONS);
+    for (size_t i = 0; i < threads; i++) gather_lone_copies(&gathering, trails + i * DIRECTIONS);
     free(trails);
     timers_free(&gathering.timers);
     if (gathering.count + 1 < (model->timed ? HABIT : MANY_COPIES)) {
@@ -123,14 +126,14 @@ static void run(Diagnosis *diagnosis) {
     const char *evidence = arena_printf(
         diagnosis->arena, "%s copies of %s on average could travel with another. %s.",
         units_count(gathering.count).text, units_bytes(gathering.bytes / count).text, cost);
-    Finding finding = finding_for(diagnosis, evidence, count);
+    Finding finding = small_copies_finding(diagnosis, evidence, count);
     Time packing = as_time(gathering.host_bytes / USUAL_HOST_COPY_RATE);
     rule_propose_with_outlay(diagnosis, &finding, gathering.changes, (Outlay){packing, packing});
 }
 
 // A summary gives no sizes, but a copy that is over in a few microseconds is a small one. The
 // quickest call shows what each costs with no waiting in it.
-static void from_totals(Diagnosis *diagnosis) {
+static void find_small_copies_in_totals(Diagnosis *diagnosis) {
     enum { BRIEF_NS = 3000 };
     const Profile *profile = diagnosis->profile;
     double count = 0, bytes = 0, quickest = INFINITY;
@@ -154,13 +157,13 @@ static void from_totals(Diagnosis *diagnosis) {
         diagnosis->arena, "%s copies took under %s on average, and each call at least %s.",
         units_count((uint64_t)as_time(count)).text, units_time(BRIEF_NS).text,
         units_time(quickest).text);
-    Finding finding = finding_for(diagnosis, evidence, count);
+    Finding finding = small_copies_finding(diagnosis, evidence, count);
     rule_propose_estimate(diagnosis, &finding,
                           as_time(count * quickest - bytes / USUAL_HOST_COPY_RATE), NULL);
 }
 
 const Rule rule_small_copies = {.id = "small-copies",
                                 .example = "examples/batched_copies.cu",
-                                .run = run,
+                                .run = find_small_copies,
                                 .needs = NEEDS_CALLS | NEEDS_WORK,
-                                .from_totals = from_totals};
+                                .from_totals = find_small_copies_in_totals};

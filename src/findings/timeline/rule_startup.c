@@ -2,7 +2,7 @@
 // else, so that call looks slow and any timer around it is wrong.
 #include "findings/timeline/timeline.h"
 
-static const char *fix_for(const Diagnosis *diagnosis) {
+static const char *fix_for_startup(const Diagnosis *diagnosis) {
     if (diagnosis->pytorch)
         return "run a few warm-up steps before timing or profiling (torch.profiler.schedule has "
                "`wait` and `warmup`), and keep the process alive between jobs.";
@@ -12,8 +12,8 @@ static const char *fix_for(const Diagnosis *diagnosis) {
 }
 
 // `listed` is the call's time in the report's table.
-static void propose(Diagnosis *diagnosis, const char *call, double listed, double longest,
-                    double all, Change *changes) {
+static void propose_startup(Diagnosis *diagnosis, const char *call, double listed, double longest,
+                            double all, Change *changes) {
     Arena *arena = diagnosis->arena;
     Finding finding = {.is_note = true};
     finding.title = arena_printf(arena, "Start-up billed to the first %s", call);
@@ -30,14 +30,14 @@ static void propose(Diagnosis *diagnosis, const char *call, double listed, doubl
             ? arena_printf(arena, " Other first calls, on all threads, paid %s together.",
                            units_time(all - longest).text)
             : "");
-    finding.fix = fix_for(diagnosis);
+    finding.fix = fix_for_startup(diagnosis);
     if (changes)
         rule_propose(diagnosis, &finding, changes);
     else
         rule_propose_estimate(diagnosis, &finding, as_time(all), NULL);
 }
 
-static void run(Diagnosis *diagnosis) {
+static void find_startup(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     Change *changes = NULL;
     const Step *longest = NULL;
@@ -57,13 +57,13 @@ static void run(Diagnosis *diagnosis) {
         arrfree(changes);
         return;
     }
-    propose(diagnosis, call_name(model, longest), (double)DURATION(step_call(model, longest)),
-            of_longest, all, changes);
+    propose_startup(diagnosis, call_name(model, longest),
+                    (double)DURATION(step_call(model, longest)), of_longest, all, changes);
 }
 
 // A summary does not say which call came first, but one allocation far above the rest is that one.
 // A cudaFree may also have waited for the device, so it counts only beyond all the device's work.
-static void from_totals(Diagnosis *diagnosis) {
+static void find_startup_in_totals(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     double device = sum_of_totals(profile, TOTAL_KERNEL, UNKNOWN).time;
     const Total *longest = NULL;
@@ -79,14 +79,14 @@ static void from_totals(Diagnosis *diagnosis) {
         if (!longest || first > total_first_call_cost(longest)) longest = total;
     }
     if (longest)
-        propose(diagnosis, profile_string(profile, longest->name), (double)longest->longest,
-                (double)total_first_call_cost(longest), all, NULL);
+        propose_startup(diagnosis, profile_string(profile, longest->name), (double)longest->longest,
+                        (double)total_first_call_cost(longest), all, NULL);
 }
 
 const Rule rule_startup = {.id = "startup",
                            .example = "examples/hello.cu",
-                           .run = run,
+                           .run = find_startup,
                            .stage = STAGE_ONCE,
                            .needs = NEEDS_CALLS | NEEDS_CLOCK,
-                           .from_totals = from_totals,
+                           .from_totals = find_startup_in_totals,
                            .least_share = 0.05};

@@ -43,7 +43,7 @@ static inline bool trace_is_excerpt(const Diagnosis *diagnosis) {
 // ---- Changes ----
 
 // The factor that brings `time` down to at most `target`.
-static inline float shrink(Time time, double target) {
+static inline float shrink_factor(Time time, double target) {
     return time <= 0 ? 0 : (float)fmin(fmax(target, 0) / (double)time, 1);
 }
 
@@ -57,7 +57,7 @@ static inline void change_add(Change **changes, const Model *model, const Step *
 // The step takes at most `target`.
 static inline void change_shorten(Change **changes, const Model *model, const Step *step,
                                   double target, unsigned flags) {
-    change_add(changes, model, step, 1, shrink(step->duration, target), flags);
+    change_add(changes, model, step, 1, shrink_factor(step->duration, target), flags);
 }
 
 // The call is no longer made. The program's own time before it stays.

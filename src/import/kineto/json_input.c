@@ -50,7 +50,7 @@ static const char *mend_in_string(Mender *mender, const char *at, const char *en
 
 static bool ends_word(char c) { return !c || strchr(",:[]{}\" \t\r\n", c); }
 
-static bool is_value(const char *word, size_t length) {
+static bool is_json_literal(const char *word, size_t length) {
     size_t sign = *word == '-', i = sign;
     while (i < length && word[i] && strchr("0123456789+-.eE", word[i])) i++;
     return (i == length && length > sign && isdigit((unsigned char)word[sign])) ||
@@ -62,7 +62,7 @@ static const char *mend_outside(Mender *mender, const char *at, const char *end,
     size_t length = 0;
     while (at + length < end && length < LOOKAHEAD && !ends_word(at[length])) length++;
     if (length) {
-        *out = is_value(at, length) ? mempcpy(*out, at, length) : mempcpy(*out, "null", 4);
+        *out = is_json_literal(at, length) ? mempcpy(*out, at, length) : mempcpy(*out, "null", 4);
         mender->value_due = false;
         return at + length;
     }
@@ -80,17 +80,17 @@ typedef struct {
     uint64_t given, to_skip; // tokens
     size_t line;
     char text[PIECE], mended[GROWTH * PIECE];
-} Reading;
+} JsonPass;
 
-static void pass_on(void *context, JsonToken token, unsigned depth, const char *text,
-                    size_t length) {
-    Reading *reading = context;
+static void pass_on_new_token(void *context, JsonToken token, unsigned depth, const char *text,
+                              size_t length) {
+    JsonPass *reading = context;
     if (reading->given++ >= reading->to_skip)
         reading->handler(reading->context, token, depth, text, length);
 }
 
 // Mends and feeds the first `*length` bytes of the text, and leaves there those that must wait.
-static JsonStatus feed_mended(Reading *reading, JsonReader *reader, Mender *mender, size_t *length,
+static JsonStatus feed_mended(JsonPass *reading, JsonReader *reader, Mender *mender, size_t *length,
                               Error *error) {
     const char *at = reading->text, *end = at + *length;
     const char *stop = *length == PIECE ? end - 2 * LOOKAHEAD - 2 : end;
@@ -105,9 +105,9 @@ static JsonStatus feed_mended(Reading *reading, JsonReader *reader, Mender *mend
     return status;
 }
 
-static JsonStatus read_once(Input *input, Reading *reading, Mender *mender, bool *complete,
-                            Error *error) {
-    JsonReader *reader = json_reader_new(pass_on, reading);
+static JsonStatus read_json_once(Input *input, JsonPass *reading, Mender *mender, bool *complete,
+                                 Error *error) {
+    JsonReader *reader = json_reader_new(pass_on_new_token, reading);
     JsonStatus status = JSON_READ_ON;
     for (size_t held = 0, used; status == JSON_READ_ON;) {
         ssize_t length = input_read(input, reading->text + held, PIECE - held, error);
@@ -124,16 +124,16 @@ static JsonStatus read_once(Input *input, Reading *reading, Mender *mender, bool
 }
 
 JsonOutcome json_input_read(Input *input, JsonHandler *handler, void *context, Error *error) {
-    Reading *reading = xcalloc(1, sizeof *reading);
+    JsonPass *reading = xcalloc(1, sizeof *reading);
     reading->handler = handler;
     reading->context = context;
     bool complete;
-    JsonStatus status = read_once(input, reading, NULL, &complete, error);
+    JsonStatus status = read_json_once(input, reading, NULL, &complete, error);
     if (status == JSON_MALFORMED) {
         reading->to_skip = reading->given;
         reading->given = 0;
         input_rewind(input);
-        status = read_once(input, reading, &(Mender){0}, &complete, error);
+        status = read_json_once(input, reading, &(Mender){0}, &complete, error);
     }
     size_t line = reading->line + 1;
     free(reading);

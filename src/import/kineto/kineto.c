@@ -6,37 +6,40 @@
 #include "base/text.h"
 #include "import/translate.h"
 
-static uint32_t number_or(const KinetoEvent *event, KinetoNumber which, uint32_t otherwise) {
+static uint32_t event_number_or(const KinetoEvent *event, KinetoNumber which, uint32_t otherwise) {
     return event->numbers[which] < 0 ? otherwise : (uint32_t)event->numbers[which];
 }
 
-static uint32_t number(const KinetoEvent *event, KinetoNumber which) {
-    return number_or(event, which, 0);
+static uint32_t event_number(const KinetoEvent *event, KinetoNumber which) {
+    return event_number_or(event, which, 0);
 }
 
 // A device's events are drawn with the device as their process, and the stream as their thread.
-#define WORK_OF(records, event)                                           \
-    .start = (event)->start, .end = (event)->end, .pid = (records)->pid,  \
-    .device = number_or(event, KINETO_DEVICE, number(event, KINETO_PID)), \
-    .context = number(event, KINETO_CONTEXT),                             \
-    .stream = number_or(event, KINETO_STREAM, number(event, KINETO_TID)), \
-    .correlation = number(event, KINETO_CORRELATION), .graph = number(event, KINETO_GRAPH)
+#define WORK_OF(records, event)                                                       \
+    .start = (event)->start, .end = (event)->end, .pid = (records)->pid,              \
+    .device = event_number_or(event, KINETO_DEVICE, event_number(event, KINETO_PID)), \
+    .context = event_number(event, KINETO_CONTEXT),                                   \
+    .stream = event_number_or(event, KINETO_STREAM, event_number(event, KINETO_TID)), \
+    .correlation = event_number(event, KINETO_CORRELATION),                           \
+    .graph = event_number(event, KINETO_GRAPH)
 
-static void put_kernel(KinetoRecords *records, const KinetoEvent *event) {
+static void put_kineto_kernel(KinetoRecords *records, const KinetoEvent *event) {
     int32_t shared = (int32_t)event->numbers[KINETO_SHARED]; // static and dynamic together
-    profile_put(
-        records->profile,
-        &(Kernel){WORK_OF(records, event), .name = event->name,
-                  .grid_x = number(event, KINETO_GRID), .grid_y = number(event, KINETO_GRID + 1),
-                  .grid_z = number(event, KINETO_GRID + 2), .block_x = number(event, KINETO_BLOCK),
-                  .block_y = number(event, KINETO_BLOCK + 1),
-                  .block_z = number(event, KINETO_BLOCK + 2),
-                  .registers = (int32_t)event->numbers[KINETO_REGISTERS], .static_shared = shared,
-                  .dynamic_shared = shared < 0 ? UNKNOWN : 0, .local_bytes = UNKNOWN});
+    profile_put(records->profile,
+                &(Kernel){WORK_OF(records, event), .name = event->name,
+                          .grid_x = event_number(event, KINETO_GRID),
+                          .grid_y = event_number(event, KINETO_GRID + 1),
+                          .grid_z = event_number(event, KINETO_GRID + 2),
+                          .block_x = event_number(event, KINETO_BLOCK),
+                          .block_y = event_number(event, KINETO_BLOCK + 1),
+                          .block_z = event_number(event, KINETO_BLOCK + 2),
+                          .registers = (int32_t)event->numbers[KINETO_REGISTERS],
+                          .static_shared = shared, .dynamic_shared = shared < 0 ? UNKNOWN : 0,
+                          .local_bytes = UNKNOWN});
 }
 
 // The name is "Memcpy HtoD (Pageable -> Device)" or "Memset (Device)".
-static void put_copy(KinetoRecords *records, const KinetoEvent *event) {
+static void put_kineto_copy(KinetoRecords *records, const KinetoEvent *event) {
     const char *name = profile_string(records->profile, event->name);
     const char *first = strchr(name, '('), *second = strstr(name, "-> ");
     MemoryKind memory = first ? translate_memory_name(first + 1) : MEMORY_UNKNOWN;
@@ -44,8 +47,8 @@ static void put_copy(KinetoRecords *records, const KinetoEvent *event) {
                  .bytes = translate_bytes(event->numbers[KINETO_BYTES]),
                  .kind = COPY_MEMSET,
                  .to_memory = memory,
-                 .from_device = (uint8_t)number(event, KINETO_FROM_DEVICE),
-                 .to_device = (uint8_t)number(event, KINETO_TO_DEVICE)};
+                 .from_device = (uint8_t)event_number(event, KINETO_FROM_DEVICE),
+                 .to_device = (uint8_t)event_number(event, KINETO_TO_DEVICE)};
     if (event->category == KINETO_COPY) {
         copy.kind = translate_copy_name(name);
         copy.from_memory = memory;
@@ -54,13 +57,14 @@ static void put_copy(KinetoRecords *records, const KinetoEvent *event) {
     profile_put(records->profile, &copy);
 }
 
-static void put_sync(KinetoRecords *records, const KinetoEvent *event) {
+static void put_kineto_sync(KinetoRecords *records, const KinetoEvent *event) {
     const char *name = profile_string(records->profile, event->name);
     Sync sync = {.pid = records->pid,
-                 .correlation = number(event, KINETO_CORRELATION),
-                 .context = number(event, KINETO_CONTEXT),
-                 .stream = text_starts_with(name, "Stream") ? number(event, KINETO_STREAM) : NO_ID,
-                 .event = strstr(name, "Event") ? number(event, KINETO_EVENT) : NO_ID};
+                 .correlation = event_number(event, KINETO_CORRELATION),
+                 .context = event_number(event, KINETO_CONTEXT),
+                 .stream =
+                     text_starts_with(name, "Stream") ? event_number(event, KINETO_STREAM) : NO_ID,
+                 .event = strstr(name, "Event") ? event_number(event, KINETO_EVENT) : NO_ID};
     translate_put_wait(records->profile, sync);
 
     // The recording of an event appears only in the waits for it.
@@ -69,15 +73,15 @@ static void put_sync(KinetoRecords *records, const KinetoEvent *event) {
     hmputs(records->recorded, call);
     sync.kind = SYNC_EVENT_RECORD;
     sync.correlation = (uint32_t)call.key;
-    sync.stream = number(event, KINETO_EVENT_STREAM);
+    sync.stream = event_number(event, KINETO_EVENT_STREAM);
     profile_put(records->profile, &sync);
 }
 
-static void put_range(KinetoRecords *records, const KinetoEvent *event, RangeKind kind) {
+static void put_kineto_range(KinetoRecords *records, const KinetoEvent *event, RangeKind kind) {
     Range range = {.start = event->start,
                    .end = event->end,
                    .pid = records->pid,
-                   .thread = number(event, KINETO_TID),
+                   .thread = event_number(event, KINETO_TID),
                    .name = event->caller,
                    .kind = RANGE_FUNCTION};
     const Range *last = &records->last_caller;
@@ -92,36 +96,36 @@ static void put_range(KinetoRecords *records, const KinetoEvent *event, RangeKin
     profile_put(records->profile, &range);
 }
 
-static void put_event(KinetoRecords *records, const KinetoEvent *event) {
+static void put_kineto_event(KinetoRecords *records, const KinetoEvent *event) {
     Profile *profile = records->profile;
     if (event->category < KINETO_SYNC ? DURATION(event) < 0
                                       : event->category > KINETO_SYNC && event->start < 0)
         return translate_drop(profile, records->pid);
     switch (event->category) {
-    case KINETO_KERNEL: put_kernel(records, event); break;
+    case KINETO_KERNEL: put_kineto_kernel(records, event); break;
     case KINETO_COPY:
-    case KINETO_MEMSET: put_copy(records, event); break;
+    case KINETO_MEMSET: put_kineto_copy(records, event); break;
     case KINETO_RUNTIME:
     case KINETO_DRIVER:
         profile_put(profile,
                     &(Call){.start = event->start,
                             .end = event->end,
                             .pid = records->pid,
-                            .thread = number(event, KINETO_TID),
-                            .correlation = number(event, KINETO_CORRELATION),
+                            .thread = event_number(event, KINETO_TID),
+                            .correlation = event_number(event, KINETO_CORRELATION),
                             .name = event->name,
                             .result = UNKNOWN,
                             .api = event->category == KINETO_DRIVER ? API_DRIVER : API_RUNTIME});
         break;
-    case KINETO_SYNC: put_sync(records, event); break;
-    case KINETO_OPERATOR: put_range(records, event, RANGE_OPERATOR); break;
-    case KINETO_ANNOTATION: put_range(records, event, RANGE_NVTX); break;
-    case KINETO_PYTHON: put_range(records, event, RANGE_FUNCTION); break;
+    case KINETO_SYNC: put_kineto_sync(records, event); break;
+    case KINETO_OPERATOR: put_kineto_range(records, event, RANGE_OPERATOR); break;
+    case KINETO_ANNOTATION: put_kineto_range(records, event, RANGE_NVTX); break;
+    case KINETO_PYTHON: put_kineto_range(records, event, RANGE_FUNCTION); break;
     case KINETO_OVERHEAD:
         profile_put(profile, &(Overhead){.start = event->start,
                                          .end = event->end,
                                          .pid = records->pid,
-                                         .thread = number(event, KINETO_TID),
+                                         .thread = event_number(event, KINETO_TID),
                                          .kind = translate_overhead_name(
                                              profile_string(profile, event->name))});
         break;
@@ -130,8 +134,8 @@ static void put_event(KinetoRecords *records, const KinetoEvent *event) {
     }
 }
 
-static void put_early(KinetoRecords *records) {
-    arreach(event, records->early) put_event(records, event);
+static void put_early_events(KinetoRecords *records) {
+    arreach(event, records->early) put_kineto_event(records, event);
     arrfree(records->early);
 }
 
@@ -141,20 +145,20 @@ void kineto_put(KinetoRecords *records, const KinetoEvent *event) {
     bool tells_pid =
         category == KINETO_OPERATOR || category == KINETO_RUNTIME || category == KINETO_DRIVER;
     records->has_other_pids |= records->pid_known && category == KINETO_RUNTIME &&
-                               number(event, KINETO_PID) != records->pid;
+                               event_number(event, KINETO_PID) != records->pid;
     if (!records->pid_known && tells_pid) {
         records->pid_known = true;
-        records->pid = number(event, KINETO_PID);
-        put_early(records);
+        records->pid = event_number(event, KINETO_PID);
+        put_early_events(records);
     }
     if (records->pid_known)
-        put_event(records, event);
+        put_kineto_event(records, event);
     else
         arrput(records->early, *event);
 }
 
 void kineto_finish(KinetoRecords *records) {
-    put_early(records);
+    put_early_events(records);
     hmfree(records->recorded);
     if (records->has_other_pids)
         profile_notice(

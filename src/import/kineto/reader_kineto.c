@@ -27,20 +27,20 @@ typedef enum {
     KEY_HOST,
     KEY_WARNINGS,
     KEY_LOG,
-} Key;
+} KinetoKey;
 
 typedef struct {
     const char *text;
     size_t length;
     int meaning;
-} Word;
+} KinetoWord;
 
 #define WORD(text, meaning) \
     { text, sizeof text - 1, meaning }
 #define END_OF_WORDS(otherwise) \
     { NULL, 0, otherwise }
 
-static const Word trace_keys[] = {
+static const KinetoWord trace_keys[] = {
     WORD("traceEvents", KEY_EVENTS),
     WORD("deviceProperties", KEY_DEVICES),
     WORD("computeProperties", KEY_DEVICES),
@@ -52,13 +52,13 @@ static const Word trace_keys[] = {
     END_OF_WORDS(KEY_OTHER),
 };
 
-static const Word event_keys[] = {
+static const KinetoWord event_keys[] = {
     WORD("ph", KEY_PHASE),     WORD("cat", KEY_CATEGORY), WORD("name", KEY_NAME),
     WORD("pid", KINETO_PID),   WORD("tid", KINETO_TID),   WORD("ts", KEY_START),
     WORD("dur", KEY_DURATION), WORD("args", KEY_ARGS),    END_OF_WORDS(KEY_OTHER),
 };
 
-static const Word argument_keys[] = {
+static const KinetoWord argument_keys[] = {
     WORD("correlation", KINETO_CORRELATION),
     WORD("device", KINETO_DEVICE),
     WORD("context", KINETO_CONTEXT),
@@ -80,7 +80,7 @@ static const Word argument_keys[] = {
     END_OF_WORDS(KEY_OTHER),
 };
 
-static const Word categories[] = {
+static const KinetoWord categories[] = {
     WORD("cpu_op", KINETO_OPERATOR),
     WORD("cuda_runtime", KINETO_RUNTIME),
     WORD("kernel", KINETO_KERNEL),
@@ -104,7 +104,7 @@ static const Word categories[] = {
 
 // The meanings are offsets in a Device.
 enum { DEVICE_OTHER = -1 };
-static const Word device_keys[] = {
+static const KinetoWord device_keys[] = {
     WORD("id", offsetof(Device, id)),
     WORD("name", offsetof(Device, name)),
     WORD("totalGlobalMem", offsetof(Device, memory_bytes)),
@@ -119,9 +119,9 @@ static const Word device_keys[] = {
     END_OF_WORDS(DEVICE_OTHER),
 };
 
-static const Word job_keys[] = {WORD("rank", true), END_OF_WORDS(false)};
+static const KinetoWord job_keys[] = {WORD("rank", true), END_OF_WORDS(false)};
 
-static int meaning_of(const Word *word, const char *text, size_t length) {
+static int meaning_of_word(const KinetoWord *word, const char *text, size_t length) {
     while (word->text && (word->length != length || *word->text != *text ||
                           memcmp(word->text, text, length) != 0))
         word++;
@@ -153,18 +153,18 @@ typedef struct {
     Device device;
     int32_t rank;
     Text host;
-} Trace;
+} KinetoTrace;
 
-static int64_t scaled(const char *text, size_t length, int scale) {
+static int64_t parse_scaled(const char *text, size_t length, int scale) {
     int64_t value;
     return decimal_parse(text, length, scale, &value) ? value : UNKNOWN;
 }
 
 // Old traces give a thread as "25738" or "stream 7". Some give it as a negative 32-bit number.
-static int64_t whole_number(const char *text, size_t length) {
+static int64_t parse_whole_number(const char *text, size_t length) {
     const char *space = length && *text == 's' ? memchr(text, ' ', length) : NULL;
     if (space) length -= (size_t)(space + 1 - text);
-    int64_t value = scaled(space ? space + 1 : text, length, 0);
+    int64_t value = parse_scaled(space ? space + 1 : text, length, 0);
     return value < UNKNOWN ? (uint32_t)value : value;
 }
 
@@ -183,7 +183,7 @@ static Text user_frame(Profile *profile, const char *stack, size_t length) {
     return 0;
 }
 
-static void begin_event(Trace *trace) {
+static void begin_event(KinetoTrace *trace) {
     trace->event = (KinetoEvent){.start = TIME_UNKNOWN};
     memset(trace->event.numbers, 0xff, sizeof trace->event.numbers); // all UNKNOWN
     trace->phase = *trace->other_category = 0;
@@ -198,26 +198,26 @@ static bool is_drawing(char phase) {
     return phase == 's' || phase == 'f' || phase == 't' || phase == 'M';
 }
 
-static void omit_event(Trace *trace) {
-    static const Word bounds[] = {WORD("Iteration Start: PyTorch Profiler", true),
-                                  WORD("Record Window End", true), END_OF_WORDS(false)};
+static void omit_event(KinetoTrace *trace) {
+    static const KinetoWord bounds[] = {WORD("Iteration Start: PyTorch Profiler", true),
+                                        WORD("Record Window End", true), END_OF_WORDS(false)};
     if (trace->event.category != KINETO_OTHER && trace->event.category < KINETO_OPERATOR)
-        return omit(&trace->lost, "GPU work or calls whose \"ph\" is not \"X\"");
-    if (arrlen(trace->name) && meaning_of(bounds, trace->name, arrlenu(trace->name))) return;
+        return omissions_add(&trace->lost, "GPU work or calls whose \"ph\" is not \"X\"");
+    if (arrlen(trace->name) && meaning_of_word(bounds, trace->name, arrlenu(trace->name))) return;
     char kind[sizeof trace->other_category + 32];
     snprintf(kind, sizeof kind, "events of category %s", trace->other_category);
-    omit(&trace->unused, *trace->other_category ? kind
-                         : trace->phase == 'i'  ? "instant events"
-                                                : "other events");
+    omissions_add(&trace->unused, *trace->other_category ? kind
+                                  : trace->phase == 'i'  ? "instant events"
+                                                         : "other events");
 }
 
-static void end_event(Trace *trace) {
+static void end_event(KinetoTrace *trace) {
     KinetoEvent *event = &trace->event;
     if (is_drawing(trace->phase) || event->category == KINETO_REPEAT) return;
     if (trace->phase != 'X' || event->category == KINETO_OTHER) return omit_event(trace);
     // An operator's arguments are its own, whatever their names.
     if (trace->has_bad_number && event->category < KINETO_OPERATOR)
-        omit(&trace->gaps, "ids, sizes or launch shapes that are not numbers");
+        omissions_add(&trace->gaps, "ids, sizes or launch shapes that are not numbers");
     Profile *profile = trace->records.profile;
     size_t length = arrlenu(trace->name);
     const char *name = length ? trace->name : "(unnamed)";
@@ -230,20 +230,20 @@ static void end_event(Trace *trace) {
     kineto_put(&trace->records, event);
 }
 
-static void event_member(Trace *trace, const char *text, size_t length) {
+static void take_event_member(KinetoTrace *trace, const char *text, size_t length) {
     KinetoEvent *event = &trace->event;
     switch (trace->key) {
     case KEY_PHASE: trace->phase = length == 1 ? *text : 0; break;
     case KEY_CATEGORY:
-        event->category = meaning_of(categories, text, length);
+        event->category = meaning_of_word(categories, text, length);
         if (event->category == KINETO_OTHER)
             snprintf(trace->other_category, sizeof trace->other_category, "%.*s", (int)length,
                      text);
         break;
-    case KEY_START: event->start = scaled(text, length, 3); break;
-    case KEY_DURATION: trace->duration = scaled(text, length, 3); break;
+    case KEY_START: event->start = parse_scaled(text, length, 3); break;
+    case KEY_DURATION: trace->duration = parse_scaled(text, length, 3); break;
     case KINETO_PID:
-    case KINETO_TID: event->numbers[trace->key] = whole_number(text, length); break;
+    case KINETO_TID: event->numbers[trace->key] = parse_whole_number(text, length); break;
     case KEY_NAME:
         arrsetlen(trace->name, length);
         if (length) memcpy(trace->name, text, length);
@@ -252,55 +252,56 @@ static void event_member(Trace *trace, const char *text, size_t length) {
     }
 }
 
-static void set_number(Trace *trace, int which, const char *text, size_t length) {
-    trace->event.numbers[which] = whole_number(text, length);
+static void set_event_number(KinetoTrace *trace, int which, const char *text, size_t length) {
+    trace->event.numbers[which] = parse_whole_number(text, length);
     trace->has_bad_number |= trace->event.numbers[which] == UNKNOWN && length && *text != '-';
 }
 
-static void argument_value(Trace *trace, unsigned depth, const char *text, size_t length) {
+static void take_argument_value(KinetoTrace *trace, unsigned depth, const char *text,
+                                size_t length) {
     int argument = trace->argument;
     if (depth == 4 && argument == KEY_STACK)
         trace->event.caller = user_frame(trace->records.profile, text, length);
     else if (depth == 4 && argument < KINETO_NUMBERS)
-        set_number(trace, argument, text, length);
+        set_event_number(trace, argument, text, length);
     else if (depth == 5 && (argument == KINETO_GRID || argument == KINETO_BLOCK) &&
              trace->element < 3)
-        set_number(trace, argument + (int)trace->element++, text, length);
+        set_event_number(trace, argument + (int)trace->element++, text, length);
 }
 
-static void in_events(Trace *trace, JsonToken token, unsigned depth, const char *text,
-                      size_t length) {
+static void take_events_token(KinetoTrace *trace, JsonToken token, unsigned depth, const char *text,
+                              size_t length) {
     // Half of all events are flow arrows.
     if (depth > 2 && is_drawing(trace->phase)) return;
     bool value = token == JSON_STRING || token == JSON_NUMBER;
     if (depth == 2) {
         token == JSON_END ? end_event(trace) : begin_event(trace);
     } else if (depth == 3) {
-        if (value) event_member(trace, text, length);
-        if (token == JSON_KEY) trace->key = meaning_of(event_keys, text, length);
+        if (value) take_event_member(trace, text, length);
+        if (token == JSON_KEY) trace->key = meaning_of_word(event_keys, text, length);
         trace->argument = KEY_OTHER;
     } else if (trace->key == KEY_ARGS) {
-        if (value) argument_value(trace, depth, text, length);
+        if (value) take_argument_value(trace, depth, text, length);
         if (token != JSON_KEY || depth != 4) return;
-        trace->argument = meaning_of(argument_keys, text, length);
+        trace->argument = meaning_of_word(argument_keys, text, length);
         trace->element = 0;
     }
 }
 
-static void in_devices(Trace *trace, JsonToken token, unsigned depth, const char *text,
-                       size_t length) {
+static void take_devices_token(KinetoTrace *trace, JsonToken token, unsigned depth,
+                               const char *text, size_t length) {
     Device *device = &trace->device;
     if (depth == 2) {
         if (token == JSON_END) hmput(trace->devices, device->id, *device);
         *device = (Device){.id = (uint32_t)hmlen(trace->devices)};
         trace->key = DEVICE_OTHER;
     } else if (depth == 3 && token == JSON_KEY) {
-        trace->key = meaning_of(device_keys, text, length);
+        trace->key = meaning_of_word(device_keys, text, length);
     } else if (depth == 3 && trace->key == offsetof(Device, name)) {
         device->name = profile_text(trace->records.profile, text, length);
     } else if (depth == 3 && (token == JSON_NUMBER || token == JSON_STRING) &&
                trace->key != DEVICE_OTHER) {
-        int64_t value = scaled(text, length, 0);
+        int64_t value = parse_scaled(text, length, 0);
         uint32_t small = (uint32_t)value;
         if (value < 0) return;
         if (trace->key == offsetof(Device, memory_bytes))
@@ -311,7 +312,7 @@ static void in_devices(Trace *trace, JsonToken token, unsigned depth, const char
 }
 
 // A line is "WARNING:2024-10-28 16:06:30 1670242:1670242 File.cpp:1058] The message".
-static void take_log_line(Trace *trace, const char *text, size_t length) {
+static void take_log_line(KinetoTrace *trace, const char *text, size_t length) {
     static const char stopped[] = "CUPTI stopped early? = 1";
     const char *head = memmem(text, length, "] ", 2), *message = head ? head + 2 : text;
     if (trace->section == KEY_WARNINGS)
@@ -320,33 +321,33 @@ static void take_log_line(Trace *trace, const char *text, size_t length) {
         arrput(trace->warnings, xstrdup(stopped));
 }
 
-static void on_token(void *context, JsonToken token, unsigned depth, const char *text,
-                     size_t length) {
-    Trace *trace = context;
+static void take_trace_token(void *context, JsonToken token, unsigned depth, const char *text,
+                             size_t length) {
+    KinetoTrace *trace = context;
     if (depth == 0 && token == JSON_ARRAY) {
         trace->shift = 1;
         trace->section = KEY_EVENTS;
     }
     depth += trace->shift;
     if (depth >= 2 && trace->section == KEY_EVENTS) {
-        in_events(trace, token, depth, text, length);
+        take_events_token(trace, token, depth, text, length);
     } else if (depth >= 2 && trace->section == KEY_DEVICES) {
-        in_devices(trace, token, depth, text, length);
+        take_devices_token(trace, token, depth, text, length);
     } else if (depth == 2 && trace->section == KEY_JOB) {
-        if (token != JSON_KEY && trace->key) trace->rank = (int32_t)scaled(text, length, 0);
-        trace->key = token == JSON_KEY && meaning_of(job_keys, text, length);
+        if (token != JSON_KEY && trace->key) trace->rank = (int32_t)parse_scaled(text, length, 0);
+        trace->key = token == JSON_KEY && meaning_of_word(job_keys, text, length);
     } else if (token == JSON_STRING &&
                (trace->section == KEY_WARNINGS || trace->section == KEY_LOG)) {
         take_log_line(trace, text, length);
     } else if (depth == 1 && token == JSON_KEY) {
-        trace->section = meaning_of(trace_keys, text, length);
+        trace->section = meaning_of_word(trace_keys, text, length);
         trace->is_trace |= trace->section == KEY_EVENTS;
     } else if (depth == 1 && token == JSON_STRING && trace->section == KEY_HOST) {
         trace->host = profile_text(trace->records.profile, text, length);
     }
 }
 
-static void put_process_and_devices(Trace *trace, bool whole) {
+static void put_process_and_devices(KinetoTrace *trace, bool whole) {
     Profile *profile = trace->records.profile;
     Process process = translate_process(profile, trace->records.pid);
     process.rank = trace->rank < 0 ? UNKNOWN : trace->rank;
@@ -368,9 +369,9 @@ static void put_process_and_devices(Trace *trace, bool whole) {
                        "activities of torch.profiler.profile.");
 }
 
-static bool read_trace(Input *input, Profile *profile, Error *error) {
-    Trace trace = {.records.profile = profile, .section = KEY_OTHER, .rank = UNKNOWN};
-    JsonOutcome outcome = json_input_read(input, on_token, &trace, error);
+static bool read_kineto_trace(Input *input, Profile *profile, Error *error) {
+    KinetoTrace trace = {.records.profile = profile, .section = KEY_OTHER, .rank = UNKNOWN};
+    JsonOutcome outcome = json_input_read(input, take_trace_token, &trace, error);
     kineto_finish(&trace.records);
     bool done = outcome != JSON_INPUT_REFUSED && trace.has_events;
     if (done) put_process_and_devices(&trace, outcome == JSON_INPUT_WHOLE);
@@ -393,7 +394,7 @@ static bool read_trace(Input *input, Profile *profile, Error *error) {
                               : "it is JSON, but has no \"traceEvents\". " IMPORT_FORMATS);
 }
 
-static Match matches(const Input *input) {
+static Match looks_like_json(const Input *input) {
     static const char blank[] = " \t\r\n";
     const char *first = input->head + strspn(input->head, blank);
     if (*first != '{' && *first != '[') return MATCH_NONE;
@@ -401,4 +402,4 @@ static Match matches(const Input *input) {
     return !second || strchr(*first == '{' ? "\"}" : "{]", second) ? MATCH_LIKELY : MATCH_NONE;
 }
 
-const Reader reader_kineto = {"PyTorch", .matches = matches, .read = read_trace};
+const Reader reader_kineto = {"PyTorch", .matches = looks_like_json, .read = read_kineto_trace};

@@ -24,7 +24,7 @@ enum {
 typedef struct {
     int64_t depth;
     Text function, module;
-} Frame;
+} NsysFrame;
 
 typedef struct {
     uint32_t pid, id;
@@ -38,7 +38,7 @@ typedef struct {
     } * pids;
     struct {
         int64_t key;
-        Frame value;
+        NsysFrame value;
     } * frames;
     struct {
         DomainKey key;
@@ -46,7 +46,7 @@ typedef struct {
     } * domains;
     Omissions unused;
     Text library; // the domain of the table that is being read
-} Host;
+} NsysHost;
 
 static bool is_cuda_frame(const char *function, const char *module) {
     return strstr(module, "libcuda") || strstr(module, "libcupti") ||
@@ -56,20 +56,20 @@ static bool is_cuda_frame(const char *function, const char *module) {
 }
 
 static void take_frame(void *context, Row *row) {
-    Host *host = context;
+    NsysHost *host = context;
     const char *function = row_string(row, "symbol"), *module = row_string(row, "module");
     if (!function || !module || row_number(row, "unresolved") || is_cuda_frame(function, module))
         return;
     int64_t chain = row_integer(row, "id", 0), depth = row_integer(row, "stackDepth", 0);
     ptrdiff_t known = hmgeti(host->frames, chain);
     if (known >= 0 && host->frames[known].value.depth <= depth) return;
-    Frame frame = {depth, row_name(row, "symbol", host->profile),
-                   row_name(row, "module", host->profile)};
+    NsysFrame frame = {depth, row_name(row, "symbol", host->profile),
+                       row_name(row, "module", host->profile)};
     hmput(host->frames, chain, frame);
 }
 
-static void take_call(void *context, Row *row) {
-    Host *host = context;
+static void take_nsys_call(void *context, Row *row) {
+    NsysHost *host = context;
     uint32_t pid = nsys_pid(row, "globalTid"), correlation = row_number(row, "correlationId");
     int64_t chain = row_integer(row, "callchainId", UNKNOWN);
     ptrdiff_t frame = chain == UNKNOWN ? -1 : hmgeti(host->frames, chain);
@@ -93,9 +93,9 @@ static void take_call(void *context, Row *row) {
 }
 
 // Nsight Systems also watches shells and helpers that never use CUDA. They are left out.
-static bool uses_cuda(Host *host, uint32_t pid) { return hmgeti(host->pids, pid) >= 0; }
+static bool uses_cuda(NsysHost *host, uint32_t pid) { return hmgeti(host->pids, pid) >= 0; }
 
-static void put_overhead(Host *host, Row *row, OverheadKind kind) {
+static void put_overhead(NsysHost *host, Row *row, OverheadKind kind) {
     Overhead overhead = {.pid = nsys_pid(row, "globalTid"),
                          .thread = nsys_thread(row),
                          .correlation = row_number(row, "correlationId"),
@@ -114,7 +114,7 @@ static void take_profiler_overhead(void *context, Row *row) {
     put_overhead(context, row, OVERHEAD_PROFILER);
 }
 
-static void put_rank(Host *host, uint32_t pid, int64_t rank) {
+static void put_rank(NsysHost *host, uint32_t pid, int64_t rank) {
     if (!uses_cuda(host, pid) || rank < 0 || rank > INT32_MAX) return;
     Process process = translate_process(host->profile, pid);
     process.rank = (int32_t)rank;
@@ -125,13 +125,13 @@ static void take_rank(void *context, Row *row) {
     put_rank(context, nsys_pid(row, "globalTid"), row_integer(row, "rank", UNKNOWN));
 }
 
-static void put_range(Host *host, Row *row, Range range) {
+static void put_nsys_range(NsysHost *host, Row *row, Range range) {
     Time start = nsys_time(host->nsys, row, "start");
     SET_TIMES(&range, start, range.kind == RANGE_MARK ? start : nsys_time(host->nsys, row, "end"));
     range.pid = nsys_pid(row, "globalTid");
     range.thread = nsys_thread(row);
     if (!uses_cuda(host, range.pid) && hmlen(host->pids))
-        omit(&host->unused, "ranges of processes that used no CUDA");
+        omissions_add(&host->unused, "ranges of processes that used no CUDA");
     else if (range.start == TIME_UNKNOWN)
         translate_drop(host->profile, range.pid);
     else
@@ -149,7 +149,7 @@ static size_t operator_length(const char *text) {
 }
 
 static void take_nvtx(void *context, Row *row) {
-    Host *host = context;
+    NsysHost *host = context;
     Profile *profile = host->profile;
     const char *text = row_string(row, "textId");
     if (!text) text = row_text(row, "text");
@@ -167,25 +167,25 @@ static void take_nvtx(void *context, Row *row) {
                type == NVTX_START_END || type == NVTXT_PUSH_POP || type == NVTXT_START_END) {
         bool mark = type == NVTX_MARK || type == NVTXT_MARK;
         size_t length = mark ? 0 : operator_length(text);
-        put_range(host, row,
-                  (Range){.name = profile_text(profile, text, length ? length : strlen(text)),
-                          .domain = hmget(host->domains, domain),
-                          .kind = mark     ? RANGE_MARK
-                                  : length ? RANGE_OPERATOR
-                                           : RANGE_NVTX});
+        put_nsys_range(host, row,
+                       (Range){.name = profile_text(profile, text, length ? length : strlen(text)),
+                               .domain = hmget(host->domains, domain),
+                               .kind = mark     ? RANGE_MARK
+                                       : length ? RANGE_OPERATOR
+                                                : RANGE_NVTX});
     }
 }
 
 static void take_library_call(void *context, Row *row) {
-    Host *host = context;
+    NsysHost *host = context;
     Text name = row_name(row, "textId", host->profile);
     if (!name) name = row_name(row, "nameId", host->profile);
     if (!name) name = profile_text_of(host->profile, LOST_NAME);
-    put_range(host, row, (Range){.name = name, .domain = host->library});
+    put_nsys_range(host, row, (Range){.name = name, .domain = host->library});
 }
 
 static void take_stream_name(void *context, Row *row) {
-    Host *host = context;
+    NsysHost *host = context;
     const char *name = row_text(row, "name");
     uint32_t pid = row_number(row, "processId");
     if (name && uses_cuda(host, pid))
@@ -193,8 +193,8 @@ static void take_stream_name(void *context, Row *row) {
                                             profile_text_of(host->profile, name)});
 }
 
-static void take_process(void *context, Row *row) {
-    Host *host = context;
+static void take_nsys_process(void *context, Row *row) {
+    NsysHost *host = context;
     uint32_t pid = nsys_pid(row, "globalPid");
     const char *name = row_text(row, "name");
     if (!name || !uses_cuda(host, pid)) return;
@@ -206,7 +206,7 @@ static void take_process(void *context, Row *row) {
 // Every helper process gets warnings that it has no CUDA events, which tell the user nothing.
 static void take_diagnostic(void *context, Row *row) {
     enum { WARNING = 2, ERROR = 3, FROM_DAEMON = 2 };
-    Host *host = context;
+    NsysHost *host = context;
     const char *text = row_text(row, "text");
     uint32_t severity = row_number(row, "severity"), pid = nsys_pid(row, "globalPid");
     bool of_session = !pid || row_number(row, "source") == FROM_DAEMON;
@@ -215,7 +215,7 @@ static void take_diagnostic(void *context, Row *row) {
         omissions_pass_on(host->profile, uses_cuda(host, pid) ? (int64_t)pid : UNKNOWN, text);
 }
 
-static void read_libraries(Host *host) {
+static void read_libraries(NsysHost *host) {
     static const struct {
         const char *table, *domain;
     } libraries[] = {
@@ -231,16 +231,16 @@ static void read_libraries(Host *host) {
 
 void nsys_read_host(Nsys *nsys) {
     Database *database = nsys->database;
-    Host host = {.nsys = nsys, .profile = nsys->profile};
+    NsysHost host = {.nsys = nsys, .profile = nsys->profile};
     database_each(database, "CUDA_CALLCHAINS", take_frame, &host);
-    database_each(database, ACTIVITY "RUNTIME", take_call, &host);
+    database_each(database, ACTIVITY "RUNTIME", take_nsys_call, &host);
     arreach(total, nsys->profile->totals) hmputs(host.pids, (__typeof__(*host.pids)){total->pid});
     database_each(database, ACTIVITY "OVERHEAD", take_driver_overhead, &host);
     database_each(database, "PROFILER_OVERHEAD", take_profiler_overhead, &host);
     database_each(database, "NVTX_EVENTS", take_nvtx, &host);
     database_each(database, "TARGET_INFO_NVTX_CUDA_STREAM", take_stream_name, &host);
     database_each(database, "MPI_RANKS", take_rank, &host);
-    database_each(database, "PROCESSES", take_process, &host);
+    database_each(database, "PROCESSES", take_nsys_process, &host);
     read_libraries(&host);
     database_each(database, "DIAGNOSTIC_EVENT", take_diagnostic, &host);
     omissions_tell_unused(&host.unused, host.profile);

@@ -12,7 +12,7 @@ Time nsys_time(const Nsys *nsys, Row *row, const char *column) {
     return time < -nsys->shift ? 0 : time + nsys->shift;
 }
 
-static Time find_shift(Database *database) {
+static Time find_time_shift(Database *database) {
     static const char *const tables[] = {ACTIVITY "KERNEL", ACTIVITY "MEMCPY", ACTIVITY "MEMSET",
                                          ACTIVITY "GRAPH_TRACE", ACTIVITY "RUNTIME"};
     Time earliest = 0;
@@ -23,12 +23,12 @@ static Time find_shift(Database *database) {
     return -earliest;
 }
 
-static MemoryKind memory_kind(Row *row, const char *column) {
+static MemoryKind nsys_memory_kind(Row *row, const char *column) {
     uint64_t kind = (uint64_t)row_integer(row, column, UNKNOWN) + 1; // one less than CUPTI's
     return kind < MEMORY_KINDS ? (MemoryKind)kind : MEMORY_UNKNOWN;
 }
 
-static void put_kernel(Nsys *nsys, Row *row, Text name) {
+static void put_nsys_kernel(Nsys *nsys, Row *row, Text name) {
     Kernel kernel = activity_kernel(row);
     NSYS_SET_TIMES(&kernel, nsys, row);
     kernel.pid = nsys_pid(row, "globalPid");
@@ -36,17 +36,17 @@ static void put_kernel(Nsys *nsys, Row *row, Text name) {
     PUT_TIMED(nsys->profile, &kernel);
 }
 
-static void take_kernel(void *context, Row *row) {
+static void take_nsys_kernel(void *context, Row *row) {
     Profile *profile = ((Nsys *)context)->profile;
     Text name = row_name(row, "demangledName", profile);
     if (!name) name = row_name(row, "mangledName", profile);
     if (!name) name = row_name(row, "shortName", profile);
-    put_kernel(context, row, name ? name : profile_text_of(profile, LOST_NAME));
+    put_nsys_kernel(context, row, name ? name : profile_text_of(profile, LOST_NAME));
 }
 
-static void take_graph(void *context, Row *row) { put_kernel(context, row, 0); }
+static void take_graph(void *context, Row *row) { put_nsys_kernel(context, row, 0); }
 
-static void put_managed(Nsys *nsys, Row *row, Managed managed) {
+static void put_nsys_managed(Nsys *nsys, Row *row, Managed managed) {
     Time start = nsys_time(nsys, row, "start");
     SET_TIMES(&managed, start,
               managed.kind == MANAGED_CPU_FAULT ? start : nsys_time(nsys, row, "end"));
@@ -55,14 +55,14 @@ static void put_managed(Nsys *nsys, Row *row, Managed managed) {
     PUT_TIMED(nsys->profile, &managed);
 }
 
-static void take_copy(void *context, Row *row) {
+static void take_nsys_copy(void *context, Row *row) {
     enum { FIRST_MIGRATION = 11 };
     static const ManagedKind migrations[] = {MANAGED_HTOD, MANAGED_DTOH, MANAGED_DTOD};
     Nsys *nsys = context;
     Copy copy = activity_copy(row);
     uint32_t migration = row_number(row, "copyKind") - FIRST_MIGRATION;
     if (migration < COUNT_OF(migrations)) {
-        put_managed(
+        put_nsys_managed(
             nsys, row,
             (Managed){.address = (uint64_t)row_integer(row, "virtualAddress", 0),
                       .amount = copy.bytes,
@@ -72,36 +72,36 @@ static void take_copy(void *context, Row *row) {
     }
     NSYS_SET_TIMES(&copy, nsys, row);
     copy.pid = nsys_pid(row, "globalPid");
-    copy.from_memory = memory_kind(row, "srcKind");
-    copy.to_memory = memory_kind(row, "dstKind");
+    copy.from_memory = nsys_memory_kind(row, "srcKind");
+    copy.to_memory = nsys_memory_kind(row, "dstKind");
     PUT_TIMED(nsys->profile, &copy);
 }
 
-static void take_memset(void *context, Row *row) {
+static void take_nsys_memset(void *context, Row *row) {
     Nsys *nsys = context;
     Copy fill = activity_copy(row);
     NSYS_SET_TIMES(&fill, nsys, row);
     fill.pid = nsys_pid(row, "globalPid");
     fill.kind = COPY_MEMSET;
-    fill.to_memory = memory_kind(row, "memKind");
+    fill.to_memory = nsys_memory_kind(row, "memKind");
     PUT_TIMED(nsys->profile, &fill);
 }
 
 static void take_cpu_fault(void *context, Row *row) {
-    put_managed(context, row,
-                (Managed){.address = (uint64_t)row_integer(row, "address", 0),
-                          .amount = 1,
-                          .kind = MANAGED_CPU_FAULT});
+    put_nsys_managed(context, row,
+                     (Managed){.address = (uint64_t)row_integer(row, "address", 0),
+                               .amount = 1,
+                               .kind = MANAGED_CPU_FAULT});
 }
 
 static void take_gpu_fault(void *context, Row *row) {
-    put_managed(context, row,
-                (Managed){.address = (uint64_t)row_integer(row, "address", 0),
-                          .amount = (uint32_t)row_integer(row, "numberOfPageFaults", 1),
-                          .kind = MANAGED_GPU_FAULT});
+    put_nsys_managed(context, row,
+                     (Managed){.address = (uint64_t)row_integer(row, "address", 0),
+                               .amount = (uint32_t)row_integer(row, "numberOfPageFaults", 1),
+                               .kind = MANAGED_GPU_FAULT});
 }
 
-static Sync sync_of(Row *row) {
+static Sync nsys_sync_of(Row *row) {
     return (Sync){.pid = nsys_pid(row, "globalPid"),
                   .correlation = row_number(row, "correlationId"),
                   .kind = SYNC_EVENT_RECORD,
@@ -110,16 +110,16 @@ static Sync sync_of(Row *row) {
                   .event = (uint32_t)row_integer(row, "eventId", NO_ID)};
 }
 
-static void take_wait(void *context, Row *row) {
-    translate_put_wait(((Nsys *)context)->profile, sync_of(row));
+static void take_nsys_wait(void *context, Row *row) {
+    translate_put_wait(((Nsys *)context)->profile, nsys_sync_of(row));
 }
 
-static void take_event(void *context, Row *row) {
-    Sync record = sync_of(row);
+static void take_nsys_event(void *context, Row *row) {
+    Sync record = nsys_sync_of(row);
     profile_put(((Nsys *)context)->profile, &record);
 }
 
-static void take_allocation(void *context, Row *row) {
+static void take_nsys_allocation(void *context, Row *row) {
     Nsys *nsys = context;
     profile_put(nsys->profile,
                 &(Allocation){.time = nsys_time(nsys, row, "start"),
@@ -128,12 +128,12 @@ static void take_allocation(void *context, Row *row) {
                               .pid = nsys_pid(row, "globalPid"),
                               .device = row_number(row, "deviceId"),
                               .correlation = row_number(row, "correlationId"),
-                              .memory = memory_kind(row, "memKind"),
+                              .memory = nsys_memory_kind(row, "memKind"),
                               .release = row_number(row, "memoryOperationType") == 1,
                               .async = row_integer(row, "localMemoryPoolAddress", 0) != 0});
 }
 
-static void take_stream(void *context, Row *row) {
+static void take_nsys_stream(void *context, Row *row) {
     Stream stream = activity_stream(row);
     stream.pid = row_number(row, "processId");
     profile_put(((Nsys *)context)->profile, &stream);
@@ -159,10 +159,10 @@ typedef struct {
         DeviceUse key; // a `pid` of 0 stands for any process
         uint32_t value;
     } * numbers;
-} Machine;
+} NsysCards;
 
 static void take_card(void *context, Row *row) {
-    Machine *machine = context;
+    NsysCards *machine = context;
     const char *name = row_text(row, "name");
     uint32_t id = row_number(row, "id");
     Device card = {
@@ -186,13 +186,13 @@ static void take_card(void *context, Row *row) {
 }
 
 static void take_card_number(void *context, Row *row) {
-    Machine *machine = context;
+    NsysCards *machine = context;
     DeviceUse number = {row_number(row, "pid"), row_number(row, "cudaId")};
     hmput(machine->numbers, number, row_number(row, "gpuId"));
 }
 
 static void read_devices(Nsys *nsys) {
-    Machine machine = {.profile = nsys->profile};
+    NsysCards machine = {.profile = nsys->profile};
     database_each(nsys->database, "TARGET_INFO_GPU", take_card, &machine);
     database_each(nsys->database, "TARGET_INFO_CUDA_DEVICE", take_card_number, &machine);
     DeviceUse *uses = translate_devices_in_use(nsys->profile);
@@ -211,27 +211,27 @@ static void read_devices(Nsys *nsys) {
     hmfree(machine.numbers);
 }
 
-static bool matches(Database *database) { return database_has(database, "StringIds"); }
+static bool is_nsys_export(Database *database) { return database_has(database, "StringIds"); }
 
-static void read_export(Database *database, Profile *profile) {
+static void read_nsys_export(Database *database, Profile *profile) {
     static const struct {
         const char *name;
         RowHandler *take;
     } tables[] = {
-        {ACTIVITY "KERNEL", take_kernel},
+        {ACTIVITY "KERNEL", take_nsys_kernel},
         {ACTIVITY "GRAPH_TRACE", take_graph},
-        {ACTIVITY "MEMCPY", take_copy},
-        {ACTIVITY "MEMSET", take_memset},
-        {ACTIVITY "SYNCHRONIZATION", take_wait},
-        {ACTIVITY "CUDA_EVENT", take_event},
+        {ACTIVITY "MEMCPY", take_nsys_copy},
+        {ACTIVITY "MEMSET", take_nsys_memset},
+        {ACTIVITY "SYNCHRONIZATION", take_nsys_wait},
+        {ACTIVITY "CUDA_EVENT", take_nsys_event},
         {"CUDA_UM_CPU_PAGE_FAULT_EVENTS", take_cpu_fault},
         {"CUDA_UM_GPU_PAGE_FAULT_EVENTS", take_gpu_fault},
-        {"CUDA_GPU_MEMORY_USAGE_EVENTS", take_allocation},
-        {"TARGET_INFO_CUDA_STREAM", take_stream},
+        {"CUDA_GPU_MEMORY_USAGE_EVENTS", take_nsys_allocation},
+        {"TARGET_INFO_CUDA_STREAM", take_nsys_stream},
         {"TARGET_INFO_CUDA_NULL_STREAM", take_default_stream},
         {"TARGET_INFO_CUDA_CONTEXT_INFO", take_default_stream},
     };
-    Nsys nsys = {database, profile, find_shift(database)};
+    Nsys nsys = {database, profile, find_time_shift(database)};
     database_load_strings(database, "StringIds", "id");
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         database_each(database, tables[i].name, tables[i].take, &nsys);
@@ -243,5 +243,5 @@ static void read_export(Database *database, Profile *profile) {
                        "cuda,nvtx`, with a release of nsys that is as new as the driver.");
 }
 
-const Reader reader_nsys = {"Nsight Systems", .matches_database = matches,
-                            .read_database = read_export};
+const Reader reader_nsys = {"Nsight Systems", .matches_database = is_nsys_export,
+                            .read_database = read_nsys_export};

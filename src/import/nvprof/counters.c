@@ -11,13 +11,13 @@
 typedef struct {
     Text file;
     uint32_t line;
-} SourceLine;
+} NvprofLine;
 
 typedef struct {
     Text kernel;
-    SourceLine place;
+    NvprofLine place;
     uint32_t count; // a Count
-} LineKey;
+} NvprofLineKey;
 
 typedef struct {
     Profile *profile;
@@ -31,11 +31,11 @@ typedef struct {
 
     struct {
         uint32_t key;
-        SourceLine value;
+        NvprofLine value;
     } * places;
     // Of the table of instructions that is being read.
     struct {
-        LineKey key;
+        NvprofLineKey key;
         double value;
     } * lines;
     struct {
@@ -45,10 +45,10 @@ typedef struct {
         Text key;
         uint32_t value;
     } * analysed_launches;
-} Counters;
+} NvprofCounters;
 
 static void take_launch(void *context, Row *row) {
-    Counters *counters = context;
+    NvprofCounters *counters = context;
     Kernel kernel = activity_kernel(row);
     Sample sample = {
         counters->pid,  .device = kernel.device, kernel.context,
@@ -59,17 +59,18 @@ static void take_launch(void *context, Row *row) {
     if (sample.kernel) hmput(counters->launches, kernel.correlation, sample);
 }
 
-static Sample *launch_of(Counters *counters, Row *row) {
+static Sample *launch_of(NvprofCounters *counters, Row *row) {
     ptrdiff_t at = hmgeti(counters->launches, row_number(row, "correlationId"));
-    if (at < 0) omit(&counters->gaps, "counts whose launch is missing");
+    if (at < 0) omissions_add(&counters->gaps, "counts whose launch is missing");
     return at < 0 ? NULL : &counters->launches[at].value;
 }
 
-static void put_value(Counters *counters, Row *row, const char *name, bool event, double value) {
+static void put_counter_value(NvprofCounters *counters, Row *row, const char *name, bool event,
+                              double value) {
     Sample *sample = launch_of(counters, row);
     counters->unnamed += !name;
     if (!sample || !name) return;
-    if (!isfinite(value)) return omit(&counters->gaps, UNMEASURED_VALUES);
+    if (!isfinite(value)) return omissions_add(&counters->gaps, UNMEASURED_VALUES);
     if (!sample->id) {
         sample->id = ++counters->samples;
         profile_put(counters->profile, sample);
@@ -82,31 +83,31 @@ static void put_value(Counters *counters, Row *row, const char *name, bool event
 static void take_metric(void *context, Row *row) {
     enum { FLAG_OVERFLOWED = 1, FLAG_INVALID = 2 };
     if (row_number(row, "flags") & (FLAG_OVERFLOWED | FLAG_INVALID))
-        return omit(&((Counters *)context)->gaps, UNMEASURED_VALUES);
+        return omissions_add(&((NvprofCounters *)context)->gaps, UNMEASURED_VALUES);
     const Metric *metric = legacy_metric(row_number(row, "id"));
     union {
         uint64_t whole;
         double real;
     } value = {row_packed(row, "value", 0, metric && metric->unit == UNIT_LEVEL ? 4 : 8)};
     bool real = metric && (metric->unit == UNIT_RATIO || metric->unit == UNIT_PERCENT);
-    put_value(context, row, metric ? metric->name : NULL, false,
-              real ? value.real : (double)value.whole);
+    put_counter_value(context, row, metric ? metric->name : NULL, false,
+                      real ? value.real : (double)value.whole);
 }
 
 static void take_event(void *context, Row *row) {
-    put_value(context, row, legacy_event(row_number(row, "id")), true,
-              (double)row_integer(row, "value", 0));
+    put_counter_value(context, row, legacy_event(row_number(row, "id")), true,
+                      (double)row_integer(row, "value", 0));
 }
 
-static void take_place(void *context, Row *row) {
-    Counters *counters = context;
-    SourceLine place = {row_name(row, "fileName", counters->profile),
+static void take_source_locator(void *context, Row *row) {
+    NvprofCounters *counters = context;
+    NvprofLine place = {row_name(row, "fileName", counters->profile),
                         row_number(row, "lineNumber")};
     if (place.line) hmput(counters->places, row_number(row, "id"), place);
 }
 
 // Adds to a count of the line that has the row's instruction.
-static void add_count(Counters *counters, Row *row, Count count, double value) {
+static void add_line_count(NvprofCounters *counters, Row *row, Count count, double value) {
     const Sample *launch = launch_of(counters, row);
     if (!launch || value < 0) return;
     if (hmgeti(counters->analysed, launch->correlation) < 0) {
@@ -114,54 +115,56 @@ static void add_count(Counters *counters, Row *row, Count count, double value) {
         uint32_t launches = hmget(counters->analysed_launches, launch->kernel) + 1;
         hmput(counters->analysed_launches, launch->kernel, launches);
     }
-    LineKey key = {launch->kernel, hmget(counters->places, row_number(row, "sourceLocatorId")),
-                   count};
+    NvprofLineKey key = {launch->kernel,
+                         hmget(counters->places, row_number(row, "sourceLocatorId")), count};
     value += hmget(counters->lines, key);
     hmput(counters->lines, key, value);
 }
 
-static double amount(Row *row, const char *column) { return (double)row_integer(row, column, 0); }
+static double column_amount(Row *row, const char *column) {
+    return (double)row_integer(row, column, 0);
+}
 
-static bool is_load(Row *row) { return row_number(row, "flags") & 1 << 8; }
+static bool row_is_load(Row *row) { return row_number(row, "flags") & 1 << 8; }
 
 static void take_global_access(void *context, Row *row) {
-    bool load = is_load(row);
-    add_count(context, row, load ? COUNT_GLOBAL_LOAD_REQUESTS : COUNT_GLOBAL_STORE_REQUESTS,
-              amount(row, "executed"));
-    add_count(context, row, load ? COUNT_GLOBAL_LOAD_SECTORS : COUNT_GLOBAL_STORE_SECTORS,
-              amount(row, "l2_transactions"));
-    add_count(context, row,
-              load ? COUNT_GLOBAL_LOAD_IDEAL_SECTORS : COUNT_GLOBAL_STORE_IDEAL_SECTORS,
-              amount(row, "theoreticalL2Transactions"));
+    bool load = row_is_load(row);
+    add_line_count(context, row, load ? COUNT_GLOBAL_LOAD_REQUESTS : COUNT_GLOBAL_STORE_REQUESTS,
+                   column_amount(row, "executed"));
+    add_line_count(context, row, load ? COUNT_GLOBAL_LOAD_SECTORS : COUNT_GLOBAL_STORE_SECTORS,
+                   column_amount(row, "l2_transactions"));
+    add_line_count(context, row,
+                   load ? COUNT_GLOBAL_LOAD_IDEAL_SECTORS : COUNT_GLOBAL_STORE_IDEAL_SECTORS,
+                   column_amount(row, "theoreticalL2Transactions"));
 }
 
 static void take_shared_access(void *context, Row *row) {
-    bool load = is_load(row);
-    double passes = amount(row, "sharedTransactions");
-    add_count(context, row, load ? COUNT_SHARED_LOAD_REQUESTS : COUNT_SHARED_STORE_REQUESTS,
-              amount(row, "executed"));
-    add_count(context, row, load ? COUNT_SHARED_LOAD_WAVEFRONTS : COUNT_SHARED_STORE_WAVEFRONTS,
-              passes);
-    add_count(context, row, load ? COUNT_SHARED_LOAD_CONFLICTS : COUNT_SHARED_STORE_CONFLICTS,
-              passes - amount(row, "theoreticalSharedTransactions"));
+    bool load = row_is_load(row);
+    double passes = column_amount(row, "sharedTransactions");
+    add_line_count(context, row, load ? COUNT_SHARED_LOAD_REQUESTS : COUNT_SHARED_STORE_REQUESTS,
+                   column_amount(row, "executed"));
+    add_line_count(context, row,
+                   load ? COUNT_SHARED_LOAD_WAVEFRONTS : COUNT_SHARED_STORE_WAVEFRONTS, passes);
+    add_line_count(context, row, load ? COUNT_SHARED_LOAD_CONFLICTS : COUNT_SHARED_STORE_CONFLICTS,
+                   passes - column_amount(row, "theoreticalSharedTransactions"));
 }
 
 static void take_branch(void *context, Row *row) {
-    add_count(context, row, COUNT_BRANCHES, amount(row, "executed"));
-    add_count(context, row, COUNT_DIVERGENT_BRANCHES, amount(row, "diverged"));
+    add_line_count(context, row, COUNT_BRANCHES, column_amount(row, "executed"));
+    add_line_count(context, row, COUNT_DIVERGENT_BRANCHES, column_amount(row, "diverged"));
 }
 
 static void take_instruction(void *context, Row *row) {
-    add_count(context, row, COUNT_INSTRUCTIONS, amount(row, "executed"));
-    add_count(context, row, COUNT_THREAD_INSTRUCTIONS, amount(row, "threadsExecuted"));
+    add_line_count(context, row, COUNT_INSTRUCTIONS, column_amount(row, "executed"));
+    add_line_count(context, row, COUNT_THREAD_INSTRUCTIONS, column_amount(row, "threadsExecuted"));
 }
 
 // Reads a table, and adds the counts on lines that it gave, if any.
-static void read_table(Database *database, Counters *counters, const char *table,
-                       RowHandler *take) {
+static void read_counter_table(Database *database, NvprofCounters *counters, const char *table,
+                               RowHandler *take) {
     database_each(database, table, take, counters);
     for (ptrdiff_t i = 0; i < hmlen(counters->lines); i++) {
-        LineKey key = counters->lines[i].key;
+        NvprofLineKey key = counters->lines[i].key;
         profile_put(counters->profile,
                     &(LineCount){counters->lines[i].value, counters->pid, key.kernel,
                                  key.place.file, key.place.line,
@@ -189,12 +192,12 @@ void nvprof_read_counters(Database *database, Profile *profile, uint32_t pid) {
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         any |= database_least(database, tables[i].name, "_id_", 0) != 0;
     if (!any) return;
-    Counters counters = {profile, .pid = pid};
+    NvprofCounters counters = {profile, .pid = pid};
     database_each(database, ACTIVITY "KERNEL", take_launch, &counters);
     database_each(database, ACTIVITY "CONCURRENT_KERNEL", take_launch, &counters);
-    database_each(database, ACTIVITY "SOURCE_LOCATOR", take_place, &counters);
+    database_each(database, ACTIVITY "SOURCE_LOCATOR", take_source_locator, &counters);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        read_table(database, &counters, tables[i].name, tables[i].take);
+        read_counter_table(database, &counters, tables[i].name, tables[i].take);
     if (counters.unnamed)
         profile_notice(profile, NOTICE_WARNING,
                        "%lld values of metrics or events are left out, because their numbers are "

@@ -320,7 +320,7 @@ static const Numbered events[] = {
     {"warps_launched", {0x4000044, 0x5000048, 0x6000044}},
 };
 
-static const char *name_of(const Numbered *table, size_t count, uint32_t id) {
+static const char *name_with_number(const Numbered *table, size_t count, uint32_t id) {
     for (const Numbered *row = table; row < table + count; row++)
         for (size_t i = 0; i < COUNT_OF(row->ids) && row->ids[i]; i++)
             if (row->ids[i] == id) return row->name;
@@ -329,8 +329,8 @@ static const char *name_of(const Numbered *table, size_t count, uint32_t id) {
 
 const Metric *legacy_metric(uint32_t id) {
     const Metric *metric = id > METRIC_ID_BASE ? metric_with_id(id - METRIC_ID_BASE) : NULL;
-    const char *name = metric ? NULL : name_of(metrics, COUNT_OF(metrics), id);
+    const char *name = metric ? NULL : name_with_number(metrics, COUNT_OF(metrics), id);
     return name ? metric_named(name, false) : metric;
 }
 
-const char *legacy_event(uint32_t id) { return name_of(events, COUNT_OF(events), id); }
+const char *legacy_event(uint32_t id) { return name_with_number(events, COUNT_OF(events), id); }

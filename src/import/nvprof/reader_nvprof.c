@@ -37,7 +37,7 @@ static uint32_t object_part(Row *row, size_t index) {
 }
 
 // String 0 is "-- null --".
-static Text name_of(Nvprof *nvprof, Row *row, const char *column) {
+static Text name_in_column(Nvprof *nvprof, Row *row, const char *column) {
     return row_number(row, column) ? row_name(row, column, nvprof->profile) : 0;
 }
 
@@ -50,19 +50,19 @@ static void set_times(Time *start, Time *end, Row *row) {
     translate_times(start, end, from ? from : TIME_UNKNOWN, row_integer(row, "end", 0));
 }
 
-static void take_process(void *context, Row *row) {
+static void take_nvprof_process(void *context, Row *row) {
     Nvprof *nvprof = context;
     if (row_number(row, "objectKind") != OBJECT_PROCESS) return;
     if (!nvprof->pid) nvprof->pid = object_part(row, 0);
     Process process = translate_process(nvprof->profile, nvprof->pid);
-    process.command = name_of(nvprof, row, "name");
+    process.command = name_in_column(nvprof, row, "name");
     profile_put(nvprof->profile, &process);
 }
 
 static void take_label(void *context, Row *row) {
     Nvprof *nvprof = context;
     Label label = {
-        .pid = nvprof->pid, .id = object_part(row, 1), .name = name_of(nvprof, row, "name")};
+        .pid = nvprof->pid, .id = object_part(row, 1), .name = name_in_column(nvprof, row, "name")};
     switch (row_number(row, "objectKind")) {
     case OBJECT_THREAD: label.kind = LABEL_THREAD; break;
     case OBJECT_CONTEXT: label.kind = LABEL_CONTEXT; break;
@@ -73,7 +73,7 @@ static void take_label(void *context, Row *row) {
     profile_put(nvprof->profile, &label);
 }
 
-static void take_call(void *context, Row *row) {
+static void take_nvprof_call(void *context, Row *row) {
     Nvprof *nvprof = context;
     bool driver = nvprof->api == API_DRIVER;
     uint32_t id = row_number(row, "cbid");
@@ -93,36 +93,36 @@ static void take_call(void *context, Row *row) {
     PUT_TIMED(nvprof->profile, &call);
 }
 
-static void take_kernel(void *context, Row *row) {
+static void take_nvprof_kernel(void *context, Row *row) {
     Nvprof *nvprof = context;
     Kernel kernel = activity_kernel(row);
     SET_PROCESS_AND_TIMES(&kernel, nvprof, row);
-    kernel.name = name_of(nvprof, row, "name");
+    kernel.name = name_in_column(nvprof, row, "name");
     if (!kernel.name) kernel.name = profile_text_of(nvprof->profile, LOST_NAME);
     PUT_TIMED(nvprof->profile, &kernel);
 }
 
-static MemoryKind memory_kind(Row *row, const char *column) {
+static MemoryKind nvprof_memory_kind(Row *row, const char *column) {
     uint32_t kind = row_number(row, column);
     return kind < MEMORY_KINDS ? kind : MEMORY_UNKNOWN;
 }
 
-static void take_copy(void *context, Row *row) {
+static void take_nvprof_copy(void *context, Row *row) {
     Nvprof *nvprof = context;
     Copy copy = activity_copy(row);
     SET_PROCESS_AND_TIMES(&copy, nvprof, row);
-    copy.from_memory = memory_kind(row, "srcKind");
-    copy.to_memory = memory_kind(row, "dstKind");
+    copy.from_memory = nvprof_memory_kind(row, "srcKind");
+    copy.to_memory = nvprof_memory_kind(row, "dstKind");
     copy.async = row_number(row, "flags") & COPY_FLAG_ASYNC;
     PUT_TIMED(nvprof->profile, &copy);
 }
 
-static void take_memset(void *context, Row *row) {
+static void take_nvprof_memset(void *context, Row *row) {
     Nvprof *nvprof = context;
     Copy fill = activity_copy(row);
     SET_PROCESS_AND_TIMES(&fill, nvprof, row);
     fill.kind = COPY_MEMSET;
-    fill.to_memory = memory_kind(row, "memoryKind");
+    fill.to_memory = nvprof_memory_kind(row, "memoryKind");
     fill.async = row_number(row, "flags") & COPY_FLAG_ASYNC;
     PUT_TIMED(nvprof->profile, &fill);
 }
@@ -160,7 +160,8 @@ static void place_managed(Managed *event, Row *row) {
 static void take_managed(void *context, Row *row) {
     Nvprof *nvprof = context;
     uint32_t kind = row_number(row, "counterKind");
-    if (!kind || kind > MANAGED_DTOD) return omit(&nvprof->lost, "managed events of unknown kinds");
+    if (!kind || kind > MANAGED_DTOD)
+        return omissions_add(&nvprof->lost, "managed events of unknown kinds");
     bool migration = kind == MANAGED_HTOD || kind == MANAGED_DTOH || kind == MANAGED_DTOD;
     // A CPU fault's value is the address of the instruction.
     bool valued = kind != MANAGED_CPU_FAULT && kind != MANAGED_THROTTLING;
@@ -176,7 +177,7 @@ static void take_managed(void *context, Row *row) {
     PUT_TIMED(nvprof->profile, &managed);
 }
 
-static Sync sync_of(Nvprof *nvprof, Row *row, const char *event_column) {
+static Sync nvprof_sync_of(Nvprof *nvprof, Row *row, const char *event_column) {
     return (Sync){nvprof->pid,
                   row_number(row, "correlationId"),
                   SYNC_EVENT_RECORD,
@@ -185,16 +186,16 @@ static Sync sync_of(Nvprof *nvprof, Row *row, const char *event_column) {
                   row_number(row, event_column)};
 }
 
-static void take_wait(void *context, Row *row) {
-    translate_put_wait(((Nvprof *)context)->profile, sync_of(context, row, "cudaEventId"));
+static void take_nvprof_wait(void *context, Row *row) {
+    translate_put_wait(((Nvprof *)context)->profile, nvprof_sync_of(context, row, "cudaEventId"));
 }
 
 static void take_event_record(void *context, Row *row) {
-    Sync record = sync_of(context, row, "eventId");
+    Sync record = nvprof_sync_of(context, row, "eventId");
     profile_put(((Nvprof *)context)->profile, &record);
 }
 
-static void take_stream(void *context, Row *row) {
+static void take_nvprof_stream(void *context, Row *row) {
     Nvprof *nvprof = context;
     Stream stream = activity_stream(row);
     stream.pid = nvprof->pid;
@@ -218,8 +219,8 @@ static void take_marker(void *context, Row *row) {
     if (!(flags & MARKER_END)) {
         range.start = time;
         range.thread = object_part(row, 1);
-        range.name = name_of(nvprof, row, "name");
-        range.domain = name_of(nvprof, row, "domain");
+        range.name = name_in_column(nvprof, row, "name");
+        range.domain = name_in_column(nvprof, row, "domain");
         if (flags & MARKER_START)
             range.end = TIME_UNKNOWN;
         else
@@ -248,14 +249,14 @@ static void take_overhead(void *context, Row *row) {
 }
 
 // A row spans the life of an allocation.
-static void take_allocation(void *context, Row *row) {
+static void take_nvprof_allocation(void *context, Row *row) {
     Nvprof *nvprof = context;
     Time end;
     Allocation allocation = {.address = (uint64_t)row_integer(row, "address", 0),
                              .bytes = translate_bytes(row_integer(row, "bytes", UNKNOWN)),
                              .pid = nvprof->pid,
                              .device = row_number(row, "deviceId"),
-                             .memory = memory_kind(row, "memoryKind")};
+                             .memory = nvprof_memory_kind(row, "memoryKind")};
     set_times(&allocation.time, &end, row);
     profile_put(nvprof->profile, &allocation);
     allocation.time = end;
@@ -290,7 +291,7 @@ static void take_device(void *context, Row *row) {
         .memory_bytes_per_second = (uint64_t)row_integer(row, "globalMemoryBandwidth", 0) * 1000,
         .pid = nvprof->pid,
         .id = row_number(row, "id"),
-        .name = name_of(nvprof, row, "name"),
+        .name = name_in_column(nvprof, row, "name"),
         .major = row_number(row, "computeCapabilityMajor"),
         .minor = row_number(row, "computeCapabilityMinor"),
         .sm_count = row_number(row, "numMultiprocessors"),
@@ -305,7 +306,7 @@ static void take_device(void *context, Row *row) {
     hmput(nvprof->devices, device.id, device);
 }
 
-static void take_link(void *context, Row *row) {
+static void take_pcie_link(void *context, Row *row) {
     enum { LINK_OF_GPU = 0 };
     Nvprof *nvprof = context;
     ptrdiff_t at = hmgeti(nvprof->devices, (uint32_t)row_packed(row, "id", 0, 4));
@@ -328,35 +329,35 @@ static void put_devices(Nvprof *nvprof) {
 
 static void read_calls(Database *database, Nvprof *nvprof) {
     nvprof->api = API_RUNTIME;
-    database_each(database, ACTIVITY "RUNTIME", take_call, nvprof);
+    database_each(database, ACTIVITY "RUNTIME", take_nvprof_call, nvprof);
     nvprof->api = API_DRIVER;
-    database_each(database, ACTIVITY "DRIVER", take_call, nvprof);
+    database_each(database, ACTIVITY "DRIVER", take_nvprof_call, nvprof);
 }
 
-static void read_profile(Database *database, Profile *profile) {
+static void read_nvprof_database(Database *database, Profile *profile) {
     static const struct {
         const char *name;
         RowHandler *take;
     } tables[] = {
-        {ACTIVITY "NAME", take_process},
+        {ACTIVITY "NAME", take_nvprof_process},
         {ACTIVITY "NAME", take_label},
-        {ACTIVITY "CONCURRENT_KERNEL", take_kernel},
-        {ACTIVITY "KERNEL", take_kernel},
-        {ACTIVITY "CDP_KERNEL", take_kernel},
-        {ACTIVITY "MEMCPY", take_copy},
-        {ACTIVITY "MEMCPY2", take_copy},
-        {ACTIVITY "MEMSET", take_memset},
+        {ACTIVITY "CONCURRENT_KERNEL", take_nvprof_kernel},
+        {ACTIVITY "KERNEL", take_nvprof_kernel},
+        {ACTIVITY "CDP_KERNEL", take_nvprof_kernel},
+        {ACTIVITY "MEMCPY", take_nvprof_copy},
+        {ACTIVITY "MEMCPY2", take_nvprof_copy},
+        {ACTIVITY "MEMSET", take_nvprof_memset},
         {ACTIVITY "UNIFIED_MEMORY_COUNTER", take_managed},
-        {ACTIVITY "SYNCHRONIZATION", take_wait},
+        {ACTIVITY "SYNCHRONIZATION", take_nvprof_wait},
         {ACTIVITY "CUDA_EVENT", take_event_record},
-        {ACTIVITY "STREAM", take_stream},
+        {ACTIVITY "STREAM", take_nvprof_stream},
         {ACTIVITY "CONTEXT", take_context},
         {ACTIVITY "MARKER", take_marker},
         {ACTIVITY "OVERHEAD", take_overhead},
-        {ACTIVITY "MEMORY", take_allocation},
+        {ACTIVITY "MEMORY", take_nvprof_allocation},
         {ACTIVITY "ENVIRONMENT", take_sensors},
         {ACTIVITY "DEVICE", take_device},
-        {ACTIVITY "PCIE", take_link},
+        {ACTIVITY "PCIE", take_pcie_link},
     };
     Nvprof nvprof = {.profile = profile};
     database_load_strings(database, "StringTable", "_id_");
@@ -371,6 +372,7 @@ static void read_profile(Database *database, Profile *profile) {
     nvprof_read_counters(database, profile, nvprof.pid);
 }
 
-static bool matches(Database *database) { return database_has(database, "StringTable"); }
+static bool is_nvprof_database(Database *database) { return database_has(database, "StringTable"); }
 
-const Reader reader_nvprof = {"nvprof", .matches_database = matches, .read_database = read_profile};
+const Reader reader_nvprof = {"nvprof", .matches_database = is_nvprof_database,
+                              .read_database = read_nvprof_database};

@@ -16,12 +16,12 @@
 typedef struct {
     char *text;
     int64_t pid; // of its run, or UNKNOWN until the next results begin
-} Warning;
+} LogWarning;
 
 typedef struct {
     Profile *profile;
     LogOmissions omissions;
-    Warning *warnings;
+    LogWarning *warnings;
     size_t placed_warnings; // those before this have their run
     LogRun *runs;
     size_t run; // the current one
@@ -37,10 +37,10 @@ typedef struct {
     size_t line, rows, bad_rows, headers;
     Error first_fault;
     bool cut_short;
-} Log;
+} NvprofLog;
 
 // Makes the latest run with that pid the current one, or starts another.
-static LogRun *choose_run(Log *log, uint32_t pid, bool another) {
+static LogRun *choose_run(NvprofLog *log, uint32_t pid, bool another) {
     ptrdiff_t known = hmgeti(log->latest, pid);
     if (known >= 0 && !another) return &log->runs[log->run = log->latest[known].value];
     uint32_t unique = pid;
@@ -52,12 +52,12 @@ static LogRun *choose_run(Log *log, uint32_t pid, bool another) {
     return &arrlast(log->runs);
 }
 
-static LogRun *current_run(Log *log) {
+static LogRun *current_run(NvprofLog *log) {
     return log->runs ? &log->runs[log->run] : choose_run(log, 0, true);
 }
 
 // What follows "==123== " or "======== " in a line, or NULL. `*mark` is where that begins.
-static const char *status_of(const char *line, uint32_t *pid, const char **mark) {
+static const char *status_in_line(const char *line, uint32_t *pid, const char **mark) {
     for (const char *at = line; (at = strstr(at, "==")); at += strspn(at, "=")) {
         size_t digits = strspn(at + 2, "0123456789");
         const char *after = at + 2 + digits;
@@ -74,16 +74,17 @@ static const char *after_words(const char *text, const char *words) {
 }
 
 // A line that names the device or kernel of the rows below it.
-static bool take_heading(Log *log, const char *text) {
+static bool take_heading(NvprofLog *log, const char *text) {
     const char *device = after_words(text, "Device \""), *kernel = after_words(text, "Kernel: ");
     if (device)
-        current_run(log)->device = run_device(current_run(log), device, strcspn(device, "\""), 0);
+        current_run(log)->device =
+            log_device_named(current_run(log), device, strcspn(device, "\""), 0);
     if (kernel) current_run(log)->kernel = profile_text_of(log->profile, kernel);
     return device || kernel;
 }
 
 // With no pid, a warning comes before its results, and an error after them.
-static bool take_warning(Log *log, uint32_t pid, const char *text) {
+static bool take_warning(NvprofLog *log, uint32_t pid, const char *text) {
     const char *warning = after_words(text, "Warning: ");
     bool is_error = after_words(text, "Error: ") || after_words(text, "Execution timeout");
     if (!warning && !is_error) return false;
@@ -91,32 +92,34 @@ static bool take_warning(Log *log, uint32_t pid, const char *text) {
     int64_t owner = known >= 0 ? (int64_t)log->runs[log->latest[known].value].pid
                     : is_error && !pid && log->runs ? (int64_t)current_run(log)->pid
                                                     : UNKNOWN;
-    arrput(log->warnings, ((Warning){xstrdup(warning ? warning : text), owner}));
+    arrput(log->warnings, ((LogWarning){xstrdup(warning ? warning : text), owner}));
     return true;
 }
 
-static void place_warnings(Log *log, const LogRun *run) {
+static void place_warnings(NvprofLog *log, const LogRun *run) {
     for (; log->placed_warnings < arrlenu(log->warnings); log->placed_warnings++)
         if (log->warnings[log->placed_warnings].pid == UNKNOWN)
             log->warnings[log->placed_warnings].pid = run->pid;
 }
 
 // The headings of the parts that have no table of ours.
-static void omit_if_unread(Log *log, const char *text) {
+static void omit_if_unread(NvprofLog *log, const char *text) {
     static const char *const unread[] = {"System profiling result", "CPU profiling result",
                                          "Dependency Analysis", "NVLink", "PCI"};
     for (size_t i = 0; i < COUNT_OF(unread); i++) {
         if (strncasecmp(text, unread[i], strlen(unread[i])) != 0) continue;
         char *kind = xasprintf("section \"%s\"", unread[i]);
-        omit(&log->omissions.unused, kind);
+        omissions_add(&log->omissions.unused, kind);
         free(kind);
-        table_free(&log->table);
+        log_table_free(&log->table);
     }
-    if (after_words(text, "Range \"")) omit(&log->omissions.unused, "tables of NVTX ranges");
-    if (after_words(text, "Open")) omit(&log->omissions.unused, "tables of OpenACC or OpenMP");
+    if (after_words(text, "Range \""))
+        omissions_add(&log->omissions.unused, "tables of NVTX ranges");
+    if (after_words(text, "Open"))
+        omissions_add(&log->omissions.unused, "tables of OpenACC or OpenMP");
 }
 
-static void take_status(Log *log, uint32_t pid, const char *text) {
+static void take_status(NvprofLog *log, uint32_t pid, const char *text) {
     if (take_warning(log, pid, text)) return;
     omit_if_unread(log, text);
     const char *command = after_words(text, "Profiling application: ");
@@ -127,11 +130,11 @@ static void take_status(Log *log, uint32_t pid, const char *text) {
     bool heading = range || after_words(text, "Device \"") || strstr(text, " result:");
     if (!command && !starts && !results && !calls && !(heading && (known || pid)))
         return; // progress, or the program's own ruled line
-    table_free(&log->table);
+    log_table_free(&log->table);
     LogRun *run = known ? choose_run(log, pid, false) : NULL;
     if (!run || starts || (run->has_tables && (command || (results && !pid))))
         run = choose_run(log, pid, true);
-    run_end_group(run);
+    log_end_summary_group(run);
     run->about_calls = calls;
     if (results) {
         run->has_tables = true;
@@ -162,7 +165,7 @@ static bool resembles_header(const char *line) {
            strstr(line, "Stream");
 }
 
-static void note_fault(Log *log) {
+static void count_bad_row(NvprofLog *log) {
     const LogTable *table = &log->table;
     if (log->bad_rows++) return;
     if (!*table->fault->title)
@@ -176,7 +179,7 @@ static void note_fault(Log *log) {
 }
 
 // Whether a last line with no ending has lost some of its row.
-static bool is_cut(const LogTable *table, const char *line) {
+static bool row_is_cut(const LogTable *table, const char *line) {
     int depth = 0;
     for (const char *at = line; *at; at++)
         depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
@@ -201,14 +204,16 @@ static bool is_shifted_row(const LogTable *table, const char *name) {
     return with_units >= 2 || (table->separator && has_words && resembles_row(table));
 }
 
-static void take_row(Log *log, const char *line, bool ended) {
+static void take_log_row(NvprofLog *log, const char *line, bool ended) {
     static void (*const readers[])(LogRun *, LogTable *) = {
-        [TABLE_SUMMARY] = run_summary_row, [TABLE_TRACE] = run_trace_row,
-        [TABLE_METRICS] = run_metric_row,  [TABLE_LAUNCH_METRICS] = run_launch_metrics_row,
-        [TABLE_MANAGED] = run_managed_row,
+        [TABLE_SUMMARY] = log_read_summary_row,
+        [TABLE_TRACE] = log_read_trace_row,
+        [TABLE_METRICS] = log_read_metric_row,
+        [TABLE_LAUNCH_METRICS] = log_read_launch_metrics_row,
+        [TABLE_MANAGED] = log_read_managed_row,
     };
     LogTable *table = &log->table;
-    if (!table_split(table, line)) return;
+    if (!log_table_split(table, line)) return;
     // No name begins as a number does: this is the program printing numbers.
     ColumnKind name = table->places[COLUMN_NAME]     ? COLUMN_NAME
                       : table->places[COLUMN_METRIC] ? COLUMN_METRIC
@@ -218,9 +223,9 @@ static void take_row(Log *log, const char *line, bool ended) {
     if (isdigit((unsigned char)initial) || initial == '-') {
         if (!ended || !is_shifted_row(table, table_cell(table, name))) return;
         cell_reject(table, name, "a name");
-        return note_fault(log);
+        return count_bad_row(log);
     }
-    if (!ended && is_cut(table, line) && strpbrk(line, "0123456789")) {
+    if (!ended && row_is_cut(table, line) && strpbrk(line, "0123456789")) {
         log->cut_short = true;
         return;
     }
@@ -231,13 +236,13 @@ static void take_row(Log *log, const char *line, bool ended) {
     } else if (!ended && (table->values || strchr("0123456789\" ", *line))) {
         log->cut_short = true;
     } else if (resembles_row(table) && (initial || !table->separator || strchr(line, '"'))) {
-        note_fault(log);
+        count_bad_row(log);
     }
 }
 
 // Takes off what a spreadsheet adds: empty cells at the end, and quotes round a line that it took
 // for one cell.
-static char *tidy(char *line) {
+static char *strip_spreadsheet_marks(char *line) {
     size_t length = strlen(line);
     while (length && strchr(",; \t", line[length - 1])) length--;
     line[length] = '\0';
@@ -251,7 +256,7 @@ static char *tidy(char *line) {
 }
 
 // Takes out what a terminal or a web page adds: colour codes, and spaces that do not break.
-static void make_plain(char *line) {
+static void strip_terminal_codes(char *line) {
     char *out = line += strcspn(line, "\033\xc2");
     for (const char *at = line; *at; at++) {
         size_t code = text_starts_with(at, "\033[") ? 2 + strspn(at + 2, "0123456789;?") : 0;
@@ -265,34 +270,34 @@ static void make_plain(char *line) {
     *out = '\0';
 }
 
-static void take_line(void *context, char *line, bool ended) {
-    Log *log = context;
+static void take_log_line(void *context, char *line, bool ended) {
+    NvprofLog *log = context;
     log->line++;
-    make_plain(line);
+    strip_terminal_codes(line);
     char *whole = line;
     if (text_starts_with(line, log->prefix)) line += strlen(log->prefix);
-    if (ended || log->table.kind == TABLE_NONE) line = tidy(line);
+    if (ended || log->table.kind == TABLE_NONE) line = strip_spreadsheet_marks(line);
     const char *text = line + strspn(line, " \t"), *mark;
     log->cut_short |= !*text && !ended && log->table.kind; // within a row's indentation
     if (!*text) return;
     bool header_due = log->header_due;
     log->header_due = false;
     uint32_t pid;
-    const char *status = status_of(line, &pid, &mark);
+    const char *status = status_in_line(line, &pid, &mark);
     if (status) {
         status += strspn(status, " ");
         if (after_words(status, "Profiling result"))
             snprintf(log->prefix, sizeof log->prefix, "%.*s",
                      *whole == '"' ? 0 : (int)(mark - whole), whole);
         take_status(log, pid, status);
-    } else if (table_begin(&log->table, line)) {
+    } else if (log_table_begin(&log->table, line)) {
         log->headers++;
-        run_end_group(current_run(log));
+        log_end_summary_group(current_run(log));
         current_run(log)->has_tables = true;
         current_run(log)->about_other = false;
     } else if (log->table.kind && !(log->in_range && log->table.kind == TABLE_SUMMARY) &&
-               !take_heading(log, text) && !run_total_line(current_run(log), text)) {
-        take_row(log, line, ended);
+               !take_heading(log, text) && !log_read_total_line(current_run(log), text)) {
+        take_log_row(log, line, ended);
     } else if (header_due && ended && resembles_header(text)) {
         log->headers++;
         if (!log->bad_rows++)
@@ -303,9 +308,9 @@ static void take_line(void *context, char *line, bool ended) {
     }
 }
 
-static void finish_runs(Log *log) {
+static void finish_runs(NvprofLog *log) {
     arreach(run, log->runs) {
-        run_end_group(run);
+        log_end_summary_group(run);
         Process process = translate_process(log->profile, run->pid);
         if (process.partial)
             profile_notice(log->profile, NOTICE_WARNING,
@@ -317,11 +322,11 @@ static void finish_runs(Log *log) {
                            run->pid);
         process.partial |= !run->has_tables;
         profile_put(log->profile, &process);
-        run_finish(run);
+        log_finish_run(run);
     }
 }
 
-static bool judge(Log *log, Error *error) {
+static bool check_log_is_usable(NvprofLog *log, Error *error) {
     if (log->bad_rows > log->rows)
         return error_set(error, "%s. If a spreadsheet saved the log, use it as nvprof wrote it",
                          log->first_fault.message);
@@ -344,12 +349,12 @@ static bool judge(Log *log, Error *error) {
     return true;
 }
 
-static bool read_log(Input *input, Profile *profile, Error *error) {
-    Log log = {.profile = profile};
-    bool done = lines_read(input, take_line, &log, error);
+static bool read_nvprof_log(Input *input, Profile *profile, Error *error) {
+    NvprofLog log = {.profile = profile};
+    bool done = lines_read(input, take_log_line, &log, error);
     log.cut_short |= input->cut_short;
     finish_runs(&log);
-    done = done && judge(&log, error);
+    done = done && check_log_is_usable(&log, error);
     arreach(warning, log.warnings) {
         omissions_pass_on(profile, warning->pid, warning->text);
         free(warning->text);
@@ -358,7 +363,7 @@ static bool read_log(Input *input, Profile *profile, Error *error) {
     omissions_tell_gaps(&log.omissions.gaps, profile);
     omissions_tell_unused(&log.omissions.unused, profile);
     arrfree(log.warnings);
-    table_free(&log.table);
+    log_table_free(&log.table);
     hmfree(log.latest);
     arrfree(log.runs);
     return done;
@@ -369,7 +374,7 @@ static bool in_head(const Input *input, const char *words) {
 }
 
 // The program may print any amount before nvprof's first line, so any text may be a log.
-static Match matches(const Input *input) {
+static Match looks_like_nvprof_log(const Input *input) {
     enum { TEXT_SAMPLE = 512 };
     if ((in_head(input, "== NVPROF is profiling") || in_head(input, "== Profiling result")) &&
         !in_head(input, "\"traceEvents\"") && !in_head(input, DATABASE_MAGIC))
@@ -378,4 +383,5 @@ static Match matches(const Input *input) {
     return memchr(input->head, 0, sample) ? MATCH_NONE : MATCH_POSSIBLE;
 }
 
-const Reader reader_nvprof_log = {"nvprof", .matches = matches, .read = read_log};
+const Reader reader_nvprof_log = {"nvprof", .matches = looks_like_nvprof_log,
+                                  .read = read_nvprof_log};

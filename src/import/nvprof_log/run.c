@@ -12,8 +12,8 @@
 #include "metrics/metrics.h"
 
 // The length of a text less a last " (12)" or " [12]", whose number it gives.
-static size_t before_number(const char *text, size_t length, const char *brackets,
-                            uint32_t *number) {
+static size_t length_before_number(const char *text, size_t length, const char *brackets,
+                                   uint32_t *number) {
     if (length < 4 || text[length - 1] != brackets[1]) return length;
     size_t open = length - 2;
     while (open > 1 && isdigit((unsigned char)text[open])) open--;
@@ -22,13 +22,13 @@ static size_t before_number(const char *text, size_t length, const char *bracket
     return open - 1;
 }
 
-size_t run_name_length(const char *name, size_t length, uint32_t *correlation) {
-    return before_number(name, length, "[]", correlation);
+size_t log_name_length(const char *name, size_t length, uint32_t *correlation) {
+    return length_before_number(name, length, "[]", correlation);
 }
 
-uint32_t run_device(LogRun *run, const char *name, size_t length, uint32_t context) {
+uint32_t log_device_named(LogRun *run, const char *name, size_t length, uint32_t context) {
     uint32_t id = NO_ID;
-    length = before_number(name, length, "()", &id);
+    length = length_before_number(name, length, "()", &id);
     if (id == NO_ID) { // cut off: each context is taken for a device of its own
         ptrdiff_t known = hmgeti(run->context_devices, context);
         id = known < 0 ? (uint32_t)hmlen(run->context_devices) : run->context_devices[known].value;
@@ -41,7 +41,7 @@ uint32_t run_device(LogRun *run, const char *name, size_t length, uint32_t conte
     return id;
 }
 
-uint32_t run_id(LogRun *run, const LogTable *table, ColumnKind kind) {
+uint32_t log_id_in_column(LogRun *run, const LogTable *table, ColumnKind kind) {
     enum { FIRST_NAMED = 1 << 30 };
     const char *cell = table_cell(table, kind);
     char *end;
@@ -57,7 +57,8 @@ uint32_t run_id(LogRun *run, const LogTable *table, ColumnKind kind) {
 // The row's own device in CSV, or else the one named above it.
 static uint32_t device_of_row(LogRun *run, const LogTable *table) {
     const char *name = table_cell(table, COLUMN_DEVICE);
-    return *name ? run_device(run, name, strlen(name), run_id(run, table, COLUMN_CONTEXT))
+    return *name ? log_device_named(run, name, strlen(name),
+                                    log_id_in_column(run, table, COLUMN_CONTEXT))
                  : run->device;
 }
 
@@ -66,7 +67,7 @@ static Total empty_total(const LogRun *run, TotalKind kind) {
                    UNKNOWN, UNKNOWN,      run->pid,     .kind = kind};
 }
 
-bool run_end_group(LogRun *run) {
+bool log_end_summary_group(LogRun *run) {
     // Text rounds each share to two decimals.
     bool whole = !run->share_rows || run->share >= 99.99 - 0.005 * run->share_rows;
     run->share = run->share_rows = 0;
@@ -77,7 +78,7 @@ bool run_end_group(LogRun *run) {
     return false;
 }
 
-void run_summary_row(LogRun *run, LogTable *table) {
+void log_read_summary_row(LogRun *run, LogTable *table) {
     const char *type = table_cell(table, COLUMN_TYPE), *name = table_cell(table, COLUMN_NAME);
     Total total = empty_total(run, TOTAL_KERNEL);
     double share = cell_measure(table, table_column(table, COLUMN_SHARE), UNIT_RATIO);
@@ -93,11 +94,12 @@ void run_summary_row(LogRun *run, LogTable *table) {
     if (*type) {
         bool calls = text_starts_with(type, "API calls");
         bool other = !calls && !text_starts_with(type, "GPU activities");
-        if (calls != run->about_calls || other != run->about_other) run_end_group(run);
+        if (calls != run->about_calls || other != run->about_other) log_end_summary_group(run);
         run->about_calls = calls;
         run->about_other = other;
     }
-    if (run->about_other) return omit(&run->omissions->unused, "rows of OpenACC, OpenMP or NVTX");
+    if (run->about_other)
+        return omissions_add(&run->omissions->unused, "rows of OpenACC, OpenMP or NVTX");
     run->share += share;
     run->share_rows += !isnan(share);
     if (isnan(share)) run->share = 100;
@@ -115,7 +117,7 @@ void run_summary_row(LogRun *run, LogTable *table) {
     arrput(run->summary, total);
 }
 
-ManagedKind run_managed_kind(const char *name) {
+ManagedKind log_managed_kind(const char *name) {
     // The first that matches.
     static const struct {
         const char *words;
@@ -148,13 +150,13 @@ static Time managed_time(LogRun *run, LogTable *table, ManagedKind kind) {
     if (kind == MANAGED_THRASHING || kind == MANAGED_REMOTE_MAP || kind == MANAGED_REMOTE_MAP_FROM)
         return TIME_UNKNOWN;
     if (!cell_lacks_unit(table, COLUMN_TIME)) return cell_time(table, COLUMN_TIME);
-    if (kind) omit(&run->omissions->gaps, "unified-memory times that have no unit");
+    if (kind) omissions_add(&run->omissions->gaps, "unified-memory times that have no unit");
     return TIME_UNKNOWN;
 }
 
-void run_managed_row(LogRun *run, LogTable *table) {
+void log_read_managed_row(LogRun *run, LogTable *table) {
     Total total = empty_total(run, TOTAL_MANAGED);
-    total.subkind = run_managed_kind(table_cell(table, COLUMN_NAME));
+    total.subkind = log_managed_kind(table_cell(table, COLUMN_NAME));
     total.calls = cell_count(table, COLUMN_CALLS);
     total.amount = cell_bytes(table, COLUMN_SIZE);
     total.least = cell_bytes(table, COLUMN_MIN);
@@ -176,23 +178,23 @@ void run_managed_row(LogRun *run, LogTable *table) {
     arrput(run->summary, total);
 }
 
-bool run_total_line(LogRun *run, const char *line) {
+bool log_read_total_line(LogRun *run, const char *line) {
     line = strstr(line, "Total CPU ");
     const char *colon = line ? strchr(line, ':') : NULL;
     if (!colon) return false;
     Total total = empty_total(run, TOTAL_MANAGED);
-    total.subkind = run_managed_kind(line);
+    total.subkind = log_managed_kind(line);
     if (!total.subkind) return false; // the program's own "Total CPU time: 2 s"
     char *end;
     total.calls = total.amount = translate_bytes(strtoll(colon + 1, &end, 10));
     if (end == colon + 1 || strpbrk(end, "0123456789") || total.calls < 0)
-        omit(&run->omissions->lost, "a \"Total CPU\" line with no plain count");
+        omissions_add(&run->omissions->lost, "a \"Total CPU\" line with no plain count");
     else
         arrput(run->summary, total);
     return true;
 }
 
-static void note_launches(LogRun *run, Text kernel, uint32_t device, int64_t launches) {
+static void remember_launch_count(LogRun *run, Text kernel, uint32_t device, int64_t launches) {
     Total total = empty_total(run, TOTAL_KERNEL);
     total.calls = launches;
     total.device = device;
@@ -200,15 +202,15 @@ static void note_launches(LogRun *run, Text kernel, uint32_t device, int64_t lau
     if (launches > hmget(run->counted, kernel).calls) hmput(run->counted, kernel, total);
 }
 
-static MetricUnit unit_of(const char *name, bool event) {
+static MetricUnit metric_unit_of(const char *name, bool event) {
     const Metric *metric = metric_named(name, event);
     return metric ? metric->unit : event || metric_named(name, true) ? UNIT_EVENT : UNIT_RATIO;
 }
 
-void run_metric_row(LogRun *run, LogTable *table) {
+void log_read_metric_row(LogRun *run, LogTable *table) {
     bool event = !table->places[COLUMN_METRIC];
     const char *name = table_cell(table, event ? COLUMN_EVENT : COLUMN_METRIC);
-    MetricUnit unit = unit_of(name, event);
+    MetricUnit unit = metric_unit_of(name, event);
     MetricTotal total = {.launches = cell_count(table, COLUMN_CALLS), .pid = run->pid};
     total.min = cell_measure(table, table_column(table, COLUMN_MIN), unit);
     total.max = cell_measure(table, table_column(table, COLUMN_MAX), unit);
@@ -222,25 +224,26 @@ void run_metric_row(LogRun *run, LogTable *table) {
     if (!total.launches) cell_reject(table, COLUMN_CALLS, "a number of launches");
     if (table->fault) return;
     if (!*kernel && !run->kernel)
-        return omit(&run->omissions->lost, "metrics under no kernel's name");
+        return omissions_add(&run->omissions->lost, "metrics under no kernel's name");
     total.device = device_of_row(run, table);
     total.kernel = *kernel ? profile_text_of(run->profile, kernel) : run->kernel;
-    note_launches(run, total.kernel, total.device, total.launches);
+    remember_launch_count(run, total.kernel, total.device, total.launches);
     if (isnan(total.min) || isnan(total.max) || isnan(total.avg))
-        return omit(&run->omissions->gaps, UNMEASURED_VALUES);
+        return omissions_add(&run->omissions->gaps, UNMEASURED_VALUES);
     if (!isnan(sum)) total.avg = sum / (double)total.launches; // Avg is rounded down
     total.name = translate_request(run->profile, name, event);
     profile_put(run->profile, &total);
 }
 
-bool run_put_sample(LogRun *run, LogTable *table, Sample sample) {
+bool log_put_sample(LogRun *run, LogTable *table, Sample sample) {
     double *values = NULL;
     bool any = false;
     arreach(column, table->columns) {
         bool metric = column->kind == COLUMN_OF_METRIC;
-        arrput(values, metric ? cell_measure(table, column, unit_of(column->title, false)) : NAN);
+        arrput(values,
+               metric ? cell_measure(table, column, metric_unit_of(column->title, false)) : NAN);
         any |= !isnan(arrlast(values));
-        if (metric && *column->cell == '<') omit(&run->omissions->gaps, UNMEASURED_VALUES);
+        if (metric && *column->cell == '<') omissions_add(&run->omissions->gaps, UNMEASURED_VALUES);
     }
     any &= !table->fault;
     sample.pid = run->pid;
@@ -265,24 +268,24 @@ static bool has_unmeasured_value(const LogTable *table) {
     return false;
 }
 
-void run_launch_metrics_row(LogRun *run, LogTable *table) {
+void log_read_launch_metrics_row(LogRun *run, LogTable *table) {
     const char *kernel = table_cell(table, COLUMN_KERNEL);
     int64_t correlation = cell_count(table, COLUMN_CORRELATION);
     cell_require(table, COLUMN_KERNEL);
     if (table->fault) return;
     Sample sample = {.device = device_of_row(run, table),
-                     run_id(run, table, COLUMN_CONTEXT),
-                     run_id(run, table, COLUMN_STREAM),
+                     log_id_in_column(run, table, COLUMN_CONTEXT),
+                     log_id_in_column(run, table, COLUMN_STREAM),
                      correlation < 0 ? 0 : (uint32_t)correlation};
     sample.kernel = profile_text(run->profile, kernel,
-                                 run_name_length(kernel, strlen(kernel), &sample.correlation));
+                                 log_name_length(kernel, strlen(kernel), &sample.correlation));
     // A launch counts even if all its values overflowed.
-    if (run_put_sample(run, table, sample) || (!table->fault && has_unmeasured_value(table)))
-        note_launches(run, sample.kernel, sample.device,
-                      hmget(run->counted, sample.kernel).calls + 1);
+    if (log_put_sample(run, table, sample) || (!table->fault && has_unmeasured_value(table)))
+        remember_launch_count(run, sample.kernel, sample.device,
+                              hmget(run->counted, sample.kernel).calls + 1);
 }
 
-void run_finish(LogRun *run) {
+void log_finish_run(LogRun *run) {
     bool timed = run->traced[TOTAL_KERNEL];
     arreach(total, run->summary) {
         timed |= total->kind == TOTAL_KERNEL;

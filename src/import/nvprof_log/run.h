@@ -41,25 +41,25 @@ typedef struct {
 } LogRun;
 
 // Each reads the table's current row. It adds nothing if the table then has a fault.
-void run_summary_row(LogRun *run, LogTable *table);
-void run_managed_row(LogRun *run, LogTable *table);
-void run_metric_row(LogRun *run, LogTable *table);
-void run_launch_metrics_row(LogRun *run, LogTable *table);
-void run_trace_row(LogRun *run, LogTable *table);
+void log_read_summary_row(LogRun *run, LogTable *table);
+void log_read_managed_row(LogRun *run, LogTable *table);
+void log_read_metric_row(LogRun *run, LogTable *table);
+void log_read_launch_metrics_row(LogRun *run, LogTable *table);
+void log_read_trace_row(LogRun *run, LogTable *table);
 
 // Adds the values in the row's columns of metrics, as a sample. False if it has none.
-bool run_put_sample(LogRun *run, LogTable *table, Sample sample);
+bool log_put_sample(LogRun *run, LogTable *table, Sample sample);
 // The number of a device named as "Tesla T4 (0)", which gets a record.
-uint32_t run_device(LogRun *run, const char *name, size_t length, uint32_t context);
+uint32_t log_device_named(LogRun *run, const char *name, size_t length, uint32_t context);
 // The context or stream of a row: a number, or a name from NVTX.
-uint32_t run_id(LogRun *run, const LogTable *table, ColumnKind kind);
+uint32_t log_id_in_column(LogRun *run, const LogTable *table, ColumnKind kind);
 // The length of a name less the " [123]" that may end it, which is a correlation.
-size_t run_name_length(const char *name, size_t length, uint32_t *correlation);
+size_t log_name_length(const char *name, size_t length, uint32_t *correlation);
 // The kind that a row's name tells of, or 0.
-ManagedKind run_managed_kind(const char *name);
+ManagedKind log_managed_kind(const char *name);
 // "Total CPU Page faults: 12" and its like. False for any other line.
-bool run_total_line(LogRun *run, const char *line);
+bool log_read_total_line(LogRun *run, const char *line);
 // Ends a group of a summary. False if its shares show that rows are missing.
-bool run_end_group(LogRun *run);
+bool log_end_summary_group(LogRun *run);
 // Adds what was held back, and frees the run's members.
-void run_finish(LogRun *run);
+void log_finish_run(LogRun *run);

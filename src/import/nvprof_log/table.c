@@ -73,7 +73,7 @@ static size_t word_length(const char *text) { return strcspn(text, " \t"); }
 
 // Copies the CSV cell at `*line` to `out`, unquoted and trimmed, and moves `*line` to the next
 // cell or NULL. Returns the end of the copy. A cell whose quote is not closed counts as empty.
-static char *csv_cell(const char **line, char separator, char *out) {
+static char *read_csv_cell(const char **line, char separator, char *out) {
     const char *at = *line + strspn(*line, " ");
     char *start = out;
     bool quoted = *at == '"';
@@ -93,7 +93,7 @@ static void add_column(LogTable *table, ColumnKind kind, const char *title, size
     const char *name = arena_strndup(&table->arena, title, length);
     bool metric = strchr(name, '_') || metric_named(name, false) || metric_named(name, true);
     if (kind == COLUMN_OF_METRIC && !metric) kind = COLUMN_UNUSED;
-    arrput(table->columns, ((Column){kind, name, "", edge, ""}));
+    arrput(table->columns, ((LogColumn){kind, name, "", edge, ""}));
     if (!table->places[kind]) table->places[kind] = (int)arrlen(table->columns);
 }
 
@@ -114,7 +114,7 @@ static void read_titles(LogTable *table, const char *line) {
     ColumnKind kind;
     for (const char *at = line; at && arrlen(table->columns) < COLUMN_LIMIT;) {
         if (table->separator) {
-            *csv_cell(&at, table->separator, cell) = '\0';
+            *read_csv_cell(&at, table->separator, cell) = '\0';
             if (cell[title_at(cell, &kind)]) kind = COLUMN_OF_METRIC;
             add_column(table, kind, cell, strlen(cell), 0);
         } else {
@@ -132,14 +132,14 @@ static void read_titles(LogTable *table, const char *line) {
 static void find_untitled_names(LogTable *table) {
     arreach(column, table->columns) {
         if (*column->title) continue;
-        *column = (Column){COLUMN_NAME, "Name", "", 0, ""};
+        *column = (LogColumn){COLUMN_NAME, "Name", "", 0, ""};
         table->places[COLUMN_NAME] = (int)(column - table->columns) + 1;
         return;
     }
     add_column(table, COLUMN_NAME, "Name", strlen("Name"), 0);
 }
 
-static TableKind kind_of(const LogTable *table) {
+static TableKind table_kind_of(const LogTable *table) {
     const int *has = table->places;
     if (has[COLUMN_SHARE] && has[COLUMN_TIME] && has[COLUMN_CALLS] && has[COLUMN_NAME])
         return TABLE_SUMMARY;
@@ -152,7 +152,7 @@ static TableKind kind_of(const LogTable *table) {
     return TABLE_NONE;
 }
 
-bool table_begin(LogTable *table, const char *line) {
+bool log_table_begin(LogTable *table, const char *line) {
     static const char *const signs[] = {"Time(%)", "Duration", "Invocations", "Avg Size",
                                         "Context"};
     size_t sign = 0;
@@ -160,14 +160,14 @@ bool table_begin(LogTable *table, const char *line) {
     if (sign == COUNT_OF(signs)) return false;
     LogTable begun = {.separator = line[strcspn(line, ",;\t|")], .units_due = true};
     read_titles(&begun, line);
-    begun.kind = kind_of(&begun);
+    begun.kind = table_kind_of(&begun);
     if (begun.kind == TABLE_MANAGED && !begun.places[COLUMN_NAME]) find_untitled_names(&begun);
-    table_free(begun.kind ? table : &begun);
+    log_table_free(begun.kind ? table : &begun);
     if (begun.kind) *table = begun;
     return begun.kind != TABLE_NONE;
 }
 
-void table_free(LogTable *table) {
+void log_table_free(LogTable *table) {
     arrfree(table->columns);
     arrfree(table->cells);
     arena_free(&table->arena);
@@ -221,7 +221,7 @@ static bool is_unit(const char *text, size_t length) {
 static bool take_text_units(LogTable *table, const char *line) {
     for (const char *at = skip_blanks(line); *at; at = skip_blanks(at + word_length(at)))
         if (!is_unit(at, word_length(at))) return false;
-    Column *column = table->columns, *last = &arrlast(table->columns);
+    LogColumn *column = table->columns, *last = &arrlast(table->columns);
     for (const char *at = skip_blanks(line); *at && column <= last;
          at = skip_blanks(at + word_length(at))) {
         while (column < last && column->edge < (size_t)(at - line)) column++;
@@ -240,7 +240,7 @@ static bool take_csv_units(LogTable *table) {
     return true;
 }
 
-bool table_split(LogTable *table, const char *line) {
+bool log_table_split(LogTable *table, const char *line) {
     table->values = 0;
     table->fault = NULL;
     arrsetlen(table->cells, strlen(line) + arrlenu(table->columns) + 1);
@@ -249,7 +249,7 @@ bool table_split(LogTable *table, const char *line) {
     arreach(column, table->columns) {
         char *cell = out;
         if (table->separator && at) {
-            out = csv_cell(&at, table->separator, out);
+            out = read_csv_cell(&at, table->separator, out);
         } else if (at) {
             at = skip_blanks(at);
             bool rest = column->kind == COLUMN_NAME && column == &arrlast(table->columns);
@@ -266,7 +266,7 @@ bool table_split(LogTable *table, const char *line) {
     return !units;
 }
 
-const Column *table_column(const LogTable *table, ColumnKind kind) {
-    static const Column absent = {.title = "", .unit = "", .cell = ""};
+const LogColumn *table_column(const LogTable *table, ColumnKind kind) {
+    static const LogColumn absent = {.title = "", .unit = "", .cell = ""};
     return table->places[kind] ? &table->columns[table->places[kind] - 1] : &absent;
 }

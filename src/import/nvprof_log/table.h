@@ -32,13 +32,13 @@ typedef struct {
     const char *unit; // from the row of units, or ""
     size_t edge;      // in text, where the title ends
     const char *cell; // of the current row; "" for an empty one or a dash
-} Column;
+} LogColumn;
 
 // A zeroed table is none.
 typedef struct {
     TableKind kind;
     char separator; // 0 for text
-    Column *columns;
+    LogColumn *columns;
     int places[COLUMN_KINDS]; // 1 + the index of the column of each kind, or 0
     bool units_due;
     char *cells;
@@ -46,18 +46,18 @@ typedef struct {
 
     // Of the current row: how many values have been read, and the first that could not be.
     int values;
-    const Column *fault;
+    const LogColumn *fault;
     const char *wanted; // "a time"
 } LogTable;
 
 // If the line is a header, replaces the table with the one that it begins.
-bool table_begin(LogTable *table, const char *line);
-void table_free(LogTable *table);
+bool log_table_begin(LogTable *table, const char *line);
+void log_table_free(LogTable *table);
 // Makes the line the current row. False if it is the row of units, which the table takes in.
-bool table_split(LogTable *table, const char *line);
+bool log_table_split(LogTable *table, const char *line);
 
 // A column that the table lacks has an empty cell.
-const Column *table_column(const LogTable *table, ColumnKind kind);
+const LogColumn *table_column(const LogTable *table, ColumnKind kind);
 static inline const char *table_cell(const LogTable *table, ColumnKind kind) {
     return table_column(table, kind)->cell;
 }

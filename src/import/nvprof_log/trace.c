@@ -13,17 +13,19 @@ typedef struct {
     const char *name;
     Time start, end;
     uint32_t correlation;
-} TraceRow;
+} LogTraceRow;
 
-#define WORK_OF(row)                                                  \
-    .start = (row)->start, .end = (row)->end, .pid = (row)->run->pid, \
-    .device = device_in(row, COLUMN_DEVICE, COLUMN_CONTEXT),          \
-    .context = run_id((row)->run, (row)->table, COLUMN_CONTEXT),      \
-    .stream = run_id((row)->run, (row)->table, COLUMN_STREAM), .correlation = (row)->correlation
+#define WORK_OF(row)                                                       \
+    .start = (row)->start, .end = (row)->end, .pid = (row)->run->pid,      \
+    .device = device_in_column(row, COLUMN_DEVICE, COLUMN_CONTEXT),        \
+    .context = log_id_in_column((row)->run, (row)->table, COLUMN_CONTEXT), \
+    .stream = log_id_in_column((row)->run, (row)->table, COLUMN_STREAM),   \
+    .correlation = (row)->correlation
 
-static uint32_t device_in(const TraceRow *row, ColumnKind device, ColumnKind context) {
+static uint32_t device_in_column(const LogTraceRow *row, ColumnKind device, ColumnKind context) {
     const char *name = table_cell(row->table, device);
-    return *name ? run_device(row->run, name, strlen(name), run_id(row->run, row->table, context))
+    return *name ? log_device_named(row->run, name, strlen(name),
+                                    log_id_in_column(row->run, row->table, context))
                  : 0;
 }
 
@@ -38,7 +40,7 @@ static void read_shape(LogTable *table, ColumnKind whole, ColumnKind first, uint
     }
 }
 
-static void put_kernel(TraceRow *row) {
+static void put_logged_kernel(LogTraceRow *row) {
     LogTable *table = row->table;
     uint32_t grid[3], block[3];
     read_shape(table, COLUMN_GRID, COLUMN_GRID_X, grid);
@@ -47,7 +49,7 @@ static void put_kernel(TraceRow *row) {
     int64_t static_shared = cell_bytes(table, COLUMN_STATIC_SHARED);
     int64_t dynamic_shared = cell_bytes(table, COLUMN_DYNAMIC_SHARED);
     if (table->fault) return;
-    size_t length = run_name_length(row->name, strlen(row->name), &row->correlation);
+    size_t length = log_name_length(row->name, strlen(row->name), &row->correlation);
     Kernel kernel = {WORK_OF(row),
                      .name = profile_text(row->run->profile, row->name, length),
                      grid[0],
@@ -60,7 +62,7 @@ static void put_kernel(TraceRow *row) {
                      (int32_t)static_shared,
                      (int32_t)dynamic_shared,
                      .local_bytes = UNKNOWN};
-    run_put_sample(row->run, table,
+    log_put_sample(row->run, table,
                    (Sample){.device = kernel.device,
                             kernel.context,
                             kernel.stream,
@@ -77,7 +79,7 @@ static void put_kernel(TraceRow *row) {
     row->run->traced[TOTAL_KERNEL] = true;
 }
 
-static void put_copy(const TraceRow *row) {
+static void put_logged_copy(const LogTraceRow *row) {
     LogTable *table = row->table;
     int64_t bytes = cell_bytes(table, COLUMN_SIZE);
     if (table->fault) return;
@@ -89,15 +91,15 @@ static void put_copy(const TraceRow *row) {
         copy.from_memory = MEMORY_UNKNOWN;
     }
     if (copy.kind == COPY_PTOP && table->separator) { // text cuts off the devices' numbers
-        copy.from_device = (uint8_t)device_in(row, COLUMN_FROM_DEVICE, COLUMN_CONTEXT);
-        copy.to_device = (uint8_t)device_in(row, COLUMN_TO_DEVICE, COLUMN_CONTEXT);
+        copy.from_device = (uint8_t)device_in_column(row, COLUMN_FROM_DEVICE, COLUMN_CONTEXT);
+        copy.to_device = (uint8_t)device_in_column(row, COLUMN_TO_DEVICE, COLUMN_CONTEXT);
     }
     profile_put(row->run->profile, &copy);
     row->run->traced[TOTAL_COPY] = true;
 }
 
 // A thrash's Device lists all that took part: "CPU, Tesla V100 (0)". The host gets a count.
-static void put_managed(const TraceRow *row) {
+static void put_logged_managed(const LogTraceRow *row) {
     LogTable *table = row->table;
     const char *device = table_cell(table, COLUMN_DEVICE);
     Managed managed = {row->start,
@@ -105,7 +107,7 @@ static void put_managed(const TraceRow *row) {
                        strtoull(table_cell(table, COLUMN_ADDRESS), NULL, 16),
                        .amount = 1,
                        row->run->pid,
-                       .kind = run_managed_kind(row->name)};
+                       .kind = log_managed_kind(row->name)};
     Managed on_host = managed;
     if (!managed.kind) return cell_reject(table, COLUMN_NAME, "a kind of unified-memory event");
     if (managed.kind == MANAGED_GPU_FAULT)
@@ -124,13 +126,13 @@ static void put_managed(const TraceRow *row) {
     }
     // These rows have no context, by which text's devices are told apart.
     if (table->separator && *device)
-        managed.device = run_device(row->run, device, strcspn(device, ","), 0);
+        managed.device = log_device_named(row->run, device, strcspn(device, ","), 0);
     profile_put(row->run->profile, &managed);
     row->run->traced_managed[managed.kind] = true;
 }
 
 // "[Range start] step (Domain: <unnamed>)", "[Range end] ..." or "[Marker] ...".
-static void put_marker(const TraceRow *row) {
+static void put_logged_marker(const LogTraceRow *row) {
     static const char domain_sign[] = " (Domain: ";
     LogRun *run = row->run;
     const char *name = strstr(row->name, "] ") + 2, *domain = strstr(name, domain_sign);
@@ -148,7 +150,7 @@ static void put_marker(const TraceRow *row) {
         } else if (arrlen(open)) {
             range = (Range){TIME_UNKNOWN, row->start, run->pid, .id = arrpop(open)};
         } else {
-            return omit(&run->omissions->unused, "ends of ranges that have no start");
+            return omissions_add(&run->omissions->unused, "ends of ranges that have no start");
         }
         hmput(run->open_ranges, key, open);
     }
@@ -156,9 +158,9 @@ static void put_marker(const TraceRow *row) {
 }
 
 // In text, a launch is followed by its kernel: "cudaLaunchKernel (saxpy(int, float*) [3])".
-static void put_call(TraceRow *row) {
+static void put_logged_call(LogTraceRow *row) {
     size_t length = strcspn(row->name, " ");
-    if (row->name[length]) run_name_length(row->name, strlen(row->name) - 1, &row->correlation);
+    if (row->name[length]) log_name_length(row->name, strlen(row->name) - 1, &row->correlation);
     profile_put(row->run->profile,
                 &(Call){row->start, row->end, row->run->pid, .correlation = row->correlation,
                         .name = translate_call_name(row->run->profile, row->name, length),
@@ -167,9 +169,9 @@ static void put_call(TraceRow *row) {
     row->run->traced[TOTAL_CALL] = true;
 }
 
-void run_trace_row(LogRun *run, LogTable *table) {
-    TraceRow row = {run, table, table_cell(table, COLUMN_NAME),
-                    .start = cell_time(table, COLUMN_START)};
+void log_read_trace_row(LogRun *run, LogTable *table) {
+    LogTraceRow row = {run, table, table_cell(table, COLUMN_NAME),
+                       .start = cell_time(table, COLUMN_START)};
     Time duration = cell_time(table, COLUMN_DURATION);
     int64_t correlation = cell_count(table, COLUMN_CORRELATION);
     row.end = duration < 0 ? TIME_UNKNOWN : row.start + duration;
@@ -185,17 +187,17 @@ void run_trace_row(LogRun *run, LogTable *table) {
     if (copy || kernel || *row.name != '[') cell_require(table, COLUMN_DURATION);
     if (table->fault) return;
     if (managed)
-        put_managed(&row);
+        put_logged_managed(&row);
     else if (marker)
-        put_marker(&row);
+        put_logged_marker(&row);
     else if (copy)
-        put_copy(&row);
+        put_logged_copy(&row);
     else if (kernel)
-        put_kernel(&row);
+        put_logged_kernel(&row);
     else if (*row.name != '[')
-        put_call(&row);
+        put_logged_call(&row);
     else if (duration < 0) // such as a sensor's reading
-        omit(&run->omissions->unused, "rows of a trace that take no time");
+        omissions_add(&run->omissions->unused, "rows of a trace that take no time");
     else
         cell_reject(table, COLUMN_NAME, "a kernel, copy or call");
 }

@@ -11,7 +11,7 @@ Time cell_time(LogTable *table, ColumnKind kind);
 int64_t cell_bytes(LogTable *table, ColumnKind kind);
 int64_t cell_count(LogTable *table, ColumnKind kind);
 // A metric's value or a share, in the units of metrics.h.
-double cell_measure(LogTable *table, const Column *column, MetricUnit kind);
+double cell_measure(LogTable *table, const LogColumn *column, MetricUnit kind);
 
 // Notes a fault: the cell is not `wanted`, such as "a time".
 void cell_reject(LogTable *table, ColumnKind kind, const char *wanted);

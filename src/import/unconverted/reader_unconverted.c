@@ -35,7 +35,7 @@ static bool has_magic(const Input *input, const Unconverted *format) {
     return format->magic && !memcmp(input->head, format->magic, format->magic_length);
 }
 
-static const Unconverted *format_of(const Input *input) {
+static const Unconverted *unconverted_format_of(const Input *input) {
     for (const Unconverted *format = formats; format < formats + COUNT_OF(formats); format++)
         if (has_magic(input, format) ||
             (format->extension && text_ends_with(input->path, format->extension)))
@@ -44,8 +44,8 @@ static const Unconverted *format_of(const Input *input) {
 }
 
 // A name alone yields to any reader that knows the content.
-static Match matches(const Input *input) {
-    const Unconverted *format = format_of(input);
+static Match looks_unconverted(const Input *input) {
+    const Unconverted *format = unconverted_format_of(input);
     return !format ? MATCH_NONE : has_magic(input, format) ? MATCH_CERTAIN : MATCH_BY_NAME;
 }
 
@@ -65,13 +65,13 @@ static char *shell_word(const char *path) {
     return word;
 }
 
-static bool refuse(Input *input, Profile *profile, Error *error) {
+static bool refuse_with_command(Input *input, Profile *profile, Error *error) {
     (void)profile;
-    const Unconverted *format = format_of(input);
+    const Unconverted *format = unconverted_format_of(input);
     char *word = shell_word(input->path);
     error_set(error, "it is %s: %s %s", format->what, format->command, word);
     arrfree(word);
     return false;
 }
 
-const Reader reader_unconverted = {.matches = matches, .read = refuse};
+const Reader reader_unconverted = {.matches = looks_unconverted, .read = refuse_with_command};

@@ -6,16 +6,16 @@
 
 enum { APPLICATION_ID_OFFSET = 68 };
 
-static Match matches(const Input *input) {
+static Match is_own_profile(const Input *input) {
     uint32_t id;
     memcpy(&id, input->head + APPLICATION_ID_OFFSET, sizeof id);
     bool ours = !strcmp(input->head, DATABASE_MAGIC) && be32toh(id) == STORE_APPLICATION_ID;
     return ours ? MATCH_CERTAIN : MATCH_NONE;
 }
 
-static bool read_profile(Input *input, Profile *profile, Error *error) {
+static bool read_own_profile(Input *input, Profile *profile, Error *error) {
     const char *path = input_as_file(input, error);
     return path && store_load(profile, path, input->progress, error);
 }
 
-const Reader reader_warpsight = {.matches = matches, .read = read_profile};
+const Reader reader_warpsight = {.matches = is_own_profile, .read = read_own_profile};

@@ -47,7 +47,7 @@ static Mention *mentions_of(const Report *report) {
 }
 
 // A profile from elsewhere may name any file, and a page is made to be passed on.
-static bool is_source(const char *path) {
+static bool is_source_file(const char *path) {
     static const char *const endings[] = {".cu", ".cuh", ".c",   ".cc",  ".cpp", ".cxx",
                                           ".h",  ".hh",  ".hpp", ".hxx", ".inl", ".inc",
                                           ".py", ".cuf", ".f90", ".F90"};
@@ -61,10 +61,10 @@ typedef struct {
     Bytes file;
     size_t offset;
     uint64_t line; // the one that starts at `offset`
-} Cursor;
+} SourceCursor;
 
 // The text of a line at or after the cursor, which the caller frees; NULL if the file lacks it.
-static char *read_line(Cursor *cursor, uint64_t line) {
+static char *read_source_line(SourceCursor *cursor, uint64_t line) {
     while (cursor->offset < cursor->file.size) {
         const char *text = (const char *)cursor->file.data + cursor->offset;
         const char *end = memchr(text, '\n', cursor->file.size - cursor->offset);
@@ -83,8 +83,8 @@ static char *read_line(Cursor *cursor, uint64_t line) {
 }
 
 // The counts of one line, for one launch, under their ids in counts.h less "COUNT_".
-static void write_counts(const Profile *profile, const Mention *first, const Mention *end,
-                         JsonWriter *json) {
+static void write_line_counts(const Profile *profile, const Mention *first, const Mention *end,
+                              JsonWriter *json) {
 #define COUNT_KEY(id, name) #id,
     static const char *const keys[] = {COUNT_TABLE(COUNT_KEY)};
     double values[COUNT_KINDS] = {0}, launches[COUNT_KINDS] = {0};
@@ -102,11 +102,11 @@ static void write_counts(const Profile *profile, const Mention *first, const Men
     json_end_object(json);
 }
 
-static void write_lines(const Profile *profile, const Mention *next, const Mention *end,
-                        JsonWriter *json) {
-    Cursor cursor = {.line = 1};
+static void write_listing_lines(const Profile *profile, const Mention *next, const Mention *end,
+                                JsonWriter *json) {
+    SourceCursor cursor = {.line = 1};
     Error unreadable;
-    if (!is_source(next->file) || !file_map(next->file, &cursor.file, &unreadable))
+    if (!is_source_file(next->file) || !file_map(next->file, &cursor.file, &unreadable))
         cursor.file = (Bytes){0};
     json_begin_array(json, "lines");
     for (uint64_t line = 1, until = 0; next < end || line <= until; line++) {
@@ -114,12 +114,12 @@ static void write_lines(const Profile *profile, const Mention *next, const Menti
         const Mention *here = next;
         while (next < end && next->line == line) next++;
         if (next > here) until = line + CONTEXT_LINES;
-        char *text = read_line(&cursor, line);
+        char *text = read_source_line(&cursor, line);
         if (!text && next == here) continue;
         json_begin_object(json, NULL);
         json_integer(json, "number", (int64_t)line);
         json_string(json, "text", text);
-        write_counts(profile, here, next, json);
+        write_line_counts(profile, here, next, json);
         json_end_object(json);
         free(text);
     }
@@ -158,7 +158,7 @@ void html_write_source(const Report *report, JsonWriter *json) {
             end++;
         json_begin_object(json, NULL);
         html_write_place(profile, mentions[first].kernel, mentions[first].file, 0, json);
-        write_lines(profile, mentions + first, mentions + end, json);
+        write_listing_lines(profile, mentions + first, mentions + end, json);
         json_end_object(json);
     }
     json_end_array(json);

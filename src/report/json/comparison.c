@@ -5,7 +5,7 @@
 
 static const char *const keys[SECTIONS] = {"totals", "kernels", "copies", "api"};
 
-static const char *status_of(bool before, bool after) {
+static const char *change_status_of(bool before, bool after) {
     return !before ? "new" : !after ? "gone" : "kept";
 }
 
@@ -21,7 +21,7 @@ static void write_difference(JsonWriter *json, const ComparisonReport *report,
                              const Difference *difference) {
     json_begin_object(json, NULL);
     json_string(json, "name", difference->name);
-    json_string(json, "status", status_of(difference->before, difference->after));
+    json_string(json, "status", change_status_of(difference->before, difference->after));
     json_begin_object(json, "figures");
     arreach(figure, difference->figures) {
         json_begin_object(json, figure->name);
@@ -34,12 +34,13 @@ static void write_difference(JsonWriter *json, const ComparisonReport *report,
     json_end_object(json);
 }
 
-static void write_finding(JsonWriter *json, const Comparison *comparison, const FindingPair *pair) {
+static void write_finding_pair(JsonWriter *json, const Comparison *comparison,
+                               const FindingPair *pair) {
     const Finding *finding = pair->after ? pair->after : pair->before;
     const Profile *profile = (pair->after ? &comparison->after : &comparison->before)->profile;
     json_begin_object(json, NULL);
     json_string(json, "rule", finding->rule);
-    json_string(json, "status", status_of(pair->before, pair->after));
+    json_string(json, "status", change_status_of(pair->before, pair->after));
     json_string(json, "title", finding->title);
     json_string(json, "kernel",
                 finding->kernel ? profile_kernel_name(profile, finding->kernel) : NULL);
@@ -67,7 +68,7 @@ void comparison_write_json(const ComparisonReport *report, FILE *stream) {
         json_end_array(json);
     }
     json_begin_array(json, "findings");
-    arreach(pair, comparison->findings) write_finding(json, comparison, pair);
+    arreach(pair, comparison->findings) write_finding_pair(json, comparison, pair);
     json_end_array(json);
     json_end_object(json);
     json_close(json);

@@ -63,7 +63,7 @@ static void put_metrics(Document *document, Text symbol) {
     json_end_object(document->json);
 }
 
-static void put_lines(const Document *document, Text symbol) {
+static void put_source_lines(const Document *document, Text symbol) {
     JsonWriter *json = document->json;
     json_begin_array(json, "lines");
     arreach(line, document->lines) {
@@ -81,27 +81,27 @@ static void put_lines(const Document *document, Text symbol) {
     json_end_array(json);
 }
 
-static void put_kernel(Document *document, const Total *total) {
+static void put_kernel_total(Document *document, const Total *total) {
     JsonWriter *json = document->json;
     json_string(json, "name", profile_kernel_name(document->profile, total->name));
     json_string(json, "symbol", profile_string(document->profile, total->name));
     put_times(json, total);
     put_metrics(document, total->name);
-    put_lines(document, total->name);
+    put_source_lines(document, total->name);
 }
 
-static void put_copy(Document *document, const Total *total) {
+static void put_copy_total(Document *document, const Total *total) {
     json_string(document->json, "kind", copy_kind_name(total->subkind));
     json_amount(document->json, "bytes", total->amount);
     put_times(document->json, total);
 }
 
-static void put_call(Document *document, const Total *total) {
+static void put_call_total(Document *document, const Total *total) {
     json_string(document->json, "name", profile_string(document->profile, total->name));
     put_times(document->json, total);
 }
 
-static void put_managed(Document *document, const Total *total) {
+static void put_managed_total(Document *document, const Total *total) {
     static const char *const kinds[MANAGED_KINDS] = {
         "unknown",    "HtoD",       "DtoH", "cpu_faults",    "gpu_faults",     "thrashing",
         "throttling", "remote_map", "DtoD", "cpu_thrashing", "cpu_throttling", "remote_map_from",
@@ -213,7 +213,7 @@ static void put_process(JsonWriter *json, const Profile *profile, const Process 
     json_end_object(json);
 }
 
-static void put_run(JsonWriter *json, const Profile *profile) {
+static void put_processes_and_notices(JsonWriter *json, const Profile *profile) {
     json_begin_array(json, "processes");
     arreach(process, profile->processes) put_process(json, profile, process);
     json_end_array(json);
@@ -237,12 +237,13 @@ void json_report_write(const Report *report, FILE *stream, JsonStyle style) {
     json_bool(json, "partial", profile_is_partial(profile));
     json_amount(json, "launches_per_kernel",
                 profile->launches_per_kernel ? (int64_t)profile->launches_per_kernel : UNKNOWN);
-    put_totals(&document, "kernels", kernel_totals(&document), put_kernel);
-    put_totals(&document, "copies", profile_totals(profile, TOTAL_COPY, UNKNOWN), put_copy);
-    put_totals(&document, "api", profile_totals(profile, TOTAL_CALL, UNKNOWN), put_call);
-    put_totals(&document, "managed", profile_totals(profile, TOTAL_MANAGED, UNKNOWN), put_managed);
+    put_totals(&document, "kernels", kernel_totals(&document), put_kernel_total);
+    put_totals(&document, "copies", profile_totals(profile, TOTAL_COPY, UNKNOWN), put_copy_total);
+    put_totals(&document, "api", profile_totals(profile, TOTAL_CALL, UNKNOWN), put_call_total);
+    put_totals(&document, "managed", profile_totals(profile, TOTAL_MANAGED, UNKNOWN),
+               put_managed_total);
     put_findings(json, profile, report->findings);
-    put_run(json, profile);
+    put_processes_and_notices(json, profile);
     if (report->job) job_write_json(report->job, json);
     json_end_object(json);
     json_close(json);
@@ -251,9 +252,9 @@ void json_report_write(const Report *report, FILE *stream, JsonStyle style) {
     selection_free(&document.selection);
 }
 
-static void write_json(const Report *report, FILE *stream) {
+static void write_json_report(const Report *report, FILE *stream) {
     json_report_write(report, stream, JSON_INDENTED);
 }
 
 const Writer writer_json = {
-    .name = "json", .help = "write the report as JSON", .write = write_json};
+    .name = "json", .help = "write the report as JSON", .write = write_json_report};

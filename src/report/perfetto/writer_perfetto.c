@@ -6,16 +6,17 @@ typedef struct {
     const Profile *profile;
     Tracks tracks;
     JsonWriter *json;
-} Trace;
+} PerfettoTrace;
 
 // Perfetto reserves process 0 for the system's idle task.
 static int64_t trace_pid(uint32_t pid) { return pid ? pid : INT32_MAX; }
 
-static void write_time(const Trace *trace, const char *key, Time nanoseconds) {
+static void write_time(const PerfettoTrace *trace, const char *key, Time nanoseconds) {
     json_number(trace->json, key, (double)nanoseconds / 1000);
 }
 
-static void begin_event(const Trace *trace, const char *phase, const char *name, uint32_t pid) {
+static void begin_trace_event(const PerfettoTrace *trace, const char *phase, const char *name,
+                              uint32_t pid) {
     json_begin_object(trace->json, NULL);
     json_string(trace->json, "ph", phase);
     json_string(trace->json, "name", name);
@@ -24,29 +25,30 @@ static void begin_event(const Trace *trace, const char *phase, const char *name,
 
 // Each track is a thread, numbered above Linux's process ids so that none is taken for a main
 // thread.
-static void begin_on_track(const Trace *trace, const char *phase, const char *name, size_t track) {
-    begin_event(trace, phase, name, trace->tracks.list[track].pid);
+static void begin_on_track(const PerfettoTrace *trace, const char *phase, const char *name,
+                           size_t track) {
+    begin_trace_event(trace, phase, name, trace->tracks.list[track].pid);
     json_integer(trace->json, "tid", 10000000 + (int64_t)track);
 }
 
-static void begin_at_slice(const Trace *trace, const char *phase, const char *name,
+static void begin_at_slice(const PerfettoTrace *trace, const char *phase, const char *name,
                            const char *category, const Slice *slice) {
     begin_on_track(trace, phase, name, slice->track);
     json_string(trace->json, "cat", category);
     write_time(trace, "ts", slice->start - trace->tracks.start);
 }
 
-static void end_with_text(const Trace *trace, const char *key, const char *text) {
+static void end_with_text(const PerfettoTrace *trace, const char *key, const char *text) {
     json_begin_object(trace->json, "args");
     json_string(trace->json, key, text);
     json_end_object(trace->json);
     json_end_object(trace->json);
 }
 
-static void write_names(Trace *trace) {
+static void write_track_names(PerfettoTrace *trace) {
     arreach(track, trace->tracks.list) {
         if (track == trace->tracks.list || track->pid != track[-1].pid) {
-            begin_event(trace, "M", "process_name", track->pid);
+            begin_trace_event(trace, "M", "process_name", track->pid);
             end_with_text(trace, "name",
                           tracks_process_name(&trace->tracks, trace->profile, track->pid));
         }
@@ -56,7 +58,7 @@ static void write_names(Trace *trace) {
     }
 }
 
-static void write_flow(const Trace *trace, const Slice *work) {
+static void write_flow(const PerfettoTrace *trace, const Slice *work) {
     begin_at_slice(trace, "s", "launch", "launch", &trace->tracks.slices[work->launch]);
     json_integer(trace->json, "id", work - trace->tracks.slices);
     json_end_object(trace->json);
@@ -66,7 +68,7 @@ static void write_flow(const Trace *trace, const Slice *work) {
     json_end_object(trace->json);
 }
 
-static void write_slice(const Trace *trace, const Slice *slice) {
+static void write_slice(const PerfettoTrace *trace, const Slice *slice) {
     const Profile *profile = trace->profile;
     begin_at_slice(trace, "X", slice_name(profile, slice), slice_category(profile, slice), slice);
     write_time(trace, "dur", slice->end - slice->start);
@@ -79,14 +81,14 @@ static void write_slice(const Trace *trace, const Slice *slice) {
         write_flow(trace, slice);
 }
 
-static void write_sensors(Trace *trace) {
+static void write_sensors(PerfettoTrace *trace) {
     static const char *const names[SENSOR_KINDS] = {"SM MHz", "memory MHz", "Celsius", "milliwatts",
                                                     "fan percent"};
     arreach(sensor, trace->profile->sensors) {
         if (sensor->kind >= SENSOR_KINDS || sensor->time < trace->tracks.start) continue;
         char name[32];
         snprintf(name, sizeof name, "GPU %u", sensor->device);
-        begin_event(trace, "C", name, sensor->pid);
+        begin_trace_event(trace, "C", name, sensor->pid);
         write_time(trace, "ts", sensor->time - trace->tracks.start);
         json_begin_object(trace->json, "args");
         json_integer(trace->json, names[sensor->kind], sensor->value);
@@ -95,10 +97,10 @@ static void write_sensors(Trace *trace) {
     }
 }
 
-static void write_findings(const Trace *trace, const Findings *findings) {
+static void write_findings(const PerfettoTrace *trace, const Findings *findings) {
     arreach(finding, findings->list) {
         if (finding->start < trace->tracks.start) continue;
-        begin_event(trace, "i", finding->title, finding->pid);
+        begin_trace_event(trace, "i", finding->title, finding->pid);
         json_string(trace->json, "cat", "finding");
         json_string(trace->json, "s", "p"); // it belongs to the process, not to a thread
         write_time(trace, "ts", finding->start - trace->tracks.start);
@@ -110,11 +112,12 @@ static void write_findings(const Trace *trace, const Findings *findings) {
     }
 }
 
-static void write_trace(const Report *report, FILE *stream) {
-    Trace trace = {report->profile, tracks_of(report->profile), json_open(stream, JSON_COMPACT)};
+static void write_perfetto_trace(const Report *report, FILE *stream) {
+    PerfettoTrace trace = {report->profile, tracks_of(report->profile),
+                           json_open(stream, JSON_COMPACT)};
     json_begin_object(trace.json, NULL);
     json_begin_array(trace.json, "traceEvents");
-    write_names(&trace);
+    write_track_names(&trace);
     size_t count = arrlenu(trace.tracks.slices);
     for (size_t i = 0; i < count; i++) {
         if (i % 16384 == 0)
@@ -135,5 +138,5 @@ static void write_trace(const Report *report, FILE *stream) {
 
 const Writer writer_perfetto = {.name = "perfetto",
                                 .help = "the timeline, for ui.perfetto.dev",
-                                .write = write_trace,
+                                .write = write_perfetto_trace,
                                 .needs_events = true};

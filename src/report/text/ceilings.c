@@ -8,16 +8,16 @@
 
 enum { DEFAULT_WIDTH = 120, COLUMNS_BUT_NAME = 80, NARROWEST_NAME = 16 };
 
-static Quantity absent(void) { return (Quantity){"-"}; }
+static Quantity absent_quantity(void) { return (Quantity){"-"}; }
 
-static Quantity percent(double share) {
-    Quantity quantity = absent();
+static Quantity percent_or_absent(double share) {
+    Quantity quantity = absent_quantity();
     if (isfinite(share)) snprintf(quantity.text, sizeof quantity.text, "%.0f%%", 100 * share);
     return quantity;
 }
 
 static Quantity flop_rate(double flops) {
-    Quantity quantity = absent();
+    Quantity quantity = absent_quantity();
     bool tera = flops >= 1e12;
     if (isfinite(flops))
         snprintf(quantity.text, sizeof quantity.text, "%.*f %cFLOP/s", tera,
@@ -25,7 +25,8 @@ static Quantity flop_rate(double flops) {
     return quantity;
 }
 
-static void print_point(FILE *stream, const RooflinePoint *point, const char *name, int room) {
+static void print_roofline_row(FILE *stream, const RooflinePoint *point, const char *name,
+                               int room) {
     double bytes = point->bytes / point->seconds, flops = point->flops / point->seconds;
     int length = (int)strlen(name);
     if (length > room) {
@@ -36,13 +37,13 @@ static void print_point(FILE *stream, const RooflinePoint *point, const char *na
         fprintf(stream, "  %-*s", room, name);
     }
     fprintf(stream, " %9s %10s %5s %13s %5s  ",
-            (isfinite(point->seconds) ? units_time(point->seconds * 1e9) : absent()).text,
-            (isfinite(bytes) ? units_rate(bytes) : absent()).text,
-            percent(bytes / point->peak_bytes).text, flop_rate(flops).text,
-            percent(flops / point->peak_flops).text);
+            (isfinite(point->seconds) ? units_time(point->seconds * 1e9) : absent_quantity()).text,
+            (isfinite(bytes) ? units_rate(bytes) : absent_quantity()).text,
+            percent_or_absent(bytes / point->peak_bytes).text, flop_rate(flops).text,
+            percent_or_absent(flops / point->peak_flops).text);
     if (point->busiest)
         fprintf(stream, "%s%s %s\n", point->latency_bound ? "latency; " : "", point->busiest,
-                percent(point->busy).text);
+                percent_or_absent(point->busy).text);
     else
         fputs("unknown: counters missing\n", stream);
 }
@@ -60,7 +61,7 @@ void ceilings_print(const Report *report, FILE *stream, int width) {
 
     fprintf(stream, "Kernels against the card's ceilings:\n  %-*s %9s %10s %5s %13s %5s  %s\n",
             room, "Kernel", "A launch", "Memory", "Peak", "Compute", "Peak", "Bound by");
-    arreach(point, points)
-        print_point(stream, point, profile_kernel_short_name(report->profile, point->kernel), room);
+    arreach(point, points) print_roofline_row(
+        stream, point, profile_kernel_short_name(report->profile, point->kernel), room);
     fputc('\n', stream);
 }

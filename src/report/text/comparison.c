@@ -9,7 +9,7 @@
 static const char *const headings[SECTIONS] = {"Whole run", "Kernels (metrics are per launch)",
                                                "Copies", "API calls"};
 
-static Quantity value_of(FigureUnit unit, double value) {
+static Quantity figure_in_words(FigureUnit unit, double value) {
     Quantity quantity = {"-"};
     if (isnan(value)) return quantity;
     if (unit == FIGURE_TIME) return units_time(value);
@@ -22,7 +22,7 @@ static Quantity value_of(FigureUnit unit, double value) {
     return quantity;
 }
 
-static Quantity change_of(const Figure *figure) {
+static Quantity change_in_words(const Figure *figure) {
     Quantity quantity = {""};
     double change = 100 * (figure->after - figure->before) / figure->before;
     if (isfinite(change) && change != 0)
@@ -30,15 +30,15 @@ static Quantity change_of(const Figure *figure) {
     return quantity;
 }
 
-static bool is_shown(const ComparisonReport *report, const Difference *difference,
-                     const Figure *figure) {
+static bool figure_is_shown(const ComparisonReport *report, const Difference *difference,
+                            const Figure *figure) {
     if (report->all || figure->notable || figure_exceeds(figure, report->thresholds)) return true;
     bool in_both = difference->before && difference->after;
     return !in_both && (figure == difference->figures || figure->unit == FIGURE_TIME);
 }
 
 // On a terminal, a long name is cut at a character.
-static void print_name(const Difference *difference, FILE *stream, int width) {
+static void print_difference_name(const Difference *difference, FILE *stream, int width) {
     const char *note = !difference->before ? " (new)" : !difference->after ? " (gone)" : "";
     int length = (int)strlen(difference->name), room = width - (int)strlen("  ... (gone)");
     bool cut = width && room > 0 && length > room;
@@ -54,24 +54,26 @@ static bool print_section(const ComparisonReport *report, Section section, FILE 
     arreach(difference, report->comparison->differences) {
         bool named = false;
         arreach(figure, difference->figures) {
-            if (difference->section != section || !is_shown(report, difference, figure)) continue;
+            if (difference->section != section || !figure_is_shown(report, difference, figure))
+                continue;
             if (!headed)
                 fprintf(stream, "\n%-32s %14s %14s %9s\n", headings[section], "before", "after",
                         "change");
-            if (!named) print_name(difference, stream, width);
+            if (!named) print_difference_name(difference, stream, width);
             headed = named = true;
-            Quantity change = change_of(figure);
+            Quantity change = change_in_words(figure);
             bool exceeds = figure_exceeds(figure, report->thresholds);
             fprintf(stream, "    %-28s %14s %14s%*s%s\n", figure->name,
-                    value_of(figure->unit, figure->before).text,
-                    value_of(figure->unit, figure->after).text, *change.text || exceeds ? 10 : 0,
-                    change.text, exceeds ? "  past the threshold" : "");
+                    figure_in_words(figure->unit, figure->before).text,
+                    figure_in_words(figure->unit, figure->after).text,
+                    *change.text || exceeds ? 10 : 0, change.text,
+                    exceeds ? "  past the threshold" : "");
         }
     }
     return headed;
 }
 
-static void print_finding(const FindingPair *pair, FILE *stream) {
+static void print_finding_pair(const FindingPair *pair, FILE *stream) {
     const Finding *finding = pair->after ? pair->after : pair->before;
     fprintf(stream, "  %-5s %s: %s",
             !pair->before  ? "new"
@@ -100,5 +102,5 @@ void comparison_print(const ComparisonReport *report, FILE *stream, int width) {
         any |= print_section(report, section, stream, width);
     if (!any) fputs("\nNo kernel, copy or call changed.\n", stream);
     if (comparison->findings) fputs("\nFindings\n", stream);
-    arreach(pair, comparison->findings) print_finding(pair, stream);
+    arreach(pair, comparison->findings) print_finding_pair(pair, stream);
 }

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "report/text/page.h"
 
-static const char *heading_of(Page *page, const Profile *profile, const Defect *defect) {
+static const char *defect_heading(Page *page, const Profile *profile, const Defect *defect) {
     const char *heading = profile_string(profile, defect->kind);
     if (defect->kernel)
         heading = arena_printf(&page->arena, "%s in %s()", heading,
@@ -24,7 +24,7 @@ void defects_print(const Profile *profile, FILE *stream, int width) {
     arreach(defect, profile->defects) {
         int column =
             fprintf(stream, "\n%*td. ", page.indent - 2, defect - profile->defects + 1) - 1;
-        page_flow(&page, heading_of(&page, profile, defect), column);
+        page_flow(&page, defect_heading(&page, profile, defect), column);
         fputc('\n', stream);
         page_quote_source(&page, profile_string(profile, defect->file), defect->line);
         char *sentence = arena_printf(&page.arena, "%s.", profile_string(profile, defect->text));

@@ -36,19 +36,20 @@ typedef struct {
     bool *has_range; // found while printing
 } Efficiencies;
 
-static MetricStat stat_of(const Efficiencies *all, const KernelSamples *kernel, size_t column) {
+static MetricStat efficiency_stat_of(const Efficiencies *all, const KernelSamples *kernel,
+                                     size_t column) {
     Selected item = {.metric = *metric_named(shown[column].metric, false)};
     MetricStat stat;
     selection_stat(&all->selection, &item, kernel, &stat);
     return stat;
 }
 
-static void put_cell(Table *table, const Efficiencies *all, const KernelSamples *kernel,
-                     size_t column) {
+static void put_efficiency_cell(Table *table, const Efficiencies *all, const KernelSamples *kernel,
+                                size_t column) {
     bool is_text = !all->sheet->style->csv;
-    if (is_text && shown[column].stands_in && stat_of(all, kernel, column + 1).launches)
+    if (is_text && shown[column].stands_in && efficiency_stat_of(all, kernel, column + 1).launches)
         return cell_empty(table);
-    MetricStat stat = stat_of(all, kernel, column);
+    MetricStat stat = efficiency_stat_of(all, kernel, column);
     double factor = shown[column].factor, least = factor * stat.min, most = factor * stat.max;
     if (!is_text || !(most - least >= LEAST_RANGE))
         return cell_percent(table, stat.launches ? factor * metric_average(&stat) : NAN);
@@ -56,20 +57,20 @@ static void put_cell(Table *table, const Efficiencies *all, const KernelSamples 
     *all->has_range = true;
 }
 
-static void put_rows(Table *table, const void *data) {
+static void put_efficiency_rows(Table *table, const void *data) {
     const Efficiencies *all = data;
     for (ptrdiff_t i = 0; i < hmlen(all->kernels); i++) {
         const KernelSamples *kernel = &all->kernels[i];
         if (kernel->key.pid != all->sheet->pid) continue;
         cell_integer(table, all->several_devices ? (int64_t)kernel->key.device : UNKNOWN);
         for (size_t column = 0; column < COUNT_OF(shown); column++)
-            put_cell(table, all, kernel, column);
+            put_efficiency_cell(table, all, kernel, column);
         cell_text(table, sheet_kernel_name(all->sheet, kernel->key.kernel));
     }
 }
 
 // `columns` are those of `shown`, once printed.
-static void print_legend(const Sheet *sheet, const Column *columns, bool has_range) {
+static void print_efficiency_legend(const Sheet *sheet, const Column *columns, bool has_range) {
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         if (columns[i].used)
             sheet_remark(sheet, "%s (%s): %s.", shown[i].title, shown[i].metric, shown[i].legend);
@@ -99,8 +100,8 @@ void print_efficiencies(const Sheet *sheet) {
     Source source = profile_source(sheet->profile, NUMBERS_COUNTS).source;
     sheet_heading(sheet, "Efficiency, %s%s:", source_name(source),
                   source == SOURCE_COUNTED ? " (occupancy is estimated)" : "");
-    table_print(&(Table)SHEET_TABLE(sheet, columns), put_rows, &all);
-    print_legend(sheet, columns + 1, has_range);
+    table_print(&(Table)SHEET_TABLE(sheet, columns), put_efficiency_rows, &all);
+    print_efficiency_legend(sheet, columns + 1, has_range);
     selection_kernels_free(all.kernels);
     selection_free(&all.selection);
 }

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "report/text/page.h"
 
-static const char *saving_of(Page *page, const Finding *finding) {
+static const char *saving_in_words(Page *page, const Finding *finding) {
     if (finding->saving < 0) return "";
     if (finding->saving == 0) return "saves no time in this run";
     const char *saving =
@@ -15,13 +15,13 @@ static const char *saving_of(Page *page, const Finding *finding) {
     return arena_printf(&page->arena, "%s of %s", saving, units_time((double)finding->cost).text);
 }
 
-static void print_heading(Page *page, const Finding *finding, size_t number) {
+static void print_finding_heading(Page *page, const Finding *finding, size_t number) {
     int column = fprintf(page->stream, "%*zu. ", page->indent - 2, number);
     column = page_flow(page,
                        arena_printf(&page->arena, "%s%s", finding->title,
                                     page_place(page, finding->file, finding->line)),
                        column);
-    const char *saving = saving_of(page, finding);
+    const char *saving = saving_in_words(page, finding);
     int length = (int)strlen(saving);
     if (length && column + 2 + length > page->width) {
         fputc('\n', page->stream);
@@ -38,7 +38,7 @@ static void print_note_heading(Page *page, const Finding *note) {
     fputc('\n', page->stream);
 }
 
-static void print_body(Page *page, const Finding *finding) {
+static void print_finding_body(Page *page, const Finding *finding) {
     Arena *arena = &page->arena;
     page_quote_source(page, finding->file, finding->line);
     if (finding->caller) page_paragraph(page, arena_printf(arena, "In %s.", finding->caller));
@@ -68,7 +68,7 @@ static void print_unchecked(Page *page, const Unchecked *unchecked) {
 }
 
 // Savings are differences between replays, so a replay that misses the recording casts doubt.
-static void print_doubt(Page *page, const Findings *findings) {
+static void print_replay_doubt(Page *page, const Findings *findings) {
     if (findings->recorded <= 0 || findings->replayed < 0) return;
     double error = (double)(findings->replayed - findings->recorded) / (double)findings->recorded;
     if (error > -0.1 && error < 0.1) return;
@@ -100,12 +100,12 @@ void findings_print(const Report *report, FILE *stream, int width) {
         if (finding->is_note)
             print_note_heading(&page, finding);
         else
-            print_heading(&page, finding, (size_t)(finding - findings->list) + 1);
-        print_body(&page, finding);
+            print_finding_heading(&page, finding, (size_t)(finding - findings->list) + 1);
+        print_finding_body(&page, finding);
     }
     if (findings->list && findings->unchecked) fputc('\n', stream);
     page.indent = 2;
-    if (priced) print_doubt(&page, findings);
+    if (priced) print_replay_doubt(&page, findings);
     print_unchecked(&page, findings->unchecked);
     arena_free(&page.arena);
 }

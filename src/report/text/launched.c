@@ -23,7 +23,7 @@ static int by_thread_and_time(const void *left, const void *right) {
 }
 
 // A graph's work shares a correlation, and so do a runtime call and the driver's call inside it.
-static void give_call(Launched *work, const Call *call) {
+static void attach_call_to_work(Launched *work, const Call *call) {
     Launched key = {.kernel = &(Kernel){.correlation = call->correlation}};
     Launched *item = bsearch(&key, work, arrlenu(work), sizeof *work, by_correlation);
     if (!item || item->call) return;
@@ -42,7 +42,7 @@ Launched *launched_work(const Sheet *sheet) {
     if (!work) return NULL;
     arrsort(work, by_correlation);
     arreach(call, sheet->profile->calls) {
-        if (call->pid == sheet->pid && call->correlation) give_call(work, call);
+        if (call->pid == sheet->pid && call->correlation) attach_call_to_work(work, call);
     }
     size_t kept = 0;
     arreach(item, work) {
@@ -74,10 +74,10 @@ Launcher *launcher_named(Launcher **launchers, Text name) {
 typedef struct {
     const Sheet *sheet;
     const Launcher *launchers;
-} Rows;
+} LauncherRows;
 
-static void put_rows(Table *table, const void *data) {
-    const Rows *rows = data;
+static void put_launcher_rows(Table *table, const void *data) {
+    const LauncherRows *rows = data;
     const Profile *profile = rows->sheet->profile;
     for (ptrdiff_t i = 0; i < hmlen(rows->launchers); i++) {
         if (table->style->brief && i == BRIEF_ROWS)
@@ -103,6 +103,7 @@ void launchers_print(const Sheet *sheet, const char *heading, Launcher *launcher
                         {.title = "Name"}};
     fputc('\n', sheet->stream);
     sheet_heading(sheet, "%s", heading);
-    table_print(&(Table)SHEET_TABLE(sheet, columns), put_rows, &(Rows){sheet, launchers});
+    table_print(&(Table)SHEET_TABLE(sheet, columns), put_launcher_rows,
+                &(LauncherRows){sheet, launchers});
     hmfree(launchers);
 }

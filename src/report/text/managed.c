@@ -37,11 +37,11 @@ static bool is_of_host(const Total *total) {
     return false;
 }
 
-static bool is_ours(const Sheet *sheet, const Total *total) {
+static bool is_sheets_managed(const Sheet *sheet, const Total *total) {
     return total->pid == sheet->pid && total->kind == TOTAL_MANAGED;
 }
 
-static void put_row(const Sheet *sheet, Table *table, const Total *total, size_t row) {
+static void put_managed_row(const Sheet *sheet, Table *table, const Total *total, size_t row) {
     cell_text(table, sheet_device_name(sheet, total->device));
     if (rows[row].has_sizes) {
         double amount = total->amount < 0 ? NAN : (double)total->amount;
@@ -68,7 +68,7 @@ static void put_row(const Sheet *sheet, Table *table, const Total *total, size_t
 static int64_t next_device(const Sheet *sheet, int64_t after) {
     int64_t next = UNKNOWN;
     arreach(total, sheet->profile->totals) {
-        if (is_ours(sheet, total) && !is_of_host(total) && total->device > after &&
+        if (is_sheets_managed(sheet, total) && !is_of_host(total) && total->device > after &&
             (next == UNKNOWN || total->device < next))
             next = total->device;
     }
@@ -78,21 +78,21 @@ static int64_t next_device(const Sheet *sheet, int64_t after) {
 typedef struct {
     const Sheet *sheet;
     int64_t first, last; // devices
-} Part;
+} ManagedPart;
 
-static void put_rows(Table *table, const void *data) {
-    const Part *part = data;
+static void put_managed_rows(Table *table, const void *data) {
+    const ManagedPart *part = data;
     const Sheet *sheet = part->sheet;
     for (int64_t device = part->first; device != UNKNOWN && device <= part->last;
          device = next_device(sheet, device))
         for (size_t row = 0; row < COUNT_OF(rows); row++) arreach(total, sheet->profile->totals) {
-                if (is_ours(sheet, total) && total->device == device &&
+                if (is_sheets_managed(sheet, total) && total->device == device &&
                     total->subkind == rows[row].kind)
-                    put_row(sheet, table, total, row);
+                    put_managed_row(sheet, table, total, row);
             }
 }
 
-static void print_part(const Part *part) {
+static void print_managed_table(const ManagedPart *part) {
     Column columns[] = {{.csv_title = "Device"},
                         {"Count", .width = 8},
                         {"Avg Size", .width = 10},
@@ -103,33 +103,33 @@ static void print_part(const Part *part) {
                         {"Name", .csv_title = ""}};
     Table table = SHEET_TABLE(part->sheet, columns);
     table.units_row = UNITS_NEVER;
-    table_print(&table, put_rows, part);
+    table_print(&table, put_managed_rows, part);
 }
 
-static void print_devices(const Sheet *sheet, int64_t first, int64_t last) {
+static void print_managed_devices(const Sheet *sheet, int64_t first, int64_t last) {
     fputc('\n', sheet->stream);
     sheet_heading(sheet, "Unified Memory profiling result:");
-    if (sheet->style->csv) return print_part(&(Part){sheet, first, last});
+    if (sheet->style->csv) return print_managed_table(&(ManagedPart){sheet, first, last});
     for (int64_t device = first; device != UNKNOWN && device <= last;
          device = next_device(sheet, device)) {
         fprintf(sheet->stream, "Device \"%s\"\n", sheet_device_name(sheet, (uint32_t)device));
-        print_part(&(Part){sheet, device, device});
+        print_managed_table(&(ManagedPart){sheet, device, device});
     }
 }
 
 void print_managed(const Sheet *sheet, int64_t device) {
     if (device != UNKNOWN) {
-        if (next_device(sheet, device - 1) == device) print_devices(sheet, device, device);
+        if (next_device(sheet, device - 1) == device) print_managed_devices(sheet, device, device);
         return;
     }
     int64_t counts[MANAGED_KINDS] = {0}, first = next_device(sheet, UNKNOWN);
     bool any_on_host = false;
     arreach(total, sheet->profile->totals) {
-        if (!is_ours(sheet, total) || !is_of_host(total)) continue;
+        if (!is_sheets_managed(sheet, total) || !is_of_host(total)) continue;
         counts[total->subkind] = total->amount > 0 ? total->amount : total->calls;
         any_on_host |= counts[total->subkind] != 0;
     }
-    if (first != UNKNOWN || any_on_host) print_devices(sheet, first, UINT32_MAX);
+    if (first != UNKNOWN || any_on_host) print_managed_devices(sheet, first, UINT32_MAX);
     for (size_t i = 0; i < COUNT_OF(host_lines); i++)
         if (counts[host_lines[i].kind])
             fprintf(sheet->stream, "Total CPU %s: %lld\n", host_lines[i].name,

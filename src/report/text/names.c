@@ -12,7 +12,7 @@ static bool ends_argument(char next) { return next == ',' || next == '>'; }
 
 // Writes a template argument that is a value, such as 32u or (Mode)1, as TYPE=VALUE. Returns the
 // characters that it took: 0 if `at` is something else.
-static size_t put_literal(FILE *out, const char *at) {
+static size_t put_template_literal(FILE *out, const char *at) {
     static const char *const suffixes[][2] = {{"", "int"},       {"u", "unsigned int"},
                                               {"l", "long"},     {"ul", "unsigned long"},
                                               {"ll", "__int64"}, {"ull", "__int64"}};
@@ -35,17 +35,19 @@ static size_t put_literal(FILE *out, const char *at) {
 }
 
 // nvprof shows an anonymous namespace by the name that the compiler gave it.
-static void put_anonymous(FILE *out, const char *symbol) {
+static void put_anonymous_namespace(FILE *out, const char *symbol) {
     const char *name = strstr(symbol, "_GLOBAL__N"), *length = name;
     while (length && length > symbol && isdigit((unsigned char)length[-1])) length--;
     if (name) fprintf(out, "%.*s", (int)strtol(length, NULL, 10), name);
 }
 
-static bool is_word(char c) { return isalnum((unsigned char)c) || c == '_'; }
+static bool is_word_character(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
-static bool continues_word(const char *at) { return is_word(at[-1]) && is_word(*at); }
+static bool continues_word(const char *at) {
+    return is_word_character(at[-1]) && is_word_character(*at);
+}
 
-static size_t put_respelt(FILE *out, const char *at) {
+static size_t put_in_nvprof_spelling(FILE *out, const char *at) {
     static const char *const spellings[][2] = {{" >", ">"},
                                                {" const ", " const "},
                                                {" const", " const "},
@@ -69,10 +71,10 @@ char *name_as_nvprof(const char *symbol, const char *demangled) {
     size_t size;
     FILE *out = open_memstream(&name, &size);
     for (const char *at = demangled; *at;) {
-        size_t taken = at > demangled && strchr("< ", at[-1]) ? put_literal(out, at) : 0;
+        size_t taken = at > demangled && strchr("< ", at[-1]) ? put_template_literal(out, at) : 0;
         if (!taken && text_starts_with(at, anonymous))
-            put_anonymous(out, symbol), taken = strlen(anonymous);
-        at += taken ? taken : put_respelt(out, at);
+            put_anonymous_namespace(out, symbol), taken = strlen(anonymous);
+        at += taken ? taken : put_in_nvprof_spelling(out, at);
     }
     fclose(out);
     return name;
@@ -84,7 +86,7 @@ int name_prefix_bytes(const char *text, int characters) {
     return bytes;
 }
 
-static bool fits(const char *name, int room) { return !name[name_prefix_bytes(name, room)]; }
+static bool name_fits(const char *name, int room) { return !name[name_prefix_bytes(name, room)]; }
 
 // Takes out each "name::" that stands before another name.
 static void drop_scopes(char *name) {
@@ -93,10 +95,10 @@ static void drop_scopes(char *name) {
     for (const char *at = name; *at;) {
         if (text_starts_with(at, anonymous)) {
             at += strlen(anonymous);
-        } else if (text_starts_with(at, "::") && out > name && is_word(out[-1]) &&
-                   (is_word(at[2]) || text_starts_with(at + 2, anonymous)) &&
+        } else if (text_starts_with(at, "::") && out > name && is_word_character(out[-1]) &&
+                   (is_word_character(at[2]) || text_starts_with(at + 2, anonymous)) &&
                    !text_starts_with(at + 2, "operator")) {
-            while (out > name && is_word(out[-1])) out--;
+            while (out > name && is_word_character(out[-1])) out--;
             at += strlen("::");
         } else {
             *out++ = *at++;
@@ -118,11 +120,11 @@ static void drop_parameters(char *name) {
 }
 
 char *name_shortened(const char *whole, int room) {
-    if (!room || fits(whole, room)) return xstrdup(whole);
+    if (!room || name_fits(whole, room)) return xstrdup(whole);
     char *name = xstrdup(whole + (text_starts_with(whole, "void ") ? strlen("void ") : 0));
-    if (!fits(name, room)) drop_parameters(name);
-    if (!fits(name, room)) drop_scopes(name);
-    if (fits(name, room)) return name;
+    if (!name_fits(name, room)) drop_parameters(name);
+    if (!name_fits(name, room)) drop_scopes(name);
+    if (name_fits(name, room)) return name;
     char *cut = xasprintf("%.*s...", name_prefix_bytes(name, room - 3), name);
     free(name);
     return cut;

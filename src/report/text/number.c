@@ -44,29 +44,29 @@ Quantity number_scientific(double value, int room) {
     return number_printf("%se%+03d", digits.text, exponent);
 }
 
-static double scaled(Scale scale, double value, unsigned unit) {
+static double scaled_to_unit(Scale scale, double value, unsigned unit) {
     return value * scales[scale].factors[unit];
 }
 
 unsigned number_unit_for(Scale scale, double value) {
     unsigned unit = 0;
-    while (unit + 1 < UNITS && scaled(scale, value, unit) >= 1000) unit++;
+    while (unit + 1 < UNITS && scaled_to_unit(scale, value, unit) >= 1000) unit++;
     return unit;
 }
 
 const char *number_unit_name(Scale scale, unsigned unit) { return scales[scale].names[unit]; }
 
 // Nanoseconds and bytes have no decimals, below 1000.
-static bool is_whole(Scale scale, double value, unsigned unit) {
+static bool is_shown_whole(Scale scale, double value, unsigned unit) {
     return scale != SCALE_RATE && !unit && value < 1000;
 }
 
-static bool is_huge(Scale scale, double value) {
+static bool needs_exponent(Scale scale, double value) {
     return value >= (scale == SCALE_RATE ? 1e4 : 1e3);
 }
 
 // With as many decimals as there is room for.
-static Quantity filling(double value, int room) {
+static Quantity number_filling_room(double value, int room) {
     int decimals = room - 2 < MOST_DECIMALS ? room - 2 : MOST_DECIMALS;
     Quantity number = number_fixed(value, decimals);
     while ((int)strlen(number.text) > room && decimals) number = number_fixed(value, --decimals);
@@ -76,21 +76,24 @@ static Quantity filling(double value, int room) {
 Quantity number_with_unit(Scale scale, double value, int room) {
     unsigned unit = number_unit_for(scale, value);
     const char *name = number_unit_name(scale, unit);
-    if (is_whole(scale, value, unit)) return number_printf("%.0f%s", floor(value), name);
-    value = scaled(scale, value, unit);
+    if (is_shown_whole(scale, value, unit)) return number_printf("%.0f%s", floor(value), name);
+    value = scaled_to_unit(scale, value, unit);
     room -= (int)strlen(name);
     return number_printf(
-        "%s%s", (is_huge(scale, value) ? number_scientific : filling)(value, room).text, name);
+        "%s%s",
+        (needs_exponent(scale, value) ? number_scientific : number_filling_room)(value, room).text,
+        name);
 }
 
 Quantity number_in_unit(Scale scale, double value, unsigned unit, int room) {
-    if (is_whole(scale, value, unit)) return number_printf("%.0f", floor(value));
-    value = scaled(scale, value, unit);
+    if (is_shown_whole(scale, value, unit)) return number_printf("%.0f", floor(value));
+    value = scaled_to_unit(scale, value, unit);
     bool tiny = value > 0 && value < 0.01;
-    return (is_huge(scale, value) || tiny ? number_scientific : filling)(value, room);
+    return (needs_exponent(scale, value) || tiny ? number_scientific : number_filling_room)(value,
+                                                                                            room);
 }
 
 Quantity number_for_csv(Scale scale, double value, unsigned unit) {
-    if (is_whole(scale, value, unit)) return number_printf("%.0f", floor(value));
-    return number_printf("%f", scaled(scale, value, unit));
+    if (is_shown_whole(scale, value, unit)) return number_printf("%.0f", floor(value));
+    return number_printf("%f", scaled_to_unit(scale, value, unit));
 }

@@ -11,10 +11,11 @@ typedef struct {
     uint32_t key;
     const Range **open; // the innermost last
     size_t next;        // the first of its work that has no owner yet
-} Thread;
+} OperatorThread;
 
 // Finds the owners of what a thread launched before a time.
-static void advance(Thread *thread, Time time, const Launched *work, const Range **owners) {
+static void assign_owners_before(OperatorThread *thread, Time time, const Launched *work,
+                                 const Range **owners) {
     for (; thread->next < arrlenu(work); thread->next++) {
         const Call *call = work[thread->next].call;
         if (call->thread != thread->key || call->start >= time) break;
@@ -24,7 +25,7 @@ static void advance(Thread *thread, Time time, const Launched *work, const Range
     }
 }
 
-static void open_operator(Thread *thread, const Range *range) {
+static void open_operator(OperatorThread *thread, const Range *range) {
     while (arrlen(thread->open) && arrlast(thread->open)->end < range->start)
         (void)arrpop(thread->open);
     // Of two that start in the same microsecond, either may come first.
@@ -37,17 +38,18 @@ static void open_operator(Thread *thread, const Range *range) {
 // The innermost operator round each of `work`, or NULL. The caller frees the array.
 static const Range **owners_of(const Sheet *sheet, const Launched *work) {
     const Range **owners = xcalloc(arrlenu(work), sizeof(const Range *));
-    Thread *threads = NULL;
+    OperatorThread *threads = NULL;
     arreach(range, sheet->profile->ranges) {
         if (!is_operator(sheet, range)) continue;
         if (hmgeti(threads, range->thread) < 0)
-            hmputs(threads, ((Thread){range->thread, NULL, launched_from(work, range->thread, 0)}));
-        Thread *thread = hmgetp(threads, range->thread);
-        advance(thread, range->start, work, owners);
+            hmputs(threads,
+                   ((OperatorThread){range->thread, NULL, launched_from(work, range->thread, 0)}));
+        OperatorThread *thread = hmgetp(threads, range->thread);
+        assign_owners_before(thread, range->start, work, owners);
         open_operator(thread, range);
     }
     for (ptrdiff_t i = 0; i < hmlen(threads); i++) {
-        advance(&threads[i], INT64_MAX, work, owners);
+        assign_owners_before(&threads[i], INT64_MAX, work, owners);
         arrfree(threads[i].open);
     }
     hmfree(threads);

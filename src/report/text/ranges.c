@@ -13,21 +13,22 @@ typedef struct {
     } key;
     const char *domain, *name;
     const Range **ranges;
-} Group;
+} RangeGroup;
 
-static bool is_shown(const Sheet *sheet, const Range *range) {
+static bool range_is_shown(const Sheet *sheet, const Range *range) {
     return range->pid == sheet->pid && range->kind == RANGE_NVTX && DURATION(range) >= 0;
 }
 
 typedef struct {
     size_t first, end;
-} Stretch;
+} WorkStretch;
 
 // The work that was launched inside a range, from `*next` on. That is moved past it, so that work
 // counts once where a range lies inside another of its name.
-static Stretch newly_inside(const Launched *work, const Range *range, size_t *next) {
-    Stretch inside = {launched_from(work, range->thread, range->start),
-                      launched_from(work, range->thread, range->end + (range->end < INT64_MAX))};
+static WorkStretch take_work_inside(const Launched *work, const Range *range, size_t *next) {
+    WorkStretch inside = {
+        launched_from(work, range->thread, range->start),
+        launched_from(work, range->thread, range->end + (range->end < INT64_MAX))};
     if (inside.first < *next) inside.first = *next;
     if (inside.end < inside.first) inside.end = inside.first;
     *next = inside.end;
@@ -37,33 +38,33 @@ static Stretch newly_inside(const Launched *work, const Range *range, size_t *ne
 typedef struct {
     Total *totals;
     TotalPlace *places;
-} Sum;
+} RangeTotals;
 
-static void add(Sum *sum, RecordType type, const void *record) {
+static void add_to_range_totals(RangeTotals *sum, RecordType type, const void *record) {
     Total total;
     if (!total_of_record(type, record, &total)) return;
     total.device = 0;
     totals_add(&sum->totals, &sum->places, &total);
 }
 
-static void print_group(const Sheet *sheet, const Group *group, const Launched *work) {
+static void print_range_group(const Sheet *sheet, const RangeGroup *group, const Launched *work) {
     enum { ITSELF, ON_GPU, ON_HOST, SUMS };
-    Sum sums[SUMS] = {0};
+    RangeTotals sums[SUMS] = {0};
     size_t next = 0;
     arreach(place, group->ranges) {
         const Range *range = *place;
-        add(&sums[ITSELF], RECORD_CALL,
-            &(Call){.start = range->start, .end = range->end, .name = range->name});
+        add_to_range_totals(&sums[ITSELF], RECORD_CALL,
+                            &(Call){.start = range->start, .end = range->end, .name = range->name});
         const Call *counted = NULL;
-        Stretch inside = newly_inside(work, range, &next);
+        WorkStretch inside = take_work_inside(work, range, &next);
         for (size_t i = inside.first; i < inside.end; i++) {
             const Call *call = work[i].call;
             if (sheet->style->gpu_summary && work[i].kernel)
-                add(&sums[ON_GPU], RECORD_KERNEL, work[i].kernel);
+                add_to_range_totals(&sums[ON_GPU], RECORD_KERNEL, work[i].kernel);
             if (sheet->style->gpu_summary && work[i].copy)
-                add(&sums[ON_GPU], RECORD_COPY, work[i].copy);
+                add_to_range_totals(&sums[ON_GPU], RECORD_COPY, work[i].copy);
             if (sheet->style->api_summary && call != counted)
-                add(&sums[ON_HOST], RECORD_CALL, call);
+                add_to_range_totals(&sums[ON_HOST], RECORD_CALL, call);
             counted = call;
         }
     }
@@ -85,7 +86,7 @@ static void print_group(const Sheet *sheet, const Group *group, const Launched *
 }
 
 static int by_thread_and_name(const void *left, const void *right) {
-    const Group *a = left, *b = right;
+    const RangeGroup *a = left, *b = right;
     if (a->key.thread != b->key.thread) return COMPARE(a->key.thread, b->key.thread);
     if (!a->key.domain != !b->key.domain) return a->key.domain ? -1 : 1;
     return a->key.domain != b->key.domain ? strcmp(a->domain, b->domain) : strcmp(a->name, b->name);
@@ -94,29 +95,29 @@ static int by_thread_and_name(const void *left, const void *right) {
 static const char *or_unnamed(const char *name) { return name && *name ? name : "<unnamed>"; }
 
 // A map, which is only read as an array from then on.
-static Group *groups_of(const Sheet *sheet) {
-    Group *groups = NULL;
+static RangeGroup *range_groups_of(const Sheet *sheet) {
+    RangeGroup *groups = NULL;
     arreach(range, sheet->profile->ranges) {
-        if (!is_shown(sheet, range)) continue;
-        Group first = {{range->thread, range->domain, range->name},
-                       .domain = or_unnamed(profile_string(sheet->profile, range->domain)),
-                       .name = profile_string(sheet->profile, range->name)};
+        if (!range_is_shown(sheet, range)) continue;
+        RangeGroup first = {{range->thread, range->domain, range->name},
+                            .domain = or_unnamed(profile_string(sheet->profile, range->domain)),
+                            .name = profile_string(sheet->profile, range->name)};
         if (hmgeti(groups, first.key) < 0) hmputs(groups, first);
-        Group *group = hmgetp(groups, first.key);
+        RangeGroup *group = hmgetp(groups, first.key);
         arrput(group->ranges, range);
     }
     return groups;
 }
 
 void print_ranges(const Sheet *sheet) {
-    Group *groups = groups_of(sheet);
+    RangeGroup *groups = range_groups_of(sheet);
     size_t count = hmlenu(groups);
     if (!count) return;
     qsort(groups, count, sizeof *groups, by_thread_and_name);
     Launched *work = launched_work(sheet);
     fputc('\n', sheet->stream);
     sheet_heading(sheet, "NVTX result:");
-    for (const Group *group = groups; group < groups + count; group++) {
+    for (const RangeGroup *group = groups; group < groups + count; group++) {
         uint32_t thread = group->key.thread;
         bool new_thread = group == groups || thread != group[-1].key.thread;
         if (new_thread)
@@ -126,7 +127,7 @@ void print_ranges(const Sheet *sheet) {
                 thread);
         if (new_thread || group->key.domain != group[-1].key.domain)
             sheet_heading(sheet, "    Domain \"%s\"", group->domain);
-        print_group(sheet, group, work);
+        print_range_group(sheet, group, work);
     }
     for (size_t i = 0; i < count; i++) arrfree(groups[i].ranges);
     hmfree(groups);
@@ -148,7 +149,7 @@ void print_range_overview(const Sheet *sheet) {
         size_t value;
     } *nexts = NULL;
     arreach(range, sheet->profile->ranges) {
-        if (!is_shown(sheet, range)) continue;
+        if (!range_is_shown(sheet, range)) continue;
         if (!time_before) {
             work = launched_work(sheet);
             time_before = xcalloc(arrlenu(work) + 1, sizeof *time_before);
@@ -157,7 +158,7 @@ void print_range_overview(const Sheet *sheet) {
         }
         uint64_t key = pair_key(range->thread, range->name);
         size_t next = hmget(nexts, key);
-        Stretch inside = newly_inside(work, range, &next);
+        WorkStretch inside = take_work_inside(work, range, &next);
         hmput(nexts, key, next);
         Launcher *launcher = launcher_named(&ranges, range->name);
         launcher->calls++;

@@ -33,8 +33,8 @@ static double average_of(Requested *requested, const KernelSamples *kernel, cons
     return milliseconds > 0 ? floor(millibytes / milliseconds) : metric_average(stat);
 }
 
-static void put_stat(Requested *requested, Table *table, const KernelSamples *kernel,
-                     const Selected *item, int64_t launches, const MetricStat *stat) {
+static void put_metric_row(Requested *requested, Table *table, const KernelSamples *kernel,
+                           const Selected *item, int64_t launches, const MetricStat *stat) {
     const Sheet *sheet = requested->sheet;
     const Metric *metric = &item->metric;
     cell_text(table, sheet_device_name(sheet, kernel->key.device));
@@ -58,7 +58,7 @@ static void put_stat(Requested *requested, Table *table, const KernelSamples *ke
         cell_text(table, source_name(stat->source));
 }
 
-static void put_device(Requested *requested, Table *table, uint32_t device) {
+static void put_device_metrics(Requested *requested, Table *table, uint32_t device) {
     const Sheet *sheet = requested->sheet;
     bool device_named = false;
     for (ptrdiff_t i = 0; i < hmlen(requested->kernels); i++) {
@@ -75,12 +75,12 @@ static void put_device(Requested *requested, Table *table, uint32_t device) {
             if (!kernel_named)
                 table_line(table, "    Kernel: ", sheet_kernel_name(sheet, kernel->key.kernel), "");
             device_named = kernel_named = true;
-            put_stat(requested, table, kernel, item, launches, &stat);
+            put_metric_row(requested, table, kernel, item, launches, &stat);
         }
     }
 }
 
-static void put_summary(Table *table, const void *data) {
+static void put_metric_summary(Table *table, const void *data) {
     Requested *requested = (Requested *)data;
     for (int64_t done = UNKNOWN, next = 0; next != UNKNOWN; done = next) {
         next = UNKNOWN;
@@ -88,7 +88,7 @@ static void put_summary(Table *table, const void *data) {
             int64_t device = requested->kernels[i].key.device;
             if (device > done && (next == UNKNOWN || device < next)) next = device;
         }
-        if (next != UNKNOWN) put_device(requested, table, (uint32_t)next);
+        if (next != UNKNOWN) put_device_metrics(requested, table, (uint32_t)next);
     }
 }
 
@@ -110,12 +110,12 @@ static char *summary_text(const Requested *requested) {
     Table table = SHEET_TABLE(requested->sheet, columns);
     table.stream = open_memstream(&text, &size);
     table.units_row = UNITS_NEVER;
-    table_print(&table, put_summary, requested);
+    table_print(&table, put_metric_summary, requested);
     fclose(table.stream);
     return text;
 }
 
-static bool print_summaries(Requested *requested) {
+static bool print_metric_summaries(Requested *requested) {
     const Sheet *sheet = requested->sheet;
     bool printed = false;
     for (int events = 1; events >= 0; events--) {
@@ -134,7 +134,7 @@ static bool print_summaries(Requested *requested) {
 
 // ---- A row for each launch ----
 
-static void put_launches(Table *table, const void *data) {
+static void put_launch_metrics(Table *table, const void *data) {
     const Requested *requested = data;
     const Sheet *sheet = requested->sheet;
     arreach(sample, sheet->profile->samples) {
@@ -154,7 +154,7 @@ static void put_launches(Table *table, const void *data) {
     }
 }
 
-static bool print_launches(const Requested *requested) {
+static bool print_launch_metrics(const Requested *requested) {
     const Column first[] = {{"Device", .width = 15, .cut = 15, .spare = 2},
                             {"Context", .width = 10, .cut = 8, .spare = 3},
                             {"Stream", .width = 10, .cut = 8, .spare = 1},
@@ -165,7 +165,7 @@ static bool print_launches(const Requested *requested) {
     add_metric_columns(&columns, &requested->selection);
     Table table = {requested->sheet->stream, requested->sheet->style, columns, arrlenu(columns),
                    .units_row = UNITS_ALWAYS};
-    bool printed = table_print(&table, put_launches, requested);
+    bool printed = table_print(&table, put_launch_metrics, requested);
     arrfree(columns);
     return printed;
 }
@@ -181,7 +181,7 @@ void print_requested(const Sheet *sheet) {
             hmput(requested.durations, kernel->correlation, DURATION(kernel));
     }
     bool by_launch = sheet->style->gpu_trace && sheet->profile->samples;
-    if (!(by_launch ? print_launches(&requested) : print_summaries(&requested)))
+    if (!(by_launch ? print_launch_metrics(&requested) : print_metric_summaries(&requested)))
         fputs("No events/metrics were profiled.\n", sheet->stream);
     selection_kernels_free(requested.kernels);
     selection_free(&requested.selection);

@@ -5,9 +5,9 @@
 typedef struct {
     const Sheet *sheet;
     const Device *only; // NULL for all
-} Part;
+} SensorPart;
 
-static void put_device(const Sheet *sheet, Table *table, const Device *device) {
+static void put_device_sensors(const Sheet *sheet, Table *table, const Device *device) {
     static const char *const names[SENSOR_KINDS] = {"SM Clock (MHz)", "Memory Clock (MHz)",
                                                     "Temperature (C)", "Power (mW)", "Fan (%)"};
     MetricStat stats[SENSOR_KINDS] = {0};
@@ -29,20 +29,20 @@ static void put_device(const Sheet *sheet, Table *table, const Device *device) {
     }
 }
 
-static void put_rows(Table *table, const void *data) {
-    const Part *part = data;
+static void put_sensor_rows(Table *table, const void *data) {
+    const SensorPart *part = data;
     arreach(device, part->sheet->profile->devices) {
         if (device->pid == part->sheet->pid && (!part->only || device == part->only))
-            put_device(part->sheet, table, device);
+            put_device_sensors(part->sheet, table, device);
     }
 }
 
-static void print_part(const Part *part) {
+static void print_sensor_table(const SensorPart *part) {
     Column columns[] = {{"", .width = 20},    {.csv_title = "Device"}, {"Count", .width = 10},
                         {"Avg", .width = 12}, {"Min", .width = 12},    {"Max", .width = 12}};
     Table table = SHEET_TABLE(part->sheet, columns);
     table.units_row = UNITS_NEVER;
-    table_print(&table, put_rows, part);
+    table_print(&table, put_sensor_rows, part);
 }
 
 // `device` is NULL for any.
@@ -59,11 +59,11 @@ void print_sensors(const Sheet *sheet, int64_t id) {
     if ((id != UNKNOWN && !only) || !has_readings(sheet, only)) return;
     fputc('\n', sheet->stream);
     sheet_heading(sheet, "System profiling result:");
-    if (sheet->style->csv) return print_part(&(Part){sheet, only});
+    if (sheet->style->csv) return print_sensor_table(&(SensorPart){sheet, only});
     arreach(device, sheet->profile->devices) {
         if (device->pid != sheet->pid || (only && device != only) || !has_readings(sheet, device))
             continue;
         fprintf(sheet->stream, "Device \"%s\"\n", sheet_device_name(sheet, device->id));
-        print_part(&(Part){sheet, device});
+        print_sensor_table(&(SensorPart){sheet, device});
     }
 }

@@ -11,10 +11,10 @@
 typedef struct {
     uint32_t key;
     char *value;
-} Name;
+} CachedName;
 
 struct SheetNames {
-    Name *kernels, *devices;
+    CachedName *kernels, *devices;
 };
 
 Sheet sheet_open(const Report *report, const TextStyle *style, uint32_t pid, FILE *stream) {
@@ -29,7 +29,7 @@ Sheet sheet_open(const Report *report, const TextStyle *style, uint32_t pid, FIL
                    xcalloc(1, sizeof(struct SheetNames))};
 }
 
-static void free_names(Name *names) {
+static void free_names(CachedName *names) {
     for (ptrdiff_t i = 0; i < hmlen(names); i++) free(names[i].value);
     hmfree(names);
 }

@@ -25,14 +25,14 @@ static const struct {
 typedef struct {
     const Sheet *sheet;
     SourceLine *lines;
-} Lines;
+} SourceLineRows;
 
-static double count_on(const SourceLine *line, Count count) {
+static double count_on_line(const SourceLine *line, Count count) {
     return count < COUNT_KINDS && line->counts[count] > 0 ? line->counts[count] : 0;
 }
 
-static void put_rows(Table *table, const void *data) {
-    const Lines *all = data;
+static void put_source_line_rows(Table *table, const void *data) {
+    const SourceLineRows *all = data;
     const Sheet *sheet = all->sheet;
     arreach(line, all->lines) {
         const char *kernel = sheet_kernel_name(sheet, line->kernel);
@@ -40,7 +40,8 @@ static void put_rows(Table *table, const void *data) {
             table_line(table, "Kernel: ", kernel, "");
         cell_text(table, kernel);
         for (size_t i = 0; i < COUNT_OF(shown); i++) {
-            double sum = count_on(line, shown[i].counts[0]) + count_on(line, shown[i].counts[1]);
+            double sum =
+                count_on_line(line, shown[i].counts[0]) + count_on_line(line, shown[i].counts[1]);
             if (sum > 0)
                 cell_number(table, number_printf("%.0f", sum).text);
             else
@@ -56,7 +57,7 @@ static void put_rows(Table *table, const void *data) {
 }
 
 void print_source_lines(const Sheet *sheet) {
-    Lines all = {sheet, source_lines_of(sheet->profile, sheet->pid)};
+    SourceLineRows all = {sheet, source_lines_of(sheet->profile, sheet->pid)};
     Column columns[COUNT_OF(shown) + 2] = {{.csv_title = "Kernel"}};
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         columns[i + 1] = (Column){shown[i].title, .width = 12, .grows = true, .optional = true,
@@ -66,7 +67,7 @@ void print_source_lines(const Sheet *sheet) {
     table.units_row = UNITS_NEVER;
     fputc('\n', sheet->stream);
     sheet_heading(sheet, "Source lines:");
-    if (!table_print(&table, put_rows, &all))
+    if (!table_print(&table, put_source_line_rows, &all))
         fputs("No source lines were counted: they need --deep or --backend soft.\n", sheet->stream);
     arrfree(all.lines);
 }

@@ -9,9 +9,9 @@ typedef struct {
     const Sheet *sheet;
     const TotalGroup *groups;
     size_t count;
-} Groups;
+} TotalGroups;
 
-static void put_name(const Sheet *sheet, Table *table, const Total *total) {
+static void put_total_name(const Sheet *sheet, Table *table, const Total *total) {
     if (total->kind == TOTAL_COPY)
         cell_text(table, sheet_copy_name(total->subkind).text);
     else if (total->kind == TOTAL_KERNEL)
@@ -20,7 +20,7 @@ static void put_name(const Sheet *sheet, Table *table, const Total *total) {
         cell_text(table, profile_string(sheet->profile, total->name));
 }
 
-static void put_group(const Sheet *sheet, Table *table, const TotalGroup *group) {
+static void put_total_group(const Sheet *sheet, Table *table, const TotalGroup *group) {
     double whole = 0;
     arreach(total, group->totals) whole += total->time > 0 ? (double)total->time : 0;
     // In CSV, only the label of a range keeps its colon.
@@ -37,15 +37,15 @@ static void put_group(const Sheet *sheet, Table *table, const TotalGroup *group)
         cell_scaled(table, SCALE_TIME, total->calls > 0 ? floor(time / (double)total->calls) : NAN);
         cell_scaled(table, SCALE_TIME, (double)total->shortest);
         cell_scaled(table, SCALE_TIME, (double)total->longest);
-        put_name(sheet, table, total);
+        put_total_name(sheet, table, total);
     }
 }
 
-static void put_groups(Table *table, const void *data) {
-    const Groups *all = data;
+static void put_total_groups(Table *table, const void *data) {
+    const TotalGroups *all = data;
     for (size_t i = 0; i < all->count; i++) {
         table_weigh_rows(table, all->groups[i].sets_units);
-        put_group(all->sheet, table, &all->groups[i]);
+        put_total_group(all->sheet, table, &all->groups[i]);
     }
 }
 
@@ -58,11 +58,12 @@ void print_total_groups(const Sheet *sheet, const TotalGroup *groups, size_t cou
                         {"Min", .width = 10, .spare = 3},
                         {"Max", .width = 10, .spare = 2},
                         {.title = "Name"}};
-    table_print(&(Table)SHEET_TABLE(sheet, columns), put_groups, &(Groups){sheet, groups, count});
+    table_print(&(Table)SHEET_TABLE(sheet, columns), put_total_groups,
+                &(TotalGroups){sheet, groups, count});
 }
 
 // The sheet's totals of GPU work, or of calls. `device` is UNKNOWN for all together.
-static Total *totals_of(const Sheet *sheet, bool calls, int64_t device) {
+static Total *sheet_totals_of(const Sheet *sheet, bool calls, int64_t device) {
     Total *totals = NULL;
     TotalPlace *places = NULL;
     arreach(total, sheet->profile->totals) {
@@ -79,8 +80,8 @@ static Total *totals_of(const Sheet *sheet, bool calls, int64_t device) {
 }
 
 static void print_one_summary(const Sheet *sheet, bool work, bool calls, int64_t device) {
-    Total *on_gpu = work ? totals_of(sheet, false, device) : NULL;
-    Total *on_host = calls ? totals_of(sheet, true, UNKNOWN) : NULL;
+    Total *on_gpu = work ? sheet_totals_of(sheet, false, device) : NULL;
+    Total *on_host = calls ? sheet_totals_of(sheet, true, UNKNOWN) : NULL;
     if (work && !on_gpu) fputs("No kernels were profiled.\n", sheet->stream);
     const TotalGroup groups[] = {{"GPU activities", on_gpu, true}, {"API calls", on_host, !on_gpu}};
     print_total_groups(sheet, groups, COUNT_OF(groups));
@@ -89,12 +90,12 @@ static void print_one_summary(const Sheet *sheet, bool work, bool calls, int64_t
     arrfree(on_host);
 }
 
-static int by_id(const void *left, const void *right) {
+static int by_device_id(const void *left, const void *right) {
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 // Those that the file describes, and those that only its work names; in order, and some twice.
-static uint32_t *devices_of(const Sheet *sheet) {
+static uint32_t *sheet_devices_of(const Sheet *sheet) {
     uint32_t *ids = NULL;
     arreach(device, sheet->style->nvprof ? sheet->profile->devices : NULL) {
         if (device->pid == sheet->pid) arrput(ids, device->id);
@@ -102,12 +103,12 @@ static uint32_t *devices_of(const Sheet *sheet) {
     arreach(total, sheet->profile->totals) {
         if (total->pid == sheet->pid && total->kind <= TOTAL_COPY) arrput(ids, total->device);
     }
-    arrsort(ids, by_id);
+    arrsort(ids, by_device_id);
     return ids;
 }
 
 static void print_each_gpu(const Sheet *sheet) {
-    uint32_t *ids = devices_of(sheet);
+    uint32_t *ids = sheet_devices_of(sheet);
     arreach(id, ids) {
         if (id > ids && *id == id[-1]) continue;
         fputc('\n', sheet->stream);

@@ -15,7 +15,7 @@ static bool has_fixed_units(const Table *table) {
            table->units_row == UNITS_ALWAYS;
 }
 
-static unsigned unit_of(const Table *table, const Column *column) {
+static unsigned column_unit_of(const Table *table, const Column *column) {
     if (column->scale == SCALE_TIME && table->style->time_unit < TIME_BY_COLUMN)
         return table->style->time_unit;
     return column->plain ? 0 : number_unit_for(column->scale, column->largest);
@@ -26,7 +26,7 @@ bool table_is_formula(const char *cell) {
     return *cell && strchr("=+-@", *cell);
 }
 
-static void put_csv(const Table *table, const char *text, bool quoted) {
+static void put_csv_cell(const Table *table, const char *text, bool quoted) {
     if (table->row_has_cell) fputc(',', table->stream);
     if (!quoted) return (void)fputs(text, table->stream);
     fputc('"', table->stream);
@@ -45,7 +45,7 @@ static int characters_in(const char *text, int bytes) {
 }
 
 // Blanks are held back until something follows them, so that no line ends in any.
-static void put_text(Table *table, const Column *column, const char *text) {
+static void put_text_cell(Table *table, const Column *column, const char *text) {
     if (!*text) {
         table->blanks += column->width;
         return;
@@ -65,7 +65,7 @@ static void put_text(Table *table, const Column *column, const char *text) {
     table->blanks = 0;
 }
 
-static void put(Table *table, const char *text, bool quoted) {
+static void put_cell(Table *table, const char *text, bool quoted) {
     Column *column = &table->columns[table->next_column];
     if (table->pass != TABLE_PRINTING) {
         int length = (int)strlen(text);
@@ -73,9 +73,9 @@ static void put(Table *table, const char *text, bool quoted) {
         if (length > column->longest) column->longest = length;
     } else if (!column->hidden) {
         if (table->style->csv)
-            put_csv(table, text, quoted);
+            put_csv_cell(table, text, quoted);
         else
-            put_text(table, column, text);
+            put_text_cell(table, column, text);
         table->row_has_cell = true;
     }
     if (++table->next_column < table->column_count) return;
@@ -86,20 +86,20 @@ static void put(Table *table, const char *text, bool quoted) {
     table->rows++;
 }
 
-static void put_used(Table *table, const char *text, bool quoted) {
+static void put_used_cell(Table *table, const char *text, bool quoted) {
     table->columns[table->next_column].used = true;
-    put(table, text, quoted);
+    put_cell(table, text, quoted);
 }
 
-void cell_empty(Table *table) { put(table, table->style->csv ? "" : "-", false); }
+void cell_empty(Table *table) { put_cell(table, table->style->csv ? "" : "-", false); }
 
 void cells_empty(Table *table, int count) {
     while (count--) cell_empty(table);
 }
 
-void cell_text(Table *table, const char *text) { put_used(table, text, true); }
+void cell_text(Table *table, const char *text) { put_used_cell(table, text, true); }
 
-void cell_number(Table *table, const char *number) { put_used(table, number, false); }
+void cell_number(Table *table, const char *number) { put_used_cell(table, number, false); }
 
 void cell_integer(Table *table, int64_t value) {
     if (value < 0) return cell_empty(table);
@@ -146,9 +146,9 @@ void cell_scaled(Table *table, Scale scale, double value) {
     if (table->units_row == UNITS_NEVER || !has_fixed_units(table))
         number = with_own_unit(table->style, scale, value, column->room);
     else if (table->style->csv)
-        number = number_for_csv(scale, value, unit_of(table, column));
+        number = number_for_csv(scale, value, column_unit_of(table, column));
     else
-        number = number_in_unit(scale, value, unit_of(table, column), column->room);
+        number = number_in_unit(scale, value, column_unit_of(table, column), column->room);
     cell_number(table, number.text);
 }
 
@@ -169,15 +169,17 @@ static void put_titles(Table *table) {
             table->style->csv && column->csv_title ? column->csv_title : column->title;
         int cut = column->cut;
         column->cut = 0;
-        put(table, title ? title : "", true);
+        put_cell(table, title ? title : "", true);
         column->cut = cut;
     }
     if (!has_fixed_units(table) || table->units_row == UNITS_NEVER) return;
     for (const Column *column = table->columns; column < table->columns + table->column_count;
          column++) {
         const char *unit = column->unit ? column->unit : "";
-        put(table, column->scaled ? number_unit_name(column->scale, unit_of(table, column)) : unit,
-            false);
+        put_cell(table,
+                 column->scaled ? number_unit_name(column->scale, column_unit_of(table, column))
+                                : unit,
+                 false);
     }
 }
 

@@ -15,18 +15,18 @@ typedef enum {
     ROW_COPY,
     ROW_MANAGED,
     ROW_RANGE_END
-} RowKind;
+} TraceRowKind;
 
 typedef struct {
     Time time;
     const void *record;
-    RowKind kind;
+    TraceRowKind kind;
     uint32_t correlation;
-} Row;
+} TraceRow;
 
 typedef struct {
     const Sheet *sheet;
-    Row *rows;
+    TraceRow *rows;
     struct {
         uint32_t key;
         const Kernel *value;
@@ -40,7 +40,7 @@ typedef struct {
         uint32_t key;
         const Sample *value;
     } * samples; // by correlation
-} Trace;
+} TraceTable;
 
 // nvprof cuts a call with its kernel to this many characters.
 enum { NVPROF_CALL_ROOM = 255 };
@@ -55,15 +55,15 @@ static void put_dimensions(Table *table, uint32_t x, uint32_t y, uint32_t z) {
     cell_integer(table, z);
 }
 
-static void put_place(const Sheet *sheet, Table *table, uint32_t device, uint32_t context,
-                      uint32_t stream) {
+static void put_place_cells(const Sheet *sheet, Table *table, uint32_t device, uint32_t context,
+                            uint32_t stream) {
     cell_text(table, sheet_device_name(sheet, device));
     sheet_id_cell(sheet, table, LABEL_CONTEXT, context);
     sheet_id_cell(sheet, table, LABEL_STREAM, stream);
 }
 
 // Frees `name`.
-static void put_name(Table *table, char *name, uint32_t correlation) {
+static void put_name_cells(Table *table, char *name, uint32_t correlation) {
     cell_text(table, name);
     cell_integer(table, correlation ? (int64_t)correlation : UNKNOWN);
     free(name);
@@ -74,7 +74,7 @@ static char *launch_name(const Sheet *sheet, const Kernel *kernel) {
     return sheet->style->csv ? xstrdup(name) : xasprintf("%s [%u]", name, kernel->correlation);
 }
 
-static void put_kernel(const Sheet *sheet, Table *table, const Kernel *kernel) {
+static void put_kernel_row(const Sheet *sheet, Table *table, const Kernel *kernel) {
     cell_scaled(table, SCALE_TIME, (double)DURATION(kernel));
     put_dimensions(table, kernel->grid_x, kernel->grid_y, kernel->grid_z);
     put_dimensions(table, kernel->block_x, kernel->block_y, kernel->block_z);
@@ -82,12 +82,12 @@ static void put_kernel(const Sheet *sheet, Table *table, const Kernel *kernel) {
     cell_scaled(table, SCALE_BYTES, kernel->static_shared);
     cell_scaled(table, SCALE_BYTES, kernel->dynamic_shared);
     cells_empty(table, TRANSFER_CELLS);
-    put_place(sheet, table, kernel->device, kernel->context, kernel->stream);
+    put_place_cells(sheet, table, kernel->device, kernel->context, kernel->stream);
     cells_empty(table, PEER_CELLS + MANAGED_CELLS);
-    put_name(table, launch_name(sheet, kernel), kernel->correlation);
+    put_name_cells(table, launch_name(sheet, kernel), kernel->correlation);
 }
 
-static void put_peer(Trace *trace, Table *table, const Copy *copy, uint32_t device) {
+static void put_peer_cells(TraceTable *trace, Table *table, const Copy *copy, uint32_t device) {
     cell_text(table, sheet_device_name(trace->sheet, device));
     uint32_t context = device == copy->device ? copy->context : hmget(trace->contexts, device);
     if (context)
@@ -96,7 +96,7 @@ static void put_peer(Trace *trace, Table *table, const Copy *copy, uint32_t devi
         cell_text(table, table->style->csv ? "" : "-");
 }
 
-static void put_copy(Trace *trace, Table *table, const Copy *copy) {
+static void put_copy_row(TraceTable *trace, Table *table, const Copy *copy) {
     const Sheet *sheet = trace->sheet;
     Time time = DURATION(copy);
     cell_scaled(table, SCALE_TIME, (double)time);
@@ -112,18 +112,18 @@ static void put_copy(Trace *trace, Table *table, const Copy *copy) {
     else
         cell_text(table, memory_kind_name(copy->to_memory));
     table->columns[table->next_column - 1].used = true;
-    put_place(sheet, table, copy->device, copy->context, copy->stream);
+    put_place_cells(sheet, table, copy->device, copy->context, copy->stream);
     if (copy->kind == COPY_PTOP) {
-        put_peer(trace, table, copy, copy->from_device);
-        put_peer(trace, table, copy, copy->to_device);
+        put_peer_cells(trace, table, copy, copy->from_device);
+        put_peer_cells(trace, table, copy, copy->to_device);
     } else {
         cells_empty(table, PEER_CELLS);
     }
     cells_empty(table, MANAGED_CELLS);
-    put_name(table, xstrdup(sheet_copy_name(copy->kind).text), copy->correlation);
+    put_name_cells(table, xstrdup(sheet_copy_name(copy->kind).text), copy->correlation);
 }
 
-static void put_managed(const Sheet *sheet, Table *table, const Managed *event) {
+static void put_managed_event_row(const Sheet *sheet, Table *table, const Managed *event) {
     static const char *const names[MANAGED_KINDS] = {
         "event",         "Memcpy HtoD",   "Memcpy DtoH", "CPU page faults", "GPU page faults",
         "page thrash",   "page throttle", "remote map",  "Memcpy DtoD",     "page thrash",
@@ -148,17 +148,17 @@ static void put_managed(const Sheet *sheet, Table *table, const Managed *event) 
         cell_text(table, number_printf("%#" PRIx64, event->address).text);
     else
         cell_empty(table);
-    put_name(table, xasprintf("[Unified Memory %s]", names[event->kind]), 0);
+    put_name_cells(table, xasprintf("[Unified Memory %s]", names[event->kind]), 0);
 }
 
 // Frees `name`.
 static void put_host_row(Table *table, Time duration, char *name, uint32_t correlation) {
     cell_scaled(table, SCALE_TIME, (double)duration);
     cells_empty(table, SHAPE_CELLS + TRANSFER_CELLS + PLACE_CELLS + PEER_CELLS + MANAGED_CELLS);
-    put_name(table, name, correlation);
+    put_name_cells(table, name, correlation);
 }
 
-static void put_call(Trace *trace, Table *table, const Call *call) {
+static void put_call_row(TraceTable *trace, Table *table, const Call *call) {
     const Sheet *sheet = trace->sheet;
     const char *name = profile_string(sheet->profile, call->name);
     const Kernel *kernel = sheet->style->csv ? NULL : hmget(trace->launches, call->correlation);
@@ -169,7 +169,7 @@ static void put_call(Trace *trace, Table *table, const Call *call) {
     free(launched);
 }
 
-static void put_range(const Sheet *sheet, Table *table, const Range *range, bool starts) {
+static void put_range_row(const Sheet *sheet, Table *table, const Range *range, bool starts) {
     const char *what = range->kind == RANGE_MARK ? "Marker" : starts ? "Range start" : "Range end";
     const char *domain =
         range->domain ? profile_string(sheet->profile, range->domain) : "<unnamed>";
@@ -180,7 +180,7 @@ static void put_range(const Sheet *sheet, Table *table, const Range *range, bool
 }
 
 // A live run counts from the start of profiling, and nvprof -i from the first row.
-static Time origin_of(const Trace *trace) {
+static Time time_origin_of(const TraceTable *trace) {
     const Sheet *sheet = trace->sheet;
     const Process *process = profile_process(sheet->profile, sheet->pid);
     Time first = TIME_UNKNOWN, start = process ? process->start : TIME_UNKNOWN;
@@ -191,19 +191,19 @@ static Time origin_of(const Trace *trace) {
                : first;
 }
 
-static void put_rows(Table *table, const void *data) {
-    Trace *trace = (Trace *)data;
+static void put_trace_rows(Table *table, const void *data) {
+    TraceTable *trace = (TraceTable *)data;
     const Sheet *sheet = trace->sheet;
-    Time origin = origin_of(trace);
+    Time origin = time_origin_of(trace);
     arreach(row, trace->rows) {
         table_weigh_rows(table, row->kind != ROW_MANAGED);
         cell_scaled(table, SCALE_TIME, row->time < 0 ? UNKNOWN : (double)(row->time - origin));
         switch (row->kind) {
-        case ROW_KERNEL: put_kernel(sheet, table, row->record); break;
-        case ROW_COPY: put_copy(trace, table, row->record); break;
-        case ROW_MANAGED: put_managed(sheet, table, row->record); break;
-        case ROW_CALL: put_call(trace, table, row->record); break;
-        default: put_range(sheet, table, row->record, row->kind == ROW_RANGE_START);
+        case ROW_KERNEL: put_kernel_row(sheet, table, row->record); break;
+        case ROW_COPY: put_copy_row(trace, table, row->record); break;
+        case ROW_MANAGED: put_managed_event_row(sheet, table, row->record); break;
+        case ROW_CALL: put_call_row(trace, table, row->record); break;
+        default: put_range_row(sheet, table, row->record, row->kind == ROW_RANGE_START);
         }
         cells_of_sample(table, &trace->selection,
                         row->kind == ROW_KERNEL ? hmget(trace->samples, row->correlation) : NULL);
@@ -211,8 +211,8 @@ static void put_rows(Table *table, const void *data) {
 }
 
 // Work with no times goes in the order of the calls that started it.
-static int earliest_first(const void *left, const void *right) {
-    const Row *a = left, *b = right;
+static int earliest_row_first(const void *left, const void *right) {
+    const TraceRow *a = left, *b = right;
     if (a->time != b->time) return COMPARE(a->time, b->time);
     if (a->time < 0 && a->correlation != b->correlation)
         return COMPARE(a->correlation, b->correlation);
@@ -221,11 +221,11 @@ static int earliest_first(const void *left, const void *right) {
 
 #define ADD_ROWS(trace, records, kind)                                      \
     arreach(record, (trace)->sheet->profile->records) {                     \
-        Row row = {record->start, record, kind, record->correlation};       \
+        TraceRow row = {record->start, record, kind, record->correlation};  \
         if (record->pid == (trace)->sheet->pid) arrput((trace)->rows, row); \
     }
 
-static void add_host_rows(Trace *trace) {
+static void add_host_rows(TraceTable *trace) {
     const Sheet *sheet = trace->sheet;
     ADD_ROWS(trace, calls, ROW_CALL)
     arreach(kernel, sheet->profile->kernels) {
@@ -234,13 +234,13 @@ static void add_host_rows(Trace *trace) {
     }
     arreach(range, sheet->profile->ranges) {
         if (range->pid != sheet->pid || range->kind > RANGE_MARK) continue;
-        arrput(trace->rows, ((Row){range->start, range, ROW_RANGE_START, 0}));
+        arrput(trace->rows, ((TraceRow){range->start, range, ROW_RANGE_START, 0}));
         if (range->kind == RANGE_NVTX && range->end >= 0)
-            arrput(trace->rows, ((Row){range->end, range, ROW_RANGE_END, 0}));
+            arrput(trace->rows, ((TraceRow){range->end, range, ROW_RANGE_END, 0}));
     }
 }
 
-static bool print_rows(const Trace *trace, bool *has_transfers) {
+static bool print_trace_table(const TraceTable *trace, bool *has_transfers) {
     // The kernels' columns stand in any GPU trace, and in no trace of calls alone.
     bool calls_only = !trace->sheet->style->gpu_trace;
 #define OF_KERNELS(...) \
@@ -289,13 +289,13 @@ static bool print_rows(const Trace *trace, bool *has_transfers) {
     }
     table.columns = columns;
     table.column_count = arrlenu(columns);
-    bool printed = table_print(&table, put_rows, trace);
+    bool printed = table_print(&table, put_trace_rows, trace);
     *has_transfers = columns[2 + SHAPE_CELLS].used;
     arrfree(columns);
     return printed;
 }
 
-static void print_legend(const Sheet *sheet, bool has_transfers) {
+static void print_trace_legend(const Sheet *sheet, bool has_transfers) {
     fputs("\nRegs: Registers of each thread, which may include some that the driver adds.\n"
           "SSMem: Static shared memory of each block.\n"
           "DSMem: Dynamic shared memory of each block.\n",
@@ -306,7 +306,7 @@ static void print_legend(const Sheet *sheet, bool has_transfers) {
               sheet->stream);
 }
 
-static void add_gpu_rows(Trace *trace) {
+static void add_gpu_rows(TraceTable *trace) {
     const Sheet *sheet = trace->sheet;
     ADD_ROWS(trace, kernels, ROW_KERNEL)
     ADD_ROWS(trace, copies, ROW_COPY)
@@ -324,17 +324,17 @@ static void add_gpu_rows(Trace *trace) {
 
 void print_trace(const Sheet *sheet, bool values) {
     const TextStyle *style = sheet->style;
-    Trace trace = {.sheet = sheet};
+    TraceTable trace = {.sheet = sheet};
     if (values) trace.selection = selection_of(sheet->profile, sheet->report->metrics);
     if (style->gpu_trace) add_gpu_rows(&trace);
     if (style->api_trace) add_host_rows(&trace);
     ADD_ROWS(&trace, managed, ROW_MANAGED)
-    arrsort(trace.rows, earliest_first);
+    arrsort(trace.rows, earliest_row_first);
     bool has_transfers;
-    if (!print_rows(&trace, &has_transfers))
+    if (!print_trace_table(&trace, &has_transfers))
         fputs("No kernels were profiled.\n", sheet->stream);
     else if (style->gpu_trace && !style->csv)
-        print_legend(sheet, has_transfers);
+        print_trace_legend(sheet, has_transfers);
     selection_free(&trace.selection);
     arrfree(trace.rows);
     hmfree(trace.launches);

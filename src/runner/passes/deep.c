@@ -16,7 +16,7 @@ enum { MOST_SHAPES_FOR_GATE = 128 };
 
 typedef struct {
     const Subject *subject;
-    const Shape *shape;
+    const LaunchShape *shape;
 } Choice;
 
 static int by_time(const void *a, const void *b) {
