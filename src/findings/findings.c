@@ -23,13 +23,6 @@ const char *findings_rule_id(size_t index) {
     return index - COUNT_OF(rules) < COUNT_OF(of_jobs) ? of_jobs[index - COUNT_OF(rules)] : NULL;
 }
 
-void rule_lacks(Diagnosis *diagnosis, const char *remedy) {
-    Findings *findings = diagnosis->findings;
-    if (arrlen(findings->unchecked) && arrlast(findings->unchecked).rule == diagnosis->rule->id)
-        return;
-    arrput(findings->unchecked, ((Unchecked){diagnosis->rule->id, remedy}));
-}
-
 // Whether a kernel's symbol, or its demangled name, holds the one or the other.
 static bool has_kernel_of(const Profile *profile, const char *mangled, const char *plain) {
     arreach(total, profile->totals) {

@@ -18,6 +18,18 @@ typedef struct {
 
 CheckResult check_result_of(const Profile *profile, int exit_status, const char *gap);
 
-// The calls that failed and are no defect, since the program looked at their errors.
+// One call's failures for one reason.
+typedef struct {
+    struct FailureKey {
+        Text call, reason;
+    } key;
+    Text fix, file;
+    uint32_t line;
+} FailedCall;
+
+// The calls that failed and are no defect, since the program looked at their errors: a map, in the
+// order of the failures. The caller frees it.
+FailedCall *check_failed_calls(const Profile *profile);
+
 void check_print_failed_calls(const CheckResult *result, FILE *stream, int width);
 void check_write_json(const CheckResult *result, FILE *stream);

@@ -119,7 +119,7 @@ uint32_t latest_work_by(const Builder *builder, uint32_t process, Time time);
 // first_calls.c: the part of `own`, a call's time less any waiting, that is start-up.
 Time first_call_cost(Builder *builder, const Step *step, Time own);
 
-// model.c. Sorts the times, of which there must be some.
+// median.c. Sorts the times, of which there must be some.
 Time median_time(Time *times, size_t count);
 
 // host_steps.c: adds a call and its work, and returns how many calls that took care of.

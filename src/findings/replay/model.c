@@ -36,15 +36,6 @@ static void find_extent(Model *model) {
     model->recorded = model->timed ? extent.last - extent.first : 0;
 }
 
-static int by_time(const void *a, const void *b) {
-    return COMPARE(*(const Time *)a, *(const Time *)b);
-}
-
-Time median_time(Time *times, size_t count) {
-    qsort(times, count, sizeof *times, by_time);
-    return times[count / 2];
-}
-
 // The median of the first launches, made before the driver's queue can have filled.
 static Time typical_launch_call(Builder *builder) {
     Time samples[512];

@@ -5,13 +5,6 @@
 #include "import/reader.h"
 #include "import/translate.h"
 
-Time nsys_time(const Nsys *nsys, Row *row, const char *column) {
-    Time time = row_integer(row, column, TIME_LIMIT);
-    // A time that CUPTI left at 0 lies decades before the session.
-    if (time <= -DURATION_LIMIT || time >= TIME_LIMIT - nsys->shift) return TIME_UNKNOWN;
-    return time < -nsys->shift ? 0 : time + nsys->shift;
-}
-
 static Time find_time_shift(Database *database) {
     static const char *const tables[] = {ACTIVITY "KERNEL", ACTIVITY "MEMCPY", ACTIVITY "MEMSET",
                                          ACTIVITY "GRAPH_TRACE", ACTIVITY "RUNTIME"};
