@@ -17,7 +17,7 @@
 #include "cli/console.h"
 #include "runner/build/dependencies.h"
 #include "runner/build/messages.h"
-#include "runner/launch/soft_backend.h"
+#include "runner/launch/backend_soft.h"
 
 typedef struct {
     const char *source;

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "cli/calibration.h"
-#include "cli/commands/profile/destination.h"
+#include "cli/commands/profile/outputs.h"
 #include "cli/console.h"
-#include "cli/example_paths.h"
+#include "cli/local_findings.h"
 #include "job/job.h"
 #include "profile/source.h"
 #include "report/text/ceilings.h"

@@ -1,14 +1,14 @@
 // From the options to one of: help, a query, a report on files, or a live run.
 #include "cli/commands/profile/profiling.h"
 
-#include "cli/commands/profile/destination.h"
 #include "cli/commands/profile/list_metrics.h"
 #include "cli/commands/profile/live.h"
 #include "cli/commands/profile/option_table.h"
+#include "cli/commands/profile/outputs.h"
 #include "cli/commands/profile/saved.h"
 #include "cli/console.h"
 #include "cli/output/guard.h"
-#include "runner/backend.h"
+#include "runner/backends.h"
 #include "version.h"
 
 static int print_version(bool nvprof) {

@@ -1,7 +1,7 @@
 // -i: reports on saved profiles.
 #include "cli/commands/profile/saved.h"
 
-#include "cli/commands/profile/destination.h"
+#include "cli/commands/profile/outputs.h"
 #include "cli/commands/profile/present.h"
 #include "cli/commands/profile/ranks.h"
 #include "cli/commands/profile/requests.h"

@@ -1,5 +1,5 @@
 // Claims and writes the files that a command's --json names.
-#include "cli/output/output_paths.h"
+#include "cli/output/destination.h"
 
 #include <string.h>
 

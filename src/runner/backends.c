@@ -1,5 +1,5 @@
 // Chooses between the GPU and the software device.
-#include "runner/backend.h"
+#include "runner/backends.h"
 
 #include "cli/console.h"
 #include "machine/presence.h"

@@ -1,5 +1,5 @@
 // Where a profiling run's files go.
-#include "cli/commands/profile/destination.h"
+#include "cli/commands/profile/outputs.h"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
 // Finds the examples in this installation.
-#include "cli/example_paths.h"
+#include "cli/local_findings.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // Puts the software device under a program, by preloading it. That also reaches a program that a
 // script, env or mpirun starts; the library then judges that program itself.
-#include "runner/launch/soft_backend.h"
+#include "runner/launch/backend_soft.h"
 
 #include <dlfcn.h>
 #include <string.h>
