@@ -46,7 +46,7 @@ def manual(commands: list[Command]) -> dict[str, str]:
 
 def bash_case(command: Command) -> str:
     names = [name for option in command.options for name in option.names]
-    lines = [f"    {command.name or '*'})", f"        options='{' '.join(dict.fromkeys([*names, '--help']))}'"]
+    lines = [f"    {command.name or '*'})", f"        options='{' '.join(names)}'"]
     lines.append("        case $2 in")
     for option in command.options:
         if option.value:
@@ -76,8 +76,6 @@ def zsh_specification(option: Option, name: str) -> str:
 
 def zsh_case(command: Command) -> str:
     specifications = [zsh_specification(option, name) for option in command.options for name in option.names]
-    if not any("--help" in option.names for option in command.options):
-        specifications.append("'--help[show the options]'")
     return "\n".join([f"  {command.name or '*'}) options=(", *(f"    {each}" for each in specifications), "  ) ;;"])
 
 

@@ -50,7 +50,8 @@ def read_command(program: Path, name: str, summary: str, choices: dict[str, list
     options = []
     for term, said in entries(text):
         if said and (match := OPTION.fullmatch(term)):
-            value = match[3] or ""
+            # One that may be left out is not completed.
+            value = "" if not match[3] or re.fullmatch(r"\[.*\]", match[3]) else match[3]
             words = value.split("|") if "|" in value else choices.get(match[2], [])
             options.append(Option([each for each in match.groups()[:2] if each], value, said, words))
     return Command(name, summary, text, options)

@@ -1,4 +1,4 @@
-registry(command)
+registry(command BY_NAME)
 module(cli ws_runner ws_report ws_import dep::ncurses dep::tinfo)
 
 add_executable(warpsight main.c)

@@ -1,18 +1,19 @@
 // A command of warpsight: the file command_NAME.c defines `const Command command_NAME`.
 #pragma once
 
-#include "base/error.h"
-
-// Exit statuses of warpsight's own. EXIT_FAILURE is for a failure, or a check that found something.
-enum { EXIT_USAGE = 2 };
+#include "cli/option_values.h"
 
 typedef struct {
-    const char *name;
-    const char *summary; // one line, for `warpsight --help`
-    const char *help;    // usage and options, for `warpsight NAME --help`, which main() handles
+    Syntax syntax;
+    const char *summary;  // one line, for `warpsight --help`
+    const char *operands; // for its line of usage, or NULL
+    const char *about;    // whole lines, before its options
+    const char *remark;   // the same, after them; or NULL
     // argv[0] is the command's name. Returns the exit status.
     int (*run)(int argc, char **argv);
 } Command;
 
-// The commands in turn, and then NULL.
-const Command *command_at(unsigned index);
+// Reads a command's words into its settings. False if that is all that there is to do, since help
+// or a mistake has been printed; `*status` is then the exit status.
+bool command_read_options(const Command *command, int argc, char **argv, void *settings,
+                          int *status);

@@ -1,7 +1,5 @@
 // The table of commands, from the files that are there.
-#include <stddef.h>
-
-#include "cli/command.h"
+#include "cli/commands.h"
 
 #define ENTRY(name) extern const Command name;
 #include "command_list.inc"

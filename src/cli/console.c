@@ -20,6 +20,8 @@ static int64_t next_progress;
 
 void console_act_as_nvprof(void) { as_nvprof = true; }
 
+bool console_is_nvprof(void) { return as_nvprof; }
+
 void console_redirect(FILE *stream, bool repeat_errors) {
     redirected = true;
     repeats_errors = repeat_errors;

@@ -9,6 +9,7 @@
 
 // Under the name nvprof, messages take nvprof's form, and notes and progress are not shown.
 void console_act_as_nvprof(void);
+bool console_is_nvprof(void);
 // NULL silences all but errors. With `repeat_errors`, warpsight's go to standard error as well.
 void console_redirect(FILE *stream, bool repeat_errors);
 FILE *console_stream(void);

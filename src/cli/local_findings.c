@@ -1,12 +1,13 @@
-// Finds the examples in this installation.
+// Gives findings this machine's calibration, and this installation's examples.
 #include "cli/local_findings.h"
 
 #include <string.h>
 
 #include "base/file.h"
+#include "cli/calibration.h"
 
 // The short name stands where it leads to the same file, as it does at the top of a checkout.
-static const char *openable(Arena *arena, const char *example) {
+static const char *path_to_example(Arena *arena, const char *example) {
     char *installed = file_installed_path(arena_printf(arena, "share/warpsight/%s", example));
     char *real = realpath(installed, NULL), *here = realpath(example, NULL);
     const char *path = !real                             ? NULL
@@ -18,8 +19,12 @@ static const char *openable(Arena *arena, const char *example) {
     return path;
 }
 
-void example_paths_resolve(Findings *findings) {
-    arreach(finding, findings->list) {
-        if (finding->example) finding->example = openable(&findings->arena, finding->example);
+Findings local_findings_of(const Profile *profile, const Metrics *metrics, RuleSet named) {
+    Text card = profile->devices ? profile->devices[0].name : 0;
+    Calibration calibration = calibration_load(profile_string(profile, card));
+    Findings findings = findings_of(profile, metrics, &calibration, named);
+    arreach(finding, findings.list) {
+        if (finding->example) finding->example = path_to_example(&findings.arena, finding->example);
     }
+    return findings;
 }

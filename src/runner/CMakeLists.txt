@@ -1,4 +1,4 @@
-module(runner ws_findings ws_machine ws_binary dep::dw dep::zlib ws_cli)
+module(runner ws_findings ws_machine ws_binary dep::dw dep::zlib)
 
 # Many machines lack elfutils, so a copy goes with the program. It has a folder of its own, since
 # the one above may be put on the library path of the user's program.

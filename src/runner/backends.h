@@ -1,8 +1,9 @@
 // Chooses between the GPU and the software device.
 #pragma once
 
-#include "cli/commands/profile/options.h"
+#include "runner/backend.h"
+#include "runner/listener.h"
 
-// Where --backend leads to the software device unasked, it says so, and why. False if the GPU is
-// wanted and there is none.
-bool backend_choose(const Options *options, Backend *backend, Error *error);
+// `wanted` is "gpu", "soft", or else "auto" or NULL. Where that leads to the software device, the
+// listener hears why. NULL if the GPU is wanted and there is none.
+const BackendOps *backend_choose(const char *wanted, const RunListener *listener, Error *error);

@@ -3,9 +3,7 @@
 
 #include <string.h>
 
-#include "cli/console.h"
 #include "findings/evidence.h"
-#include "machine/driver.h"
 #include "profile/source.h"
 
 static bool tried_a_launch(const Profile *profile) {
@@ -17,45 +15,36 @@ static bool tried_a_launch(const Profile *profile) {
     return false;
 }
 
-static bool traces_all_calls(const Options *options) {
-    return !option_is(options->trace, "gpu") &&
-           (!options->api_trace || option_is(options->api_trace, "all"));
-}
-
-static const char *why_no_process(const Options *options, const Profile *profile, Error *why) {
-    Gpu *gpus = NULL;
-    bool unusable =
-        profile_has_trait(profile, TRAIT_STARTS_IN_DRIVER) && driver_gpus(&gpus, why) != GPU_USABLE;
-    arrfree(gpus);
-    if (unusable)
+static const char *why_no_process(const RunRequest *request, Error *why) {
+    if (!request->backend->can_start(why))
         return error_prefix(why, "CUDA cannot start (see `warpsight doctor`)"), why->message;
-    return options->style.nvprof && !options->children
+    return request->only_child
                ? "The program was not seen to use CUDA itself. If a child of it does, add "
                  "--profile-child-processes."
                : "No process of the run was seen to use CUDA.";
 }
 
 // NULL if the program is known to have tried none.
-static const char *why_no_kernels(const Options *options, const Profile *profile) {
+static const char *why_no_kernels(const RunRequest *request, const Profile *profile) {
     if (profile_is_partial(profile)) return "Some may have run, since the profile is partial.";
     if (tried_a_launch(profile))
         return "The program tried a launch: check cudaGetLastError() after each, and its -gencode "
                "flags with `warpsight inspect`.";
-    if (option_is(options->from_start, "off"))
+    if (request->paused)
         return "With --profile-from-start off, only those after cudaProfilerStart() are.";
-    return traces_all_calls(options) ? NULL : "The program launched none, or its launches failed.";
+    bool traces_all_calls = !request->no_runtime_calls && !request->no_driver_calls;
+    return traces_all_calls ? NULL : "The program launched none, or its launches failed.";
 }
 
-void emptiness_explain(const Options *options, Profile *profile) {
+void emptiness_explain(const RunRequest *request, Profile *profile) {
     if (evidence_shown(profile) == SHOWS_KERNELS || profile->kernels ||
-        profile_has_failed(profile) || option_is(options->trace, "api"))
+        profile_has_failed(profile) || request->no_gpu_work)
         return;
     Error text;
-    const char *why = profile->processes ? why_no_kernels(options, profile)
-                                         : why_no_process(options, profile, &text);
+    const char *why =
+        profile->processes ? why_no_kernels(request, profile) : why_no_process(request, &text);
     if (!why) return;
     profile_notice(profile, NOTICE_WARNING, "%s %s",
                    profile->processes ? "No kernels were recorded." : "No profile data collected.",
                    why);
-    console_notice(profile, &arrlast(profile->notices));
 }

@@ -1,8 +1,8 @@
 // "No kernels were profiled", with its cause and remedy.
 #pragma once
 
-#include "cli/commands/profile/options.h"
+#include "runner/request.h"
 
-// Adds a notice and prints it, unless kernels ran, the program is known to have launched none, or
+// Adds a notice, unless kernels ran, the program is known to have launched none, or
 // the cause has been told already.
-void emptiness_explain(const Options *options, Profile *profile);
+void emptiness_explain(const RunRequest *request, Profile *profile);

@@ -37,7 +37,7 @@ class Refusals(Case):
             (("--metrcs=ipc", "true"), 2, "Did you mean --metrics?"),
             (("-m", "gld_eficiency", "true"), 2, "Did you mean gld_efficiency?"),
             (("-m", "warps_launched", "true"), 2, "ask for it with --events"),
-            (("--timeout", "soon", "true"), 2, "takes a whole number"),
+            (("--timeout", "soon", "true"), 2, "takes a number of seconds"),
             (("--kernels", "scan[", "true"), 2, "regular expression"),
             (("--fail-on", "uncoalescd", "true"), 2, "uncoalesced"),
             (("-m", "dram_read_throughput", "true"), 1, "needs a GPU"),

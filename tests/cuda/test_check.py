@@ -114,7 +114,7 @@ class Check(Case):
             (("--timeout", "soon", "true"), "a number of seconds"),
             (("--backend", "gpu", "true"), "software device only"),
             (("--nvcc-flags", "-G", "true"), "is for a .cu file"),
-            (("--colour", "true"), "no option --colour"),
+            (("--colour", "true"), "unknown option '--colour'"),
         ):
             self.assertIn(message, run(WARPSIGHT, "check", *words, status=2).stderr)
 

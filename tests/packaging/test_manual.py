@@ -12,9 +12,9 @@ from harness import BUILD, ROOT, Case, main, run
 
 STAGED = BUILD / "packaging"
 CLI = ROOT / "src" / "cli"
-# The names in each command's table for getopt_long.
+# The names in each command's table.
 COMMANDS = {
-    path.stem.removeprefix("command_"): re.findall(r'\{"([a-z-]+)", (?:no|required|optional)_argument', path.read_text())
+    path.stem.removeprefix("command_"): re.findall(r'^    \{"([a-z-]+)", ', path.read_text(), re.M)
     for path in CLI.rglob("command_*.c")
 }
 # Those of a profiling run, but for the ones that are only accepted from old scripts.

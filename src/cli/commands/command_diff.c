@@ -1,41 +1,35 @@
 // `warpsight diff`: what changed between two profiles, and whether that should fail a build.
-#include <getopt.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/commands/profile/present.h"
 #include "cli/console.h"
+#include "cli/local_findings.h"
 #include "cli/output/destination.h"
 #include "cli/output/guard.h"
+#include "findings/evidence.h"
 #include "import/import.h"
 #include "job/job.h"
 #include "profile/source.h"
 #include "report/comparison.h"
 
-static const char HELP[] =
-    "Usage: warpsight diff [OPTIONS] BEFORE AFTER\n"
-    "\n"
+extern const Command command_diff;
+
+static const char ABOUT[] =
     "Shows what changed for each kernel, copy, API call and finding between two profiles, of any\n"
     "kind that -i reads. Exits with 1 if a check below fails, and with 2 if it cannot compare:\n"
-    "a profile is partial or empty, or lacks a figure or rule that a check names.\n"
-    "\n"
-    "Options:\n"
-    "  --threshold [FIGURE=]PERCENT  fail if any figure, or that one, is worse by more than this;\n"
-    "                                repeat it, as in --threshold 0 --threshold inst_executed=10\n"
-    "  --fail-on RULES               fail on findings of these rules that BEFORE did not have\n"
-    "  --all                         also list what did not change\n"
-    "  --json FILE                   write the comparison as JSON; - is standard output\n"
-    "  -f, --force-overwrite         let --json replace any file but an input\n";
+    "a profile is partial or empty, or lacks a figure or rule that a check names.\n";
 
 // As with diff(1), trouble is told apart from a difference.
 enum { EXIT_TROUBLE = EXIT_USAGE };
 
 typedef struct {
+    RuleGate gate;
+    bool all;
+    // Vectors.
     Threshold *thresholds;
-    FailOn fail_on;
-    char **json; // a vector of paths
-    bool all, gated;
+    Destination *json;
+    const char **paths;
 } DiffOptions;
 
 typedef struct {
@@ -44,7 +38,7 @@ typedef struct {
     Metrics *metrics;
     Findings findings;
     Job *job; // if the profile holds several ranks
-} Input;
+} DiffSide;
 
 static bool find_figure(const char *text, size_t length, const char **name, Error *error) {
     char word[64];
@@ -60,47 +54,42 @@ static bool find_figure(const char *text, size_t length, const char **name, Erro
     return error_set(error, "--threshold: there is no figure '%s'; --all lists them", word);
 }
 
-static bool add_threshold(DiffOptions *options, const char *text, Error *error) {
+static Fault add_threshold(const GivenOption *given, Error *error) {
     Threshold threshold = {0};
-    const char *equals = strchr(text, '='), *number = equals ? equals + 1 : text;
-    if (equals && !find_figure(text, (size_t)(equals - text), &threshold.name, error)) return false;
+    const char *text = given->value, *equals = strchr(text, '='),
+               *number = equals ? equals + 1 : text;
+    if (equals && !find_figure(text, (size_t)(equals - text), &threshold.name, error))
+        return FAULT_BAD_VALUE;
     char *end;
     threshold.percent = strtod(number, &end);
-    if (end == number || (*end && strcmp(end, "%") != 0) || !(threshold.percent >= 0))
-        return error_set(error, "--threshold takes a percentage such as 5, not '%s'", number);
-    arrput(options->thresholds, threshold);
-    return true;
-}
-
-static bool parse_options(int argc, char **argv, DiffOptions *options, Error *error) {
-    static const struct option known[] = {{"threshold", required_argument, NULL, 't'},
-                                          {"fail-on", required_argument, NULL, 'r'},
-                                          {"force-overwrite", no_argument, NULL, 'f'},
-                                          {"json", required_argument, NULL, 'j'},
-                                          {"all", no_argument, NULL, 'a'},
-                                          {0}};
-    optind = opterr = 0;
-    for (int option; (option = getopt_long(argc, argv, ":f", known, NULL)) != -1;) {
-        if (option == ':') return error_set(error, "%s needs a value", argv[optind - 1]);
-        if (option == '?' && optopt && !text_starts_with(argv[optind - 1], "--"))
-            return error_set(error, "diff has no option -%c; see warpsight diff --help", optopt);
-        if (option == '?')
-            return error_set(error, "diff has no option %s; see warpsight diff --help",
-                             argv[optind - 1]);
-        if (option == 't' && !add_threshold(options, optarg, error)) return false;
-        if (option == 'r' && !fail_on_add(&options->fail_on, optarg, error)) return false;
-        if (option == 'j') output_paths_add(&options->json, optarg);
-        if (option == 'f') guard_allow_replacing();
-        options->gated |= option == 'r';
-        options->all |= option == 'a';
+    if (end == number || (*end && strcmp(end, "%") != 0) || !(threshold.percent >= 0)) {
+        error_set(error, "--threshold takes a percentage such as 5, not '%s'", number);
+        return FAULT_BAD_VALUE;
     }
-    if (options->gated && !fail_on_has_rules(&options->fail_on, error)) return false;
-    if (argc - optind == 2) return true;
-    return error_set(error,
-                     "diff takes two profiles, BEFORE and AFTER; make each with warpsight -o FILE");
+    arrput(*(Threshold **)given->member, threshold);
+    return FAULT_NONE;
 }
 
-static bool input_read(Input *input, const char *path, RuleSet named, Error *error) {
+static const Option OPTIONS[] = {
+    {"threshold", 0, "[FIGURE=]PERCENT", add_threshold, offsetof(DiffOptions, thresholds),
+     .help = "fail if any figure, or that one, is worse by more than this; repeat it, as in "
+             "--threshold 0 --threshold inst_executed=10"},
+    {"fail-on", 0, "RULES", option_add_rules, offsetof(DiffOptions, gate),
+     .help = "fail on findings of these rules that BEFORE did not have"},
+    {"all", 0, NULL, option_set_switch, offsetof(DiffOptions, all),
+     .help = "also list what did not change"},
+    {"json", 0, "FILE", option_add_json_file, offsetof(DiffOptions, json),
+     .help = "write the comparison as JSON; - is standard output"},
+    {FORCE_OPTION, .help = "let --json replace any file but an input"},
+    {HELP_OPTION},
+    {0},
+};
+
+static Fault check_gate_has_rules(void *settings, Error *error) {
+    return rule_gate_check(&((const DiffOptions *)settings)->gate, error);
+}
+
+static bool diff_side_read(DiffSide *input, const char *path, RuleSet named, Error *error) {
     input->name = text_clean(path, strlen(path));
     Profile *profile = input->profile = profile_new(BACKEND_IMPORT);
     bool read = import_file(profile, path, console_progress(), error);
@@ -110,12 +99,12 @@ static bool input_read(Input *input, const char *path, RuleSet named, Error *err
     if (evidence_shown(profile) == SHOWS_NOTHING)
         return error_set(error, "%s holds no kernels, copies or calls", path);
     input->metrics = metrics_new(profile);
-    input->findings = present_findings(profile, input->metrics, named);
+    input->findings = local_findings_of(profile, input->metrics, named);
     input->job = job_within(profile, input->metrics, named, &input->findings);
     return true;
 }
 
-static void input_free(Input *input) {
+static void diff_side_free(DiffSide *input) {
     findings_free(&input->findings);
     if (input->job) job_free(input->job);
     if (input->metrics) metrics_free(input->metrics);
@@ -123,14 +112,15 @@ static void input_free(Input *input) {
     free(input->name);
 }
 
-static bool passes(const Comparison *comparison, const DiffOptions *options, Error *why) {
+static bool comparison_passes(const Comparison *comparison, const DiffOptions *options,
+                              Error *why) {
     size_t figures = 0;
     arreach(difference, comparison->differences) {
         arreach(figure, difference->figures) figures += figure_exceeds(figure, options->thresholds);
     }
     Findings added = {0};
     arreach(pair, comparison->findings) if (!pair->before) arrput(added.list, *pair->after);
-    bool clean = fail_on_passes(&options->fail_on, &added, why);
+    bool clean = fail_on_passes(&options->gate.fail_on, &added, why);
     arrfree(added.list);
     if (!figures) return clean;
     const char *verb = figures == 1 ? " is" : "s are";
@@ -138,7 +128,7 @@ static bool passes(const Comparison *comparison, const DiffOptions *options, Err
                                               verb);
 }
 
-static bool is_complete(const Input *input, const Input *other, Error *why) {
+static bool side_can_be_judged(const DiffSide *input, const DiffSide *other, Error *why) {
     if (!evidence_covers_kernels(input->profile, why))
         return error_prefix(why, "%s cannot be judged", input->name);
     // Its figures would all be better, or all be new.
@@ -149,9 +139,11 @@ static bool is_complete(const Input *input, const Input *other, Error *why) {
 
 // A check that names a figure or a rule needs it. One that takes them all lists those that it
 // lacks.
-static bool can_judge(const Comparison *comparison, const Input *before, const Input *after,
-                      const DiffOptions *options, Error *why) {
-    if (!is_complete(before, after, why) || !is_complete(after, before, why)) return false;
+static bool comparison_can_be_judged(const Comparison *comparison, const DiffSide *before,
+                                     const DiffSide *after, const DiffOptions *options,
+                                     Error *why) {
+    if (!side_can_be_judged(before, after, why) || !side_can_be_judged(after, before, why))
+        return false;
     bool general = false;
     arreach(threshold, options->thresholds) {
         general |= !threshold->name;
@@ -160,16 +152,20 @@ static bool can_judge(const Comparison *comparison, const Input *before, const I
     }
     if (general && !comparison_judges_all(comparison, why))
         console_warning("--threshold: %s.", why->message);
-    if (!options->gated) return true;
+    if (!options->gate.given) return true;
     Judged judged = {&after->findings, evidence_shown(after->profile), after->job != NULL};
-    if (!fail_on_judged(&options->fail_on, &judged, why)) return false;
-    if (!fail_on_judged_all(&options->fail_on, &judged, why)) console_note("%s.", why->message);
+    if (!fail_on_judged(&options->gate.fail_on, &judged, why)) return false;
+    if (!fail_on_judged_all(&options->gate.fail_on, &judged, why))
+        console_note("%s.", why->message);
     return true;
 }
 
-static void write_json(const void *report, FILE *stream) { comparison_write_json(report, stream); }
+static void print_comparison_json(const void *report, FILE *stream) {
+    comparison_write_json(report, stream);
+}
 
-static int compare(const Input *before, const Input *after, const DiffOptions *options) {
+static int report_comparison(const DiffSide *before, const DiffSide *after,
+                             const DiffOptions *options) {
     Error error, loss, gap;
     if (profile_source(before->profile, NUMBERS_TIMES).source !=
         profile_source(after->profile, NUMBERS_TIMES).source)
@@ -178,8 +174,8 @@ static int compare(const Input *before, const Input *after, const DiffOptions *o
     Comparison comparison =
         comparison_of(&(Side){before->profile, before->metrics, &before->findings},
                       &(Side){after->profile, after->metrics, &after->findings});
-    bool judged = can_judge(&comparison, before, after, options, &gap);
-    bool passed = passes(&comparison, options, &loss);
+    bool judged = comparison_can_be_judged(&comparison, before, after, options, &gap);
+    bool passed = comparison_passes(&comparison, options, &loss);
     ComparisonReport report = {.comparison = &comparison,
                                .before = before->name,
                                .after = after->name,
@@ -187,33 +183,52 @@ static int compare(const Input *before, const Input *after, const DiffOptions *o
                                .all = options->all,
                                .failed = !judged || !passed,
                                .gap = judged ? NULL : gap.message};
-    if (!output_paths_use_stdout(options->json))
+    if (!destinations_use_stdout(options->json))
         comparison_print(&report, stdout, console_width(stdout));
     bool written = (fflush(stdout) == 0 || error_errno(&error, "cannot write the comparison")) &&
-                   output_paths_write(options->json, "diff", write_json, &report, &error);
+                   destinations_write(options->json, print_comparison_json, &report, &error);
     comparison_free(&comparison);
     int status = passed ? EXIT_SUCCESS : console_error(EXIT_FAILURE, "%s", loss.message);
     if (!judged) status = console_error(EXIT_TROUBLE, "%s", gap.message);
     return written ? status : console_error(EXIT_TROUBLE, "%s", error.message);
 }
 
-static int run(int argc, char **argv) {
-    DiffOptions options = {0};
-    Input before = {0}, after = {0};
+static int compare_files(const DiffOptions *options) {
+    DiffSide before = {0}, after = {0};
     Error error;
-    bool ready = parse_options(argc, argv, &options, &error);
-    for (int i = optind; i < argc; i++) guard_add_input(argv[i]);
-    ready = ready && output_paths_claim(options.json, "diff", &error) &&
-            input_read(&before, argv[argc - 2], options.fail_on.named, &error) &&
-            input_read(&after, argv[argc - 1], options.fail_on.named, &error);
-    int status = ready ? compare(&before, &after, &options)
+    RuleSet named = options->gate.fail_on.named;
+    arreach(path, options->paths) guard_add_input(*path);
+    bool ready = destinations_claim(options->json, &error) &&
+                 diff_side_read(&before, options->paths[0], named, &error) &&
+                 diff_side_read(&after, options->paths[1], named, &error);
+    int status = ready ? report_comparison(&before, &after, options)
                        : console_error(EXIT_TROUBLE, "%s", error.message);
-    output_paths_free(options.json);
-    input_free(&before);
-    input_free(&after);
+    diff_side_free(&before);
+    diff_side_free(&after);
+    return status;
+}
+
+static int run_diff(int argc, char **argv) {
+    DiffOptions options = {0};
+    int status;
+    if (command_read_options(&command_diff, argc, argv, &options, &status))
+        status = compare_files(&options);
     arrfree(options.thresholds);
+    arrfree(options.json);
+    arrfree(options.paths);
     return status;
 }
 
 const Command command_diff = {
-    "diff", "show what changed between two profiles, and fail past a threshold", HELP, run};
+    .syntax = {.command = "diff",
+               .options = OPTIONS,
+               .operands = offsetof(DiffOptions, paths),
+               .operand_count = 2,
+               .lacking =
+                   "diff takes two profiles, BEFORE and AFTER; make each with warpsight -o FILE",
+               .conclude = check_gate_has_rules},
+    .summary = "show what changed between two profiles, and fail past a threshold",
+    .operands = "BEFORE AFTER",
+    .about = ABOUT,
+    .run = run_diff,
+};

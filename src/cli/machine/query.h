@@ -1,46 +1,37 @@
-// What the commands that ask about the machine or a binary share: their command line, with --json,
-// and the end of their output.
+// What the commands that ask about the machine or a binary share: --json, and their output.
 #pragma once
 
-#include <getopt.h>
-
-#include "base/error.h"
 #include "base/json.h"
+#include "cli/command.h"
+#include "cli/output/destination.h"
 
-typedef struct {
-    int argc;
-    char **argv;
-    const char *letters;          // the short options, as for getopt; may be NULL
-    const struct option *options; // the long ones, but for --json; may be NULL
-    int max_operands;
-    bool streams; // its JSON is a line at a time, to be read as it comes
+// A file after --json must look like one, to be told from an operand.
+bool query_is_json_file(const char *word);
 
-    // Set on the way.
-    bool json;
-    const char *json_path;
-    const char *operand; // the last one
-    int operands;
-    bool started, failed;
-} Query;
+// The last rows of each one's table. `offset` is that of a vector of Destination.
+#define QUERY_OPTIONS(offset, json_help)                                              \
+    {"json",                                                                          \
+     0,                                                                               \
+     "[FILE.json]",                                                                   \
+     option_add_json_file,                                                            \
+     offset,                                                                          \
+     json_help,                                                                       \
+     .is_value = query_is_json_file},                                                 \
+        {FORCE_OPTION, .help = "let --json FILE.json replace any file but an input"}, \
+        {HELP_OPTION}, {                                                              \
+        0                                                                             \
+    }
 
-// The `val` of the next option, with its argument in `optarg`. 0 at the end or after a usage error,
-// which it reports.
-int query_next_option(Query *query);
-// Reports a usage error, which ends the options.
-void query_reject(Query *query, const char *format, ...) PRINTF_LIKE(2);
-// The current option's argument, which must be a number in a range.
-double query_number(Query *query, const char *option, double least, double most);
-
-// Reads any options that are left, and claims the file that --json named.
-// Returns 0, or the status to exit with.
-int query_begin(Query *query);
-// Returns `status`, or a failure if the output could not be written.
+// Claims the files that --json named. With `streams` the JSON comes a line at a time, to be read as
+// it comes. False, with the exit status, once it has said why it cannot.
+bool query_begin(const Destination *json, bool streams, int *status);
+// Returns `status`, or a failure if a file could not be written.
 int query_end(int status);
 
 // Prints words, wrapped to the terminal or to 100 columns, with the cursor at column `indent`.
 void query_print_wrapped(int indent, const char *text);
 
-// Opens the JSON document in that file or on standard output, with its "schema", and closes it.
+// Opens a JSON document, with its "schema"; and closes it and writes it to each of those files.
 JsonWriter *query_json_begin(JsonStyle style);
 void query_json_end(JsonWriter *json);
 // A string from outside, cleaned; null if it is NULL or empty.

@@ -50,13 +50,13 @@ void guard_add_input(const char *path) {
     if (id.inode) hmputs(inputs, (__typeof__(*inputs)){id});
 }
 
-void guard_add_program(char *const *argv) {
-    char *program = file_find_program(argv[0]);
+void guard_add_program(const char *const *words) {
+    char *program = file_find_program(words[0]);
     if (program) guard_add_input(program);
     free(program);
-    for (; *argv; argv++) {
-        guard_add_input(*argv);
-        if (strchr(*argv, '=')) guard_add_input(strchr(*argv, '=') + 1);
+    arreach(word, words) {
+        guard_add_input(*word);
+        if (strchr(*word, '=')) guard_add_input(strchr(*word, '=') + 1);
     }
 }
 

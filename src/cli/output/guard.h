@@ -12,8 +12,8 @@ void guard_allow_replacing(void);
 
 // Notes a file that the command reads. A path that names none is passed over.
 void guard_add_input(const char *path);
-// The same for a program, and for the files that its arguments name.
-void guard_add_program(char *const *argv);
+// The same for a vector of a program and its arguments, and for the files that those name.
+void guard_add_program(const char *const *words);
 
 // Takes a path for an output of a kind (see output_kinds.h), and touches nothing. False if it may
 // not or cannot be written. "-" is standard output. An output may claim its path again.

@@ -8,14 +8,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "binary/program.h"
-#include "gpu/model.h"
 #include "machine/toolkit.h"
 
-// The software device runs PTX up to this target.
-enum { NEWEST_SOFT_TARGET = 90, MOST_OPTIONS = 1 << 16, LARGEST_OPTION_FILE = 1 << 20 };
+enum { MOST_OPTIONS = 1 << 16, LARGEST_OPTION_FILE = 1 << 20 };
 
-static void add(BuildCommand *command, const char *word) {
+static void add_word(BuildCommand *command, const char *word) {
     arrput(command->words, arena_strdup(&command->arena, word));
     arrput(command->options, arrlast(command->words));
 }
@@ -83,7 +80,7 @@ static bool add_users_flags(BuildCommand *command, const char *const *flags, Err
     char **words = NULL;
     bool split = true;
     arreach(text, flags) split = split && split_words(&command->arena, *text, &words);
-    arreach(word, words) add(command, *word);
+    arreach(word, words) add_word(command, *word);
     arrfree(words);
     if (!split)
         return error_set(error, "cannot split --nvcc-flags into words: match its quotes, and quote "
@@ -97,17 +94,14 @@ static bool add_users_flags(BuildCommand *command, const char *const *flags, Err
     return true;
 }
 
-static bool add_target(BuildCommand *command, Backend backend, Error *error) {
+static bool add_target(BuildCommand *command, const BackendOps *backend, Error *error) {
     if (has_flag(command, "-arch", "--gpu-architecture") ||
         has_flag(command, "-gencode", "--generate-code"))
         return true;
-    if (backend == BACKEND_GPU) return add(command, "-arch=native"), true;
-    const GpuModel *model;
-    int count;
-    if (!model_from_environment(&model, &count, error)) return false;
-    int target = model->major * 10 + model->minor;
-    add(command, arena_printf(&command->arena, "-arch=sm_%d",
-                              target < NEWEST_SOFT_TARGET ? target : NEWEST_SOFT_TARGET));
+    char *flag = backend->target_flag(error);
+    if (!flag) return false;
+    add_word(command, flag);
+    free(flag);
     return true;
 }
 
@@ -116,26 +110,27 @@ static void add_kernel_library(BuildCommand *command) {
     char *archive = file_installed_path("lib/libwarpsight-kernels.a");
     char *headers = file_installed_path("include");
     if (access(archive, R_OK) == 0) {
-        add(command, arena_printf(&command->arena, "-I%s", headers));
-        add(command, archive);
+        add_word(command, arena_printf(&command->arena, "-I%s", headers));
+        add_word(command, archive);
     }
     free(archive);
     free(headers);
 }
 
 bool build_command_make(BuildCommand *command, const char *source, const char *const *flags,
-                        Backend backend, Error *error) {
+                        const BackendOps *backend, Error *error) {
     char *nvcc = toolkit_find_nvcc(error);
     if (!nvcc) return false;
-    add(command, nvcc);
-    add(command, arena_printf(&command->arena, "%s%s", *source == '-' ? "./" : "", source));
+    add_word(command, nvcc);
+    add_word(command, arena_printf(&command->arena, "%s%s", *source == '-' ? "./" : "", source));
     // A toolkit made of NVIDIA's wheels has its libraries where nvcc does not look.
-    add(command, arena_printf(&command->arena, "-L%.*s../lib", (int)(basename(nvcc) - nvcc), nvcc));
+    add_word(command,
+             arena_printf(&command->arena, "-L%.*s../lib", (int)(basename(nvcc) - nvcc), nvcc));
     free(nvcc);
     if (!add_users_flags(command, flags, error) || !add_target(command, backend, error))
         return false;
-    if (!has_flag(command, "-G", "--device-debug")) add(command, "-lineinfo");
-    add(command, "-g");
+    if (!has_flag(command, "-G", "--device-debug")) add_word(command, "-lineinfo");
+    add_word(command, "-g");
     add_kernel_library(command);
     return true;
 }

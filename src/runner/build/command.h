@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "record/record.h"
+#include "runner/backend.h"
 
 typedef struct {
     Arena arena;
@@ -14,7 +14,7 @@ typedef struct {
 
 // `flags` is a vector of the texts of --nvcc-flags. The command starts zeroed.
 bool build_command_make(BuildCommand *command, const char *source, const char *const *flags,
-                        Backend backend, Error *error);
+                        const BackendOps *backend, Error *error);
 void build_command_free(BuildCommand *command);
 
 // Whether an option holds that text.

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/vec.h"
-#include "cli/output/guard.h"
 
 // A larger file is known by its status alone, so touching it is a change.
 enum { LARGEST_HASHED = 16 << 20 };
@@ -85,14 +85,14 @@ static void write_line(BuildInputs *inputs, const char *path, bool is_there, FIL
         inputs->unsure |= stat(path, &status) != 0 || is_after(status.st_ctim, inputs->began);
 }
 
-void build_inputs_save(BuildInputs *inputs, const char *list) {
+void build_inputs_save(BuildInputs *inputs, const char *list, InputSink on_input) {
     Error ignored;
     Replacement replacement;
     FILE *file = file_replace_begin(&replacement, list, &ignored)
                      ? fopen(replacement.temporary, "we")
                      : NULL;
     for (ptrdiff_t i = 0; i < shlen(inputs->paths); i++) {
-        if (inputs->paths[i].value) guard_add_input(inputs->paths[i].key);
+        if (inputs->paths[i].value) on_input(inputs->paths[i].key);
         if (file) write_line(inputs, inputs->paths[i].key, inputs->paths[i].value, file);
     }
     shfree(inputs->paths);
@@ -103,16 +103,16 @@ void build_inputs_save(BuildInputs *inputs, const char *list) {
         file_replace_discard(&replacement);
 }
 
-static bool is_as_listed(char *line) {
+static bool is_as_listed(char *line, InputSink on_input) {
     uint64_t status = strtoull(line, &line, 16), bytes = strtoull(line, &line, 16);
     if (*line++ != ' ') return false;
     if (!status) return access(line, F_OK) != 0;
-    guard_add_input(line);
+    on_input(line);
     return status == build_hash_status(BUILD_HASH_START, line) ||
            (bytes && bytes == hash_bytes(line));
 }
 
-bool build_inputs_unchanged(const char *list) {
+bool build_inputs_unchanged(const char *list, InputSink on_input) {
     FILE *file = fopen(list, "re");
     if (!file) return false;
     char *line = NULL;
@@ -120,7 +120,7 @@ bool build_inputs_unchanged(const char *list) {
     bool same = true;
     for (; same && getline(&line, &capacity, file) > 0; lines++) {
         line[strcspn(line, "\n")] = '\0';
-        same = is_as_listed(line);
+        same = is_as_listed(line, on_input);
     }
     free(line);
     fclose(file);

@@ -1,5 +1,4 @@
-// The list of what a build depended on, so that it is repeated only when that has changed. Each
-// file in a list that is made or checked becomes an input for the guard (see guard.h).
+// The list of what a build depended on, so that it is repeated only when that has changed.
 #pragma once
 
 #include <stdbool.h>
@@ -28,7 +27,10 @@ bool build_inputs_add_file(BuildInputs *inputs, const char *path);
 // A path that matters if it comes to exist. One that exists now is passed over.
 void build_inputs_add_absent(BuildInputs *inputs, const char *path);
 
+// Is given each file in a list that is made or checked.
+typedef void (*InputSink)(const char *path);
+
 // Writes the list, unless it is unsure, and frees it.
-void build_inputs_save(BuildInputs *inputs, const char *list);
+void build_inputs_save(BuildInputs *inputs, const char *list, InputSink on_input);
 // Whether there is a list, and all in it is as it was.
-bool build_inputs_unchanged(const char *list);
+bool build_inputs_unchanged(const char *list, InputSink on_input);

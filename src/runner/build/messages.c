@@ -31,7 +31,8 @@ static const char *end_of_message(const char *line) {
     return line;
 }
 
-void build_messages_print(const char *messages, FILE *stream) {
+char *build_messages_without_repeats(const char *messages) {
+    char *kept = xmalloc(strlen(messages) + 1), *out = kept;
     Arena arena = {0};
     struct {
         char *key;
@@ -41,12 +42,14 @@ void build_messages_print(const char *messages, FILE *stream) {
         size_t length = (size_t)(end - at);
         while (length && at[length - 1] == '\n') length--;
         char *message = arena_strndup(&arena, at, length);
-        if (shgeti(said, message) < 0) fwrite(at, 1, (size_t)(end - at), stream);
+        if (shgeti(said, message) < 0) out = mempcpy(out, at, (size_t)(end - at));
         if (strstr(message, "warning") || text_starts_with(message, "Remark"))
             shputs(said, (__typeof__(*said)){message});
     }
     shfree(said);
     arena_free(&arena);
+    *out = '\0';
+    return kept;
 }
 
 #define UNDEFINED(name) "identifier \"(" name ")\" is undefined"
@@ -114,12 +117,13 @@ static const struct {
      "Give its other source files, libraries or -rdc=true in --nvcc-flags."},
 };
 
-static const char *filled_in(Arena *arena, const char *remedy, const char *line, regmatch_t group) {
+static const char *fill_in_remedy(Arena *arena, const char *remedy, const char *line,
+                                  regmatch_t group) {
     const char *mark = strstr(remedy, "\\1");
     if (!mark) return remedy;
     return arena_printf(arena, "%.*s%.*s%s", (int)(mark - remedy), remedy,
                         (int)(group.rm_eo - group.rm_so), line + group.rm_so,
-                        filled_in(arena, mark + 2, line, group));
+                        fill_in_remedy(arena, mark + 2, line, group));
 }
 
 // The remedies in the order of the errors, each once.
@@ -135,7 +139,7 @@ static const char *remedies_for(Arena *arena, const char *messages) {
         size_t i = 0;
         while (i < COUNT_OF(signs) && regexec(&signs[i], line, 2, groups, 0) != 0) i++;
         if (i == COUNT_OF(signs)) continue;
-        const char *remedy = filled_in(arena, known_errors[i].remedy, line, groups[1]);
+        const char *remedy = fill_in_remedy(arena, known_errors[i].remedy, line, groups[1]);
         if (strstr(remedies, remedy)) continue;
         remedies = arena_printf(arena, "%s %s", remedies, remedy);
         count++;
@@ -153,13 +157,10 @@ static const VendorLibrary *library_missed(const char *messages) {
     return library;
 }
 
-bool build_messages_explain(const char *messages, const char *source, Backend backend,
+bool build_messages_explain(const char *messages, const char *source, const BackendOps *backend,
                             Error *error) {
     const VendorLibrary *library = library_missed(messages);
-    if (library && backend == BACKEND_SOFT) return vendor_refuse(library, source, error);
-    if (library)
-        return error_set(error, "%s needs %s: add --nvcc-flags=-l%s", source, library->name,
-                         library->link_name);
+    if (library) return backend->explain_missing_library(library, source, error), false;
     Arena arena = {0};
     const char *remedies = remedies_for(&arena, messages);
     error_set(error, "nvcc could not build %s%s%s", source, *remedies ? "." : "", remedies);

@@ -1,14 +1,13 @@
 // What nvcc said, for the user: each warning once, and the remedy for an error that is known.
 #pragma once
 
-#include <stdio.h>
-
 #include "base/error.h"
-#include "record/record.h"
+#include "runner/backend.h"
 
-// nvcc compiles a file for the host and for each GPU, and warns each time.
-void build_messages_print(const char *messages, FILE *stream);
+// nvcc compiles a file for the host and for each GPU, and warns each time. The caller frees the
+// text.
+char *build_messages_without_repeats(const char *messages);
 
 // Says that the build failed, and what to change where that is known. Returns false.
-bool build_messages_explain(const char *messages, const char *source, Backend backend,
+bool build_messages_explain(const char *messages, const char *source, const BackendOps *backend,
                             Error *error);

@@ -16,7 +16,7 @@
 enum { MESSAGES, LINK_TRACE, RULES, CAPTURES };
 enum { PAUSE_NS = 100 * 1000 * 1000, CANNOT_RUN = 127 };
 
-static const char *path_of(Arena *arena, int descriptor) {
+static const char *descriptor_path(Arena *arena, int descriptor) {
     return arena_printf(arena, "/dev/fd/%d", descriptor);
 }
 
@@ -24,18 +24,19 @@ static const char *path_of(Arena *arena, int descriptor) {
 // DEPENDENCIES_OUTPUT, this variable takes in the headers of -isystem.
 static void become_nvcc(Arena *arena, char **argv, const int *captures, const sigset_t *mask) {
     unsetenv("DEPENDENCIES_OUTPUT");
-    setenv("SUNPRO_DEPENDENCIES", path_of(arena, captures[RULES]), 1);
+    setenv("SUNPRO_DEPENDENCIES", descriptor_path(arena, captures[RULES]), 1);
     setenv("LANGUAGE", "C", 1); // what the tools say is read
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(captures[LINK_TRACE], STDOUT_FILENO);
     dup2(captures[MESSAGES], STDERR_FILENO);
     sigprocmask(SIG_SETMASK, mask, NULL);
     execv(argv[0], argv);
-    perror(argv[0]);
+    dprintf(captures[MESSAGES], "%s: %m\n", argv[0]);
     _exit(CANNOT_RUN);
 }
 
-static bool run_to_end(Arena *arena, char **argv, const int *captures, int *status, Error *error) {
+static bool run_nvcc_to_end(Arena *arena, char **argv, const int *captures, int *status,
+                            Error *error) {
     sigset_t before;
     held_signals_begin(&before);
     pid_t child = descendants_fork();
@@ -51,10 +52,10 @@ static bool run_to_end(Arena *arena, char **argv, const int *captures, int *stat
     return started && (!ending || error_set(error, "a signal ended the build"));
 }
 
-static char *text_of(Arena *arena, int descriptor) {
+static char *read_capture(Arena *arena, int descriptor) {
     Bytes bytes = {(const uint8_t *)"", 0};
     Error ignored;
-    file_map(path_of(arena, descriptor), &bytes, &ignored);
+    file_map(descriptor_path(arena, descriptor), &bytes, &ignored);
     char *text = arena_strndup(arena, (const char *)bytes.data, bytes.size);
     file_unmap(&bytes);
     return text;
@@ -74,13 +75,14 @@ bool build_run_nvcc(BuildCommand *command, const char *output, NvccRun *run, Err
     for (int i = 0; i < CAPTURES; i++)
         if ((captures[i] = memfd_create("nvcc", 0)) < 0)
             ran = error_errno(error, "cannot make a temporary file");
-    ran = ran && run_to_end(arena, argv, captures, &run->status, error);
+    ran = ran && run_nvcc_to_end(arena, argv, captures, &run->status, error);
     if (ran) {
-        run->rules = text_of(arena, captures[RULES]);
-        char *printed = text_of(arena, captures[LINK_TRACE]), *linker = strstr(printed, "GNU ld ");
+        run->rules = read_capture(arena, captures[RULES]);
+        char *printed = read_capture(arena, captures[LINK_TRACE]),
+             *linker = strstr(printed, "GNU ld ");
         run->link_trace = linker ? linker : strchr(printed, '\0');
         run->messages = arena_printf(arena, "%.*s%s", (int)(run->link_trace - printed), printed,
-                                     text_of(arena, captures[MESSAGES]));
+                                     read_capture(arena, captures[MESSAGES]));
     }
     for (int i = 0; i < CAPTURES; i++) close(captures[i]);
     arrfree(argv);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -14,17 +15,16 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "cli/console.h"
 #include "runner/build/dependencies.h"
 #include "runner/build/messages.h"
-#include "runner/launch/backend_soft.h"
 
 typedef struct {
     const char *source;
-    Backend backend;
+    const BackendOps *backend;
+    const RunListener *listener;
     BuildCommand command;
     char *folder, *program;
-} Build;
+} SourceBuild;
 
 static uint64_t hash_text(uint64_t hash, const char *text) {
     return build_hash(hash, text ? text : "", text ? strlen(text) + 1 : 1);
@@ -42,7 +42,7 @@ static uint64_t hash_tools(uint64_t hash) {
 }
 
 // All that decides the outcome, but for the contents of files.
-static uint64_t hash_request(const Build *build) {
+static uint64_t hash_request(const SourceBuild *build) {
     static const char *const variables[] = {
         "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "INCLUDES",
         "LIBRARIES",          "PTXAS_FLAGS",       "CPATH",      "C_INCLUDE_PATH",
@@ -53,12 +53,12 @@ static uint64_t hash_request(const Build *build) {
     for (size_t i = 0; i < COUNT_OF(variables); i++) hash = hash_text(hash, getenv(variables[i]));
     hash = hash_tools(hash);
     // What -arch=native means, where machines share a home folder.
-    if (build->backend == BACKEND_GPU && gethostname(text, sizeof text) == 0)
+    if (build->backend->builds_for_this_host && gethostname(text, sizeof text) == 0)
         hash = hash_text(hash_text(hash, text), getenv("CUDA_VISIBLE_DEVICES"));
     return hash;
 }
 
-static bool choose_folder(Build *build, Error *error) {
+static bool choose_cache_folder(SourceBuild *build, Error *error) {
     char *folder = file_cache_path(
         arena_printf(&build->command.arena, "programs/%016" PRIx64, hash_request(build)), error);
     if (!folder)
@@ -72,8 +72,8 @@ static bool choose_folder(Build *build, Error *error) {
     return file_make_folder(build->folder, error);
 }
 
-static bool compile(Build *build, const char *list, Error *error) {
-    console_note("Building %s with nvcc.", build->source);
+static bool compile_source(SourceBuild *build, const char *list, Error *error) {
+    listener_tell(build->listener, NEWS_STEP, 0, "Building %s with nvcc.", build->source);
     BuildInputs inputs = {0};
     clock_gettime(CLOCK_REALTIME, &inputs.began);
     unlink(list);
@@ -82,30 +82,33 @@ static bool compile(Build *build, const char *list, Error *error) {
     unlink(fresh);
     NvccRun run;
     if (!build_run_nvcc(&build->command, fresh, &run, error)) return false;
-    build_messages_print(run.messages, stderr);
+    char *messages = build_messages_without_repeats(run.messages);
+    build->listener->on_news(NEWS_TOOL_TEXT, 0, messages);
+    free(messages);
     if (run.status)
         return build_messages_explain(run.messages, build->source, build->backend, error);
     if (rename(fresh, build->program) != 0)
         return error_errno(error, "nvcc made no program of %s", build->source);
     build_dependencies_find(&build->command, &run, &inputs);
-    build_inputs_save(&inputs, list);
+    build_inputs_save(&inputs, list, build->listener->on_input);
     return true;
 }
 
 // The ranks of a job may all ask at once: one builds, and the others wait.
-static bool bring_up_to_date(Build *build, Error *error) {
+static bool bring_up_to_date(SourceBuild *build, Error *error) {
     int lock = open(build->folder, O_RDONLY | O_CLOEXEC);
     if (lock < 0) return error_errno(error, "cannot open %s", build->folder);
     flock(lock, LOCK_EX);
     const char *list = arena_printf(&build->command.arena, "%s/.inputs", build->folder);
-    bool ready = (access(build->program, X_OK) == 0 && build_inputs_unchanged(list)) ||
-                 compile(build, list, error);
+    bool ready = (access(build->program, X_OK) == 0 &&
+                  build_inputs_unchanged(list, build->listener->on_input)) ||
+                 compile_source(build, list, error);
     close(lock);
     return ready;
 }
 
 // nvcc gives the file's path to a shell, and its name to tools that split at commas.
-static bool check_source(const char *source, Error *error) {
+static bool nvcc_can_take_source(const char *source, Error *error) {
     char path[PATH_MAX];
     struct stat status;
     if (access(source, R_OK) != 0 || stat(source, &status) != 0 || !realpath(source, path))
@@ -118,12 +121,14 @@ static bool check_source(const char *source, Error *error) {
     return true;
 }
 
-char *build_source(const char *source, const char *const *flags, Backend backend, Error *error) {
-    Build build = {.source = source, .backend = backend};
-    bool ready = check_source(source, error) &&
-                 build_command_make(&build.command, source, flags, backend, error) &&
-                 choose_folder(&build, error) && bring_up_to_date(&build, error) &&
-                 (backend != BACKEND_SOFT || soft_backend_can_run(build.program, source, error));
+char *build_source(const RunRequest *request, const RunListener *listener, Error *error) {
+    const char *source = request->words[0];
+    const BackendOps *backend = request->backend;
+    SourceBuild build = {.source = source, .backend = backend, .listener = listener};
+    bool ready = nvcc_can_take_source(source, error) &&
+                 build_command_make(&build.command, source, request->nvcc_flags, backend, error) &&
+                 choose_cache_folder(&build, error) && bring_up_to_date(&build, error) &&
+                 backend->can_run(build.program, source, error);
     char *program = ready ? xstrdup(build.program) : NULL;
     build_command_free(&build.command);
     return program;

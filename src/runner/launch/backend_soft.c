@@ -1,8 +1,7 @@
-// Puts the software device under a program, by preloading it. That also reaches a program that a
+// The software device as a back end, which is preloaded. That also reaches a program that a
 // script, env or mpirun starts; the library then judges that program itself.
-#include "runner/launch/backend_soft.h"
-
 #include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,17 +9,32 @@
 #include "base/memory.h"
 #include "binary/program.h"
 #include "binary/verdict.h"
-#include "cli/console.h"
 #include "gpu/model.h"
+#include "runner/backend.h"
 #include "version.h"
 
 #define RUNTIME WARPSIGHT_PRIVATE_DIR "/libwarpsight-soft.so"
 #define RUNTIME_12 WARPSIGHT_PRIVATE_DIR "/libwarpsight-soft12.so"
 #define NO_DRIVER WARPSIGHT_PRIVATE_DIR "/libwarpsight-nodriver.so"
 
+// The software device runs PTX up to this target.
+enum { NEWEST_TARGET = 90 };
+
+static char *model_target_flag(Error *error) {
+    const GpuModel *model;
+    int count;
+    if (!model_from_environment(&model, &count, error)) return NULL;
+    int target = model->major * 10 + model->minor;
+    return xasprintf("-arch=sm_%d", target < NEWEST_TARGET ? target : NEWEST_TARGET);
+}
+
+static void refuse_library(const VendorLibrary *library, const char *source, Error *error) {
+    vendor_refuse(library, source, error);
+}
+
 // Only where all of the program's GPU code lacks it. With -rdc=true, the PTX is in a section of its
 // own, so that is left to the runtime.
-static bool check_ptx(const Elf *elf, const char *path, Error *error) {
+static bool has_ptx_for_its_kernels(const Elf *elf, const char *path, Error *error) {
     GpuCode code;
     ElfSection section;
     if (elf_find_section(elf, "__nv_relfatbin", &section) ||
@@ -45,10 +59,10 @@ static bool open_executable(const char *path, Elf *elf) {
     return elf_open(elf, bytes, &ignored) || (file_unmap(&bytes), false);
 }
 
-bool soft_backend_can_run(const char *path, const char *name, Error *error) {
+static bool software_device_can_run(const char *path, const char *name, Error *error) {
     Elf elf;
     if (!open_executable(path, &elf)) return true;
-    bool runs = program_can_run(&elf, name, error) && check_ptx(&elf, name, error);
+    bool runs = program_can_run(&elf, name, error) && has_ptx_for_its_kernels(&elf, name, error);
     file_unmap(&elf.bytes);
     return runs;
 }
@@ -64,38 +78,74 @@ static bool is_linked_with_driver(const char *path) {
 
 // If we were built with a sanitizer, so was the library. The sanitizer has to be loaded first, and
 // to leave the program's crashes and forks alone.
-static void prepare_sanitizers(Launch *launch) {
+static void prepare_sanitizers(Environment *environment) {
     Dl_info info;
     void *start = dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace");
     if (start && dladdr(start, &info)) {
-        launch_preload(launch, info.dli_fname);
-        launch_prepend(launch, "ASAN_OPTIONS", "detect_leaks=0:handle_segv=0");
-        launch_prepend(launch, "TSAN_OPTIONS", "die_after_fork=0:handle_segv=0");
+        environment_preload(environment, info.dli_fname);
+        environment_prepend(environment, "ASAN_OPTIONS", "detect_leaks=0:handle_segv=0");
+        environment_prepend(environment, "TSAN_OPTIONS", "die_after_fork=0:handle_segv=0");
     } else {
         // A program built with AddressSanitizer would refuse to come after us.
-        launch_prepend(launch, "ASAN_OPTIONS", "verify_asan_link_order=0");
+        environment_prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     }
 }
 
-static bool preload(Launch *launch, const char *name, bool takes_nvtx, Error *error) {
+static bool preload_installed(Environment *environment, const char *name, bool takes_nvtx,
+                              Error *error) {
     char *path = file_installed_path(name);
     bool installed = access(path, R_OK) == 0 ||
                      error_errno(error, "the software device is not installed: %s", path);
-    launch_preload(launch, path);
-    if (takes_nvtx) launch_set(launch, "NVTX_INJECTION64_PATH", "%s", path);
+    environment_preload(environment, path);
+    if (takes_nvtx) environment_set(environment, "NVTX_INJECTION64_PATH", "%s", path);
     free(path);
     return installed;
 }
 
-bool soft_backend_prepare(Launch *launch, const char *path, Error *error) {
+static bool preload_software_device(Environment *environment, const char *path, Profile *profile,
+                                    Error *error) {
+    (void)profile;
     const GpuModel *model;
     int count;
     // Each library goes ahead of those before it.
     if (!model_from_environment(&model, &count, error) ||
-        !soft_backend_can_run(path, path, error) ||
-        (is_linked_with_driver(path) && !preload(launch, NO_DRIVER, false, error)) ||
-        !preload(launch, RUNTIME_12, false, error) || !preload(launch, RUNTIME, true, error))
+        !software_device_can_run(path, path, error) ||
+        (is_linked_with_driver(path) && !preload_installed(environment, NO_DRIVER, false, error)) ||
+        !preload_installed(environment, RUNTIME_12, false, error) ||
+        !preload_installed(environment, RUNTIME, true, error))
         return false;
-    prepare_sanitizers(launch);
+    prepare_sanitizers(environment);
     return true;
 }
+
+// It needs no driver.
+static bool software_device_can_start(Error *why) {
+    (void)why;
+    return true;
+}
+
+// Its devices are all alike, so one stands for them.
+static OffersStatus list_model_offer(const char *devices, bool events, DeviceOffer **offers,
+                                     Error *error) {
+    (void)devices;
+    const GpuModel *model = model_find(getenv(MODEL_VARIABLE), error);
+    if (!model) return OFFERS_FAILED;
+    DeviceOffer offer = {0};
+    snprintf(offer.name, sizeof offer.name, "%s, software device", model->name);
+    size_t count;
+    const Metric *table = metric_table(events, &count);
+    for (const Metric *metric = table; metric < table + count; metric++)
+        if (metric_is_counted(metric)) arrput(offer.metrics, metric);
+    arrput(*offers, offer);
+    return OFFERS_LISTED;
+}
+
+const BackendOps soft_backend = {
+    .id = BACKEND_SOFT,
+    .target_flag = model_target_flag,
+    .explain_missing_library = refuse_library,
+    .can_run = software_device_can_run,
+    .prepare = preload_software_device,
+    .can_start = software_device_can_start,
+    .list_offers = list_model_offer,
+};

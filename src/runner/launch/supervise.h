@@ -6,4 +6,5 @@
 
 // The signals must be held (see held_signals.h). A run that is stopped leaves no process behind,
 // and its profile is partial.
-Outcome supervise(const Launch *launch, pid_t pid, const char *spool_folder, Profile *profile);
+Outcome supervise_program(const ProgramRun *run, pid_t pid, const char *spool_folder,
+                          Profile *profile);

@@ -37,17 +37,16 @@ static bool add_counters(Profile *first, const Profile *later) {
     return true;
 }
 
-void application_replay(const Launch *first, Profile *profile) {
-    Launch launch = launch_copy(first);
-    launch.announce = false;
+void application_replay(const ProgramRun *first, Profile *profile) {
+    ProgramRun run = launch_repeat_of(first);
     bool more = counters_remain(profile);
     for (int pass = 1; more; pass++) {
-        launch_set(&launch, SETTING_PASS, "%d", pass);
-        Profile *later = profile_new(BACKEND_GPU);
+        environment_set(&run.environment, SETTING_PASS, "%d", pass);
+        Profile *later = profile_new(run.request->backend->id);
         Outcome outcome;
         Error error;
         error_set(&error, "it must be one process, and launch the same kernels each time");
-        bool added = launch_run(&launch, later, &outcome, &error) && add_counters(profile, later);
+        bool added = launch_program(&run, later, &outcome, &error) && add_counters(profile, later);
         if (!added)
             profile_notice(profile, NOTICE_WARNING,
                            "Run %d of the application does not match the first (%s), so some "
@@ -56,5 +55,5 @@ void application_replay(const Launch *first, Profile *profile) {
         more = added && counters_remain(later);
         profile_free(later);
     }
-    launch_free(&launch);
+    environment_free(&run.environment);
 }

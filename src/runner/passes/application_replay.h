@@ -5,4 +5,4 @@
 
 // `profile` holds the first run of `first`. Makes as many more as the collector asks for, and adds
 // their counters to its samples.
-void application_replay(const Launch *first, Profile *profile);
+void application_replay(const ProgramRun *first, Profile *profile);

@@ -2,9 +2,9 @@
 #include "runner/passes/deep.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/memory.h"
-#include "cli/console.h"
 #include "findings/kernel/counts_from.h"
 #include "record/settings.h"
 
@@ -17,48 +17,48 @@ enum { MOST_SHAPES_FOR_GATE = 128 };
 typedef struct {
     const Subject *subject;
     const LaunchShape *shape;
-} Choice;
+} ChosenLaunch;
 
-static int by_time(const void *a, const void *b) {
-    return COMPARE(((const Choice *)b)->shape->time, ((const Choice *)a)->shape->time);
+static int longest_shape_first(const void *a, const void *b) {
+    return COMPARE(((const ChosenLaunch *)b)->shape->time, ((const ChosenLaunch *)a)->shape->time);
 }
 
 // A kernel's longest shapes stand for the rest, if the kernel as a whole matters.
-static Choice *choose_launches(const Subject *subjects, bool for_gate) {
+static ChosenLaunch *choose_launches(const Subject *subjects, bool for_gate) {
     size_t most = for_gate ? MOST_SHAPES_FOR_GATE : MOST_SHAPES;
-    Choice *chosen = NULL;
+    ChosenLaunch *chosen = NULL;
     arreach(subject, subjects) {
         if (subject->importance < LEAST_SHARE && !for_gate) continue;
-        Choice *own = NULL;
-        arreach(shape, subject->shapes) arrput(own, ((Choice){subject, shape}));
-        arrsort(own, by_time);
+        ChosenLaunch *own = NULL;
+        arreach(shape, subject->shapes) arrput(own, ((ChosenLaunch){subject, shape}));
+        arrsort(own, longest_shape_first);
         for (size_t i = 0; i < arrlenu(own) && i < MOST_SHAPES_OF_KERNEL; i++) {
             double share = (double)own[i].shape->time / (double)subject->time * subject->importance;
             if (i == 0 || for_gate || share >= LEAST_SHARE) arrput(chosen, own[i]);
         }
         arrfree(own);
     }
-    arrsort(chosen, by_time);
+    arrsort(chosen, longest_shape_first);
     if (arrlenu(chosen) > most) arrsetlen(chosen, most);
     return chosen;
 }
 
-static void set_launches(Launch *launch, const Profile *profile, const Choice *chosen,
-                         size_t count) {
+static void ask_for_launches(Environment *environment, const Profile *profile,
+                             const ChosenLaunch *chosen, size_t count) {
     char *text = NULL;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
-    for (const Choice *choice = chosen; choice < chosen + count; choice++) {
+    for (const ChosenLaunch *choice = chosen; choice < chosen + count; choice++) {
         fprintf(stream, "%.0f %d %s\n", choice->shape->blocks, choice->shape->threads,
                 profile_string(profile, choice->subject->symbol));
     }
     fclose(stream);
-    launch_set(launch, SETTING_ONLY_LAUNCHES, "%s", text);
+    environment_set(environment, SETTING_ONLY_LAUNCHES, "%s", text);
     free(text);
 }
 
 // Each is optional: a rule does without what the chip lacks.
-static void set_counters(Launch *launch) {
+static void ask_for_counters(Environment *environment) {
     char *text = NULL;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
@@ -69,7 +69,7 @@ static void set_counters(Launch *launch) {
             fprintf(stream, "?%s\t\t\t%s\n", name, name);
     }
     fclose(stream);
-    launch_set(launch, SETTING_COUNTERS, "%s", text);
+    environment_set(environment, SETTING_COUNTERS, "%s", text);
     free(text);
 }
 
@@ -126,19 +126,20 @@ static void carry_notices(Profile *to, const Profile *from) {
 }
 
 // Runs the program for counts alone, and adds them to the profile. False if there were none.
-static bool run_again(Launch *launch, Profile *profile) {
-    launch->announce = false;
-    launch->silent = true;
-    launch_set(launch, SETTING_CALL_SITES, NULL);
-    launch_set(launch, SETTING_SENSORS, NULL);
+static bool run_for_counts(ProgramRun *run, Profile *profile) {
+    Environment *environment = &run->environment;
+    run->silent = true;
+    environment_set(environment, SETTING_PASS, NULL);
+    environment_set(environment, SETTING_CALL_SITES, NULL);
+    environment_set(environment, SETTING_SENSORS, NULL);
     const char *const unwanted[] = {SETTING_NO_RUNTIME_CALLS, SETTING_NO_DRIVER_CALLS,
                                     SETTING_NO_GPU_WORK, SETTING_NO_MANAGED};
-    for (size_t i = 0; i < COUNT_OF(unwanted); i++) launch_set(launch, unwanted[i], "1");
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++) environment_set(environment, unwanted[i], "1");
 
-    Profile *again = profile_new(BACKEND_GPU);
+    Profile *again = profile_new(run->request->backend->id);
     Outcome outcome = {0};
     Error error;
-    if (!launch_run(launch, again, &outcome, &error))
+    if (!launch_program(run, again, &outcome, &error))
         profile_notice(profile, NOTICE_WARNING, "--deep could not run the program again: %s",
                        error.message);
     carry_samples(profile, again);
@@ -156,10 +157,11 @@ static bool run_again(Launch *launch, Profile *profile) {
 }
 
 // The longest shape of each kernel that has a finding with no line, largest saving first.
-static Choice *choose_with_findings(const Profile *profile, const Choice *chosen, RuleSet named) {
+static ChosenLaunch *choose_with_findings(const Profile *profile, const ChosenLaunch *chosen,
+                                          RuleSet named) {
     Metrics *metrics = metrics_new(profile);
     Findings findings = findings_of(profile, metrics, NULL, named);
-    Choice *kept = NULL;
+    ChosenLaunch *kept = NULL;
     arreach(finding, findings.list) {
         arreach(choice, chosen) {
             bool wanted = finding->kernel == choice->subject->symbol && !finding->line;
@@ -172,33 +174,35 @@ static Choice *choose_with_findings(const Profile *profile, const Choice *chosen
     return kept;
 }
 
-static const char *plural(size_t count) { return count == 1 ? "" : "s"; }
+static const char *plural_ending(size_t count) { return count == 1 ? "" : "s"; }
 
-static bool collect_counters(const Launch *traced, const Choice *chosen, uint32_t launches,
-                             Profile *profile) {
-    console_note("--deep: running the program again, with its output hidden, for the counters of "
-                 "%zu kernel%s.",
-                 arrlenu(chosen), plural(arrlenu(chosen)));
-    Launch launch = launch_copy(traced);
-    set_launches(&launch, profile, chosen, arrlenu(chosen));
-    set_counters(&launch);
-    launch_set(&launch, SETTING_LAUNCHES_PER_KERNEL, "%" PRIu32, launches);
-    bool counted = run_again(&launch, profile);
-    launch_free(&launch);
+static bool collect_counters(const ProgramRun *traced, const ChosenLaunch *chosen,
+                             uint32_t launches, Profile *profile) {
+    listener_tell(traced->listener, NEWS_STEP, 0,
+                  "--deep: running the program again, with its output hidden, for the counters of "
+                  "%zu kernel%s.",
+                  arrlenu(chosen), plural_ending(arrlenu(chosen)));
+    ProgramRun run = launch_repeat_of(traced);
+    ask_for_launches(&run.environment, profile, chosen, arrlenu(chosen));
+    ask_for_counters(&run.environment);
+    environment_set(&run.environment, SETTING_LAUNCHES_PER_KERNEL, "%" PRIu32, launches);
+    bool counted = run_for_counts(&run, profile);
+    environment_free(&run.environment);
     return counted;
 }
 
 // CUPTI counts on the lines of one kernel in a run, and not while it replays kernels for counters.
 // False if that gave no line.
-static bool collect_lines(const Launch *traced, const Choice *choice, Profile *profile) {
-    console_note("--deep: running it again, for the source lines of %s().", choice->subject->name);
-    Launch launch = launch_copy(traced);
-    set_launches(&launch, profile, choice, 1);
-    launch_set(&launch, SETTING_COUNTERS, NULL);
-    launch_set(&launch, SETTING_LINE_COUNTS, "1");
+static bool collect_lines(const ProgramRun *traced, const ChosenLaunch *choice, Profile *profile) {
+    listener_tell(traced->listener, NEWS_STEP, 0,
+                  "--deep: running it again, for the source lines of %s().", choice->subject->name);
+    ProgramRun run = launch_repeat_of(traced);
+    ask_for_launches(&run.environment, profile, choice, 1);
+    environment_set(&run.environment, SETTING_COUNTERS, NULL);
+    environment_set(&run.environment, SETTING_LINE_COUNTS, "1");
     size_t before = arrlenu(profile->line_counts);
-    bool counted = run_again(&launch, profile), placed = false;
-    launch_free(&launch);
+    bool counted = run_for_counts(&run, profile), placed = false;
+    environment_free(&run.environment);
     for (size_t i = before; i < arrlenu(profile->line_counts); i++)
         placed |= profile->line_counts[i].line != 0;
     if (counted && !placed)
@@ -207,9 +211,9 @@ static bool collect_lines(const Launch *traced, const Choice *choice, Profile *p
     return counted && placed;
 }
 
-static void collect_all_lines(const Launch *traced, const Choice *chosen, RuleSet named,
+static void collect_all_lines(const ProgramRun *traced, const ChosenLaunch *chosen, RuleSet named,
                               Profile *profile) {
-    Choice *faulty = choose_with_findings(profile, chosen, named);
+    ChosenLaunch *faulty = choose_with_findings(profile, chosen, named);
     size_t done = 0, count = arrlenu(faulty);
     while (done < count && done < MOST_LINE_RUNS && collect_lines(traced, &faulty[done], profile))
         done++;
@@ -222,12 +226,13 @@ static void collect_all_lines(const Launch *traced, const Choice *chosen, RuleSe
     arrfree(faulty);
 }
 
-void deep_collect(const Launch *traced, RuleSet named, Profile *profile) {
+void deep_collect(const ProgramRun *traced, Profile *profile) {
+    RuleSet named = traced->request->gated_rules;
     Metrics *metrics = metrics_new(profile);
     Diagnosis trace = {.profile = profile, .metrics = metrics};
     subjects_gather(&trace);
     metrics_free(metrics);
-    Choice *chosen = choose_launches(trace.subjects, named != 0);
+    ChosenLaunch *chosen = choose_launches(trace.subjects, named != 0);
     if (chosen && collect_counters(traced, chosen, profile->launches_per_kernel, profile))
         collect_all_lines(traced, chosen, named, profile);
     arrfree(chosen);

@@ -2,9 +2,7 @@
 // matter, and adds them to the profile of the traced run.
 #pragma once
 
-#include "findings/findings.h"
 #include "runner/launch/launch.h"
 
-// `traced` is the launch that filled `profile`. If a gate has `named` rules, every kernel matters.
-// What cannot be collected becomes a notice.
-void deep_collect(const Launch *traced, RuleSet named, Profile *profile);
+// `traced` is the run that filled `profile`. What cannot be collected becomes a notice.
+void deep_collect(const ProgramRun *traced, Profile *profile);

@@ -3,5 +3,5 @@
 
 #include "profile/profile.h"
 
-// launch_run calls it, while the program's files are still there.
+// launch_program calls it, while the program's files are still there.
 void call_sites_resolve(Profile *profile);

@@ -4,5 +4,5 @@
 #include "profile/profile.h"
 
 // Gives defects the lines of the calls that they name, and merges those of one kind and place.
-// launch_run calls it, after call_sites_resolve.
+// launch_program calls it, after call_sites_resolve.
 void defects_resolve(Profile *profile);

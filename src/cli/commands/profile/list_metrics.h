@@ -3,5 +3,5 @@
 
 #include "cli/commands/profile/options.h"
 
-// Lists, on standard output, what each device of the back end can give.
-Fault list_metrics(const Options *options, Backend backend, Error *error);
+// Lists, on standard output, what each device of the chosen back end can give.
+Fault list_metrics(const Options *options, Error *error);

@@ -1,10 +1,7 @@
 // Names the processes, contexts and streams of a run.
 #include "cli/commands/profile/naming.h"
 
-#include <string.h>
-
 #include "base/memory.h"
-#include "base/text.h"
 #include "cli/output/pattern.h"
 
 static Text expanded(Profile *profile, const char *pattern, uint32_t pid, uint32_t id) {
@@ -21,19 +18,7 @@ static void label(Profile *profile, const char *pattern, uint32_t pid, LabelKind
         profile_put(profile, &(Label){pid, kind, id, expanded(profile, pattern, pid, id)});
 }
 
-// A program that was built from a .cu file goes by that name, not by its place in the cache.
-static void name_source(const Options *options, const char *program, Profile *profile) {
-    arreach(process, program != options->program[0] ? profile->processes : NULL) {
-        const char *command = profile_string(profile, process->command);
-        if (!text_starts_with(command, program)) continue;
-        char *named = xasprintf("%s%s", options->program[0], command + strlen(program));
-        process->command = profile_text_of(profile, named);
-        free(named);
-    }
-}
-
-void naming_apply(const Options *options, const char *program, Profile *profile) {
-    name_source(options, program, profile);
+void naming_apply(const Options *options, Profile *profile) {
     arreach(process, options->process_name ? profile->processes : NULL) {
         process->command = expanded(profile, options->process_name, process->pid, 0);
     }

@@ -1,7 +1,6 @@
-// --process-name, --context-name and --stream-name, and the name of a program built from source.
+// --process-name, --context-name and --stream-name.
 #pragma once
 
 #include "cli/commands/profile/options.h"
 
-// `program` is what was run: the first word of the options' program, or what was built from it.
-void naming_apply(const Options *options, const char *program, Profile *profile);
+void naming_apply(const Options *options, Profile *profile);

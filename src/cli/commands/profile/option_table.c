@@ -1,16 +1,93 @@
 // The options of a profiling run.
 #include "cli/commands/profile/option_table.h"
 
+#include <string.h>
+
 #include "base/memory.h"
+#include "cli/commands/profile/options.h"
+#include "cli/output/pattern.h"
+#include "record/scope.h"
+
+static Fault check_pattern(const GivenOption *given, bool is_label, Error *error) {
+    if (option_check_name(given, error)) return FAULT_BAD_VALUE;
+    PatternFault fault = pattern_check(given->value, is_label, error);
+    if (fault == PATTERN_MALFORMED) return FAULT_BAD_VALUE;
+    return fault ? FAULT_UNSET_VARIABLE : FAULT_NONE;
+}
+
+static Fault keep_file_pattern(const GivenOption *given, Error *error) {
+    *(const char **)given->member = given->value;
+    return check_pattern(given, false, error);
+}
+
+static Fault keep_log_pattern(const GivenOption *given, Error *error) {
+    bool is_stream = option_choice_place("%1|%2", given->value) >= 0;
+    return (is_stream ? option_keep_word : keep_file_pattern)(given, error);
+}
+
+static Fault keep_label_pattern(const GivenOption *given, Error *error) {
+    *(const char **)given->member = given->value;
+    return check_pattern(given, true, error);
+}
+
+static Fault add_writer_output(const GivenOption *given, Error *error) {
+    destinations_add(given->member,
+                     (Destination){given->option->name, given->value, .is_pattern = true});
+    return check_pattern(given, false, error);
+}
+
+static Fault keep_scope(const GivenOption *given, Error *error) {
+    const Options *options = given->settings;
+    *(const char **)given->member = given->value;
+    Scope scope;
+    if (!strpbrk(options->kernels, "\t\n") &&
+        scope_parse(&scope, options->devices, options->kernels))
+        return scope_free(&scope), FAULT_NONE;
+    error_set(error, "%s takes %s, not '%s'", given->spelling,
+              given->member == &options->devices
+                  ? "all, or numbers with commas between"
+                  : "a regular expression or CONTEXT:STREAM:NAME:INVOCATION",
+              given->value);
+    return FAULT_BAD_VALUE;
+}
+
+// With no value, it asks for all.
+static Fault ask_for_names(const GivenOption *given, bool is_event) {
+    Options *options = given->settings;
+    arrput(options->asked, ((Asked){given->value ? given->value : "all", options->kernels,
+                                    options->devices, is_event}));
+    return FAULT_NONE;
+}
+
+static Fault ask_for_metrics(const GivenOption *given, Error *error) {
+    (void)error;
+    return ask_for_names(given, false);
+}
+
+static Fault ask_for_events(const GivenOption *given, Error *error) {
+    (void)error;
+    return ask_for_names(given, true);
+}
+
+// There is no warning if its value is the first of its choices.
+static Fault warn_of_ignoring(const GivenOption *given, Error *error) {
+    const char *value = given->value;
+    if (!value || option_choice_place(given->option->value, value) != 0)
+        arrput(*(char ***)given->member,
+               xasprintf("%s%s%s is not supported, and is ignored.", given->spelling,
+                         value ? " " : "", value ? value : ""));
+    return option_check_choice(given, error);
+}
 
 #define IN(member) offsetof(Options, member)
 #define ON_OFF "on|off"
-#define SWITCH(member) NULL, OPTION_SWITCH, IN(member)
-#define WORD(choices, member) choices, OPTION_WORD, IN(member)
+#define SWITCH(member) NULL, option_set_switch, IN(member)
+#define WORD(choices, member) choices, option_keep_word, IN(member)
+// What it asks for is done anyway, or changes no result.
 #define NEEDLESS(name, value) \
-    { name, 0, value, OPTION_NEEDLESS, .help = NULL }
+    { name, 0, value, option_check_choice, .help = NULL }
 #define IGNORED(name, value) \
-    { name, 0, value, OPTION_IGNORED, .help = NULL }
+    { name, 0, value, warn_of_ignoring, IN(ignored), .help = NULL }
 
 static const Option before_writers[] = {
     {"backend", 0, WORD("auto|gpu|soft", backend),
@@ -18,10 +95,9 @@ static const Option before_writers[] = {
      "Running", .ours = true},
     {"deep", 0, SWITCH(deep),
      "on a GPU, run the program again for counters, ceilings and source lines", .ours = true},
-    {"nvcc-flags", 0, "FLAGS", OPTION_LIST, IN(nvcc_flags), "more flags for building a .cu file",
-     .ours = true},
-    {"timeout", 't', "SECONDS", OPTION_NUMBER, IN(timeout),
-     .help = "stop the program this long after it starts CUDA"},
+    {"nvcc-flags", 0, "FLAGS", option_append_word, IN(nvcc_flags),
+     "more flags for building a .cu file", .ours = true},
+    {TIMEOUT_OPTION(IN(timeout)), .help = "stop the program this long after it starts CUDA"},
     {"profile-from-start", 0, WORD(ON_OFF, from_start),
      .help = "off waits for cudaProfilerStart()"},
     {"profile-child-processes", 0, SWITCH(children),
@@ -40,19 +116,20 @@ static const Option before_writers[] = {
     {"annotate-mpi", 0, WORD("off|openmpi|mpich", annotate_mpi),
      .help = "record MPI calls as NVTX ranges"},
 
-    {"metrics", 'm', "NAMES", OPTION_METRICS, 0,
+    {"metrics", 'm', "NAMES", ask_for_metrics, 0,
      "nvprof's metrics or PerfWorks counters, with commas between, or all", .section = "Counting"},
-    {"events", 'e', "NAMES", OPTION_EVENTS, .help = "nvprof's events, with commas between, or all"},
-    {"analysis-metrics", 0, NULL, OPTION_ANALYSIS, .help = "the same as --metrics all"},
-    {"kernels", 0, WORD("NAME", kernels),
+    {"events", 'e', "NAMES", ask_for_events,
+     .help = "nvprof's events, with commas between, or all"},
+    {"analysis-metrics", 0, NULL, ask_for_metrics, .help = "the same as --metrics all"},
+    {"kernels", 0, "NAME", keep_scope, IN(kernels),
      .help = "limit the -m and -e that follow to kernels whose name matches a regular expression, "
              "or to CONTEXT:STREAM:NAME:INVOCATION"},
-    {"devices", 0, WORD("IDS", devices),
+    {"devices", 0, "IDS", keep_scope, IN(devices),
      .help = "limit the -m and -e that follow, and the queries"},
-    {"launches-per-kernel", 0, "N", OPTION_NUMBER, IN(launches_per_kernel),
+    {"launches-per-kernel", 0, "N", option_keep_whole, IN(launches_per_kernel),
      "count only the first N launches of each kernel and launch shape; 0 counts all (default: 3 "
      "for warpsight on a GPU, else all)",
-     .ours = true},
+     .most = 999999999, .ours = true},
     {"replay-mode", 0, WORD("kernel|disabled|application", replay),
      .help = "what is run again for counters that need several passes; disabled leaves them out"},
     {"query-metrics", 0, SWITCH(query_metrics), .help = "list the metrics"},
@@ -68,40 +145,42 @@ static const Option before_writers[] = {
     {"print-api-trace", 0, SWITCH(style.api_trace), .help = "a row for each call"},
     {"print-source-lines", 0, SWITCH(style.source_lines), "counts for each source line",
      .ours = true},
-    {"source-level-analysis", 'a', "KINDS", OPTION_SWITCH, IN(style.source_lines),
+    {"source-level-analysis", 'a', "KINDS", option_set_switch, IN(style.source_lines),
      .help = "the same as --print-source-lines"},
     {"csv", 0, SWITCH(style.csv), .help = "tables as comma-separated values"},
     {"normalized-time-unit", 'u', WORD("ns|us|ms|s|col|auto", time_unit),
      .help = "one unit for all times, or for each column"},
     {"demangling", 0, WORD(ON_OFF, demangling), .help = "off shows kernels by their symbols"},
-    {"process-name", 0, "PATTERN", OPTION_LABEL, IN(process_name),
+    {"process-name", 0, "PATTERN", keep_label_pattern, IN(process_name),
      .help = "a name for the process"},
-    {"context-name", 0, "PATTERN", OPTION_LABEL, IN(context_name),
+    {"context-name", 0, "PATTERN", keep_label_pattern, IN(context_name),
      .help = "names for contexts; %i is the id"},
-    {"stream-name", 0, "PATTERN", OPTION_LABEL, IN(stream_name),
+    {"stream-name", 0, "PATTERN", keep_label_pattern, IN(stream_name),
      .help = "names for streams; %i is the id"},
     {"quiet", 0, SWITCH(quiet), .help = "print nothing but errors"},
-    {"fail-on", 0, "RULES", OPTION_FAIL_ON, 0,
+    {"fail-on", 0, "RULES", option_add_rules, IN(gate),
      "exit with status 1 on a finding of these rules (with commas between, or all), or if they "
      "cannot be judged",
      .ours = true},
 
-    {"import-profile", 'i', "FILE", OPTION_LIST, IN(inputs),
+    {"import-profile", 'i', "FILE", option_append_word, IN(inputs),
      "report on saved profiles: warpsight's, Nsight Systems', PyTorch's or nvprof's. Several, or a "
      "folder, are the ranks of a job",
-     .section = "Files (in a name, %p is the process id, %h the host, %q{VAR} a variable)"},
-    {"export-profile", 'o', "FILE", OPTION_FILE, IN(export_profile), .help = "save the profile"},
-    {"force-overwrite", 'f', SWITCH(force), .help = "let an output replace any file but an input"},
-    {"log-file", 0, "FILE", OPTION_FILE, IN(log_file),
+     .section = "Files (in a name, %p is the process id, %h the host, %q{VAR} a variable)",
+     .takes_operands = true},
+    {"export-profile", 'o', "FILE", keep_file_pattern, IN(export_profile),
+     .help = "save the profile"},
+    {FORCE_OPTION, .help = "let an output replace any file but an input"},
+    {"log-file", 0, "FILE", keep_log_pattern, IN(log_file),
      .help = "print the report there; - or %1 is standard output"},
 };
 
 static const Option after_writers[] = {
-    {"help", 'h', SWITCH(help), "show this", .section = "Other"},
+    {HELP_OPTION, .section = "Other"},
     {"version", 'V', SWITCH(version), .help = "show the version"},
 
-    {"output-profile", 0, "FILE", OPTION_FILE, IN(export_profile), .help = NULL},
-    {"log-file-verbose", 0, "FILE", OPTION_FILE, IN(log_file), .help = NULL},
+    {"output-profile", 0, "FILE", keep_file_pattern, IN(export_profile), .help = NULL},
+    {"log-file-verbose", 0, "FILE", keep_log_pattern, IN(log_file), .help = NULL},
     NEEDLESS("track-memory-allocations", ON_OFF),
     NEEDLESS("skip-kernel-replay-save-restore", ON_OFF),
     NEEDLESS("device-buffer-size", "MB"),
@@ -142,8 +221,9 @@ Option *option_table(void) {
     for (size_t i = 0; i < COUNT_OF(before_writers); i++) arrput(table, before_writers[i]);
     const Writer *writer;
     for (size_t i = 0; (writer = report_writer(i)); i++)
-        arrput(table,
-               ((Option){writer->name, 0, "FILE", OPTION_OUTPUT, i, writer->help, .ours = true}));
+        arrput(table, ((Option){writer->name, 0, "FILE", add_writer_output, IN(outputs),
+                                writer->help, .ours = true}));
     for (size_t i = 0; i < COUNT_OF(after_writers); i++) arrput(table, after_writers[i]);
+    arrput(table, (Option){0});
     return table;
 }

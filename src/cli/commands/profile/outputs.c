@@ -1,7 +1,7 @@
-// Where a profiling run's files go.
+// Claims and writes the files of a profiling run.
 #include "cli/commands/profile/outputs.h"
 
-#include <unistd.h>
+#include <string.h>
 
 #include "cli/console.h"
 #include "cli/output/guard.h"
@@ -9,46 +9,45 @@
 #include "cli/output/rank_names.h"
 #include "profile/store.h"
 
-// With %p, any process id shows whether the folder can be written.
-static bool claim(const char *kind, const char *pattern, Error *error) {
+static bool claim_pattern(const char *kind, const char *pattern, Error *error) {
     if (!pattern || option_is(pattern, "%2")) return true;
-    char *path = rank_path_of_pattern(option_is(pattern, "%1") ? "-" : pattern, (uint32_t)getpid());
-    bool claimed = guard_claim(kind, path, error);
-    free(path);
-    return claimed;
+    return destination_claim(
+        &(Destination){kind, option_is(pattern, "%1") ? "-" : pattern, .is_pattern = true}, error);
 }
 
-bool destinations_check(const Options *options, Error *error) {
-    arreach(output, options->outputs) {
-        if (!claim(output->writer->name, output->pattern, error)) return false;
-    }
-    return (options->quiet || claim(OUTPUT_LOG, options->log_file, error)) &&
-           claim(OUTPUT_PROFILE, options->export_profile, error);
+bool profile_outputs_claim(const Options *options, Error *error) {
+    return destinations_claim(options->outputs, error) &&
+           (options->quiet || claim_pattern(OUTPUT_LOG, options->log_file, error)) &&
+           claim_pattern(OUTPUT_PROFILE, options->export_profile, error);
 }
 
-bool destinations_use_stdout(const Options *options) {
-    arreach(output, options->outputs) {
-        if (guard_standard_stream(output->pattern) == stdout) return true;
-    }
-    return false;
+const Writer *profile_output_writer(const Destination *output) {
+    size_t i = 0;
+    while (strcmp(report_writer(i)->name, output->kind) != 0) i++;
+    return report_writer(i);
 }
 
-bool destination_write(const Output *output, const Report *report, uint32_t pid, Error *error) {
-    char *path = rank_path_of_pattern(output->pattern, pid);
-    OutputFile file;
-    bool written = output_open(&file, output->writer->name, path, error);
-    if (written) {
-        output->writer->write(report, file.stream);
-        written = output_close(&file, error);
-    }
+typedef struct {
+    const Writer *writer;
+    const Report *report;
+} ReportInFormat;
+
+static void print_report_in_format(const void *subject, FILE *stream) {
+    const ReportInFormat *wanted = subject;
+    wanted->writer->write(wanted->report, stream);
+}
+
+bool profile_output_write(const Destination *output, const Report *report, uint32_t pid,
+                          Error *error) {
+    ReportInFormat wanted = {profile_output_writer(output), report};
+    bool written = destination_write(output, pid, print_report_in_format, &wanted, error);
     console_progress_end();
-    free(path);
     return written;
 }
 
 // `only` is the one process to save, or UNKNOWN.
-static bool save(const Options *options, const Profile *profile, uint32_t pid, int64_t only,
-                 Error *error) {
+static bool save_profile_file(const Options *options, const Profile *profile, uint32_t pid,
+                              int64_t only, Error *error) {
     char *path = rank_path_of_pattern(options->export_profile, pid);
     bool saved = guard_claim(OUTPUT_PROFILE, path, error) &&
                  store_save_process(profile, only, path, console_progress(), error);
@@ -61,11 +60,12 @@ static bool save(const Options *options, const Profile *profile, uint32_t pid, i
     return saved;
 }
 
-bool destination_save(const Options *options, const Profile *profile, uint32_t pid, Error *error) {
+bool profile_output_save(const Options *options, const Profile *profile, uint32_t pid,
+                         Error *error) {
     if (!pattern_has(options->export_profile, 'p') || !profile->processes)
-        return save(options, profile, pid, UNKNOWN, error);
+        return save_profile_file(options, profile, pid, UNKNOWN, error);
     arreach(process, profile->processes) {
-        if (!save(options, profile, process->pid, process->pid, error)) return false;
+        if (!save_profile_file(options, profile, process->pid, process->pid, error)) return false;
     }
     return true;
 }

@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "cli/calibration.h"
 #include "cli/commands/profile/outputs.h"
 #include "cli/console.h"
 #include "cli/local_findings.h"
@@ -15,7 +14,7 @@
 #include "report/text/text.h"
 
 static bool needs_findings(const Options *options) {
-    return !options->style.nvprof || options->outputs || options->gated;
+    return !options->style.nvprof || options->outputs || options->gate.given;
 }
 
 bool present_needs_records(const Options *options) {
@@ -53,7 +52,7 @@ static bool has_tables(const TextStyle *style) {
 // A report on files is what the command is for, so warpsight gives it on standard output.
 static FILE *report_stream(const Options *options, const Log *log) {
     bool is_the_output = !options->style.live && !options->style.nvprof && !options->log_file &&
-                         !destinations_use_stdout(options);
+                         !destinations_use_stdout(options->outputs);
     return log->stream && is_the_output ? stdout : log->stream;
 }
 
@@ -117,7 +116,7 @@ static bool has_complete_evidence(const Report *report, const Outcome *outcome, 
 
 static bool passes_gate(const Options *options, const Report *report, const Outcome *outcome,
                         Error *error) {
-    const FailOn *fail_on = &options->fail_on;
+    const FailOn *fail_on = &options->gate.fail_on;
     if (!fail_on_passes(fail_on, report->findings, error)) return false;
     if (!has_complete_evidence(report, outcome, error))
         return error_prefix(error, "--fail-on: the run cannot be judged");
@@ -143,7 +142,7 @@ Fault present_report(const Options *options, const Report *report, const Outcome
     Error cause;
     note_failure(print_logs(options, report, pid, log, &cause), &cause, &fault, error);
     if (options->export_profile) {
-        note_failure(destination_save(options, report->profile, pid, &cause), &cause, &fault,
+        note_failure(profile_output_save(options, report->profile, pid, &cause), &cause, &fault,
                      error);
         // The run is not to be lost with its file.
         Options summary = *options;
@@ -153,30 +152,22 @@ Fault present_report(const Options *options, const Report *report, const Outcome
     const Profile *profile = report->profile;
     bool has_events = profile->kernels || profile->copies || profile->calls || profile->ranges;
     arreach(output, options->outputs) {
-        if (output->writer->needs_events && !has_events)
-            console_warning("--%s has no events to show: %s", output->writer->name,
+        if (profile_output_writer(output)->needs_events && !has_events)
+            console_warning("--%s has no events to show: %s", output->kind,
                             report->job ? "a job's report holds totals. Give one rank's file."
                                         : "this profile holds totals at most.");
-        note_failure(destination_write(output, report, pid, &cause), &cause, &fault, error);
+        note_failure(profile_output_write(output, report, pid, &cause), &cause, &fault, error);
     }
-    if (fault || !options->gated) return fault;
+    if (fault || !options->gate.given) return fault;
     return passes_gate(options, report, outcome, error) ? FAULT_NONE : FAULT_FINDINGS;
 }
 
-Findings present_findings(const Profile *profile, const Metrics *metrics, RuleSet named) {
-    Text card = profile->devices ? profile->devices[0].name : 0;
-    Calibration calibration = calibration_load(profile_string(profile, card));
-    Findings findings = findings_of(profile, metrics, &calibration, named);
-    example_paths_resolve(&findings);
-    return findings;
-}
-
-Fault present(const Options *options, const Profile *profile, const Outcome *outcome, Log *log,
-              Error *error) {
+Fault present_profile(const Options *options, const Profile *profile, const Outcome *outcome,
+                      Log *log, Error *error) {
     Metrics *metrics = metrics_new(profile);
-    RuleSet named = options->fail_on.named;
+    RuleSet named = options->gate.fail_on.named;
     Findings findings =
-        needs_findings(options) ? present_findings(profile, metrics, named) : (Findings){0};
+        needs_findings(options) ? local_findings_of(profile, metrics, named) : (Findings){0};
     Job *job = needs_findings(options) ? job_within(profile, metrics, named, &findings) : NULL;
     Report report = {.profile = profile,
                      .job = job,

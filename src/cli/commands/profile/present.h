@@ -2,18 +2,17 @@
 #pragma once
 
 #include "cli/commands/profile/log.h"
-#include "runner/launch/launch.h"
+#include "runner/outcome.h"
 
 // Whether anything asked for needs more of a run than its totals.
 bool present_needs_records(const Options *options);
 
 // Prints the tables and findings, writes the files, and gives the verdict of --fail-on. `outcome`
 // is NULL for a saved profile. A fault in one output does not keep the others from being made.
-Fault present(const Options *options, const Profile *profile, const Outcome *outcome, Log *log,
-              Error *error);
+Fault present_profile(const Options *options, const Profile *profile, const Outcome *outcome,
+                      Log *log, Error *error);
 
-// The two halves of that, for a caller that makes its own report.
-Findings present_findings(const Profile *profile, const Metrics *metrics, RuleSet named);
+// The same, for a caller that makes its own report.
 Fault present_report(const Options *options, const Report *report, const Outcome *outcome, Log *log,
                      Error *error);
 

@@ -6,9 +6,9 @@
 #include "cli/commands/profile/option_table.h"
 #include "cli/commands/profile/outputs.h"
 #include "cli/commands/profile/saved.h"
+#include "cli/commands/profile/usage.h"
 #include "cli/console.h"
 #include "cli/output/guard.h"
-#include "runner/backends.h"
 #include "version.h"
 
 static int print_version(bool nvprof) {
@@ -17,48 +17,53 @@ static int print_version(bool nvprof) {
     return EXIT_SUCCESS;
 }
 
-static int query(const Options *options) {
+static int print_metric_lists(const Options *options) {
     Error error;
-    Backend backend;
-    Fault fault = backend_choose(options, &backend, &error) ? list_metrics(options, backend, &error)
-                                                            : FAULT_NO_DRIVER;
-    return fault ? options_fail(options, fault, &error) : EXIT_SUCCESS;
+    Fault fault = list_metrics(options, &error);
+    return fault ? fault_report(fault, &error) : EXIT_SUCCESS;
 }
 
-static int run_logged(const Options *options) {
+static int report_with_log(const Options *options) {
     Error error;
     Log log;
-    if (options->force) guard_allow_replacing();
     if (options->program) guard_add_program(options->program);
     arreach(input, options->inputs) guard_add_input(*input);
-    if (!destinations_check(options, &error))
-        return options_fail(options, FAULT_CANNOT_WRITE, &error);
+    if (!profile_outputs_claim(options, &error)) return fault_report(FAULT_CANNOT_WRITE, &error);
     log_prepare(&log, options);
     arreach(warning, options->ignored) console_warning("%s", *warning);
     int status = options->program ? live_run(options, &log) : saved_run(options, &log);
-    int closing = log_close(&log, &error) ? 0 : options_fail(options, FAULT_CANNOT_WRITE, &error);
+    int closing = log_close(&log, &error) ? 0 : fault_report(FAULT_CANNOT_WRITE, &error);
     return status ? status : closing;
 }
 
-static int run(Options *options) {
+static int do_what_options_ask(const Options *options) {
     bool nvprof = options->style.nvprof;
-    if (options->help) return options_print_help(nvprof, stdout), EXIT_SUCCESS;
     if (options->version) return print_version(nvprof);
-    if (options->query_metrics || options->query_events) return query(options);
-    options->style.live = options->program != NULL;
-    if (options->program || options->inputs) return run_logged(options);
+    if (options->query_metrics || options->query_events) return print_metric_lists(options);
+    if (options->program || options->inputs) return report_with_log(options);
     arreach(warning, options->ignored) console_warning("%s", *warning);
     Error error;
     error_set(&error, nvprof ? "no application specified."
-                             : "name a program, a .cu file or -i FILE; see warpsight --help");
-    return options_fail(options, FAULT_NO_APPLICATION, &error);
+                             : "name a program, a .cu file or -i FILE; see `warpsight --help`");
+    return fault_report(FAULT_NO_APPLICATION, &error);
 }
 
 int profiling_run(int argc, char **argv, bool nvprof) {
-    Options options;
+    Options options = options_default(nvprof);
+    Option *table = option_table();
+    Syntax syntax = {.options = table,
+                     .operands = offsetof(Options, program),
+                     .runs_program = true,
+                     .conclude = options_conclude};
     Error error;
-    Fault fault = options_parse(&options, argc, argv, nvprof, &error);
-    int status = fault ? options_fail(&options, fault, &error) : run(&options);
+    bool wants_help;
+    Fault fault = options_parse(&syntax, argc, argv, nvprof, &options, &wants_help, &error);
+    int status = EXIT_SUCCESS;
+    if (wants_help)
+        usage_print(table, nvprof);
+    else
+        status = fault ? fault_report(fault, &error) : do_what_options_ask(&options);
+    arrfree(table);
     options_free(&options);
     return status;
 }

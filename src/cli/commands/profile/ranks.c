@@ -10,6 +10,7 @@
 #include "cli/commands/profile/present.h"
 #include "cli/commands/profile/requests.h"
 #include "cli/console.h"
+#include "cli/local_findings.h"
 #include "cli/output/output_kinds.h"
 #include "import/import.h"
 #include "job/job.h"
@@ -75,7 +76,7 @@ static bool add_file(Job *job, const char *path, Progress *progress, Error *erro
     bool read = import_file(profile, path, progress, error);
     if (read) {
         Metrics *metrics = metrics_new(profile);
-        Findings findings = present_findings(profile, metrics, job->named);
+        Findings findings = local_findings_of(profile, metrics, job->named);
         job_add(job, path, profile, metrics, &findings);
         findings_free(&findings);
         metrics_free(metrics);
@@ -135,14 +136,14 @@ static bool needs_only_sums(const Options *options, Error *error) {
                          : style->summary_per_gpu ? "--print-summary-per-gpu"
                                                   : NULL;
     arreach(output, options->outputs) {
-        if (strcmp(output->writer->name, "perfetto") == 0) option = "--perfetto";
+        if (strcmp(output->kind, "perfetto") == 0) option = "--perfetto";
     }
     return !option || error_set(error, "%s takes one file after -i, and not a whole job", option);
 }
 
 static Fault present_job(const Options *options, Job *job, Log *log, Error *error) {
     job_finish(job);
-    Fault fault = requests_resolve(options, false, job->profile, error);
+    Fault fault = requests_resolve_saved(options, job->profile, error);
     if (fault) return fault;
     log_start(log);
     present_notices(options, job->profile);
@@ -155,7 +156,7 @@ static Fault present_job(const Options *options, Job *job, Log *log, Error *erro
 
 Fault ranks_report(const Options *options, const RankFile *files, Log *log, Error *error) {
     if (!needs_only_sums(options, error)) return FAULT_BAD_OPTION;
-    Job *job = job_new(options->fail_on.named);
+    Job *job = job_new(options->gate.fail_on.named);
     Fault fault =
         add_files(job, files, error) ? present_job(options, job, log, error) : FAULT_CANNOT_IMPORT;
     job_free(job);

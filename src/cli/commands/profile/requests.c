@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "profile/source.h"
-#include "record/settings.h"
 
 static bool is_raw(const char *name) {
     static const char letters[] =
@@ -47,6 +46,7 @@ typedef struct {
     const Options *options;
     Profile *profile;
     bool live;
+    Text **named; // for a live run
     Request *requests;
 } Resolver;
 
@@ -80,12 +80,14 @@ static Fault add_named(Resolver *resolver, const Asked *asked, const char *name,
         console_warning("%s", error->message);
     else
         add(resolver, asked, name);
+    if (resolver->live) arrput(*resolver->named, profile_find_text(resolver->profile, name));
     return FAULT_NONE;
 }
 
-Fault requests_resolve(const Options *options, bool live, Profile *profile, Error *error) {
+static Fault resolve_requests(Resolver resolver, Error *error) {
+    const Options *options = resolver.options;
+    Profile *profile = resolver.profile;
     if (!options->asked) return FAULT_NONE;
-    Resolver resolver = {.options = options, .profile = profile, .live = live};
     Fault fault = FAULT_NONE;
     arreach(asked, options->asked) {
         char *names = xstrdup(asked->names), *rest = names;
@@ -104,37 +106,11 @@ Fault requests_resolve(const Options *options, bool live, Profile *profile, Erro
     return FAULT_CANNOT_PROFILE;
 }
 
-static bool was_named(const Options *options, const char *name) {
-    arreach(asked, options->asked) {
-        if (strstr(asked->names, name)) return true;
-    }
-    return false;
+Fault requests_resolve_saved(const Options *options, Profile *profile, Error *error) {
+    return resolve_requests((Resolver){.options = options, .profile = profile}, error);
 }
 
-void requests_send(const Options *options, const Profile *profile, Launch *launch) {
-    if (!profile->requests) return;
-    char *plan;
-    size_t size;
-    FILE *out = open_memstream(&plan, &size);
-    arreach(request, profile->requests) {
-        const char *name = profile_string(profile, request->name);
-        const Metric *metric = metric_named(name, request->is_event);
-        fprintf(out, "%s%s\t%s\t%s\t%s\n", was_named(options, name) ? "" : "?", name,
-                profile_string(profile, request->devices),
-                profile_string(profile, request->kernels), metric ? metric->formula : name);
-    }
-    fclose(out);
-    launch_set(launch, SETTING_COUNTERS, "%s", plan);
-    free(plan);
-}
-
-bool requests_were_met(const Profile *profile) {
-    if (!profile->requests || profile->samples) return true;
-    arreach(notice, profile->notices) {
-        if (notice->level == NOTICE_NO_COUNTERS || notice->level == NOTICE_ERROR) return false;
-    }
-    arreach(total, profile->totals) {
-        if (total->kind == TOTAL_KERNEL) return false;
-    }
-    return true;
+Fault requests_resolve_live(const Options *options, Profile *profile, Text **named, Error *error) {
+    return resolve_requests(
+        (Resolver){.options = options, .profile = profile, .live = true, .named = named}, error);
 }

@@ -1,16 +1,12 @@
-// From the names after --metrics and --events to a profile's requests, and to what a back end
-// reads.
+// From the names after --metrics and --events to a profile's requests.
 #pragma once
 
 #include "cli/commands/profile/options.h"
-#include "runner/launch/launch.h"
 
-// Sets the profile's requests, if any were asked for. Under the name nvprof an unknown name is a
-// warning, as long as one is left. `live` also holds them against what the back end can count.
-Fault requests_resolve(const Options *options, bool live, Profile *profile, Error *error);
+// Sets the requests of a saved profile, if any were asked for. Under the name nvprof an unknown
+// name is a warning, as long as one is left.
+Fault requests_resolve_saved(const Options *options, Profile *profile, Error *error);
 
-// Asks the collector for the profile's requests.
-void requests_send(const Options *options, const Profile *profile, Launch *launch);
-
-// False if something was asked for, kernels ran, and none of it came.
-bool requests_were_met(const Profile *profile);
+// The same before a run, which also holds them against what can be counted. Those that were given
+// by name, and not through "all", are appended to a vector.
+Fault requests_resolve_live(const Options *options, Profile *profile, Text **named, Error *error);

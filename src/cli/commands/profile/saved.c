@@ -12,7 +12,7 @@
 static Fault load(const Options *options, const char *path, Profile *profile, Error *error) {
     bool loaded = import_file(profile, path, console_progress(), error);
     console_progress_end();
-    if (loaded) return requests_resolve(options, false, profile, error);
+    if (loaded) return requests_resolve_saved(options, profile, error);
     if (options->style.nvprof) {
         console_warning("%s", error->message);
         error_set(error, "Unable to import nvprof generated profile data.");
@@ -25,7 +25,7 @@ static Fault report_on_one(const Options *options, const char *path, Log *log, E
     Fault fault = load(options, path, profile, error);
     if (!fault) log_start(log);
     if (!fault) present_notices(options, profile);
-    if (!fault) fault = present(options, profile, NULL, log, error);
+    if (!fault) fault = present_profile(options, profile, NULL, log, error);
     profile_free(profile);
     return fault;
 }
@@ -37,7 +37,7 @@ static Fault report_on_all(const Options *options, Log *log, Error *error) {
     Fault fault = FAULT_CANNOT_IMPORT;
     bool listed = ranks_list_files(options, &files, error);
     arreach(file, files) guard_add_input(file->path);
-    if (listed && !destinations_check(options, error))
+    if (listed && !profile_outputs_claim(options, error))
         fault = FAULT_CANNOT_WRITE;
     else if (listed)
         fault = arrlen(files) == 1 ? report_on_one(options, files->path, log, error)
@@ -49,5 +49,5 @@ static Fault report_on_all(const Options *options, Log *log, Error *error) {
 int saved_run(const Options *options, Log *log) {
     Error error;
     Fault fault = report_on_all(options, log, &error);
-    return fault ? options_fail(options, fault, &error) : EXIT_SUCCESS;
+    return fault ? fault_report(fault, &error) : EXIT_SUCCESS;
 }

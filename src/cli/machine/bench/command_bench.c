@@ -12,18 +12,24 @@
 #include "machine/properties.h"
 #include "version.h"
 
-static const char HELP[] =
-    "Usage: warpsight bench [OPTIONS]\n"
-    "\n"
+extern const Command command_bench;
+
+static const char ABOUT[] =
     "Measures a GPU in a few seconds: start-up, launches, copies by size, pinning, device\n"
     "and peer bandwidth, managed memory, the gain from streams, and FP32 and FP64 peaks. The\n"
     "result is kept, and findings use it in place of nominal figures. Run it while the GPU\n"
-    "is idle.\n"
-    "\n"
-    "Options:\n"
-    "  --device N   measure this GPU, as CUDA numbers it (default 0)\n"
-    "  --json       print JSON\n"
-    "  -f           let --json FILE.json replace any file\n";
+    "is idle.\n";
+
+typedef struct {
+    int64_t device;
+    Destination *json;
+} BenchOptions;
+
+static const Option OPTIONS[] = {
+    {"device", 0, "N", option_keep_whole, offsetof(BenchOptions, device),
+     "measure this GPU, as CUDA numbers it (default 0)", .most = 9999},
+    QUERY_OPTIONS(offsetof(BenchOptions, json), "print JSON"),
+};
 
 static CardFigure *run_probe(const Gpu *gpu, Error *error) {
     char ordinal[16], *probe = file_installed_path(WARPSIGHT_PRIVATE_DIR "/warpsight-probe");
@@ -58,7 +64,7 @@ static void find_limits(BenchResult *result) {
     result->limits[LIMIT_OVERLAP] = figures_value(result->figures, "overlap_limit");
 }
 
-static int measure(const Gpu *gpu, bool json) {
+static int measure_and_print(const Gpu *gpu, bool json) {
     Error error;
     console_note("measuring %s, which takes a few seconds", gpu->name);
     BenchResult result = {.gpu = gpu, .figures = run_probe(gpu, &error)};
@@ -76,7 +82,7 @@ static int measure(const Gpu *gpu, bool json) {
     return EXIT_SUCCESS;
 }
 
-static int refuse(const char *why, bool json) {
+static int report_no_gpu(const char *why, bool json) {
     if (json) {
         JsonWriter *writer = query_json_begin(JSON_INDENTED);
         query_json_text(writer, "error", why);
@@ -90,25 +96,34 @@ static int refuse(const char *why, bool json) {
                          why);
 }
 
-static int run(int argc, char **argv) {
-    static const struct option options[] = {{"device", required_argument, NULL, 'd'}, {0}};
-    Query query = {.argc = argc, .argv = argv, .options = options};
-    int ordinal = 0;
-    while (query_next_option(&query)) ordinal = (int)query_number(&query, "--device", 0, 9999);
-    int status = query_begin(&query);
-    if (status) return status;
+static int bench_device(int ordinal, bool json) {
+    int status;
     Gpu *gpus = NULL;
     Error why;
     if (driver_gpus(&gpus, &why) != GPU_USABLE)
-        status = refuse(why.message, query.json);
+        status = report_no_gpu(why.message, json);
     else if (ordinal >= arrlen(gpus))
         status = console_error(EXIT_USAGE, "there is no GPU %d: the last is %td", ordinal,
                                arrlen(gpus) - 1);
     else
-        status = measure(&gpus[ordinal], query.json);
+        status = measure_and_print(&gpus[ordinal], json);
     arrfree(gpus);
-    return query_end(status);
+    return status;
 }
 
-const Command command_bench = {"bench", "measure this GPU, for findings to use its real figures",
-                               HELP, run};
+static int run_bench(int argc, char **argv) {
+    BenchOptions options = {0};
+    int status;
+    if (command_read_options(&command_bench, argc, argv, &options, &status) &&
+        query_begin(options.json, false, &status))
+        status = query_end(bench_device((int)options.device, options.json != NULL));
+    arrfree(options.json);
+    return status;
+}
+
+const Command command_bench = {
+    .syntax = {.command = "bench", .options = OPTIONS},
+    .summary = "measure this GPU, for findings to use its real figures",
+    .about = ABOUT,
+    .run = run_bench,
+};

@@ -1,49 +1,32 @@
 // `warpsight doctor`: why CUDA or profiling does not work here, and the remedy.
-#include <stdarg.h>
-
 #include "base/vec.h"
 #include "cli/command.h"
 #include "cli/machine/doctor/doctor.h"
 #include "cli/machine/query.h"
 
-static const char HELP[] =
-    "Usage: warpsight doctor [OPTIONS]\n"
-    "\n"
+extern const Command command_doctor;
+
+static const char ABOUT[] =
     "Checks the driver, the visible GPUs and their compute modes, the toolkits, nvcc's host "
     "compiler,\n"
     "CUPTI and the permission to read counters, and gives the remedy for each fault. Prints the\n"
-    "-gencode flags for this machine. Changes nothing. Exits with 1 if it finds a problem.\n"
-    "\n"
-    "Options:\n"
-    "  --gencode   print only the flags, as in: nvcc $(warpsight doctor --gencode) app.cu\n"
-    "  --json      print JSON\n"
-    "  -f          let --json FILE.json replace any file\n";
+    "-gencode flags for this machine. Changes nothing. Exits with 1 if it finds a problem.\n";
 
 static const char *const HEALTH_NAMES[] = {"ok", "unknown", "warning", "problem"};
 // With no GPU to build for: PTX that the software device and every GPU from Turing on can take.
 static const char PORTABLE_FLAGS[] = "-gencode arch=compute_75,code=sm_75 "
                                      "-gencode arch=compute_75,code=compute_75";
 
-static const char *format_text(Doctor *doctor, const char *format, va_list arguments) {
-    char text[2048];
-    vsnprintf(text, sizeof text, format, arguments);
-    return arena_strdup(&doctor->arena, text);
-}
+typedef struct {
+    bool flags_only;
+    Destination *json;
+} DoctorOptions;
 
-void doctor_say(Doctor *doctor, const char *check, Health health, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    Diagnosis diagnosis = {check, health, format_text(doctor, format, arguments), NULL};
-    va_end(arguments);
-    arrput(doctor->diagnoses, diagnosis);
-}
-
-void doctor_advise(Doctor *doctor, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    arrlast(doctor->diagnoses).remedy = format_text(doctor, format, arguments);
-    va_end(arguments);
-}
+static const Option OPTIONS[] = {
+    {"gencode", 0, NULL, option_set_switch, offsetof(DoctorOptions, flags_only),
+     .help = "print only the flags, as in: nvcc $(warpsight doctor --gencode) app.cu"},
+    QUERY_OPTIONS(offsetof(DoctorOptions, json), "print JSON"),
+};
 
 // For the GPUs that CUDA sees or, with all hidden, those that NVML does. NULL if there are none.
 static const char *gencode_flags(Doctor *doctor) {
@@ -64,13 +47,13 @@ static const char *gencode_flags(Doctor *doctor) {
     return flags;
 }
 
-static int count_of(const Doctor *doctor, Health health) {
+static int count_remarks(const Doctor *doctor, Health health) {
     int count = 0;
     arreach(diagnosis, doctor->diagnoses) count += diagnosis->health == health;
     return count;
 }
 
-static void print_text(const Doctor *doctor, const char *flags) {
+static void print_remarks_text(const Doctor *doctor, const char *flags) {
     arreach(diagnosis, doctor->diagnoses) {
         int indent = printf("%-9s%-15s", HEALTH_NAMES[diagnosis->health], diagnosis->check);
         query_print_wrapped(indent, diagnosis->text);
@@ -82,12 +65,13 @@ static void print_text(const Doctor *doctor, const char *flags) {
                ? "Flags for this machine"
                : "With no GPU to ask, flags for the software device and any GPU from Turing on",
            flags);
-    int problems = count_of(doctor, HEALTH_PROBLEM), warnings = count_of(doctor, HEALTH_WARNING);
+    int problems = count_remarks(doctor, HEALTH_PROBLEM),
+        warnings = count_remarks(doctor, HEALTH_WARNING);
     printf("\n%d problem%s, %d warning%s.\n", problems, problems == 1 ? "" : "s", warnings,
            warnings == 1 ? "" : "s");
 }
 
-static void print_json(const Doctor *doctor, const char *flags) {
+static void print_remarks_json(const Doctor *doctor, const char *flags) {
     JsonWriter *json = query_json_begin(JSON_INDENTED);
     json_bool(json, "gpu_usable", doctor->status == GPU_USABLE);
     json_string(json, "gencode", flags);
@@ -104,7 +88,7 @@ static void print_json(const Doctor *doctor, const char *flags) {
     query_json_end(json);
 }
 
-static void examine(Doctor *doctor) {
+static void run_all_checks(Doctor *doctor) {
     Error unused;
     driver_open(&doctor->driver_version, &unused);
     doctor->toolkits = toolkit_list();
@@ -114,33 +98,40 @@ static void examine(Doctor *doctor) {
     doctor_check_profiling(doctor);
 }
 
-static int run(int argc, char **argv) {
-    static const struct option options[] = {{"gencode", no_argument, NULL, 'g'}, {0}};
-    Query query = {.argc = argc, .argv = argv, .options = options};
-    bool flags_only = false;
-    while (query_next_option(&query)) flags_only = true;
-    int status = query_begin(&query);
-    if (status) return status;
-
+static int diagnose_machine(bool flags_only, bool json) {
     Doctor doctor = {0};
     doctor.status = driver_gpus(&doctor.gpus, &doctor.why);
     Error unused;
     nvml_gpus(&doctor.managed, &unused);
     const char *flags = gencode_flags(&doctor);
     if (!flags) flags = PORTABLE_FLAGS;
-    if (!flags_only) examine(&doctor);
-    if (flags_only && !query.json)
+    if (!flags_only) run_all_checks(&doctor);
+    if (flags_only && !json)
         puts(flags);
     else
-        (query.json ? print_json : print_text)(&doctor, flags);
-    status = count_of(&doctor, HEALTH_PROBLEM) ? EXIT_FAILURE : EXIT_SUCCESS;
+        (json ? print_remarks_json : print_remarks_text)(&doctor, flags);
+    int status = count_remarks(&doctor, HEALTH_PROBLEM) ? EXIT_FAILURE : EXIT_SUCCESS;
     arrfree(doctor.gpus);
     arrfree(doctor.managed);
     arrfree(doctor.diagnoses);
     toolkit_list_free(doctor.toolkits);
     arena_free(&doctor.arena);
-    return query_end(status);
+    return status;
+}
+
+static int run_doctor(int argc, char **argv) {
+    DoctorOptions options = {0};
+    int status;
+    if (command_read_options(&command_doctor, argc, argv, &options, &status) &&
+        query_begin(options.json, false, &status))
+        status = query_end(diagnose_machine(options.flags_only, options.json != NULL));
+    arrfree(options.json);
+    return status;
 }
 
 const Command command_doctor = {
-    "doctor", "find why CUDA or profiling does not work here, and give the remedy", HELP, run};
+    .syntax = {.command = "doctor", .options = OPTIONS},
+    .summary = "find why CUDA or profiling does not work here, and give the remedy",
+    .about = ABOUT,
+    .run = run_doctor,
+};

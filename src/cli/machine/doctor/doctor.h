@@ -16,7 +16,7 @@ typedef struct {
     const char *check; // "driver", "host-compiler"...
     Health health;
     const char *text, *remedy; // sentences; the remedy may be NULL
-} Diagnosis;
+} DoctorRemark;
 
 typedef struct {
     // What the checks look at.
@@ -28,7 +28,7 @@ typedef struct {
     Toolkit *toolkits;
     int toolkit_version; // of the first
 
-    Diagnosis *diagnoses;
+    DoctorRemark *diagnoses;
     Arena arena;
 } Doctor;
 

@@ -5,20 +5,30 @@
 #include "cli/console.h"
 #include "cli/machine/info/info.h"
 #include "cli/machine/query.h"
-#include "record/settings.h"
 
-static const char HELP[] =
-    "Usage: warpsight info [OPTIONS]\n"
-    "\n"
+extern const Command command_info;
+
+static const char ABOUT[] =
     "Shows the driver and toolkit versions, the properties of each GPU that CUDA_VISIBLE_DEVICES\n"
-    "leaves visible, and the models that the software device can pose as.\n"
-    "\n"
-    "Options:\n"
-    "  --model ID   show only the properties of one model of the software device\n"
-    "  --json       print JSON, with the properties of every model\n"
-    "  -f           let --json FILE.json replace any file\n";
+    "leaves visible, and the models that the software device can pose as.\n";
 
-static GpuInfo describe(const Gpu *gpu, const NvmlGpu *managed) {
+typedef struct {
+    const GpuModel *model;
+    Destination *json;
+} InfoOptions;
+
+static Fault keep_model(const GivenOption *given, Error *error) {
+    const GpuModel **model = given->member;
+    return (*model = model_find(given->value, error)) ? FAULT_NONE : FAULT_BAD_VALUE;
+}
+
+static const Option OPTIONS[] = {
+    {"model", 0, "ID", keep_model, offsetof(InfoOptions, model),
+     .help = "show only the properties of one model of the software device"},
+    QUERY_OPTIONS(offsetof(InfoOptions, json), "print JSON, with the properties of every model"),
+};
+
+static GpuInfo describe_gpu(const Gpu *gpu, const NvmlGpu *managed) {
     GpuInfo info = {.gpu = *gpu,
                     .properties = properties_of_gpu(gpu),
                     .link = nvml_pcie_link(managed),
@@ -33,7 +43,7 @@ static GpuInfo describe(const Gpu *gpu, const NvmlGpu *managed) {
     return info;
 }
 
-static void gather(MachineInfo *info) {
+static void gather_machine_info(MachineInfo *info) {
     Gpu *gpus = NULL;
     NvmlGpu *managed = NULL;
     Error error;
@@ -43,7 +53,7 @@ static void gather(MachineInfo *info) {
     if (NVML(nvmlSystemGetDriverVersion, info->driver_version, sizeof info->driver_version - 1))
         info->driver_version[0] = '\0';
     arreach(gpu, gpus) {
-        arrput(info->gpus, describe(gpu, nvml_find(managed, gpu->uuid, gpu->bus_id)));
+        arrput(info->gpus, describe_gpu(gpu, nvml_find(managed, gpu->uuid, gpu->bus_id)));
     }
     arrfree(gpus);
     arrfree(managed);
@@ -55,28 +65,34 @@ static void gather(MachineInfo *info) {
 
 static void show_machine(bool json) {
     MachineInfo info = {0};
-    gather(&info);
+    gather_machine_info(&info);
     (json ? info_print_json : info_print_text)(&info);
     arreach(gpu, info.gpus) arrfree(gpu->mig_instances);
     arrfree(info.gpus);
     toolkit_list_free(info.toolkits);
 }
 
-static int run(int argc, char **argv) {
-    static const struct option options[] = {{"model", required_argument, NULL, 'm'}, {0}};
-    Query query = {.argc = argc, .argv = argv, .options = options};
-    const GpuModel *model = NULL;
-    Error error;
-    while (query_next_option(&query))
-        if (!(model = model_find(optarg, &error))) query_reject(&query, "%s", error.message);
-    int status = query_begin(&query);
-    if (status) return status;
-    if (model && !query.json)
-        info_print_model(model);
+static int show_info(const InfoOptions *options) {
+    if (options->model && !options->json)
+        info_print_model(options->model);
     else
-        show_machine(query.json);
-    return query_end(EXIT_SUCCESS);
+        show_machine(options->json != NULL);
+    return EXIT_SUCCESS;
 }
 
-const Command command_info = {"info", "show the GPUs' properties, and the software device's models",
-                              HELP, run};
+static int run_info(int argc, char **argv) {
+    InfoOptions options = {0};
+    int status;
+    if (command_read_options(&command_info, argc, argv, &options, &status) &&
+        query_begin(options.json, false, &status))
+        status = query_end(show_info(&options));
+    arrfree(options.json);
+    return status;
+}
+
+const Command command_info = {
+    .syntax = {.command = "info", .options = OPTIONS},
+    .summary = "show the GPUs' properties, and the software device's models",
+    .about = ABOUT,
+    .run = run_info,
+};

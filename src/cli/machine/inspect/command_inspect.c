@@ -6,26 +6,16 @@
 #include "cli/console.h"
 #include "cli/machine/inspect/inspection.h"
 #include "cli/machine/query.h"
+#include "cli/output/guard.h"
 #include "machine/driver.h"
 
-static const char HELP[] =
-    "Usage: warpsight inspect [OPTIONS] FILE\n"
-    "\n"
+extern const Command command_inspect;
+
+static const char ABOUT[] =
     "Lists the SASS and PTX targets in an executable, library, object, cubin, fat binary or PTX\n"
     "file, and says whether it runs natively, needs JIT or will not run on a GPU, with the flag\n"
     "that mends it. Gives each kernel's registers, shared and local memory, and its theoretical\n"
-    "occupancy by block size. Needs no GPU and no toolkit.\n"
-    "\n"
-    "Options:\n"
-    "  --arch ARCH      the GPU to ask about, such as sm_90 or 8.6; may be repeated. The default "
-    "is\n"
-    "                   this machine's GPUs or, with none, every common kind\n"
-    "  --all            list the kernels of every target, not only those that the GPU would run\n"
-    "  --kernels TEXT   list only the kernels with TEXT in their name\n"
-    "  --shared BYTES   work out occupancy with this much dynamic shared memory a block\n"
-    "  --summary        give the targets and the verdict, and no kernels\n"
-    "  --json           print JSON\n"
-    "  -f               let --json FILE.json replace any file\n";
+    "occupancy by block size. Needs no GPU and no toolkit.\n";
 
 static void add_gpu(Inspection *inspection, int number, const char *name) {
     arreach(known, inspection->gpus) {
@@ -45,51 +35,75 @@ static void add_present_gpus(Inspection *inspection) {
 }
 
 // A suffix belongs to code, not to a GPU: sm_90a names the same GPU as sm_90.
-static void take_arch(Query *query, Inspection *inspection) {
+static Fault add_asked_gpu(const GivenOption *given, Error *error) {
     Target target;
-    if (target_parse(optarg, &target))
-        add_gpu(inspection, target.number, NULL);
-    else if (strcmp(optarg, "native") != 0)
-        query_reject(query, "--arch takes a GPU such as sm_90 or 8.6, not '%s'", optarg);
+    if (target_parse(given->value, &target))
+        return add_gpu(given->member, target.number, NULL), FAULT_NONE;
+    if (strcmp(given->value, "native") == 0) return FAULT_NONE;
+    error_set(error, "--arch takes a GPU such as sm_90 or 8.6, not '%s'", given->value);
+    return FAULT_BAD_VALUE;
 }
 
-static void read_options(Query *query, Inspection *inspection) {
-    static const struct option options[] = {
-        {"arch", required_argument, NULL, 'a'},    {"all", no_argument, NULL, 'A'},
-        {"kernels", required_argument, NULL, 'k'}, {"shared", required_argument, NULL, 's'},
-        {"summary", no_argument, NULL, 'S'},       {0}};
-    query->options = options;
-    for (int option; (option = query_next_option(query));) {
-        if (option == 'a') take_arch(query, inspection);
-        if (option == 'A') inspection->all_targets = true;
-        if (option == 'k') inspection->filter = optarg;
-        if (option == 's')
-            inspection->dynamic_shared = (int)query_number(query, "--shared", 0, 1 << 20);
-        if (option == 'S') inspection->summary = true;
-    }
-    inspection->path = query->operand;
-    if (!query->failed && !inspection->path) query_reject(query, "name a file to inspect");
-}
+typedef struct {
+    Inspection inspection;
+    int64_t dynamic_shared;
+    // Vectors.
+    Destination *json;
+    const char **paths;
+} InspectOptions;
 
-static int inspect(Inspection *inspection, bool json) {
+#define IN(member) offsetof(InspectOptions, member)
+
+static const Option OPTIONS[] = {
+    {"arch", 0, "ARCH", add_asked_gpu, IN(inspection),
+     .help = "the GPU to ask about, such as sm_90 or 8.6; may be repeated. The default is this "
+             "machine's GPUs or, with none, every common kind"},
+    {"all", 0, NULL, option_set_switch, IN(inspection.all_targets),
+     .help = "list the kernels of every target, not only those that the GPU would run"},
+    {"kernels", 0, "TEXT", option_keep_word, IN(inspection.filter),
+     .help = "list only the kernels with TEXT in their name"},
+    {"shared", 0, "BYTES", option_keep_whole, IN(dynamic_shared),
+     "work out occupancy with this much dynamic shared memory a block", .most = 1 << 20,
+     .unit = "bytes"},
+    {"summary", 0, NULL, option_set_switch, IN(inspection.summary),
+     .help = "give the targets and the verdict, and no kernels"},
+    QUERY_OPTIONS(IN(json), "print JSON"),
+};
+
+static int inspect_and_print(Inspection *inspection, bool json) {
     Error error;
     if (!inspection->gpus) add_present_gpus(inspection);
     if (!inspection_run(inspection, &error))
         return console_error(EXIT_FAILURE, "%s", error.message);
     (json ? inspection_print_json : inspection_print_text)(inspection);
-    return query_end(EXIT_SUCCESS);
+    return EXIT_SUCCESS;
 }
 
-static int run(int argc, char **argv) {
-    Query query = {.argc = argc, .argv = argv, .max_operands = 1};
-    Inspection inspection = {0};
-    read_options(&query, &inspection);
-    int status = query_begin(&query);
-    if (!status) status = inspect(&inspection, query.json);
-    inspection_free(&inspection);
+static int run_inspect(int argc, char **argv) {
+    InspectOptions options = {0};
+    Inspection *inspection = &options.inspection;
+    int status;
+    if (command_read_options(&command_inspect, argc, argv, &options, &status)) {
+        inspection->path = options.paths[0];
+        inspection->dynamic_shared = (int)options.dynamic_shared;
+        guard_add_input(inspection->path);
+        if (query_begin(options.json, false, &status))
+            status = query_end(inspect_and_print(inspection, options.json != NULL));
+    }
+    inspection_free(inspection);
+    arrfree(options.json);
+    arrfree(options.paths);
     return status;
 }
 
 const Command command_inspect = {
-    "inspect", "list the GPU code in a binary, its kernels, and the GPUs that it runs on", HELP,
-    run};
+    .syntax = {.command = "inspect",
+               .options = OPTIONS,
+               .operands = offsetof(InspectOptions, paths),
+               .operand_count = 1,
+               .lacking = "name a file to inspect"},
+    .summary = "list the GPU code in a binary, its kernels, and the GPUs that it runs on",
+    .operands = "FILE",
+    .about = ABOUT,
+    .run = run_inspect,
+};

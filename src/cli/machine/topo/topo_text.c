@@ -111,23 +111,23 @@ static void print_matrix(const Topology *topology) {
 typedef struct {
     EndpointRef gpu, other;
     Pair pair;
-} Judged;
+} JudgedPair;
 
-static Judged *judge_all(const Topology *topology, EndpointKind kind) {
-    Judged *all = NULL;
+static JudgedPair *judge_all(const Topology *topology, EndpointKind kind) {
+    JudgedPair *all = NULL;
     arreach(gpu, topology->endpoints) arreach(other, topology->endpoints) {
         if (gpu->kind == ENDPOINT_GPU && other > gpu && other->kind == kind)
-            arrput(all, ((Judged){gpu, other, gpudirect_judge(topology, gpu, other)}));
+            arrput(all, ((JudgedPair){gpu, other, gpudirect_judge(topology, gpu, other)}));
     }
     return all;
 }
 
-static bool alike(const Judged *a, const Judged *b) {
+static bool alike(const JudgedPair *a, const JudgedPair *b) {
     return strcmp(a->pair.reason, b->pair.reason) == 0;
 }
 
 // As "GPU0 with GPU1 GPU2; GPU1 with GPU2".
-static void print_pairs_like(const Judged *all, const Judged *model) {
+static void print_pairs_like(const JudgedPair *all, const JudgedPair *model) {
     char *text = NULL;
     size_t length = 0, count = 0;
     FILE *list = open_memstream(&text, &length);
@@ -146,11 +146,11 @@ static void print_pairs_like(const Judged *all, const Judged *model) {
     free(text);
 }
 
-static void print_verdicts(const Judged *all) {
+static void print_verdicts(const JudgedPair *all) {
     static const char *const words[] = {"yes", "no", "unknown"};
     for (Direct direct = DIRECT_YES; direct <= DIRECT_UNKNOWN; direct++) {
         arreach(entry, all) {
-            const Judged *first = all;
+            const JudgedPair *first = all;
             while (!alike(first, entry)) first++;
             if (first != entry || entry->pair.direct != direct) continue;
             query_print_wrapped(printf("  %-9s", words[direct]), entry->pair.reason);
@@ -160,7 +160,8 @@ static void print_verdicts(const Judged *all) {
 }
 
 static void print_gpudirect(const Topology *topology) {
-    Judged *peers = judge_all(topology, ENDPOINT_GPU), *cards = judge_all(topology, ENDPOINT_NIC);
+    JudgedPair *peers = judge_all(topology, ENDPOINT_GPU),
+               *cards = judge_all(topology, ENDPOINT_NIC);
     printf("\nGPUDirect P2P%s\n", peers ? ":" : " needs a second GPU.");
     print_verdicts(peers);
     if (cards)

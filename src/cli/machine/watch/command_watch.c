@@ -13,52 +13,46 @@
 #include "cli/machine/query.h"
 #include "cli/machine/watch/watch.h"
 
-static const char HELP[] =
-    "Usage: warpsight watch [OPTIONS]\n"
-    "\n"
+extern const Command command_watch;
+
+static const char ABOUT[] =
     "A live view of each GPU, with history graphs of load, memory, power, temperature, clocks,\n"
     "throttle reasons and PCIe traffic, and the processes. Up and down choose a GPU; q quits.\n"
     "When piped, it prints CSV: a line for each GPU and sample. GPUs are numbered as in "
-    "nvidia-smi.\n"
-    "\n"
-    "Options:\n"
-    "  -l, --loop SECONDS   the time between samples; 1 by default\n"
-    "  -n, --count N        stop after N samples\n"
-    "  -i, --id LIST        only these GPUs: numbers or UUIDs, with commas between them\n"
-    "  --csv                print CSV even on a terminal\n"
-    "  --json               print JSON lines\n"
-    "  -f                   let --json FILE.json replace any file\n";
+    "nvidia-smi.\n";
 
 typedef struct {
     double interval;
     int64_t count; // 0: until stopped
     const char *ids;
-    bool csv, json;
-} Plan;
+    bool csv;
+    Destination *json;
+} WatchOptions;
 
 static volatile sig_atomic_t stopped;
 
-static void stop(int signal) { stopped = signal; }
+static void note_stop_signal(int signal) { stopped = signal; }
 
-static void read_options(Query *query, Plan *plan) {
-    static const struct option options[] = {{"loop", required_argument, NULL, 'l'},
-                                            {"count", required_argument, NULL, 'n'},
-                                            {"id", required_argument, NULL, 'i'},
-                                            {"csv", no_argument, NULL, 'c'},
-                                            {0}};
-    query->options = options;
-    query->letters = "l:n:i:";
-    for (int option; (option = query_next_option(query));) {
-        if (option == 'l') plan->interval = query_number(query, "-l", 0.01, 86400);
-        if (option == 'n') plan->count = (int64_t)query_number(query, "-n", 1, 1e9);
-        if (option == 'i') plan->ids = optarg;
-        if (option == 'c') plan->csv = true;
-    }
-    plan->json = query->json;
-    if (!query->failed && plan->csv && plan->json) query_reject(query, "choose --csv or --json");
+static const Option OPTIONS[] = {
+    {"loop", 'l', "SECONDS", option_keep_number, offsetof(WatchOptions, interval),
+     "the time between samples; 1 by default", .least = 0.01, .most = 86400, .unit = "seconds"},
+    {"count", 'n', "N", option_keep_whole, offsetof(WatchOptions, count), "stop after N samples",
+     .least = 1, .most = 1e9},
+    {"id", 'i', "LIST", option_keep_word, offsetof(WatchOptions, ids),
+     .help = "only these GPUs: numbers or UUIDs, with commas between them"},
+    {"csv", 0, NULL, option_set_switch, offsetof(WatchOptions, csv),
+     .help = "print CSV even on a terminal"},
+    QUERY_OPTIONS(offsetof(WatchOptions, json), "print JSON lines"),
+};
+
+static Fault check_one_format(void *settings, Error *error) {
+    const WatchOptions *options = settings;
+    if (!options->csv || !options->json) return FAULT_NONE;
+    return error_set(error, "choose --csv or --json"), FAULT_BAD_OPTION;
 }
 
-static bool add_by_id(Monitor **monitors, const NvmlGpu *gpus, const char *id, Error *error) {
+static bool add_monitor_by_id(Monitor **monitors, const NvmlGpu *gpus, const char *id,
+                              Error *error) {
     char *end;
     long index = strtol(id, &end, 10);
     const NvmlGpu *gpu = nvml_find(gpus, id, id);
@@ -76,7 +70,7 @@ static bool choose_gpus(Monitor **monitors, const char *ids, Error *error) {
     char *copy = ids ? xstrdup(ids) : NULL;
     bool chosen = true;
     for (char *rest = copy; chosen && rest;)
-        chosen = add_by_id(monitors, gpus, strsep(&rest, ","), error);
+        chosen = add_monitor_by_id(monitors, gpus, strsep(&rest, ","), error);
     if (!ids) arreach(gpu, gpus) arrput(*monitors, ((Monitor){.gpu = *gpu}));
     free(copy);
     arrfree(gpus);
@@ -95,46 +89,56 @@ static void wait_until(int64_t deadline, Screen *screen) {
     } while (!stopped && units_now_ns() < deadline);
 }
 
-static void watch(Monitor *monitors, const Plan *plan) {
-    struct sigaction action = {.sa_handler = stop};
+static void sample_until_stopped(Monitor *monitors, const WatchOptions *options) {
+    struct sigaction action = {.sa_handler = note_stop_signal};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    bool live = !plan->csv && !plan->json && isatty(STDOUT_FILENO);
-    Screen *screen = live ? screen_open(monitors, plan->interval) : NULL;
+    bool live = !options->csv && !options->json && isatty(STDOUT_FILENO);
+    Screen *screen = live ? screen_open(monitors, options->interval) : NULL;
     if (live && !screen) console_note("This terminal cannot show the live view; printing CSV.");
-    if (!screen && !plan->json) watch_print_csv_header();
+    if (!screen && !options->json) watch_print_csv_header();
     int64_t due = units_now_ns();
     for (int64_t taken = 1; !stopped; taken++) {
         arreach(monitor, monitors) monitor_sample(monitor);
         if (screen)
             screen_update(screen);
         else
-            (plan->json ? watch_print_json : watch_print_csv)(monitors);
-        if (fflush(stdout) != 0 || taken == plan->count) break;
+            (options->json ? watch_print_json : watch_print_csv)(monitors);
+        if (fflush(stdout) != 0 || taken == options->count) break;
         // After a pause, go on from now: do not catch up.
-        due += llround(plan->interval * 1e9);
+        due += llround(options->interval * 1e9);
         if (due < units_now_ns()) due = units_now_ns();
         if (!stopped) wait_until(due, screen);
     }
     if (screen) screen_close(screen);
 }
 
-static int run(int argc, char **argv) {
-    Query query = {.argc = argc, .argv = argv, .streams = true};
-    Plan plan = {.interval = 1};
-    read_options(&query, &plan);
-    int status = query_begin(&query);
-    if (status) return status;
+static int watch_chosen_gpus(const WatchOptions *options) {
+    int status = EXIT_SUCCESS;
     Monitor *monitors = NULL;
     Error error;
-    if (choose_gpus(&monitors, plan.ids, &error))
-        watch(monitors, &plan);
+    if (choose_gpus(&monitors, options->ids, &error))
+        sample_until_stopped(monitors, options);
     else
         status = console_error(EXIT_FAILURE, "%s", error.message);
     arreach(monitor, monitors) monitor_free(monitor);
     arrfree(monitors);
-    return query_end(status);
+    return status;
 }
 
-const Command command_watch = {"watch", "watch the GPUs' load, memory, power, clocks and processes",
-                               HELP, run};
+static int run_watch(int argc, char **argv) {
+    WatchOptions options = {.interval = 1};
+    int status;
+    if (command_read_options(&command_watch, argc, argv, &options, &status) &&
+        query_begin(options.json, true, &status))
+        status = query_end(watch_chosen_gpus(&options));
+    arrfree(options.json);
+    return status;
+}
+
+const Command command_watch = {
+    .syntax = {.command = "watch", .options = OPTIONS, .conclude = check_one_format},
+    .summary = "watch the GPUs' load, memory, power, clocks and processes",
+    .about = ABOUT,
+    .run = run_watch,
+};

@@ -1,0 +1,30 @@
+// What a caller wants of a run. Zeroed, it traces everything but call sites.
+#pragma once
+
+#include "findings/findings.h"
+#include "runner/backend.h"
+
+// What is run again for counters that need several passes.
+typedef enum { REPLAY_KERNEL, REPLAY_NOTHING, REPLAY_APPLICATION } ReplayMode;
+
+typedef struct {
+    const BackendOps *backend;
+    // Vectors. The first word is a program, found as the shell would, or a .cu file.
+    const char *const *words;
+    const char *const *nvcc_flags; // each may hold several
+
+    double timeout;    // seconds from the start of CUDA; 0 for none
+    bool only_child;   // its children are not recorded, and so not waited for
+    bool output_aside; // its standard output goes to standard error
+
+    // What is recorded: see record/settings.h.
+    bool paused, no_runtime_calls, no_driver_calls, no_gpu_work, no_managed, serial_kernels;
+    bool sensors, latencies, call_sites, annotate_mpi;
+    bool check; // look for bugs; a run without kernels then needs no explaining
+
+    // What is counted, beside the profile's `requests`.
+    const Text *insisted_on; // a vector of those requests' names that a chip must not lack silently
+    ReplayMode replay;
+    bool deep;           // run again for the counters and lines of the kernels that matter
+    RuleSet gated_rules; // if there are any, every kernel matters
+} RunRequest;

@@ -1,0 +1,77 @@
+// The steps of a run: the build, the traced run, and any further passes.
+#include "runner/runner.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "runner/build/source.h"
+#include "runner/emptiness.h"
+#include "runner/launch/settings.h"
+#include "runner/passes/application_replay.h"
+#include "runner/passes/deep.h"
+
+bool runner_is_source(const char *program) { return text_ends_with(program, ".cu"); }
+
+static bool requests_were_met(const Profile *profile) {
+    if (!profile->requests || profile->samples) return true;
+    arreach(notice, profile->notices) {
+        if (notice->level == NOTICE_NO_COUNTERS || notice->level == NOTICE_ERROR) return false;
+    }
+    arreach(total, profile->totals) {
+        if (total->kind == TOTAL_KERNEL) return false;
+    }
+    return true;
+}
+
+// A program that was built from a .cu file goes by that name, not by its place in the cache.
+static void name_after_source(Profile *profile, const char *built, const char *source) {
+    arreach(process, profile->processes) {
+        const char *command = profile_string(profile, process->command);
+        if (!text_starts_with(command, built)) continue;
+        char *named = xasprintf("%s%s", source, command + strlen(built));
+        process->command = profile_text_of(profile, named);
+        free(named);
+    }
+}
+
+static bool run_all_passes(const ProgramRun *run, Profile *profile, Outcome *outcome,
+                           Error *error) {
+    const RunRequest *request = run->request;
+    if (!launch_program(run, profile, outcome, error)) return false;
+    size_t told = arrlenu(profile->notices);
+    if (!request->check) emptiness_explain(request, profile);
+    listener_tell_notices(run->listener, profile, &told);
+    outcome->counted_nothing = !requests_were_met(profile);
+    if (!request->backend->replays_kernels || outcome->signal || outcome_was_stopped(outcome))
+        return true;
+    if (request->replay == REPLAY_APPLICATION) application_replay(run, profile);
+    if (request->deep) deep_collect(run, profile);
+    listener_tell_notices(run->listener, profile, &told);
+    return true;
+}
+
+static bool profile_executable(const char *program, const RunRequest *request,
+                               const RunListener *listener, Profile *profile, Outcome *outcome,
+                               Error *error) {
+    ProgramRun run = {.request = request,
+                      .listener = listener,
+                      .program = program,
+                      .environment = settings_of_request(request, profile)};
+    bool ran = run_all_passes(&run, profile, outcome, error);
+    environment_free(&run.environment);
+    return ran;
+}
+
+bool runner_profile(const RunRequest *request, const RunListener *listener, Profile *profile,
+                    Outcome *outcome, Error *error) {
+    const char *given = request->words[0];
+    if (!runner_is_source(given))
+        return profile_executable(given, request, listener, profile, outcome, error);
+    char *built = build_source(request, listener, error);
+    bool ran = built && (!listener->on_built || listener->on_built(listener->context, error)) &&
+               profile_executable(built, request, listener, profile, outcome, error);
+    if (ran) name_after_source(profile, built, given);
+    free(built);
+    return ran;
+}

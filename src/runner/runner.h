@@ -1,0 +1,15 @@
+// Gets a profile from a program.
+#pragma once
+
+#include "runner/listener.h"
+#include "runner/outcome.h"
+#include "runner/request.h"
+
+// Whether a request's first word would be built before it is run.
+bool runner_is_source(const char *program);
+
+// Builds the program if need be, runs it as often as the request takes, and finishes `profile`.
+// That is new, of the request's back end, and has its `requests`, `launches_per_kernel` and
+// `totals_only` set. False only if the program could not be started.
+bool runner_profile(const RunRequest *request, const RunListener *listener, Profile *profile,
+                    Outcome *outcome, Error *error);
