@@ -36,7 +36,7 @@ typedef struct {
     bool reserves_shared;
     CubinKernel **by_symbol; // NULL for other symbols
     size_t symbol_count;
-} Cubin;
+} OpenCubin;
 
 // Takes the first attribute off a list. False at its end, which leaves a whole list empty.
 static bool next_attribute(Bytes *list, Attribute *attribute) {
@@ -82,35 +82,35 @@ bool cubin_target(Bytes bytes, Target *target, Error *error) {
     return true;
 }
 
-static int amount(uint64_t value) { return value < MAX_AMOUNT ? (int)value : MAX_AMOUNT; }
+static int capped_amount(uint64_t value) { return value < MAX_AMOUNT ? (int)value : MAX_AMOUNT; }
 
-static void raise_to(int *field, uint64_t value) {
-    if (amount(value) > *field) *field = amount(value);
+static void raise_amount_to(int *field, uint64_t value) {
+    if (capped_amount(value) > *field) *field = capped_amount(value);
 }
 
-static CubinKernel *kernel_of_symbol(const Cubin *cubin, uint64_t symbol) {
+static CubinKernel *kernel_of_symbol(const OpenCubin *cubin, uint64_t symbol) {
     return symbol < cubin->symbol_count ? cubin->by_symbol[symbol] : NULL;
 }
 
 // A function's code section names its symbol, and its other sections name the code section.
-static CubinKernel *kernel_of_code(const Cubin *cubin, ElfSection code) {
+static CubinKernel *kernel_of_code(const OpenCubin *cubin, ElfSection code) {
     return code.flags & SHF_EXECINSTR ? kernel_of_symbol(cubin, code.info & 0xffffff) : NULL;
 }
 
 // An attribute of the whole cubin: a symbol and a number.
-static void apply_common(const Cubin *cubin, const Attribute *attribute) {
+static void apply_cubin_attribute(const OpenCubin *cubin, const Attribute *attribute) {
     CubinKernel *kernel = kernel_of_symbol(cubin, bytes_number(attribute->data, 0, 4));
     uint64_t value = bytes_number(attribute->data, 4, 4);
     if (!kernel) return;
-    if (attribute->name == INFO_REGISTERS) raise_to(&kernel->registers, value);
+    if (attribute->name == INFO_REGISTERS) raise_amount_to(&kernel->registers, value);
     if (attribute->name != INFO_FRAME_BYTES && attribute->name != INFO_STACK_BYTES) return;
     if (value == UINT32_MAX)
         kernel->unbounded = true;
     else
-        raise_to(&kernel->local_bytes, value);
+        raise_amount_to(&kernel->local_bytes, value);
 }
 
-static void apply_own(CubinKernel *kernel, const Attribute *attribute) {
+static void apply_kernel_attribute(CubinKernel *kernel, const Attribute *attribute) {
     switch (attribute->name) {
     case INFO_PARAMETER_BYTES: kernel->parameter_bytes = (int)attribute->value; break;
     case INFO_BARRIERS: kernel->barriers = (int)(attribute->value & 0xff); break;
@@ -119,67 +119,67 @@ static void apply_own(CubinKernel *kernel, const Attribute *attribute) {
         kernel->max_threads = 1;
         for (int axis = 0; axis < 3; axis++)
             kernel->max_threads =
-                amount(kernel->max_threads * bytes_number(attribute->data, 4 * axis, 4));
+                capped_amount(kernel->max_threads * bytes_number(attribute->data, 4 * axis, 4));
         break;
     default: break;
     }
 }
 
-static bool read_section(const Cubin *cubin, ElfSection section, Error *error) {
+static bool read_kernel_section(const OpenCubin *cubin, ElfSection section, Error *error) {
     CubinKernel *kernel = kernel_of_code(cubin, section);
     if (kernel) { // where older cubins keep these two
-        raise_to(&kernel->registers, section.info >> 24);
-        raise_to(&kernel->barriers, section.flags >> 20 & 0x1f);
+        raise_amount_to(&kernel->registers, section.info >> 24);
+        raise_amount_to(&kernel->barriers, section.flags >> 20 & 0x1f);
         return true;
     }
     kernel = kernel_of_code(cubin, elf_section(&cubin->elf, section.info));
     if (section.type == SECTION_INFO) {
         for (Attribute attribute; next_attribute(&section.data, &attribute);) {
-            if (kernel) apply_own(kernel, &attribute);
-            if (!section.info) apply_common(cubin, &attribute);
+            if (kernel) apply_kernel_attribute(kernel, &attribute);
+            if (!section.info) apply_cubin_attribute(cubin, &attribute);
         }
         if (section.data.size) return error_set(error, "corrupt cubin: a cut-off attribute");
     } else if (kernel && text_starts_with(section.name, ".nv.shared.")) {
         bool reserves = cubin->reserves_shared && section.size >= RESERVED_SHARED_BYTES;
         kernel->reserved_bytes = reserves ? RESERVED_SHARED_BYTES : 0;
-        kernel->shared_bytes = amount(section.size) - kernel->reserved_bytes;
+        kernel->shared_bytes = capped_amount(section.size) - kernel->reserved_bytes;
     } else if (kernel && text_starts_with(section.name, ".nv.local.")) {
-        raise_to(&kernel->local_bytes, section.size);
+        raise_amount_to(&kernel->local_bytes, section.size);
     }
     return true;
 }
 
-static bool is_kernel(ElfSymbol symbol) {
+static bool symbol_is_kernel(ElfSymbol symbol) {
     return symbol.type == STT_FUNC && symbol.defined && symbol.other & SYMBOL_IS_KERNEL;
 }
 
-static bool add_kernels(Cubin *cubin, const ElfSymbols *symbols, CubinKernel **kernels,
-                        Error *error) {
+static bool add_kernel_symbols(OpenCubin *cubin, const ElfSymbols *symbols, CubinKernel **kernels,
+                               Error *error) {
     size_t next = arrlenu(*kernels), name_bytes = 0;
     for (size_t i = 0; i < symbols->count; i++) {
         ElfSymbol symbol = elf_symbol(symbols, i);
-        if (!is_kernel(symbol)) continue;
+        if (!symbol_is_kernel(symbol)) continue;
         name_bytes += strlen(symbol.name);
         if (!*symbol.name || name_bytes > cubin->elf.bytes.size)
             return error_set(error, "corrupt cubin: bad kernel names");
         arrput(*kernels, ((CubinKernel){.name = symbol.name}));
     }
     for (size_t i = 0; i < symbols->count; i++)
-        if (is_kernel(elf_symbol(symbols, i))) cubin->by_symbol[i] = &(*kernels)[next++];
+        if (symbol_is_kernel(elf_symbol(symbols, i))) cubin->by_symbol[i] = &(*kernels)[next++];
     return true;
 }
 
 bool cubin_kernels(Bytes bytes, CubinKernel **kernels, Error *error) {
-    Cubin cubin;
+    OpenCubin cubin;
     if (!open_cubin(&cubin.elf, bytes, error)) return false;
     ElfSymbols symbols = elf_symbols(&cubin.elf, SHT_SYMTAB);
     cubin.reserves_shared = cubin.elf.header.e_type == ET_EXEC &&
                             target_number(&cubin.elf) >= FIRST_TARGET_WITH_RESERVE;
     cubin.symbol_count = symbols.count;
     cubin.by_symbol = xcalloc(symbols.count + 1, sizeof *cubin.by_symbol);
-    bool read = add_kernels(&cubin, &symbols, kernels, error);
+    bool read = add_kernel_symbols(&cubin, &symbols, kernels, error);
     for (size_t i = 0; read && i < cubin.elf.section_count; i++)
-        read = read_section(&cubin, elf_section(&cubin.elf, i), error);
+        read = read_kernel_section(&cubin, elf_section(&cubin.elf, i), error);
     free(cubin.by_symbol);
     return read;
 }

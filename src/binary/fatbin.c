@@ -48,7 +48,7 @@ Bytes fatbin_search(Bytes bytes) {
     return at ? (Bytes){at, bytes.size - (size_t)(at - bytes.data)} : (Bytes){0};
 }
 
-static bool read_entry(Bytes header, Bytes payload, Image *image, Error *error) {
+static bool read_fatbin_entry(Bytes header, Bytes payload, Image *image, Error *error) {
     uint64_t kind = bytes_number(header, ENTRY_KIND, 2);
     uint64_t flags = bytes_number(header, ENTRY_FLAGS, 8);
     uint64_t target = bytes_number(header, ENTRY_TARGET, 4);
@@ -92,8 +92,8 @@ bool fatbin_images(Bytes bytes, Image **images, size_t *length, Error *error) {
         if (header < ENTRY_MIN || !bytes_hold(bytes, at + header, payload))
             return error_set(error, "corrupt fat binary: bad entry at byte %" PRIu64, at);
         Image image;
-        if (!read_entry(bytes_slice(bytes, at, header), bytes_slice(bytes, at + header, payload),
-                        &image, error))
+        if (!read_fatbin_entry(bytes_slice(bytes, at, header),
+                               bytes_slice(bytes, at + header, payload), &image, error))
             return false;
         arrput(*images, image);
         at += header + payload;
@@ -102,7 +102,7 @@ bool fatbin_images(Bytes bytes, Image **images, size_t *length, Error *error) {
 }
 
 // In a program's memory there is no bound but the one that the header gives.
-static bool add_loaded(const void *start, Bytes **fatbins, Error *error) {
+static bool add_loaded_fatbin(const void *start, Bytes **fatbins, Error *error) {
     Bytes fatbin = {start, start ? HEADER_MIN : 0};
     if (!fatbin_is(fatbin)) return error_set(error, "not a fat binary: wrong magic number");
     fatbin.size =
@@ -113,18 +113,18 @@ static bool add_loaded(const void *start, Bytes **fatbins, Error *error) {
 
 bool fatbin_unwrap(const void *wrapper, Bytes **fatbins, Error *error) {
     if (bytes_number((Bytes){wrapper, wrapper ? 4 : 0}, 0, 4) != WRAPPER_MAGIC)
-        return add_loaded(wrapper, fatbins, error);
+        return add_loaded_fatbin(wrapper, fatbins, error);
     const Wrapper *known = wrapper;
     if (known->version != 1 && known->version != 2)
         return error_set(error, "fat binary wrapper of unknown version %u", known->version);
-    if (!add_loaded(known->fatbin, fatbins, error)) return false;
+    if (!add_loaded_fatbin(known->fatbin, fatbins, error)) return false;
     if (known->version == 2)
         for (const void *const *part = known->linked_from; part && *part; part++)
-            if (!add_loaded(*part, fatbins, error)) return false;
+            if (!add_loaded_fatbin(*part, fatbins, error)) return false;
     return true;
 }
 
-static bool expand(const Image *image, void *out) {
+static bool decompress_image(const Image *image, void *out) {
     Bytes in = image->stored;
     switch (image->packing) {
     case PACKING_ZSTD: return ZSTD_decompress(out, image->size, in.data, in.size) == image->size;
@@ -140,14 +140,14 @@ void *image_unpack(const Image *image, Error *error) {
     char *out = malloc(image->size + 1);
     if (!out) return error_errno(error, "cannot unpack the code for %s", name.text), NULL;
     out[image->size] = '\0';
-    if (expand(image, out)) return out;
+    if (decompress_image(image, out)) return out;
     free(out);
     error_set(error, "corrupt fat binary: the code for %s does not decompress", name.text);
     return NULL;
 }
 
 // Of equal numbers, the code that may use most of the GPU: 'a', then 'f'.
-static int preference(Target target) {
+static int target_preference(Target target) {
     return target.number * 4 + (target.suffix == 'a') * 2 + (target.suffix == 'f');
 }
 
@@ -155,7 +155,8 @@ const Image *image_choose(const Image *images, CodeKind kind, int gpu) {
     const Image *best = NULL;
     arreach(image, images) {
         if (image->kind != kind || !target_runs_on(image->target, kind, gpu)) continue;
-        if (!best || preference(image->target) > preference(best->target)) best = image;
+        if (!best || target_preference(image->target) > target_preference(best->target))
+            best = image;
     }
     return best;
 }

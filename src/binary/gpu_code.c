@@ -43,7 +43,7 @@ static bool read_cubin(GpuCode *code, Bytes bytes, Error *error) {
     return true;
 }
 
-static void name_format(GpuCode *code, const Elf *elf) {
+static void name_elf_format(GpuCode *code, const Elf *elf) {
     ElfSection interpreter;
     code->is_library =
         elf->header.e_type == ET_DYN && !elf_find_section(elf, ".interp", &interpreter);
@@ -51,7 +51,8 @@ static void name_format(GpuCode *code, const Elf *elf) {
     if (elf->header.e_type == ET_REL) code->format = "object";
 }
 
-static bool read_sections(CodeModule **modules, const Elf *elf, const char *name, Error *error) {
+static bool read_fatbin_sections(CodeModule **modules, const Elf *elf, const char *name,
+                                 Error *error) {
     for (size_t i = 0; i < elf->section_count; i++) {
         ElfSection section = elf_section(elf, i);
         if (strcmp(section.name, name) == 0 && !read_fatbins(modules, section.data, error))
@@ -63,12 +64,12 @@ static bool read_sections(CodeModule **modules, const Elf *elf, const char *name
 static bool read_host_elf(GpuCode *code, Bytes bytes, Error *error) {
     Elf elf;
     if (!elf_open(&elf, bytes, error)) return false;
-    if (!code->format) name_format(code, &elf);
+    if (!code->format) name_elf_format(code, &elf);
     ptrdiff_t before = arrlen(code->modules);
-    if (!read_sections(&code->modules, &elf, ".nv_fatbin", error)) return false;
+    if (!read_fatbin_sections(&code->modules, &elf, ".nv_fatbin", error)) return false;
     bool linked = arrlen(code->modules) > before;
-    return read_sections(linked ? &code->link_inputs : &code->modules, &elf, "__nv_relfatbin",
-                         error);
+    return read_fatbin_sections(linked ? &code->link_inputs : &code->modules, &elf,
+                                "__nv_relfatbin", error);
 }
 
 static bool read_archive(GpuCode *code, Bytes bytes, Error *error) {
@@ -116,7 +117,7 @@ static bool read_ptx(GpuCode *code, Bytes bytes) {
     return true;
 }
 
-static bool read_any(GpuCode *code, Bytes bytes, Error *error) {
+static bool read_code_of_any_format(GpuCode *code, Bytes bytes, Error *error) {
     if (!bytes.size) return error_set(error, "the file is empty");
     if (cubin_is(bytes)) return code->format = "cubin", read_cubin(code, bytes, error);
     if (elf_is(bytes)) return read_host_elf(code, bytes, error);
@@ -142,7 +143,8 @@ static bool check_expansion(const GpuCode *code, size_t file_size, Error *error)
 
 bool gpu_code_read(GpuCode *code, Bytes bytes, Error *error) {
     *code = (GpuCode){0};
-    if (read_any(code, bytes, error) && check_expansion(code, bytes.size, error)) return true;
+    if (read_code_of_any_format(code, bytes, error) && check_expansion(code, bytes.size, error))
+        return true;
     gpu_code_close(code);
     return false;
 }
@@ -168,7 +170,7 @@ void gpu_code_close(GpuCode *code) {
 }
 
 // What starts like a fat binary and is none is other data.
-static void search_data(CodeModule **modules, Bytes data, int *false_starts) {
+static void search_data_for_fatbins(CodeModule **modules, Bytes data, int *false_starts) {
     while (*false_starts < MAX_FALSE_STARTS && (data = fatbin_search(data)).size) {
         CodeModule module = {0};
         size_t length;
@@ -189,10 +191,12 @@ bool gpu_code_find_embedded(GpuCode *code, Error *error) {
     if (!elf_open(&elf, code->file, error)) return false;
     CodeModule *found = NULL;
     int false_starts = 0;
-    if (!elf.section_count) search_data(&found, code->file, &false_starts); // stripped of its table
+    if (!elf.section_count)
+        search_data_for_fatbins(&found, code->file, &false_starts); // stripped of its table
     for (size_t i = 0; i < elf.section_count; i++) {
         ElfSection section = elf_section(&elf, i);
-        if (strstr(section.name, "data")) search_data(&found, section.data, &false_starts);
+        if (strstr(section.name, "data"))
+            search_data_for_fatbins(&found, section.data, &false_starts);
     }
     if (!found) return true;
     free_modules(&code->modules);

@@ -18,12 +18,12 @@ enum {
 };
 enum { ALL_REGISTERS = 1 }; // a form
 
-static unsigned field(Bytes instruction, unsigned first_bit, unsigned bits) {
+static unsigned instruction_field(Bytes instruction, unsigned first_bit, unsigned bits) {
     return bytes_number(instruction, first_bit / 8, 2) >> first_bit % 8 & ((1U << bits) - 1);
 }
 
-static HalfOperation operation_of(Bytes instruction) {
-    switch (field(instruction, 0, FORM)) {
+static HalfOperation half_operation_of(Bytes instruction) {
+    switch (instruction_field(instruction, 0, FORM)) {
     case HADD2: return HALF_ADD;
     case HMUL2: return HALF_MULTIPLY;
     case HFMA2:
@@ -33,16 +33,16 @@ static HalfOperation operation_of(Bytes instruction) {
 }
 
 // 0 for a conversion to float, or the move of a constant.
-static unsigned values_of(Bytes instruction, HalfOperation operation) {
-    if (operation == HALF_ADD ? field(instruction, TO_FLOAT, 1)
-                              : field(instruction, FIRST_REGISTER, 8) == ZERO_REGISTER)
+static unsigned half_values_of(Bytes instruction, HalfOperation operation) {
+    if (operation == HALF_ADD ? instruction_field(instruction, TO_FLOAT, 1)
+                              : instruction_field(instruction, FIRST_REGISTER, 8) == ZERO_REGISTER)
         return 0;
-    bool first = field(instruction, FIRST_REPEATS, 1) ||
-                 field(instruction, FIRST_REGISTER, 8) == ZERO_REGISTER;
-    bool second =
-        field(instruction, FORM, 3) != ALL_REGISTERS || field(instruction, SECOND_REPEATS, 1);
-    bool third = operation != HALF_FMA || field(instruction, THIRD_REPEATS, 1) ||
-                 field(instruction, THIRD_REGISTER, 8) == ZERO_REGISTER;
+    bool first = instruction_field(instruction, FIRST_REPEATS, 1) ||
+                 instruction_field(instruction, FIRST_REGISTER, 8) == ZERO_REGISTER;
+    bool second = instruction_field(instruction, FORM, 3) != ALL_REGISTERS ||
+                  instruction_field(instruction, SECOND_REPEATS, 1);
+    bool third = operation != HALF_FMA || instruction_field(instruction, THIRD_REPEATS, 1) ||
+                 instruction_field(instruction, THIRD_REGISTER, 8) == ZERO_REGISTER;
     return first && second && third ? 1 : 2;
 }
 
@@ -50,7 +50,8 @@ HalfWidth half_width_of(Bytes code, HalfOperation operation) {
     double with[3] = {0}; // instructions, by their values
     for (size_t at = 0; bytes_hold(code, at, INSTRUCTION_BYTES); at += INSTRUCTION_BYTES) {
         Bytes instruction = bytes_slice(code, at, INSTRUCTION_BYTES);
-        if (operation_of(instruction) == operation) with[values_of(instruction, operation)]++;
+        if (half_operation_of(instruction) == operation)
+            with[half_values_of(instruction, operation)]++;
     }
     double working = with[1] + with[2];
     return (HalfWidth){working ? (with[1] + 2 * with[2]) / working : 0,

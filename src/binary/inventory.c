@@ -6,7 +6,7 @@
 
 #include "base/vec.h"
 
-static void find_entries(const char *ptx, Arena *arena, CubinKernel **kernels) {
+static void find_ptx_entries(const char *ptx, Arena *arena, CubinKernel **kernels) {
     for (const char *at = ptx; (at = strpbrk(at, "./"));) {
         if (strncmp(at, "//", 2) == 0) {
             at += strcspn(at, "\n");
@@ -21,7 +21,7 @@ static void find_entries(const char *ptx, Arena *arena, CubinKernel **kernels) {
     }
 }
 
-static bool read_cubin(Bytes cubin, Arena *arena, CubinKernel **kernels, Error *error) {
+static bool read_cubin_kernels(Bytes cubin, Arena *arena, CubinKernel **kernels, Error *error) {
     size_t first = arrlenu(*kernels);
     bool read = cubin_kernels(cubin, kernels, error);
     for (size_t i = first; i < arrlenu(*kernels); i++)
@@ -32,14 +32,14 @@ static bool read_cubin(Bytes cubin, Arena *arena, CubinKernel **kernels, Error *
 bool inventory_read(const Image *image, Arena *arena, CubinKernel **kernels, Error *error) {
     if (image->kind == CODE_OTHER) return true;
     if (image->kind == CODE_SASS && image->packing == PACKING_NONE)
-        return read_cubin(image->stored, arena, kernels, error);
+        return read_cubin_kernels(image->stored, arena, kernels, error);
     void *unpacked = image_unpack(image, error);
     if (!unpacked) return false;
     bool read = true;
     if (image->kind == CODE_PTX)
-        find_entries(unpacked, arena, kernels);
+        find_ptx_entries(unpacked, arena, kernels);
     else
-        read = read_cubin((Bytes){unpacked, image->size}, arena, kernels, error);
+        read = read_cubin_kernels((Bytes){unpacked, image->size}, arena, kernels, error);
     free(unpacked);
     return read;
 }

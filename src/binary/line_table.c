@@ -61,7 +61,7 @@ static const char *take_string(Cursor *cursor) {
     return cursor->at <= cursor->bytes.size ? text : "";
 }
 
-static LineRow *take_files(Cursor *cursor) {
+static LineRow *take_file_table(Cursor *cursor) {
     const char **directories = NULL;
     LineRow *files = NULL;
     arrput(directories, "");
@@ -77,7 +77,7 @@ static LineRow *take_files(Cursor *cursor) {
     return files;
 }
 
-static bool take_unit(Cursor *cursor, Unit *unit) {
+static bool take_line_unit(Cursor *cursor, Unit *unit) {
     uint64_t length = take_number(cursor, 4);
     if (!bytes_hold(cursor->bytes, cursor->at, length)) return false;
     unit->end = cursor->at + length;
@@ -91,7 +91,7 @@ static bool take_unit(Cursor *cursor, Unit *unit) {
     if (version < 2 || version > 4 || !unit->line_range || !unit->opcode_base) return false;
     unit->argument_counts = cursor->at;
     cursor->at += unit->opcode_base - 1;
-    unit->files = take_files(cursor);
+    unit->files = take_file_table(cursor);
     return true;
 }
 
@@ -112,7 +112,7 @@ static uint64_t sequence_address(const Elf *cubin, const char *function) {
     return 0;
 }
 
-static bool in_toolkit(const LineRow *row) {
+static bool row_is_in_toolkit(const LineRow *row) {
     static const char *const marks[] = {"/bin/../include", "/bin/..//include", "-linux/include",
                                         "/cuda/include"};
     for (size_t i = 0; i < COUNT_OF(marks); i++)
@@ -120,18 +120,18 @@ static bool in_toolkit(const LineRow *row) {
     return false;
 }
 
-static void add_row(const Unit *unit, const State *state, LineRow **rows) {
+static void add_line_row(const Unit *unit, const State *state, LineRow **rows) {
     if (!state->wanted) return;
     LineRow row = {.directory = "", .file = ""};
     if (state->file - 1 < arrlenu(unit->files)) row = unit->files[state->file - 1];
     row.line = state->line;
-    if (state->inlined_at - 1 < arrlenu(*rows) && in_toolkit(&row))
+    if (state->inlined_at - 1 < arrlenu(*rows) && row_is_in_toolkit(&row))
         row = (*rows)[state->inlined_at - 1];
     row.offset = state->offset;
     arrput(*rows, row);
 }
 
-static void run_extended(Cursor *cursor, uint64_t address, State *state) {
+static void run_extended_opcode(Cursor *cursor, uint64_t address, State *state) {
     uint64_t length = take_leb(cursor, false);
     if (!bytes_hold(cursor->bytes, cursor->at, length)) length = cursor->bytes.size;
     uint64_t next = cursor->at + length;
@@ -144,7 +144,7 @@ static void run_extended(Cursor *cursor, uint64_t address, State *state) {
     cursor->at = next;
 }
 
-static void run_standard(Cursor *cursor, const Unit *unit, unsigned opcode, State *state) {
+static void run_standard_opcode(Cursor *cursor, const Unit *unit, unsigned opcode, State *state) {
     switch (opcode) {
     case OP_ADVANCE_PC: state->offset += take_leb(cursor, false) * unit->instruction_length; break;
     case OP_ADVANCE_LINE: state->line += (uint32_t)take_leb(cursor, true); break;
@@ -160,7 +160,7 @@ static void run_standard(Cursor *cursor, const Unit *unit, unsigned opcode, Stat
     }
 }
 
-static LineRow *run_program(Bytes section, const Unit *unit, uint64_t address) {
+static LineRow *run_line_program(Bytes section, const Unit *unit, uint64_t address) {
     LineRow *rows = NULL;
     State state = {.file = 1, .line = 1};
     for (Cursor cursor = {section, unit->program}; cursor.at < unit->end;) {
@@ -169,13 +169,13 @@ static LineRow *run_program(Bytes section, const Unit *unit, uint64_t address) {
             unsigned step = opcode - unit->opcode_base;
             state.offset += step / unit->line_range * unit->instruction_length;
             state.line += unit->line_base + step % unit->line_range;
-            add_row(unit, &state, &rows);
+            add_line_row(unit, &state, &rows);
         } else if (opcode == OP_COPY) {
-            add_row(unit, &state, &rows);
+            add_line_row(unit, &state, &rows);
         } else if (opcode == OP_EXTENDED) {
-            run_extended(&cursor, address, &state);
+            run_extended_opcode(&cursor, address, &state);
         } else {
-            run_standard(&cursor, unit, opcode, &state);
+            run_standard_opcode(&cursor, unit, opcode, &state);
         }
     }
     return rows;
@@ -187,8 +187,9 @@ LineRow *line_table_read(const Elf *cubin, const char *function) {
     if (!address || !elf_find_section(cubin, ".debug_line", &section)) return NULL;
     LineRow *rows = NULL;
     Unit unit;
-    for (Cursor cursor = {section.data, 0}; cursor.at < address && take_unit(&cursor, &unit);) {
-        if (address < unit.end) rows = run_program(section.data, &unit, address);
+    for (Cursor cursor = {section.data, 0};
+         cursor.at < address && take_line_unit(&cursor, &unit);) {
+        if (address < unit.end) rows = run_line_program(section.data, &unit, address);
         arrfree(unit.files);
         cursor.at = unit.end;
     }

@@ -16,24 +16,25 @@ static int release_of_ptx(int version) {
     return (version / 10 + 4) * 1000 + minor * 10;
 }
 
-static int distance(const Image *image, int gpu) {
+static int target_distance(const Image *image, int gpu) {
     int newer_by = image->target.number - gpu;
     return newer_by > 0 ? 1000 + newer_by : -newer_by;
 }
 
-static const Image *nearest(const Image *images, CodeKind kind, int gpu) {
+static const Image *nearest_image_of_kind(const Image *images, CodeKind kind, int gpu) {
     const Image *best = image_choose(images, kind, gpu);
     if (best) return best;
     arreach(image, images) {
-        if (image->kind == kind && (!best || distance(image, gpu) < distance(best, gpu)))
+        if (image->kind == kind &&
+            (!best || target_distance(image, gpu) < target_distance(best, gpu)))
             best = image;
     }
     return best;
 }
 
 const Image *verdict_nearest_image(const CodeModule *module, int gpu) {
-    const Image *sass = nearest(module->images, CODE_SASS, gpu);
-    return sass ? sass : nearest(module->images, CODE_PTX, gpu);
+    const Image *sass = nearest_image_of_kind(module->images, CODE_SASS, gpu);
+    return sass ? sass : nearest_image_of_kind(module->images, CODE_PTX, gpu);
 }
 
 static Verdict judge_module(const CodeModule *module, int gpu, int driver) {
@@ -58,7 +59,7 @@ static bool look_for_kernels(CodeModule *module, const Image *image, Error *erro
     return read;
 }
 
-static bool examine(CodeModule *module, Error *error) {
+static bool examine_module(CodeModule *module, Error *error) {
     if (module->content != MODULE_UNEXAMINED) return true;
     module->content = MODULE_EMPTY;
     const Image *oldest = verdict_nearest_image(module, 0); // and so the smallest
@@ -76,7 +77,7 @@ static bool judge_modules(CodeModule *modules, int gpu, int driver, double share
     Verdict first[FITS] = {[WILL_NOT_RUN].fit = WILL_NOT_RUN};
     int counts[FITS] = {0}, all = 0;
     arreach(module, modules) {
-        if (!examine(module, error)) return false;
+        if (!examine_module(module, error)) return false;
         if (module->content == MODULE_EMPTY) continue;
         Verdict own = judge_module(module, gpu, driver);
         if (!counts[own.fit]++) first[own.fit] = own;
@@ -102,7 +103,7 @@ static bool is_broad_library(const GpuCode *code) {
 
 // A program needs all its modules. A broad library keeps some for particular GPUs, and embedded
 // ones are alternatives, of which the program loads the one that suits.
-static double share_needed(const GpuCode *code) {
+static double share_of_modules_needed(const GpuCode *code) {
     if (code->embedded) return 0;
     return is_broad_library(code) ? 0.25 : 1;
 }
@@ -110,14 +111,14 @@ static double share_needed(const GpuCode *code) {
 bool verdict_has_kernels(GpuCode *code, bool *has_kernels, Error *error) {
     *has_kernels = false;
     for (ptrdiff_t i = 0; i < arrlen(code->modules) && !*has_kernels; i++) {
-        if (!examine(&code->modules[i], error)) return false;
+        if (!examine_module(&code->modules[i], error)) return false;
         *has_kernels = code->modules[i].content == MODULE_HAS_KERNELS;
     }
     return true;
 }
 
 bool verdict_reach(GpuCode *code, int gpu, int driver, Verdict *verdict, Error *error) {
-    if (!judge_modules(code->modules, gpu, driver, share_needed(code), verdict, error))
+    if (!judge_modules(code->modules, gpu, driver, share_of_modules_needed(code), verdict, error))
         return false;
 
     // A device link makes one module, so it can account for one failure.

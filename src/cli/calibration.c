@@ -37,7 +37,7 @@ double figures_value(const CardFigure *figures, const char *name) {
     return best ? best->value : 0;
 }
 
-static char *path_for(const char *device_name, Error *error) {
+static char *calibration_path(const char *device_name, Error *error) {
     char name[160];
     snprintf(name, sizeof name, "bench-%.128s", device_name);
     for (char *letter = name; *letter; letter++)
@@ -55,7 +55,7 @@ static bool write_figures(const char *path, const CardFigure *figures, Error *er
 }
 
 char *calibration_save(const char *device_name, const CardFigure *figures, Error *error) {
-    char *path = path_for(device_name, error);
+    char *path = calibration_path(device_name, error);
     Replacement file;
     if (path && file_replace_begin(&file, path, error)) {
         if (!write_figures(file.temporary, figures, error))
@@ -84,7 +84,7 @@ static void fit_pinning(Calibration *calibration, const CardFigure *figures) {
 Calibration calibration_load(const char *device_name) {
     Error unmeasured;
     Bytes file;
-    char *path = path_for(device_name, &unmeasured);
+    char *path = calibration_path(device_name, &unmeasured);
     bool found = path && file_map(path, &file, &unmeasured);
     free(path);
     if (!found) return (Calibration){0};

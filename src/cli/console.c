@@ -35,7 +35,7 @@ static void clear_progress(void) {
     progress_shows = false;
 }
 
-static void say(FILE *stream, const char *lead, const char *text) {
+static void print_message(FILE *stream, const char *lead, const char *text) {
     if (!stream) return;
     clear_progress();
     char *clean = text_clean(text, strlen(text));
@@ -46,7 +46,7 @@ static void say(FILE *stream, const char *lead, const char *text) {
 }
 
 // `kind` is "Warning", "Error" or NULL.
-static void say_as(FILE *stream, uint32_t pid, const char *kind, const char *text) {
+static void print_message_of_kind(FILE *stream, uint32_t pid, const char *kind, const char *text) {
     char lead[64];
     if (!as_nvprof)
         snprintf(lead, sizeof lead, "warpsight: ");
@@ -54,7 +54,7 @@ static void say_as(FILE *stream, uint32_t pid, const char *kind, const char *tex
         snprintf(lead, sizeof lead, pid ? "==%u== " : "======== ", pid);
     char *line = kind ? xasprintf("%c%s: %s", as_nvprof ? *kind : *kind | ' ', kind + 1, text)
                       : xstrdup(text);
-    say(stream, lead, line);
+    print_message(stream, lead, line);
     free(line);
 }
 
@@ -67,40 +67,41 @@ static void say_as(FILE *stream, uint32_t pid, const char *kind, const char *tex
 
 void console_note(const char *format, ...) {
     FORMATTED(text, format);
-    if (!as_nvprof) say_as(console_stream(), 0, NULL, text);
+    if (!as_nvprof) print_message_of_kind(console_stream(), 0, NULL, text);
 }
 
 void console_warning(const char *format, ...) {
     FORMATTED(text, format);
-    say_as(console_stream(), 0, "Warning", text);
+    print_message_of_kind(console_stream(), 0, "Warning", text);
 }
 
 // nvprof's errors go to the log like all else. warpsight's are seen even so.
-static void say_error(uint32_t pid, const char *text) {
+static void print_error_message(uint32_t pid, const char *text) {
     FILE *stream = console_stream();
-    say_as(stream, pid, "Error", text);
+    print_message_of_kind(stream, pid, "Error", text);
     if (!stream || (!as_nvprof && repeats_errors && stream != stderr && stream != stdout))
-        say_as(stderr, pid, "Error", text);
+        print_message_of_kind(stderr, pid, "Error", text);
 }
 
 int console_error(int status, const char *format, ...) {
     FORMATTED(text, format);
-    say_error(0, text);
+    print_error_message(0, text);
     return status;
 }
 
 void console_status(uint32_t pid, const char *format, ...) {
     FORMATTED(text, format);
-    say_as(console_stream(), pid, NULL, text);
+    print_message_of_kind(console_stream(), pid, NULL, text);
 }
 
 void console_notice(const Profile *profile, const Notice *notice) {
     const char *text = profile_string(profile, notice->text);
     switch (notice->level) {
     case NOTICE_NOTE: return console_note("%s", text);
-    case NOTICE_REPLAY: return say_as(console_stream(), notice->pid, NULL, text);
-    case NOTICE_WARNING: return say_as(console_stream(), notice->pid, "Warning", text);
-    default: return say_error(notice->pid, text);
+    case NOTICE_REPLAY: return print_message_of_kind(console_stream(), notice->pid, NULL, text);
+    case NOTICE_WARNING:
+        return print_message_of_kind(console_stream(), notice->pid, "Warning", text);
+    default: return print_error_message(notice->pid, text);
     }
 }
 

@@ -30,7 +30,7 @@ typedef struct {
 
 static Sweep *sweeps;
 
-static void load(Sweep *sweep, CUdevice device) {
+static void load_sweep_kernel(Sweep *sweep, CUdevice device) {
     int cache_bytes = 0;
     driver.cuDeviceGetAttribute(&cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device);
     sweep->blocks = 2 * (unsigned)cache_bytes / BLOCK_BYTES;
@@ -46,7 +46,7 @@ static void load(Sweep *sweep, CUdevice device) {
 void cache_sweep_launch(CUcontext context, CUdevice device, CUstream stream) {
     if (hmgeti(sweeps, context) < 0) {
         Sweep first = {.key = context};
-        load(&first, device);
+        load_sweep_kernel(&first, device);
         hmputs(sweeps, first);
     }
     const Sweep *sweep = hmgetp(sweeps, context);

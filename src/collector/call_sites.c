@@ -46,7 +46,7 @@ void call_sites_wake(void) {
     }
 }
 
-static void note_choice(CUpti_CallbackId id, bool wanted) {
+static void rest_function_if_passed_over(CUpti_CallbackId id, bool wanted) {
     if (id >= COUNT_OF(passed_over)) return;
     if (wanted)
         passed_over[id] = 0;
@@ -66,11 +66,11 @@ static uint64_t count_call(CUpti_CallbackId id, const CUpti_CallbackData *call) 
     return before;
 }
 
-static void sample(CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                   const CUpti_CallbackData *call) {
+static void sample_call_stack(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                              const CUpti_CallbackData *call) {
     if (call->callbackSite != CUPTI_API_EXIT || !tracing_is_running()) return;
     bool wanted = call_stack_wanted(count_call(id, call));
-    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) note_choice(id, wanted);
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) rest_function_if_passed_over(id, wanted);
     if (!wanted) return;
     Time start = cupti_now();
     if (!python_sites_request(call->correlationId)) call_stack_record(call->correlationId);
@@ -82,11 +82,11 @@ static void sample(CUpti_CallbackDomain domain, CUpti_CallbackId id,
 }
 
 static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
-    sample(CUPTI_CB_DOMAIN_DRIVER_API, id, call);
+    sample_call_stack(CUPTI_CB_DOMAIN_DRIVER_API, id, call);
 }
 
 void call_sites_on_runtime_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     // Under the runtime, the driver's calls would only show the same stacks again.
     watcher_switch(&driver_calls, false);
-    sample(CUPTI_CB_DOMAIN_RUNTIME_API, id, call);
+    sample_call_stack(CUPTI_CB_DOMAIN_RUNTIME_API, id, call);
 }

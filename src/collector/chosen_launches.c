@@ -17,7 +17,7 @@ typedef struct {
 static Choice *choices;
 static char *text;
 
-static void read_setting(void) {
+static void read_chosen_launches(void) {
     const char *setting = getenv(SETTING_ONLY_LAUNCHES);
     char *rest = text = setting ? xasprintf("%s", setting) : NULL;
     for (char *line; (line = strsep(&rest, "\n"));) {
@@ -30,7 +30,7 @@ static void read_setting(void) {
 
 const char *first_chosen_symbol(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_setting);
+    pthread_once(&once, read_chosen_launches);
     return choices ? choices->symbol : NULL;
 }
 

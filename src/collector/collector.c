@@ -86,8 +86,8 @@ static void on_profiler_stop(CUpti_CallbackId id, const CUpti_CallbackData *call
     if (call->callbackSite == CUPTI_API_ENTER) tracing_set_running(false);
 }
 
-static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                 const void *data) {
+static void CUPTIAPI on_cupti_callback(void *unused, CUpti_CallbackDomain domain,
+                                       CUpti_CallbackId id, const void *data) {
     (void)unused;
     // The collector's own launches and loads come here too.
     static _Thread_local bool inside;
@@ -108,7 +108,7 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
     errno = saved;
 }
 
-static void watch(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+static void enable_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     cupti.cuptiEnableCallback(true, subscriber, domain, id);
 }
 
@@ -118,7 +118,7 @@ static const char *loaded_cupti_path(void) {
     return library.dli_fname;
 }
 
-static bool explain(CUptiResult result, Error *error) {
+static bool explain_tracing_failure(CUptiResult result, Error *error) {
     if (cupti_obstacle(result))
         return error_set(error, "CUPTI cannot trace here (%s). %s.", cupti_result_name(result),
                          cupti_obstacle(result));
@@ -143,11 +143,11 @@ static void watch_driver_calls(const Hooks *preloaded) {
     for (size_t i = 0; i < COUNT_OF(always); i++) watcher_add(&always[i]);
     if (line_counts_wanted()) {
         launches.handle = line_counts_on_launch;
-        watch(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+        enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     } else if (counters_start()) {
         launches.handle = counters_on_launch;
         if (half_widths_wanted())
-            watch(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+            enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     }
     // These only serve findings.
     if (setting_on(SETTING_CALL_SITES)) {
@@ -159,22 +159,22 @@ static void watch_driver_calls(const Hooks *preloaded) {
     if (launches.handle) watcher_add(&launches);
 }
 
-static bool attach(const Hooks *preloaded, Error *error) {
+static bool attach_to_cupti(const Hooks *preloaded, Error *error) {
     if (!driver_library_open_for_profiling(error) || !cupti_load(error)) return false;
     debug_log(DEBUG_COLLECTOR, "loaded %s", loaded_cupti_path());
-    CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
+    CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_cupti_callback, NULL);
     if (!result) result = cupti_use_wall_clock();
     if (!result) result = tracing_start();
-    if (result) return explain(result, error);
-    watch(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-    watch(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
-    watch(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
-    watch(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+    if (result) return explain_tracing_failure(result, error);
+    enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+    enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+    enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+    enable_callback(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
     watch_driver_calls(preloaded);
     return true;
 }
 
-static void drain(void) {
+static void drain_records(void) {
     if (!active) return;
     tracing_drain();
     timed_waits_record();
@@ -205,7 +205,7 @@ static void save_queued_work_too(void) {
     save_what_is_left();
 }
 
-static void finish(void) {
+static void finish_collecting(void) {
     if (getpid() != owner) return;
     Time end = cupti_now();
     managed_queue_stop();
@@ -216,20 +216,20 @@ static void finish(void) {
 }
 
 // Before _exit or exec. It undoes nothing, as an exec may fail.
-static void finish_abruptly(bool for_good) {
+static void finish_collecting_abruptly(bool for_good) {
     (void)for_good;
     Time end = cupti_now();
     bool saved = !active || rescue_run(save_queued_work_too, (CONTEXTS_WAIT_SECONDS + 2) * 1000);
     if (saved && tracing_is_whole()) spool_end(end);
 }
 
-static void start(void) {
+static void start_collecting(void) {
     Time begin = cupti_now();
-    if (!spool_open(begin, drain)) return;
+    if (!spool_open(begin, drain_records)) return;
     owner = getpid();
     const Hooks *preloaded = dlsym(RTLD_DEFAULT, HOOKS_SYMBOL);
     Error error;
-    active = attach(preloaded, &error);
+    active = attach_to_cupti(preloaded, &error);
     debug_log(DEBUG_COLLECTOR, "%s",
               !active                ? error.message
               : tracing_is_running() ? "tracing started"
@@ -238,21 +238,21 @@ static void start(void) {
         rescue_install(save_before_dying);
     else
         spool_notice(NOTICE_ERROR, "%s The program runs on, without a profile.", error.message);
-    atexit(finish);
-    if (preloaded) preloaded->watch_endings(finish_abruptly, spool_resume);
+    atexit(finish_collecting);
+    if (preloaded) preloaded->watch_endings(finish_collecting_abruptly, spool_resume);
     put_overhead(OVERHEAD_PROFILER, begin, 0);
 }
 
-static void start_once(void) {
+static void start_collecting_once(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved = errno;
-    pthread_once(&once, start);
+    pthread_once(&once, start_collecting);
     errno = saved;
 }
 
 // The driver calls it inside cuInit, in the library that CUDA_INJECTION64_PATH names.
 EXPORTED int InitializeInjection(void) {
-    start_once();
+    start_collecting_once();
     driver_began = cupti_now();
     return true;
 }
@@ -260,7 +260,7 @@ EXPORTED int InitializeInjection(void) {
 // NVTX calls it on its first use, which may come before CUDA's, in the library that
 // NVTX_INJECTION64_PATH names.
 EXPORTED int InitializeInjectionNvtx2(void *get_export_table) {
-    start_once();
+    start_collecting_once();
     int (*forward)(void *) = active ? dlsym(cupti.library, "InitializeInjectionNvtx2") : NULL;
     if (!forward) return false;
     // Tells the launcher that ranges will follow (see Profile.totals_only).

@@ -48,14 +48,14 @@ typedef struct {
         uint32_t device, kernel, grid[3], block[3];
     } key;
     int64_t value;
-} Shape;
+} ShapeTally;
 
 // Held from the start of each launch to its end, so that none slips into the range of another.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static PlanItem *plan;
 static Counted *devices;
 static Symbol *symbols;
-static Shape *samples_by_shape;
+static ShapeTally *samples_by_shape;
 static Sample current;
 static uint32_t samples_taken;
 static _Thread_local bool sampling;
@@ -66,7 +66,7 @@ bool counters_start(void) {
     return plan != NULL;
 }
 
-static void give_up(Counted *device, CUptiResult result) {
+static void give_up_counting(Counted *device, CUptiResult result) {
     const char *cause = cupti_obstacle(result);
     if (result == CUPTI_ERROR_OUT_OF_MEMORY)
         cause = "Replay has no room to save the program's memory: use a smaller problem";
@@ -81,18 +81,18 @@ static void give_up(Counted *device, CUptiResult result) {
     range_profiler_close(&device->profiler);
 }
 
-static Counted *device_of(uint32_t id, CUcontext context) {
+static Counted *counted_device_of(uint32_t id, CUcontext context) {
     if (hmgeti(devices, id) < 0) {
         Counted device = {.key = id, .lack_told = xcalloc(arrlenu(plan), sizeof(bool))};
         sh_new_strdup(device.sets);
         CUptiResult result = chip_open_device(&device.chip, id, context);
-        if (result) give_up(&device, result);
+        if (result) give_up_counting(&device, result);
         hmputs(devices, device);
     }
     return hmgetp(devices, id);
 }
 
-static void tell_lack(Counted *device, size_t index) {
+static void tell_lack_of_counter(Counted *device, size_t index) {
     const PlanItem *item = &plan[index];
     if (item->optional || device->lack_told[index]) return;
     device->lack_told[index] = true;
@@ -102,7 +102,7 @@ static void tell_lack(Counted *device, size_t index) {
     free(near);
 }
 
-static size_t passes_of(const Counted *device, char **names) {
+static size_t passes_for_counters(const Counted *device, char **names) {
     ChipConfig config;
     CUptiResult result =
         chip_configure(&device->chip, (const char **)names, arrlenu(names), &config);
@@ -113,8 +113,8 @@ static size_t passes_of(const Counted *device, char **names) {
 
 // Takes back the counters from `kept` on if, with them, the set takes more passes than `most` or
 // cannot be read at all.
-static bool keep_within(const Counted *device, char ***names, size_t kept, size_t most) {
-    if (arrlenu(*names) == kept || passes_of(device, *names) <= most) return true;
+static bool keep_within_passes(const Counted *device, char ***names, size_t kept, size_t most) {
+    if (arrlenu(*names) == kept || passes_for_counters(device, *names) <= most) return true;
     while (arrlenu(*names) > kept) free(arrpop(*names));
     return false;
 }
@@ -125,13 +125,14 @@ static bool is_of_a_link(const PlanItem *item) {
            strstr(item->formula, "nvltx__");
 }
 
-static void add_item(Counted *device, size_t index, char ***names) {
+static void add_plan_item(Counted *device, size_t index, char ***names) {
     const PlanItem *item = &plan[index];
     size_t kept = arrlenu(*names);
     bool one_pass = setting_on(SETTING_NO_REPLAY);
-    if (!counter_plan_choose(&device->chip, item->formula, names)) return tell_lack(device, index);
+    if (!counter_plan_choose(&device->chip, item->formula, names))
+        return tell_lack_of_counter(device, index);
     if (!one_pass && !is_of_a_link(item)) return;
-    if (!keep_within(device, names, kept, one_pass ? 1 : SIZE_MAX - 1) && !item->optional)
+    if (!keep_within_passes(device, names, kept, one_pass ? 1 : SIZE_MAX - 1) && !item->optional)
         spool_notice(NOTICE_WARNING, "\"%s\" is left out: %s.", item->name,
                      one_pass ? "it needs replay, which is disabled"
                               : "PCIe and NVLink counters need a run with no other metrics");
@@ -139,7 +140,7 @@ static void add_item(Counted *device, size_t index, char ***names) {
 
 // Deals the counters into sets of one pass each, and keeps set number `pass`. A counter that needs
 // several passes by itself is alone in its set, and has its kernel replayed.
-static char **keep_pass(Counted *device, char **names, int64_t pass) {
+static char **keep_counters_of_pass(Counted *device, char **names, int64_t pass) {
     char **kept = NULL;
     for (int64_t dealt = 0; dealt <= pass; dealt++) {
         arreach(name, kept) free(*name);
@@ -147,7 +148,8 @@ static char **keep_pass(Counted *device, char **names, int64_t pass) {
         char **rest = NULL;
         arreach(name, names) {
             arrput(kept, *name);
-            if (arrlen(kept) > 1 && passes_of(device, kept) > 1) arrput(rest, arrpop(kept));
+            if (arrlen(kept) > 1 && passes_for_counters(device, kept) > 1)
+                arrput(rest, arrpop(kept));
         }
         arrfree(names);
         names = rest;
@@ -161,23 +163,24 @@ static char **keep_pass(Counted *device, char **names, int64_t pass) {
 }
 
 // NULL if there is nothing to read.
-static CounterSet *new_set(Counted *device, const char *wanted) {
+static CounterSet *new_counter_set(Counted *device, const char *wanted) {
     char **names = NULL;
     for (int links = 0; links < 2; links++)
         for (size_t i = 0; wanted[i]; i++)
-            if (wanted[i] == '1' && is_of_a_link(&plan[i]) == links) add_item(device, i, &names);
+            if (wanted[i] == '1' && is_of_a_link(&plan[i]) == links)
+                add_plan_item(device, i, &names);
     if (!arrlen(names)) return NULL;
     int64_t pass = setting_number(SETTING_PASS, UNKNOWN);
-    if (pass != UNKNOWN) names = keep_pass(device, names, pass);
+    if (pass != UNKNOWN) names = keep_counters_of_pass(device, names, pass);
     // A replayed kernel is not timed by tracing, so its duration is read too, if that is free.
-    size_t kept = arrlenu(names), passes = kept ? passes_of(device, names) : 1;
+    size_t kept = arrlenu(names), passes = kept ? passes_for_counters(device, names) : 1;
     counter_plan_choose(&device->chip, DURATION_COUNTER, &names);
-    keep_within(device, &names, kept, passes);
+    keep_within_passes(device, &names, kept, passes);
     CounterSet *set = xcalloc(1, sizeof *set);
     set->names = names;
     CUptiResult result =
         chip_configure(&device->chip, (const char **)names, arrlenu(names), &set->config);
-    if (result) return give_up(device, result), NULL;
+    if (result) return give_up_counting(device, result), NULL;
     if (set->config.passes > 1 && pass == UNKNOWN && !device->replay_told) {
         device->replay_told = true;
         spool_notice(NOTICE_REPLAY,
@@ -212,12 +215,12 @@ static bool is_collective(const Symbol *symbol) {
 }
 
 // The counters to read on this launch, or NULL.
-static const CounterSet *choose(const Sample *launch, const CUpti_CallbackData *call) {
+static const CounterSet *choose_counter_set(const Sample *launch, const CUpti_CallbackData *call) {
     const Symbol *symbol = count_launch(launch->kernel, call->symbolName);
-    Shape shape = {.key = {launch->device,
-                           launch->kernel,
-                           {launch->grid_x, launch->grid_y, launch->grid_z},
-                           {launch->block_x, launch->block_y, launch->block_z}}};
+    ShapeTally shape = {.key = {launch->device,
+                                launch->kernel,
+                                {launch->grid_x, launch->grid_y, launch->grid_z},
+                                {launch->block_x, launch->block_y, launch->block_z}}};
     shape.value = hmget(samples_by_shape, shape.key);
     if (shape.value >= setting_number(SETTING_LAUNCHES_PER_KERNEL, INT64_MAX)) return NULL;
     if (is_collective(symbol) || !launch_is_chosen(launch, call->symbolName)) return NULL;
@@ -226,10 +229,10 @@ static const CounterSet *choose(const Sample *launch, const CUpti_CallbackData *
     for (size_t i = 0; i < arrlenu(plan); i++)
         wanted[i] = '0' + scope_matches(&plan[i].scope, launch, call->symbolName, symbol->demangled,
                                         symbol->launches);
-    Counted *device = strchr(wanted, '1') ? device_of(launch->device, call->context) : NULL;
+    Counted *device = strchr(wanted, '1') ? counted_device_of(launch->device, call->context) : NULL;
     CounterSet *set = NULL;
     if (device && !device->failed) {
-        set = shgeti(device->sets, wanted) < 0 ? new_set(device, wanted)
+        set = shgeti(device->sets, wanted) < 0 ? new_counter_set(device, wanted)
                                                : shget(device->sets, wanted);
         shput(device->sets, wanted, set);
     }
@@ -249,7 +252,7 @@ static bool begin_sample(CUpti_CallbackId id, const CUpti_CallbackData *call) {
         told = true;
     }
     const CounterSet *set =
-        kernel_launch_describe(id, call, &current) ? choose(&current, call) : NULL;
+        kernel_launch_describe(id, call, &current) ? choose_counter_set(&current, call) : NULL;
     if (!set) return false;
     Counted *device = hmgetp(devices, current.device);
     if (device->profiler.context != call->context) {
@@ -263,7 +266,7 @@ static bool begin_sample(CUpti_CallbackId id, const CUpti_CallbackData *call) {
               call->symbolName, device->key, arrlenu(set->names), (size_t)set->config.passes);
     CUptiResult result = range_profiler_begin(&device->profiler, set);
     if (result)
-        give_up(device, result);
+        give_up_counting(device, result);
     else
         replayed_expect(call->correlationId);
     return !result;
@@ -293,7 +296,7 @@ static void end_sample(const CUpti_CallbackData *call) {
     if (values && !result) half_widths_put(call->symbolName, current.id);
     free(values);
     replayed_take_time(call->correlationId, cupti_now(), duration);
-    if (result) give_up(device, result);
+    if (result) give_up_counting(device, result);
     spool_put(&(Overhead){.start = (Time)*call->correlationData,
                           .end = cupti_now(),
                           .thread = (uint32_t)gettid(),

@@ -10,10 +10,10 @@
 // One end of a copy. The address of an array is 0.
 typedef struct {
     uint64_t address, bytes;
-} Span;
+} CopyEnd;
 
 // For memory that CUDA does not know, this call gives the type 0, where its singular form fails.
-static bool is_pageable(Span span) {
+static bool is_pageable(CopyEnd span) {
     CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
     unsigned type = 0;
     return span.address &&
@@ -21,16 +21,16 @@ static bool is_pageable(Span span) {
 }
 
 // The parameters of a copy that has just succeeded, or NULL.
-static const void *parameters_of(const CUpti_CallbackData *call) {
+static const void *parameters_of_copy(const CUpti_CallbackData *call) {
     bool done = call->callbackSite == CUPTI_API_EXIT && !*(CUresult *)call->functionReturnValue;
     return done && tracing_is_running() ? call->functionParams : NULL;
 }
 
 // A copy within the host has no use for pinned memory.
-static void put_host_end(const CUpti_CallbackData *call, Span one, Span other) {
+static void put_host_end(const CUpti_CallbackData *call, CopyEnd one, CopyEnd other) {
     bool first = is_pageable(one);
     if (first == is_pageable(other)) return;
-    Span host = first ? one : other;
+    CopyEnd host = first ? one : other;
     if (host.bytes)
         spool_put(&(HostBuffer){.address = host.address,
                                 .bytes = (int64_t)host.bytes,
@@ -40,10 +40,10 @@ static void put_host_end(const CUpti_CallbackData *call, Span one, Span other) {
 #define LINEAR_COPY(function, Parameters, one, other)                           \
     static void function(CUpti_CallbackId id, const CUpti_CallbackData *call) { \
         (void)id;                                                               \
-        const Parameters *copy = parameters_of(call);                           \
+        const Parameters *copy = parameters_of_copy(call);                      \
         if (copy)                                                               \
-            put_host_end(call, (Span){(uintptr_t)(one), copy->ByteCount},       \
-                         (Span){(uintptr_t)(other), copy->ByteCount});          \
+            put_host_end(call, (CopyEnd){(uintptr_t)(one), copy->ByteCount},    \
+                         (CopyEnd){(uintptr_t)(other), copy->ByteCount});       \
     }
 
 LINEAR_COPY(on_copy, cuMemcpy_params, copy->src, copy->dst)
@@ -53,10 +53,10 @@ LINEAR_COPY(on_array_upload, cuMemcpyHtoA_v2_params, copy->srcHost, 0)
 LINEAR_COPY(on_array_download, cuMemcpyAtoH_v2_params, copy->dstHost, 0)
 
 // From the first byte of a box to its last. `first_row` counts through the slices before it.
-static Span span_of_rows(uint64_t base, size_t pitch, size_t x, size_t first_row, size_t rows,
-                         size_t width) {
-    if (!base || !rows || !width) return (Span){0};
-    return (Span){base + first_row * pitch + x, (rows - 1) * pitch + width};
+static CopyEnd span_of_rows(uint64_t base, size_t pitch, size_t x, size_t first_row, size_t rows,
+                            size_t width) {
+    if (!base || !rows || !width) return (CopyEnd){0};
+    return (CopyEnd){base + first_row * pitch + x, (rows - 1) * pitch + width};
 }
 
 #define BASE_OF(copy, end)                                                             \
@@ -73,27 +73,27 @@ static Span span_of_rows(uint64_t base, size_t pitch, size_t x, size_t first_row
 
 static void on_2d_copy(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     (void)id;
-    const cuMemcpy2D_v2_params *given = parameters_of(call);
+    const cuMemcpy2D_v2_params *given = parameters_of_copy(call);
     if (given) put_host_end(call, SPAN_2D(given->pCopy, src), SPAN_2D(given->pCopy, dst));
 }
 
 static void on_3d_copy(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     (void)id;
-    const cuMemcpy3D_v2_params *given = parameters_of(call);
+    const cuMemcpy3D_v2_params *given = parameters_of_copy(call);
     if (given && given->pCopy->Depth)
         put_host_end(call, SPAN_3D(given->pCopy, src), SPAN_3D(given->pCopy, dst));
 }
 
-static void on_batch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
+static void on_batch_copy(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     (void)id;
     // How the parameters of cuMemcpyBatchAsync begin, which CUPTI 12.6 lacks.
     const struct {
         CUdeviceptr *to, *from;
         size_t *bytes, count;
-    } *batch = parameters_of(call);
+    } *batch = parameters_of_copy(call);
     for (size_t i = 0; batch && i < batch->count; i++)
-        put_host_end(call, (Span){batch->from[i], batch->bytes[i]},
-                     (Span){batch->to[i], batch->bytes[i]});
+        put_host_end(call, (CopyEnd){batch->from[i], batch->bytes[i]},
+                     (CopyEnd){batch->to[i], batch->bytes[i]});
 }
 
 void host_buffers_start(void) {
@@ -105,7 +105,7 @@ void host_buffers_start(void) {
         {.calls = "cuMemcpyAtoH_v2 cuMemcpyAtoHAsync_v2", on_array_download},
         {.calls = "cuMemcpy2D_v2 cuMemcpy2DUnaligned_v2 cuMemcpy2DAsync_v2", on_2d_copy},
         {.calls = "cuMemcpy3D_v2 cuMemcpy3DAsync_v2", on_3d_copy},
-        {.calls = "cuMemcpyBatchAsync", on_batch},
+        {.calls = "cuMemcpyBatchAsync", on_batch_copy},
     };
     for (size_t i = 0; i < COUNT_OF(watchers); i++) watcher_add(&watchers[i]);
 }

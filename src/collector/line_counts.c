@@ -18,12 +18,12 @@
 #include "record/spool.h"
 
 typedef struct {
-    struct LineKey {
+    struct CountedLineKey {
         Text file;
         uint32_t line;
     } key;
     double counts[COUNT_KINDS];
-} Line;
+} CountedLine;
 
 // Held from the start of each launch to its end, within which its module may be loaded.
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -34,7 +34,7 @@ static enum { WAITING, COUNTING, DONE } stage;
 bool line_counts_wanted(void) { return setting_on(SETTING_LINE_COUNTS) && first_chosen_symbol(); }
 
 // Empty if the cubin has no such function.
-static Bytes code_of(const Elf *elf, const char *function) {
+static Bytes code_of_function(const Elf *elf, const char *function) {
     char *name = xasprintf(".text.%s", function);
     ElfSection section;
     bool found = elf_find_section(elf, name, &section);
@@ -49,24 +49,24 @@ void line_counts_on_module(const CUpti_ModuleResourceData *module) {
     if (!elf_open(&loaded, (Bytes){(const void *)module->pCubin, module->cubinSize}, &error))
         return;
     pthread_mutex_lock(&lock);
-    if (!cubin.bytes.size && code_of(&loaded, first_chosen_symbol()).size) {
+    if (!cubin.bytes.size && code_of_function(&loaded, first_chosen_symbol()).size) {
         void *copy = memcpy(xcalloc(module->cubinSize, 1), module->pCubin, module->cubinSize);
         elf_open(&cubin, (Bytes){copy, module->cubinSize}, &error);
     }
     pthread_mutex_unlock(&lock);
 }
 
-static struct LineKey key_of(const LineRow *row) {
-    if (!row) return (struct LineKey){0};
+static struct CountedLineKey line_key_of(const LineRow *row) {
+    if (!row) return (struct CountedLineKey){0};
     bool whole = !*row->directory || *row->file == '/';
     char *path = xasprintf("%s%s%s", whole ? "" : row->directory, whole ? "" : "/", row->file);
-    struct LineKey key = {spool_text(path), row->line};
+    struct CountedLineKey key = {spool_text(path), row->line};
     free(path);
     return key;
 }
 
-static Line *sum_by_line(const CountedInstruction *instructions) {
-    Line *lines = NULL;
+static CountedLine *sum_by_line(const CountedInstruction *instructions) {
+    CountedLine *lines = NULL;
     const char *function = "";
     LineRow *rows = NULL;
     Bytes code = {0};
@@ -75,12 +75,12 @@ static Line *sum_by_line(const CountedInstruction *instructions) {
             function = instruction->function;
             arrfree(rows);
             rows = line_table_read(&cubin, function);
-            code = code_of(&cubin, function);
+            code = code_of_function(&cubin, function);
         }
         uint64_t word = 0;
         if (instruction->offset + sizeof word <= code.size)
             memcpy(&word, code.data + instruction->offset, sizeof word);
-        Line first = {.key = key_of(line_table_find(rows, instruction->offset))};
+        CountedLine first = {.key = line_key_of(line_table_find(rows, instruction->offset))};
         if (hmgeti(lines, first.key) < 0) hmputs(lines, first);
         instruction_counts_add(hmgetp(lines, first.key)->counts, instruction->sass, word);
     }
@@ -89,8 +89,8 @@ static Line *sum_by_line(const CountedInstruction *instructions) {
 }
 
 static void put_lines(const CountedInstruction *instructions) {
-    Line *lines = sum_by_line(instructions);
-    for (const Line *line = lines; line < lines + hmlen(lines); line++)
+    CountedLine *lines = sum_by_line(instructions);
+    for (const CountedLine *line = lines; line < lines + hmlen(lines); line++)
         for (Count count = 0; count < COUNT_KINDS; count++)
             if (line->counts[count] > 0)
                 spool_put(&(LineCount){.value = line->counts[count],

@@ -43,12 +43,13 @@ void python_sites_start(void) {
     PYTHON_FUNCTIONS(FIND)
 }
 
-static bool is_users(const char *file) {
+static bool is_users_python_file(const char *file) {
     return *file != '<' && !strstr(file, "-packages/") && !strstr(file, "/lib/python3");
 }
 
 // 0 unless `wanted` is NULL or accepts the string.
-static Text text_of(Object *code, const char *attribute, bool (*wanted)(const char *)) {
+static Text python_attribute_text(Object *code, const char *attribute,
+                                  bool (*wanted)(const char *)) {
     Object *value = python.PyObject_GetAttrString(code, attribute);
     const char *string = value ? python.PyUnicode_AsUTF8AndSize(value, NULL) : NULL;
     if (!string) python.PyErr_Clear();
@@ -58,14 +59,14 @@ static Text text_of(Object *code, const char *attribute, bool (*wanted)(const ch
 }
 
 // The innermost frame outside Python's library and installed packages; its `file` is 0 if none is.
-static CallSite users_frame(void) {
+static CallSite users_python_frame(void) {
     CallSite site = {0};
     Object *frame = python.PyEval_GetFrame();
     python.Py_IncRef(frame);
     while (frame && !site.file) {
         Object *code = python.PyFrame_GetCode(frame), *outer = python.PyFrame_GetBack(frame);
-        site.file = text_of(code, "co_filename", is_users);
-        if (site.file) site.function = text_of(code, "co_name", NULL);
+        site.file = python_attribute_text(code, "co_filename", is_users_python_file);
+        if (site.file) site.function = python_attribute_text(code, "co_name", NULL);
         int line = python.PyFrame_GetLineNumber(frame);
         site.line = line > 0 ? (uint32_t)line : 0;
         python.Py_DecRef(code);
@@ -78,7 +79,7 @@ static CallSite users_frame(void) {
 
 static int on_pending_call(void *unused) {
     (void)unused;
-    CallSite site = users_frame();
+    CallSite site = users_python_frame();
     pthread_mutex_lock(&lock);
     for (uint32_t i = 0; i < waiting_count && site.function; i++) {
         site.correlation = waiting[i];

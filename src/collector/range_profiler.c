@@ -4,14 +4,14 @@
 #include "base/memory.h"
 #include "base/vec.h"
 
-static CUptiResult clear_data(RangeProfiler *profiler) {
+static CUptiResult clear_counter_data(RangeProfiler *profiler) {
     CUPTI_PARAMETERS(CUpti_RangeProfiler_CounterDataImage_Initialize_Params, clear,
                      .pRangeProfilerObject = profiler->object,
                      .counterDataSize = profiler->data_size, .pCounterData = profiler->data);
     return cupti.cuptiRangeProfilerCounterDataImageInitialize(&clear);
 }
 
-static CUptiResult configure(RangeProfiler *profiler, const CounterSet *set) {
+static CUptiResult configure_range_profiler(RangeProfiler *profiler, const CounterSet *set) {
     CUPTI_PARAMETERS(CUpti_RangeProfiler_Enable_Params, enable, .ctx = profiler->context);
     CUptiResult result = cupti.cuptiRangeProfilerEnable(&enable);
     if (result) return result;
@@ -25,7 +25,7 @@ static CUptiResult configure(RangeProfiler *profiler, const CounterSet *set) {
     if ((result = cupti.cuptiRangeProfilerGetCounterDataSize(&size))) return result;
     profiler->data_size = size.counterDataSize;
     profiler->data = xcalloc(profiler->data_size, 1);
-    if ((result = clear_data(profiler))) return result;
+    if ((result = clear_counter_data(profiler))) return result;
 
     CUPTI_PARAMETERS(CUpti_RangeProfiler_SetConfig_Params, config,
                      .pRangeProfilerObject = profiler->object, .configSize = set->config.size,
@@ -39,7 +39,7 @@ static CUptiResult configure(RangeProfiler *profiler, const CounterSet *set) {
 CUptiResult range_profiler_begin(RangeProfiler *profiler, const CounterSet *set) {
     if (profiler->set != set) {
         range_profiler_close(profiler);
-        CUptiResult result = configure(profiler, set);
+        CUptiResult result = configure_range_profiler(profiler, set);
         if (result) return result;
     }
     CUPTI_PARAMETERS(CUpti_RangeProfiler_Start_Params, start,
@@ -47,7 +47,7 @@ CUptiResult range_profiler_begin(RangeProfiler *profiler, const CounterSet *set)
     return cupti.cuptiRangeProfilerStart(&start);
 }
 
-static CUptiResult evaluate(const RangeProfiler *profiler, double **values) {
+static CUptiResult evaluate_counters(const RangeProfiler *profiler, double **values) {
     const CounterSet *set = profiler->set;
     *values = xcalloc(arrlenu(set->names), sizeof **values);
     CUPTI_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, range,
@@ -70,8 +70,8 @@ CUptiResult range_profiler_end(RangeProfiler *profiler, double **values) {
     CUptiResult result = cupti.cuptiRangeProfilerStop(&stop);
     if (!result) result = cupti.cuptiRangeProfilerDecodeData(&decode);
     if (!result) result = cupti.cuptiRangeProfilerGetCounterDataInfo(&decoded);
-    if (!result && decoded.numTotalRanges) result = evaluate(profiler, values);
-    return result ? result : clear_data(profiler);
+    if (!result && decoded.numTotalRanges) result = evaluate_counters(profiler, values);
+    return result ? result : clear_counter_data(profiler);
 }
 
 void range_profiler_close(RangeProfiler *profiler) {

@@ -23,7 +23,7 @@ void replayed_expect(uint32_t correlation) {
     pthread_mutex_unlock(&lock);
 }
 
-static void put_if_whole(Halves *halves) {
+static void put_replayed_if_whole(Halves *halves) {
     if (!halves->has_kernel || !halves->has_time) return;
     halves->kernel.start = halves->start;
     halves->kernel.end = halves->end;
@@ -39,7 +39,7 @@ bool replayed_take_kernel(const Kernel *kernel) {
     if (expected) {
         halves->kernel = *kernel;
         halves->has_kernel = true;
-        put_if_whole(halves);
+        put_replayed_if_whole(halves);
     }
     pthread_mutex_unlock(&lock);
     return expected;
@@ -52,7 +52,7 @@ void replayed_take_time(uint32_t correlation, Time end, Time duration) {
         halves->start = duration < 0 ? TIME_UNKNOWN : end - duration;
         halves->end = duration < 0 ? TIME_UNKNOWN : end;
         halves->has_time = true;
-        put_if_whole(halves);
+        put_replayed_if_whole(halves);
     }
     pthread_mutex_unlock(&lock);
 }

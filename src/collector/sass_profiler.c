@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 
-static CUptiResult configure(SassProfiler *profiler) {
+static CUptiResult configure_sass_profiler(SassProfiler *profiler) {
     CUPTI_PARAMETERS(CUpti_Device_GetChipName_Params, chip, .deviceIndex = profiler->device);
     CUptiResult result = cupti_start_profiler();
     if (result || (result = cupti.cuptiDeviceGetChipName(&chip))) return result;
@@ -28,23 +28,24 @@ static CUptiResult configure(SassProfiler *profiler) {
 CUptiResult sass_profiler_begin(SassProfiler *profiler) {
     CUPTI_PARAMETERS(CUpti_SassMetricsEnable_Params, enable, .ctx = profiler->context,
                      .enableLazyPatching = true);
-    CUptiResult result = configure(profiler);
+    CUptiResult result = configure_sass_profiler(profiler);
     return result ? result : cupti.cuptiSassMetricsEnable(&enable);
 }
 
-static int by_place(const void *left, const void *right) {
+static int by_function_and_offset(const void *left, const void *right) {
     const CUpti_SassMetrics_Data *a = left, *b = right;
     int order = strcmp(a->functionName, b->functionName);
     return order ? order : COMPARE(a->pcOffset, b->pcOffset);
 }
 
 // An instruction's metrics may come in several records.
-static CountedInstruction *decode(const SassProfiler *profiler, CUpti_SassMetrics_Data *records,
-                                  size_t count, size_t values) {
+static CountedInstruction *decode_sass_records(const SassProfiler *profiler,
+                                               CUpti_SassMetrics_Data *records, size_t count,
+                                               size_t values) {
     CountedInstruction *all = NULL;
-    qsort(records, count, sizeof *records, by_place);
+    qsort(records, count, sizeof *records, by_function_and_offset);
     for (const CUpti_SassMetrics_Data *data = records; data < records + count; data++) {
-        if (data == records || by_place(data - 1, data))
+        if (data == records || by_function_and_offset(data - 1, data))
             arrput(all, ((CountedInstruction){data->functionName, data->pcOffset, {0}}));
         for (size_t i = 0; i < values; i++)
             for (SassMetric metric = 0; metric < SASS_METRICS; metric++)
@@ -71,7 +72,7 @@ CUptiResult sass_profiler_read(const SassProfiler *profiler, CountedInstruction 
                      .numOfPatchedInstructionRecords = count, .numOfInstances = each,
                      .pMetricsData = data);
     result = cupti.cuptiSassMetricsFlushData(&flush);
-    if (!result) *instructions = decode(profiler, data, count, each);
+    if (!result) *instructions = decode_sass_records(profiler, data, count, each);
     free(values);
     free(data);
     return result;

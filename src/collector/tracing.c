@@ -17,7 +17,7 @@ static atomic_bool running, managed_ready, has_gaps, taken_over;
 // So that the last flush waits for buffers that another thread is still handing in.
 static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
 
-static CUptiResult switch_kind(CUpti_ActivityKind kind, bool on) {
+static CUptiResult switch_activity_kind(CUpti_ActivityKind kind, bool on) {
     return (on ? cupti.cuptiActivityEnable : cupti.cuptiActivityDisable)(kind);
 }
 
@@ -27,7 +27,7 @@ static bool is_in_the_summary(CUpti_ActivityKind kind) {
 }
 
 // The kinds that cudaProfilerStart and cudaProfilerStop switch.
-static CUptiResult switch_kinds(bool on) {
+static CUptiResult switch_activity_kinds(bool on) {
     bool work = !setting_on(SETTING_NO_GPU_WORK), serial = setting_on(SETTING_SERIAL_KERNELS);
     const struct {
         CUpti_ActivityKind kind;
@@ -48,7 +48,8 @@ static CUptiResult switch_kinds(bool on) {
         {CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, managed_ready},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        CUptiResult result = kinds[i].wanted ? switch_kind(kinds[i].kind, on) : CUPTI_SUCCESS;
+        CUptiResult result =
+            kinds[i].wanted ? switch_activity_kind(kinds[i].kind, on) : CUPTI_SUCCESS;
         // A profile can do without any kind but the first.
         if (result && i == 0) return result;
         if (!result || !on) continue;
@@ -73,15 +74,16 @@ CUptiResult tracing_start(void) {
     // These describe things that outlive a pause.
     static const CUpti_ActivityKind always[] = {
         CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM, CUPTI_ACTIVITY_KIND_NAME};
-    for (size_t i = 0; i < COUNT_OF(always) && !result; i++) result = switch_kind(always[i], true);
+    for (size_t i = 0; i < COUNT_OF(always) && !result; i++)
+        result = switch_activity_kind(always[i], true);
     running = !setting_on(SETTING_PAUSED);
-    return result || !running ? result : switch_kinds(true);
+    return result || !running ? result : switch_activity_kinds(true);
 }
 
 void tracing_set_running(bool now_running) {
     if (atomic_exchange(&running, now_running) == now_running) return;
     debug_log(DEBUG_COLLECTOR, "tracing %s", now_running ? "resumed" : "paused");
-    switch_kinds(now_running);
+    switch_activity_kinds(now_running);
 }
 
 bool tracing_is_running(void) { return running; }
@@ -99,7 +101,8 @@ void tracing_add_managed(void) {
             .enable = true};
     CUptiResult result =
         cupti.cuptiActivityConfigureUnifiedMemoryCounter(counters, COUNT_OF(kinds));
-    if (!result && running) result = switch_kind(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, true);
+    if (!result && running)
+        result = switch_activity_kind(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, true);
     managed_ready = !result;
     if (!result) spool_put(&(Watch){.kind = WATCH_MANAGED});
     if (result)
@@ -131,11 +134,11 @@ static bool buffers_were_taken_over(void) {
     activity_ignore_this_thread();
     unsigned before = buffers_returned();
     int devices;
-    bool called =
-        !switch_kind(CUPTI_ACTIVITY_KIND_DRIVER, true) && !driver.cuDeviceGetCount(&devices);
+    bool called = !switch_activity_kind(CUPTI_ACTIVITY_KIND_DRIVER, true) &&
+                  !driver.cuDeviceGetCount(&devices);
     cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     if (!running || setting_on(SETTING_NO_DRIVER_CALLS))
-        switch_kind(CUPTI_ACTIVITY_KIND_DRIVER, false);
+        switch_activity_kind(CUPTI_ACTIVITY_KIND_DRIVER, false);
     return called && buffers_returned() == before;
 }
 

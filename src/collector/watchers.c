@@ -25,7 +25,7 @@ void watchers_start(CUpti_SubscriberHandle subscriber) {
             names[id] = NULL;
 }
 
-static bool is_listed(const char *name, const char *list) {
+static bool call_is_listed(const char *name, const char *list) {
     for (size_t length; (length = strcspn(list, " ")); list += length + (list[length] == ' ')) {
         bool whole = list[length - 1] == '$';
         if (!strncmp(name, list, length - whole) && !(whole && name[length - 1])) return true;
@@ -37,7 +37,7 @@ void watcher_add(Watcher *watcher) {
     watcher->bit = 1U << watcher_count;
     watchers[watcher_count++] = watcher;
     for (CUpti_CallbackId id = 1; id < MOST_CALLS; id++) {
-        if (!names[id] || !is_listed(names[id], watcher->calls)) continue;
+        if (!names[id] || !call_is_listed(names[id], watcher->calls)) continue;
         wanted_by[id] |= watcher->bit;
         arrput(watcher->ids, id);
     }

@@ -13,7 +13,7 @@ struct ChipCounter {
     CUpti_MetricType value;
 };
 
-static CUptiResult open_host(const Chip *chip, CUpti_Profiler_Host_Object **host) {
+static CUptiResult open_profiler_host(const Chip *chip, CUpti_Profiler_Host_Object **host) {
     CUPTI_PARAMETERS(CUpti_Profiler_Host_Initialize_Params, open,
                      .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER, .pChipName = chip->name,
                      .pCounterAvailabilityImage = chip->availability);
@@ -22,7 +22,7 @@ static CUptiResult open_host(const Chip *chip, CUpti_Profiler_Host_Object **host
     return result;
 }
 
-static void close_host(CUpti_Profiler_Host_Object *host) {
+static void close_profiler_host(CUpti_Profiler_Host_Object *host) {
     CUPTI_PARAMETERS(CUpti_Profiler_Host_Deinitialize_Params, close, .pHostObject = host);
     if (host) cupti.cuptiProfilerHostDeinitialize(&close);
 }
@@ -31,7 +31,7 @@ CUptiResult chip_open(Chip *chip, const char *name, uint8_t *availability) {
     *chip = (Chip){.name = name, .availability = availability};
     sh_new_arena(chip->counters);
     cupti_load_perfworks();
-    CUptiResult result = open_host(chip, &chip->catalogue);
+    CUptiResult result = open_profiler_host(chip, &chip->catalogue);
     for (CUpti_MetricType type = 0; type < CUPTI_METRIC_TYPE__COUNT && !result; type++) {
         CUPTI_PARAMETERS(CUpti_Profiler_Host_GetBaseMetrics_Params, list,
                          .pHostObject = chip->catalogue, .metricType = type);
@@ -58,7 +58,7 @@ CUptiResult chip_open_device(Chip *chip, unsigned device, CUcontext context) {
 }
 
 void chip_close(Chip *chip) {
-    close_host(chip->catalogue);
+    close_profiler_host(chip->catalogue);
     shfree(chip->counters);
     free(chip->availability);
     *chip = (Chip){0};
@@ -72,7 +72,7 @@ static const char *usual_suffix(CUpti_MetricType type) {
 }
 
 // The suffixes that a name takes, such as ".sum.per_second"; none if the chip lacks it.
-static const char **suffixes_of(Chip *chip, const char *base, size_t *count) {
+static const char **counter_suffixes_of(Chip *chip, const char *base, size_t *count) {
     const struct ChipCounter *counter = shgetp_null(chip->counters, base);
     *count = 0;
     if (!counter) return NULL;
@@ -85,14 +85,14 @@ static const char **suffixes_of(Chip *chip, const char *base, size_t *count) {
     return list.ppSubMetrics;
 }
 
-static char *base_of(const char *counter) {
+static char *counter_base_name(const char *counter) {
     return xasprintf("%.*s", (int)strcspn(counter, "."), counter);
 }
 
 bool chip_has(Chip *chip, const char *counter) {
-    char *base = base_of(counter);
+    char *base = counter_base_name(counter);
     size_t count;
-    const char **suffixes = suffixes_of(chip, base, &count);
+    const char **suffixes = counter_suffixes_of(chip, base, &count);
     bool found = false;
     for (size_t i = 0; i < count && !found; i++)
         found = strcmp(suffixes[i], counter + strlen(base)) == 0;
@@ -106,14 +106,14 @@ bool chip_look_up(void *chip, const char *counter, double *value) {
 }
 
 char *chip_suggest(Chip *chip, const char *counter) {
-    char *base = base_of(counter);
+    char *base = counter_base_name(counter);
     Suggestion name = {.word = base}, suffix = {.word = counter + strlen(base)};
     for (ptrdiff_t i = 0; i < shlen(chip->counters); i++)
         text_suggest(&name, chip->counters[i].key);
     free(base);
     if (!name.best) return NULL;
     size_t count;
-    const char **suffixes = suffixes_of(chip, name.best, &count);
+    const char **suffixes = counter_suffixes_of(chip, name.best, &count);
     for (size_t i = 0; i < count; i++) text_suggest(&suffix, suffixes[i]);
     return xasprintf("%s%s", name.best,
                      suffix.best ? suffix.best : usual_suffix(shget(chip->counters, name.best)));
@@ -122,7 +122,7 @@ char *chip_suggest(Chip *chip, const char *counter) {
 CUptiResult chip_configure(const Chip *chip, const char **counters, size_t count,
                            ChipConfig *config) {
     *config = (ChipConfig){0};
-    CUptiResult result = open_host(chip, &config->host);
+    CUptiResult result = open_profiler_host(chip, &config->host);
     CUPTI_PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add, .pHostObject = config->host,
                      .ppMetricNames = counters, .numMetrics = count);
     CUPTI_PARAMETERS(CUpti_Profiler_Host_GetConfigImageSize_Params, size,
@@ -144,7 +144,7 @@ CUptiResult chip_configure(const Chip *chip, const char **counters, size_t count
 }
 
 void chip_config_free(ChipConfig *config) {
-    close_host(config->host);
+    close_profiler_host(config->host);
     free(config->image);
     *config = (ChipConfig){0};
 }

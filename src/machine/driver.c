@@ -16,7 +16,7 @@
 // A very old driver lacks some functions.
 #define CALL(name, ...) (driver.name ? driver.name(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
 
-static GpuStatus fail(GpuStatus status, Error *why, const char *reason) {
+static GpuStatus status_with_reason(GpuStatus status, Error *why, const char *reason) {
     error_set(why, "%s", reason);
     return status;
 }
@@ -24,23 +24,25 @@ static GpuStatus fail(GpuStatus status, Error *why, const char *reason) {
 static GpuStatus explain_no_device(Error *why) {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     if (!system_access(R_OK | W_OK, "/dev/nvidiactl") && errno == EACCES)
-        return fail(GPU_NO_PERMISSION, why, "this user may not open /dev/nvidiactl");
-    if (!visible) return fail(GPU_NO_DEVICE, why, "the NVIDIA driver finds no GPU");
+        return status_with_reason(GPU_NO_PERMISSION, why, "this user may not open /dev/nvidiactl");
+    if (!visible) return status_with_reason(GPU_NO_DEVICE, why, "the NVIDIA driver finds no GPU");
     error_set(why, "CUDA_VISIBLE_DEVICES=\"%.200s\" hides every GPU", visible);
     return GPU_HIDDEN;
 }
 
-static GpuStatus explain(CUresult result, Error *why) {
+static GpuStatus explain_driver_result(CUresult result, Error *why) {
     const char *text = NULL;
     switch (result) {
     case CUDA_SUCCESS: return GPU_USABLE;
     case CUDA_ERROR_STUB_LIBRARY:
-        return fail(GPU_STUB_DRIVER, why, "libcuda.so.1 is the toolkit's stub, not a driver");
+        return status_with_reason(GPU_STUB_DRIVER, why,
+                                  "libcuda.so.1 is the toolkit's stub, not a driver");
     case CUDA_ERROR_NO_DEVICE:
     case CUDA_ERROR_INVALID_DEVICE: return explain_no_device(why);
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
     case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
-        return fail(GPU_DRIVER_MISMATCH, why, "libcuda.so.1 does not match the kernel's driver");
+        return status_with_reason(GPU_DRIVER_MISMATCH, why,
+                                  "libcuda.so.1 does not match the kernel's driver");
     default:
         if (CALL(cuGetErrorString, result, &text) != CUDA_SUCCESS) text = NULL;
         error_set(why, "the driver does not start: %s (error %d)", text ? text : "unknown", result);
@@ -53,17 +55,17 @@ GpuStatus driver_open(int *version, Error *why) {
     if (!driver_library_open()) {
         const char *cause = dlerror();
         if (strstr(cause, "libcuda.so.1: cannot open shared object file"))
-            return fail(GPU_NO_DRIVER, why, "no NVIDIA driver is installed");
+            return status_with_reason(GPU_NO_DRIVER, why, "no NVIDIA driver is installed");
         error_set(why, "the driver does not load: %s", cause);
         return GPU_DRIVER_FAILED;
     }
     CUresult result = CALL(cuDriverGetVersion, version);
     if (result != CUDA_SUCCESS) *version = 0;
-    return explain(result, why);
+    return explain_driver_result(result, why);
 }
 
 // The driver starts threads, which must not take the signals that are meant for this one.
-static CUresult start(void) {
+static CUresult start_driver(void) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -81,7 +83,7 @@ static void format_uuid(char *text, const CUuuid *uuid, const char *name) {
     }
 }
 
-static Gpu describe(int ordinal) {
+static Gpu describe_device(int ordinal) {
     Gpu gpu = {.ordinal = ordinal};
     CUdevice device = ordinal;
     CUuuid uuid;
@@ -103,16 +105,16 @@ static Gpu describe(int ordinal) {
 GpuStatus driver_gpus(Gpu **gpus, Error *why) {
     int version, count = 0, prohibited = 0;
     GpuStatus status = driver_open(&version, why);
-    if (status == GPU_USABLE) status = explain(start(), why);
-    if (status == GPU_USABLE) status = explain(CALL(cuDeviceGetCount, &count), why);
+    if (status == GPU_USABLE) status = explain_driver_result(start_driver(), why);
+    if (status == GPU_USABLE) status = explain_driver_result(CALL(cuDeviceGetCount, &count), why);
     if (status != GPU_USABLE) return status;
     if (!count) return explain_no_device(why);
     for (int ordinal = 0; ordinal < count; ordinal++) {
-        arrput(*gpus, describe(ordinal));
+        arrput(*gpus, describe_device(ordinal));
         prohibited += arrlast(*gpus).compute_mode == COMPUTE_PROHIBITED;
     }
     if (prohibited < count) return GPU_USABLE;
-    return fail(GPU_PROHIBITED, why, "the GPU's compute mode is \"prohibited\"");
+    return status_with_reason(GPU_PROHIBITED, why, "the GPU's compute mode is \"prohibited\"");
 }
 
 int driver_attribute(const Gpu *gpu, int attribute) {

@@ -36,7 +36,7 @@ static int count_nvlinks(const Endpoint *a, const Endpoint *b) {
     return topology_nvlinks(a, b) + (a_switched < b_switched ? a_switched : b_switched);
 }
 
-static Pair conclude(Pair pair, Direct direct, const char *reason) {
+static Pair pair_with_verdict(Pair pair, Direct direct, const char *reason) {
     pair.direct = direct;
     pair.reason = reason;
     return pair;
@@ -68,38 +68,45 @@ static Pair judge_peers(Pair pair, const Endpoint *a, const Endpoint *b) {
         status =
             NVML_AMOUNT(nvmlDeviceGetP2PStatus, a->handle, b->handle, NVML_P2P_CAPS_INDEX_READ);
     const char *refusal = driver_refusal(status, pair.path);
-    if (refusal) return conclude(pair, DIRECT_NO, refusal);
-    if (pair.path == PATH_NVLINK) return conclude(pair, DIRECT_YES, "NVLink joins them");
-    if (a->iommu_translates || b->iommu_translates) return conclude(pair, DIRECT_NO, IOMMU_REASON);
+    if (refusal) return pair_with_verdict(pair, DIRECT_NO, refusal);
+    if (pair.path == PATH_NVLINK) return pair_with_verdict(pair, DIRECT_YES, "NVLink joins them");
+    if (a->iommu_translates || b->iommu_translates)
+        return pair_with_verdict(pair, DIRECT_NO, IOMMU_REASON);
     if (status == NVML_P2P_STATUS_OK)
-        return conclude(pair, DIRECT_YES,
-                        crosses_roots(pair.path)
-                            ? "the driver allows it, but it crosses root complexes and may be slow"
-                            : "the driver allows it over PCIe");
-    if (pair.path == PATH_UNKNOWN) return conclude(pair, DIRECT_UNKNOWN, path_meaning(pair.path));
+        return pair_with_verdict(
+            pair, DIRECT_YES,
+            crosses_roots(pair.path)
+                ? "the driver allows it, but it crosses root complexes and may be slow"
+                : "the driver allows it over PCIe");
+    if (pair.path == PATH_UNKNOWN)
+        return pair_with_verdict(pair, DIRECT_UNKNOWN, path_meaning(pair.path));
     if (crosses_roots(pair.path))
-        return conclude(pair, DIRECT_NO, "they are under different root complexes");
-    return conclude(pair, DIRECT_YES, "they share a root complex; the driver could not be asked");
+        return pair_with_verdict(pair, DIRECT_NO, "they are under different root complexes");
+    return pair_with_verdict(pair, DIRECT_YES,
+                             "they share a root complex; the driver could not be asked");
 }
 
 static Pair judge_rdma(Pair pair, const Topology *topology, const Endpoint *gpu,
                        const Endpoint *nic) {
-    if (!nic->rdma) return conclude(pair, DIRECT_NO, "the network card has no RDMA device");
+    if (!nic->rdma)
+        return pair_with_verdict(pair, DIRECT_NO, "the network card has no RDMA device");
     if (strstr(gpu->name, "GeForce"))
-        return conclude(pair, DIRECT_NO, "GeForce cards do not offer GPUDirect RDMA");
+        return pair_with_verdict(pair, DIRECT_NO, "GeForce cards do not offer GPUDirect RDMA");
     if (crosses_roots(pair.path))
-        return conclude(pair, DIRECT_NO, "they are under different root complexes");
+        return pair_with_verdict(pair, DIRECT_NO, "they are under different root complexes");
     if (!topology->peer_memory_module && !topology->dma_buf)
-        return conclude(pair, DIRECT_NO,
-                        "there is no peer-memory module and no DMA-BUF; run `modprobe "
-                        "nvidia-peermem`, or use the open kernel modules on Linux 5.12 or later");
+        return pair_with_verdict(
+            pair, DIRECT_NO,
+            "there is no peer-memory module and no DMA-BUF; run `modprobe "
+            "nvidia-peermem`, or use the open kernel modules on Linux 5.12 or later");
     if (gpu->iommu_translates || nic->iommu_translates)
-        return conclude(pair, DIRECT_NO, IOMMU_REASON);
-    if (pair.path == PATH_UNKNOWN) return conclude(pair, DIRECT_UNKNOWN, path_meaning(pair.path));
-    return conclude(pair, DIRECT_YES,
-                    pair.path == PATH_PHB
-                        ? "they share a root complex, but no switch, so it may be slow"
-                        : "they share a PCIe switch");
+        return pair_with_verdict(pair, DIRECT_NO, IOMMU_REASON);
+    if (pair.path == PATH_UNKNOWN)
+        return pair_with_verdict(pair, DIRECT_UNKNOWN, path_meaning(pair.path));
+    return pair_with_verdict(pair, DIRECT_YES,
+                             pair.path == PATH_PHB
+                                 ? "they share a root complex, but no switch, so it may be slow"
+                                 : "they share a PCIe switch");
 }
 
 Pair gpudirect_judge(const Topology *topology, const Endpoint *gpu, const Endpoint *other) {

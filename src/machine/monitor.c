@@ -90,7 +90,7 @@ static void read_processes(Monitor *monitor, bool graphics) {
     free(found);
 }
 
-static int largest_first(const void *a, const void *b) {
+static int largest_process_first(const void *a, const void *b) {
     const GpuProcess *left = a, *right = b;
     if (left->memory_bytes == right->memory_bytes) return COMPARE(left->pid, right->pid);
     return COMPARE(right->memory_bytes, left->memory_bytes);
@@ -141,7 +141,7 @@ static void read_sensors(Monitor *monitor, Reading *reading) {
     gauges[GAUGE_PCIE_OUT] = read_traffic(monitor, NVML_PCIE_UTIL_TX_BYTES);
 }
 
-static bool says_anything(const Reading *reading) {
+static bool reading_says_anything(const Reading *reading) {
     for (Gauge gauge = 0; gauge < GAUGES; gauge++)
         if (reading->gauges[gauge] >= 0) return true;
     return false;
@@ -159,7 +159,7 @@ void monitor_sample(Monitor *monitor) {
     nvmlReturn_t result =
         gpu->handle ? read_memory(gpu->handle, reading.gauges) : NVML_ERROR_GPU_IS_LOST;
     if (result != NVML_ERROR_GPU_IS_LOST) read_sensors(monitor, &reading);
-    reading.lost = result != NVML_ERROR_NOT_SUPPORTED && !says_anything(&reading);
+    reading.lost = result != NVML_ERROR_NOT_SUPPORTED && !reading_says_anything(&reading);
     monitor->reading = reading;
     if (reading.lost) {
         gpu->handle = NULL;
@@ -167,7 +167,7 @@ void monitor_sample(Monitor *monitor) {
     }
     read_processes(monitor, false);
     read_processes(monitor, true);
-    arrsort(monitor->processes, largest_first);
+    arrsort(monitor->processes, largest_process_first);
 }
 
 void monitor_free(Monitor *monitor) { forget_processes(monitor); }

@@ -10,7 +10,7 @@
 
 NvmlFunctions nvml_functions;
 
-static bool start(Error *why) {
+static bool start_nvml(Error *why) {
     void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
     if (!library) return error_set(why, "no NVIDIA driver is installed (no libnvidia-ml.so.1)");
 #define RESOLVE(name, parameters) nvml_functions.name = dlsym(library, #name);
@@ -26,7 +26,7 @@ void nvml_format_bus_id(const nvmlPciInfo_t *pci, char bus_id[static 32]) {
     snprintf(bus_id, 32, "%04x:%02x:%02x.0", pci->domain, pci->bus, pci->device);
 }
 
-static NvmlGpu identify(unsigned index, nvmlDevice_t handle) {
+static NvmlGpu identify_gpu(unsigned index, nvmlDevice_t handle) {
     NvmlGpu gpu = {.index = (int)index, .handle = handle};
     if (NVML(nvmlDeviceGetName, handle, gpu.name, sizeof gpu.name - 1)) gpu.name[0] = '\0';
     if (NVML(nvmlDeviceGetUUID, handle, gpu.uuid, sizeof gpu.uuid - 1)) gpu.uuid[0] = '\0';
@@ -34,7 +34,7 @@ static NvmlGpu identify(unsigned index, nvmlDevice_t handle) {
 }
 
 bool nvml_gpus(NvmlGpu **gpus, Error *why) {
-    if (!start(why)) return false;
+    if (!start_nvml(why)) return false;
     unsigned count = 0;
     if (NVML(nvmlDeviceGetCount_v2, &count) != NVML_SUCCESS || !count)
         return error_set(why, "the NVIDIA driver finds no GPU");
@@ -43,7 +43,7 @@ bool nvml_gpus(NvmlGpu **gpus, Error *why) {
         nvmlDevice_t handle;
         nvmlPciInfo_t pci;
         if (NVML(nvmlDeviceGetHandleByIndex_v2, index, &handle) == NVML_SUCCESS) {
-            gpu = identify(index, handle);
+            gpu = identify_gpu(index, handle);
             if (NVML(nvmlDeviceGetPciInfo_v3, handle, &pci) == NVML_SUCCESS)
                 nvml_format_bus_id(&pci, gpu.bus_id);
         }
@@ -85,7 +85,7 @@ MigMode nvml_mig_instances(nvmlDevice_t gpu, NvmlGpu **instances) {
     for (unsigned slot = 0; slot < slots; slot++) {
         nvmlDevice_t instance;
         if (NVML(nvmlDeviceGetMigDeviceHandleByIndex, gpu, slot, &instance) == NVML_SUCCESS)
-            arrput(*instances, identify(slot, instance));
+            arrput(*instances, identify_gpu(slot, instance));
     }
     return MIG_ON;
 }

@@ -3,16 +3,16 @@
 
 #include <cuda.h>
 
-static int64_t product(int64_t a, int64_t b) { return a > 0 && b > 0 ? a * b : -1; }
+static int64_t product_if_known(int64_t a, int64_t b) { return a > 0 && b > 0 ? a * b : -1; }
 
 // Memory moves data twice a clock, and a fused multiply-add counts as two operations.
 static Properties with_peaks(Properties known) {
     const Architecture *sm = known.architecture = architecture_find(known.major, known.minor);
-    int64_t lane_flops = product(2000LL * known.clock_khz, known.sm_count);
-    known.fp32_flops = product(lane_flops, sm ? sm->fp32_lanes : -1);
-    known.fp64_flops = product(lane_flops, sm ? sm->fp64_lanes : -1);
+    int64_t lane_flops = product_if_known(2000LL * known.clock_khz, known.sm_count);
+    known.fp32_flops = product_if_known(lane_flops, sm ? sm->fp32_lanes : -1);
+    known.fp64_flops = product_if_known(lane_flops, sm ? sm->fp64_lanes : -1);
     known.memory_bytes_per_second =
-        product(2000LL * known.memory_clock_khz, known.memory_bus_bits / 8);
+        product_if_known(2000LL * known.memory_clock_khz, known.memory_bus_bits / 8);
     return known;
 }
 

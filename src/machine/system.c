@@ -12,7 +12,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 
-static SystemText locate(const char *format, va_list arguments) {
+static SystemText path_under_sysroot(const char *format, va_list arguments) {
     const char *root = getenv("WARPSIGHT_SYSROOT");
     SystemText path;
     int used = snprintf(path.text, sizeof path.text, "%.2048s", root ? root : "");
@@ -20,13 +20,13 @@ static SystemText locate(const char *format, va_list arguments) {
     return path;
 }
 
-#define LOCATE(path, format)                     \
-    va_list arguments;                           \
-    va_start(arguments, format);                 \
-    SystemText path = locate(format, arguments); \
+#define LOCATE(path, format)                                 \
+    va_list arguments;                                       \
+    va_start(arguments, format);                             \
+    SystemText path = path_under_sysroot(format, arguments); \
     va_end(arguments)
 
-static SystemText read_file(const char *path) {
+static SystemText read_system_file(const char *path) {
     SystemText content = {""};
     FILE *file = fopen(path, "re");
     if (!file) return content;
@@ -39,12 +39,12 @@ static SystemText read_file(const char *path) {
 
 SystemText system_read(const char *format, ...) {
     LOCATE(path, format);
-    return read_file(path.text);
+    return read_system_file(path.text);
 }
 
 long system_number(const char *format, ...) {
     LOCATE(path, format);
-    SystemText content = read_file(path.text);
+    SystemText content = read_system_file(path.text);
     char *end;
     long number = strtol(content.text, &end, 0);
     return end == content.text ? -1 : number;

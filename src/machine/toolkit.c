@@ -10,7 +10,7 @@
 #include "version.h"
 
 // The folder above the one that holds a file.
-static char *grandparent(const char *path) {
+static char *grandparent_folder(const char *path) {
     char *folder = xstrdup(path);
     for (int up = 0; up < 2 && strrchr(folder, '/'); up++) *strrchr(folder, '/') = '\0';
     return folder;
@@ -18,7 +18,7 @@ static char *grandparent(const char *path) {
 
 // Links are resolved because nvcc looks for its headers beside the name that it was run by. A link
 // to a program of another name is a wrapper, such as ccache, which needs the link's name.
-static void offer(Toolkit **toolkits, const char *origin, char *candidate) {
+static void add_toolkit_of_nvcc(Toolkit **toolkits, const char *origin, char *candidate) {
     char *found = file_find_program(candidate);
     char *nvcc = found ? realpath(found, NULL) : NULL;
     if (nvcc && strcmp(basename(nvcc), "nvcc") != 0) free(nvcc), nvcc = xstrdup(found);
@@ -28,31 +28,32 @@ static void offer(Toolkit **toolkits, const char *origin, char *candidate) {
         if (nvcc && strcmp(known->nvcc, nvcc) == 0) free(nvcc), nvcc = NULL;
     }
     if (nvcc)
-        arrput(*toolkits, ((Toolkit){.root = grandparent(nvcc), .nvcc = nvcc, .origin = origin}));
+        arrput(*toolkits,
+               ((Toolkit){.root = grandparent_folder(nvcc), .nvcc = nvcc, .origin = origin}));
 }
 
-static void offer_root(Toolkit **toolkits, const char *origin, const char *root) {
-    if (root && *root) offer(toolkits, origin, xasprintf("%s/bin/nvcc", root));
+static void add_toolkit_at(Toolkit **toolkits, const char *origin, const char *root) {
+    if (root && *root) add_toolkit_of_nvcc(toolkits, origin, xasprintf("%s/bin/nvcc", root));
 }
 
 Toolkit *toolkit_list(void) {
     Toolkit *toolkits = NULL;
-    offer_root(&toolkits, "CUDA_HOME", getenv("CUDA_HOME"));
-    offer_root(&toolkits, "CUDA_PATH", getenv("CUDA_PATH"));
+    add_toolkit_at(&toolkits, "CUDA_HOME", getenv("CUDA_HOME"));
+    add_toolkit_at(&toolkits, "CUDA_PATH", getenv("CUDA_PATH"));
     for (const char *folder = getenv("PATH"); folder && *folder;) {
         int length = (int)strcspn(folder, ":");
-        if (length) offer(&toolkits, "PATH", xasprintf("%.*s/nvcc", length, folder));
+        if (length) add_toolkit_of_nvcc(&toolkits, "PATH", xasprintf("%.*s/nvcc", length, folder));
         folder += length + (folder[length] == ':');
     }
     const char *sysroot = getenv("WARPSIGHT_SYSROOT");
     if (sysroot && *sysroot) return toolkits; // the usual places are not that machine's
     size_t named = arrlenu(toolkits);
     // Before the usual places, since it was fetched only because they had nothing new enough.
-    offer(&toolkits, "warpsight's installation",
-          file_installed_path(WARPSIGHT_PRIVATE_DIR "/cuda/bin/nvcc"));
-    offer_root(&toolkits, "the usual place", "/usr/local/cuda");
-    offer_root(&toolkits, "the usual place", "/opt/cuda");
-    offer_root(&toolkits, "warpsight's build", WARPSIGHT_CUDA_ROOT);
+    add_toolkit_of_nvcc(&toolkits, "warpsight's installation",
+                        file_installed_path(WARPSIGHT_PRIVATE_DIR "/cuda/bin/nvcc"));
+    add_toolkit_at(&toolkits, "the usual place", "/usr/local/cuda");
+    add_toolkit_at(&toolkits, "the usual place", "/opt/cuda");
+    add_toolkit_at(&toolkits, "warpsight's build", WARPSIGHT_CUDA_ROOT);
     for (size_t i = named; i < arrlenu(toolkits); i++) toolkits[i].is_fallback = true;
     return toolkits;
 }
@@ -86,7 +87,7 @@ int toolkit_version(const char *nvcc) {
 }
 
 // The oldest compute capability (90 for 9.0) that is newer than `than`, or 0.
-static int next_newer(const Gpu *gpus, int than) {
+static int next_newer_capability(const Gpu *gpus, int than) {
     int next = 0;
     arreach(gpu, gpus) {
         int number = gpu->major * 10 + gpu->minor;
@@ -97,10 +98,11 @@ static int next_newer(const Gpu *gpus, int than) {
 
 char **toolkit_gencode(const Gpu *gpus) {
     char **words = NULL;
-    for (int number = next_newer(gpus, 0); number; number = next_newer(gpus, number)) {
+    for (int number = next_newer_capability(gpus, 0); number;
+         number = next_newer_capability(gpus, number)) {
         arrput(words, xstrdup("-gencode"));
         arrput(words, xasprintf("arch=compute_%d,code=sm_%d", number, number));
-        if (next_newer(gpus, number)) continue;
+        if (next_newer_capability(gpus, number)) continue;
         arrput(words, xstrdup("-gencode"));
         arrput(words, xasprintf("arch=compute_%d,code=compute_%d", number, number));
     }

@@ -17,7 +17,7 @@ enum { VENDOR_NVIDIA = 0x10de, BASE_NETWORK = 0x02, BASE_DISPLAY = 0x03 };
 enum { CLASS_INFINIBAND = 0x0c06, CLASS_NVSWITCH = 0x0680 };
 enum { MAX_NVLINKS = 36 };
 
-static const char *keep(Topology *topology, const char *text) {
+static const char *keep_clean_text(Topology *topology, const char *text) {
     char *clean = text_clean(text, strlen(text));
     const char *kept = arena_strdup(&topology->arena, clean);
     free(clean);
@@ -33,7 +33,7 @@ bool topology_is_gpu(const char *bus_id) {
 
 // sysfs nests a device below its bridges: pci0000:00/ROOT PORT/UPSTREAM/DOWNSTREAM/.../DEVICE. A
 // switch is an upstream port and its downstream ports. A virtual machine may have no bridges.
-static void read_path(Topology *topology, Endpoint *endpoint) {
+static void read_pci_path(Topology *topology, Endpoint *endpoint) {
     SystemText place = system_resolve(PCI, endpoint->bus_id);
     int bridges = 0;
     char *rest = NULL;
@@ -41,7 +41,8 @@ static void read_path(Topology *topology, Endpoint *endpoint) {
         bool is_root = text_starts_with(part, "pci") && strchr(part, ':');
         if (is_root) arrfree(endpoint->path), bridges = 0;
         bool is_bridge = !is_root && endpoint->path && strcmp(part, endpoint->bus_id) != 0;
-        if (is_root || (is_bridge && bridges++ % 2)) arrput(endpoint->path, keep(topology, part));
+        if (is_root || (is_bridge && bridges++ % 2))
+            arrput(endpoint->path, keep_clean_text(topology, part));
     }
 }
 
@@ -52,7 +53,7 @@ static double link_limit(const char *bus_id, const char *file) {
     return port > 0 && port < own ? port : own;
 }
 
-static void read_link(Endpoint *endpoint) {
+static void read_pcie_link(Endpoint *endpoint) {
     static const double gigatransfers[] = {2.5, 5, 8, 16, 32, 64};
     double speed = link_limit(endpoint->bus_id, "max_link_speed");
     double lanes = link_limit(endpoint->bus_id, "max_link_width");
@@ -63,13 +64,13 @@ static void read_link(Endpoint *endpoint) {
 
 static Endpoint *add_endpoint(Topology *topology, EndpointKind kind, const char *bus_id) {
     Endpoint endpoint = {.kind = kind,
-                         .bus_id = keep(topology, bus_id),
+                         .bus_id = keep_clean_text(topology, bus_id),
                          .numa_node = -1,
                          .generation = -1,
                          .lanes = -1};
     if (*bus_id) {
-        read_path(topology, &endpoint);
-        read_link(&endpoint);
+        read_pci_path(topology, &endpoint);
+        read_pcie_link(&endpoint);
         endpoint.numa_node = (int)system_number(PCI "/numa_node", bus_id);
         endpoint.iommu_translates =
             text_starts_with(system_read(PCI "/iommu_group/type", bus_id).text, "DMA");
@@ -84,15 +85,17 @@ static Endpoint *add_endpoint(Topology *topology, EndpointKind kind, const char 
     return &arrlast(topology->endpoints);
 }
 
-static bool same_end(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
+static bool is_same_link_end(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
 
 static void count_nvlink(Topology *topology, Endpoint *gpu, const char *remote) {
     arreach(bundle, gpu->nvlinks) {
-        if (!same_end(bundle->bus_id, remote)) continue;
+        if (!is_same_link_end(bundle->bus_id, remote)) continue;
         bundle->links++;
         return;
     }
-    arrput(gpu->nvlinks, ((NvLinkBundle){remote ? keep(topology, remote) : NULL, 1}));
+    arrput(gpu->nvlinks, ((NvLinkBundle){remote ? keep_clean_text(topology, remote) : NULL, 1}));
 }
 
 static void read_nvlinks(Topology *topology, Endpoint *gpu) {
@@ -118,7 +121,7 @@ static const char *name_by_ids(Topology *topology, const char *bus_id) {
 
 static void add_managed_gpu(Topology *topology, const NvmlGpu *gpu) {
     Endpoint *endpoint = add_endpoint(topology, ENDPOINT_GPU, gpu->bus_id);
-    endpoint->name = keep(topology, *gpu->name ? gpu->name : "(does not answer)");
+    endpoint->name = keep_clean_text(topology, *gpu->name ? gpu->name : "(does not answer)");
     endpoint->handle = gpu->handle;
     if (!gpu->handle) return;
     PcieLink link = nvml_pcie_link(gpu);
@@ -131,13 +134,14 @@ static void add_managed_gpu(Topology *topology, const NvmlGpu *gpu) {
 static void add_other_gpu(Topology *topology, const char *bus_id) {
     SystemText facts = system_read("/proc/driver/nvidia/gpus/%s/information", bus_id);
     SystemText model = system_field(facts.text, "Model");
-    const char *name = *model.text ? keep(topology, model.text) : name_by_ids(topology, bus_id);
+    const char *name =
+        *model.text ? keep_clean_text(topology, model.text) : name_by_ids(topology, bus_id);
     add_endpoint(topology, ENDPOINT_GPU, bus_id)->name = name;
 }
 
 static const char *join_names(Topology *topology, const char *joined, char **names) {
     arreach(name, names) {
-        const char *own = keep(topology, *name);
+        const char *own = keep_clean_text(topology, *name);
         joined = joined ? arena_printf(&topology->arena, "%s, %s", joined, own) : own;
     }
     system_list_free(names);
@@ -157,12 +161,12 @@ static void add_if_nic(Topology *topology, const char *bus_id) {
     nic->rdma = rdma != NULL;
 }
 
-static void read_nodes(Topology *topology) {
+static void read_numa_nodes(Topology *topology) {
     char **names = system_list("/sys/devices/system/node/node[0-9]*");
     arreach(name, names) {
         SystemText cpus = system_read("/sys/devices/system/node/%s/cpulist", *name);
         int id = (int)strtol(*name + strlen("node"), NULL, 10);
-        arrput(topology->nodes, ((NumaNode){id, keep(topology, cpus.text)}));
+        arrput(topology->nodes, ((NumaNode){id, keep_clean_text(topology, cpus.text)}));
     }
     system_list_free(names);
 }
@@ -179,11 +183,11 @@ static void read_rdma_support(Topology *topology) {
 
 void topology_read(Topology *topology) {
     *topology = (Topology){0};
-    read_nodes(topology);
+    read_numa_nodes(topology);
     read_rdma_support(topology);
     NvmlGpu *gpus = NULL;
     Error why;
-    if (!nvml_gpus(&gpus, &why)) topology->nvml_failure = keep(topology, why.message);
+    if (!nvml_gpus(&gpus, &why)) topology->nvml_failure = keep_clean_text(topology, why.message);
     arreach(gpu, gpus) add_managed_gpu(topology, gpu);
     char **devices = system_list(PCI, "*");
     arreach(device, devices) {
@@ -207,7 +211,7 @@ void topology_free(Topology *topology) {
 
 int topology_nvlinks(const Endpoint *gpu, const Endpoint *other) {
     arreach(bundle, gpu->nvlinks) {
-        if (same_end(bundle->bus_id, other ? other->bus_id : NULL)) return bundle->links;
+        if (is_same_link_end(bundle->bus_id, other ? other->bus_id : NULL)) return bundle->links;
     }
     return 0;
 }

@@ -37,7 +37,7 @@
 
 // The MPI library's own function. Python loads that library for one module alone, where only the
 // caller can see it.
-static void *find(const char *name, const char *profiling_name, const void *caller) {
+static void *find_mpi_function(const char *name, const char *profiling_name, const void *caller) {
     void *function = dlsym(RTLD_NEXT, name);
     Dl_info place;
     if (!function && dladdr(caller, &place)) {
@@ -49,27 +49,27 @@ static void *find(const char *name, const char *profiling_name, const void *call
     abort(); // there is no answer that the program could go on with
 }
 
-static void *begin(void *_Atomic *function, const char *name, const char *profiling_name,
-                   const void *caller) {
+static void *begin_mpi_range(void *_Atomic *function, const char *name, const char *profiling_name,
+                             const void *caller) {
     int saved = errno;
-    if (!*function) *function = find(name, profiling_name, caller);
+    if (!*function) *function = find_mpi_function(name, profiling_name, caller);
     nvtxRangePushA(name);
     errno = saved;
     return *function;
 }
 
-static int end(int result) {
+static int end_mpi_range(int result) {
     int saved = errno;
     nvtxRangePop();
     errno = saved;
     return result;
 }
 
-#define WRAPPER(name, count)                                                            \
-    __attribute__((visibility("default"))) int MPI_##name(WORDS_##count(intptr_t)) {    \
-        static void *_Atomic function;                                                  \
-        int (*call)(WORDS_##count(intptr_t)) =                                          \
-            begin(&function, "MPI_" #name, "PMPI_" #name, __builtin_return_address(0)); \
-        return end(call(WORDS_##count()));                                              \
+#define WRAPPER(name, count)                                                                      \
+    __attribute__((visibility("default"))) int MPI_##name(WORDS_##count(intptr_t)) {              \
+        static void *_Atomic function;                                                            \
+        int (*call)(WORDS_##count(intptr_t)) =                                                    \
+            begin_mpi_range(&function, "MPI_" #name, "PMPI_" #name, __builtin_return_address(0)); \
+        return end_mpi_range(call(WORDS_##count()));                                              \
     }
 MPI_CALLS(WRAPPER)

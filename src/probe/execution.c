@@ -4,18 +4,18 @@
 #include "probe/probe.h"
 #include "probe/workloads.h"
 
-static cudaError_t launch(const void *unused) {
+static cudaError_t launch_empty_kernel(const void *unused) {
     (void)unused;
     return workload_empty();
 }
 
 static cudaError_t launch_and_wait(const void *unused) {
-    MUST(launch(unused));
+    MUST(launch_empty_kernel(unused));
     return cudaDeviceSynchronize();
 }
 
 void measure_launches(void) {
-    probe_print("launch", 0, probe_time(launch, NULL));
+    probe_print("launch", 0, probe_time(launch_empty_kernel, NULL));
     probe_print("launch_and_wait", 0, probe_time(launch_and_wait, NULL));
 }
 
@@ -54,17 +54,17 @@ typedef struct {
     wsk_pipeline *pipeline;
 } Overlap;
 
-static cudaError_t upload(const void *context) {
+static cudaError_t upload_whole_array(const void *context) {
     const Overlap *job = context;
     return cudaMemcpyAsync(job->card->to, job->host, job->bytes, cudaMemcpyHostToDevice, 0);
 }
 
-static cudaError_t compute(const void *context) {
+static cudaError_t compute_whole_array(const void *context) {
     const Overlap *job = context;
     return workload_iterate(job->card->to, job->card->to, job->count, job->steps, 0);
 }
 
-static cudaError_t download(const void *context) {
+static cudaError_t download_whole_array(const void *context) {
     const Overlap *job = context;
     return cudaMemcpyAsync(job->host, job->card->from, job->bytes, cudaMemcpyDeviceToHost, 0);
 }
@@ -84,9 +84,9 @@ void measure_overlap(const Card *card) {
     size_t bytes = card->bytes < MOST_OVERLAP_BYTES ? card->bytes : MOST_OVERLAP_BYTES;
     Overlap job = {.card = card, .bytes = bytes, .count = bytes / sizeof(float), .steps = 1024};
     MUST(cudaMallocHost((void **)&job.host, bytes));
-    double down = probe_time(download, &job), up = probe_time(upload, &job);
-    job.steps = (int)fmin(job.steps * up / probe_time(compute, &job), 1 << 20) + 1;
-    double kernel = probe_time(compute, &job), serial = up + kernel + down;
+    double down = probe_time(download_whole_array, &job), up = probe_time(upload_whole_array, &job);
+    job.steps = (int)fmin(job.steps * up / probe_time(compute_whole_array, &job), 1 << 20) + 1;
+    double kernel = probe_time(compute_whole_array, &job), serial = up + kernel + down;
     double copies =
         probe_attribute(card, cudaDevAttrAsyncEngineCount) > 1 ? fmax(up, down) : up + down;
     probe_print("overlap_limit", 0, serial / fmax(copies, kernel));

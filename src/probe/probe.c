@@ -44,7 +44,7 @@ double probe_median(double *values, size_t count) {
     return values[count / 2];
 }
 
-static double time_repeats(Work work, const void *context, int repeats) {
+static double time_repeats(TimedWork work, const void *context, int repeats) {
     MUST(cudaDeviceSynchronize());
     double start = probe_seconds();
     for (int i = 0; i < repeats; i++) probe_check(work(context), "the timed work");
@@ -52,9 +52,11 @@ static double time_repeats(Work work, const void *context, int repeats) {
     return (probe_seconds() - start) / repeats;
 }
 
-double probe_time_once(Work work, const void *context) { return time_repeats(work, context, 1); }
+double probe_time_once(TimedWork work, const void *context) {
+    return time_repeats(work, context, 1);
+}
 
-double probe_time(Work work, const void *context) {
+double probe_time(TimedWork work, const void *context) {
     probe_time_once(work, context);
     double fitting = SAMPLE_SECONDS / probe_time_once(work, context), samples[SAMPLES];
     int repeats = fitting < MOST_REPEATS ? (int)fitting + 1 : MOST_REPEATS;
@@ -62,7 +64,7 @@ double probe_time(Work work, const void *context) {
     return probe_median(samples, SAMPLES);
 }
 
-static void measure_start(int device) {
+static void measure_start_up(int device) {
     int devices;
     void *first, *second;
     double start = probe_seconds();
@@ -81,7 +83,7 @@ static void measure_start(int device) {
     probe_print("later_allocation", 0, again - allocated);
 }
 
-static Card prepare(int device) {
+static Card prepare_card(int device) {
     Card card = {.device = device, .bytes = LARGEST_ARRAY};
     size_t free_bytes, total_bytes;
     MUST(cudaMemGetInfo(&free_bytes, &total_bytes));
@@ -96,8 +98,8 @@ static Card prepare(int device) {
 
 int main(int argc, char **argv) {
     int device = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
-    measure_start(device);
-    Card card = prepare(device);
+    measure_start_up(device);
+    Card card = prepare_card(device);
     measure_launches();
     measure_host_copies(&card);
     measure_pinning();

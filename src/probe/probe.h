@@ -16,7 +16,7 @@ typedef struct {
 } Card;
 
 // Queues or does the work to be timed.
-typedef cudaError_t (*Work)(const void *context);
+typedef cudaError_t (*TimedWork)(const void *context);
 
 // Ends the probe unless `status` is success.
 void probe_check(cudaError_t status, const char *call);
@@ -25,9 +25,9 @@ int probe_attribute(const Card *card, enum cudaDeviceAttr attribute);
 
 double probe_seconds(void);
 // Of one go, to its end on the device.
-double probe_time_once(Work work, const void *context);
+double probe_time_once(TimedWork work, const void *context);
 // The median for one go, when many are queued back to back.
-double probe_time(Work work, const void *context);
+double probe_time(TimedWork work, const void *context);
 // Sorts the values.
 double probe_median(double *values, size_t count);
 

@@ -14,21 +14,21 @@ typedef struct {
     size_t bytes;
 } Transfer;
 
-static cudaError_t copy(const void *context) {
+static cudaError_t copy_transfer(const void *context) {
     const Transfer *transfer = context;
     return cudaMemcpy(transfer->to, transfer->from, transfer->bytes, cudaMemcpyDefault);
 }
 
 static double copy_rate(void *to, const void *from, size_t bytes) {
-    return bytes / probe_time(copy, &(Transfer){to, from, bytes});
+    return bytes / probe_time(copy_transfer, &(Transfer){to, from, bytes});
 }
 
 void measure_host_copies(const Card *card) {
     void *pinned, *pageable = malloc(LARGEST_COPY);
     probe_check(pageable ? cudaSuccess : cudaErrorMemoryAllocation, "malloc");
     MUST(cudaMallocHost(&pinned, LARGEST_COPY));
-    MUST(copy(&(Transfer){pinned, card->from, LARGEST_COPY}));
-    MUST(copy(&(Transfer){pageable, card->from, LARGEST_COPY}));
+    MUST(copy_transfer(&(Transfer){pinned, card->from, LARGEST_COPY}));
+    MUST(copy_transfer(&(Transfer){pageable, card->from, LARGEST_COPY}));
     for (size_t bytes = SMALLEST_COPY; bytes <= LARGEST_COPY; bytes *= 16) {
         probe_print("pageable_upload", bytes, copy_rate(card->to, pageable, bytes));
         probe_print("pinned_upload", bytes, copy_rate(card->to, pinned, bytes));
@@ -50,7 +50,7 @@ void measure_pinning(void) {
         probe_print("pinning", bytes, probe_time(pin_and_unpin, &bytes));
 }
 
-static cudaError_t read_all(const void *context) {
+static cudaError_t read_whole_array(const void *context) {
     const Card *card = context;
     return wsk_reduce(card->workspace, card->to, card->from, card->bytes / sizeof(float), WSK_FLOAT,
                       WSK_SUM, 0);
@@ -58,7 +58,7 @@ static cudaError_t read_all(const void *context) {
 
 void measure_device_memory(const Card *card) {
     probe_print("device_copy", 0, 2 * copy_rate(card->to, card->from, card->bytes));
-    probe_print("device_read", 0, card->bytes / probe_time(read_all, card));
+    probe_print("device_read", 0, card->bytes / probe_time(read_whole_array, card));
 }
 
 // A peer that is busy, full or closed to this process is left out.
@@ -87,7 +87,7 @@ void measure_peers(const Card *card) {
         if (peer != card->device) measure_peer(card, peer);
 }
 
-static cudaError_t prefetch(const void *context) {
+static cudaError_t prefetch_to_device(const void *context) {
     const Card *card = context;
 #if CUDART_VERSION >= 13000
     struct cudaMemLocation location = {.type = cudaMemLocationTypeDevice, .id = card->device};
@@ -98,12 +98,12 @@ static cudaError_t prefetch(const void *context) {
 }
 
 static cudaError_t prefetch_and_read(const void *card) {
-    MUST(prefetch(card));
-    return read_all(card);
+    MUST(prefetch_to_device(card));
+    return read_whole_array(card);
 }
 
 // Each sample starts with the pages on the host.
-static double migration_rate(const Card *managed, Work work) {
+static double migration_rate(const Card *managed, TimedWork work) {
     double samples[5];
     size_t count = sizeof samples / sizeof *samples;
     for (size_t i = 0; i < count; i++) {
@@ -118,7 +118,7 @@ void measure_managed(const Card *card) {
     Card managed = *card;
     managed.bytes = MANAGED_BYTES;
     MUST(cudaMallocManaged((void **)&managed.from, managed.bytes, cudaMemAttachGlobal));
-    probe_print("managed_fault", 0, migration_rate(&managed, read_all));
+    probe_print("managed_fault", 0, migration_rate(&managed, read_whole_array));
     probe_print("managed_prefetch", 0, migration_rate(&managed, prefetch_and_read));
     MUST(cudaFree(managed.from));
 }

@@ -1,9 +1,9 @@
 // The kernels that the probe times.
 #include "workloads.h"
 
-static __global__ void empty() {}
+static __global__ void empty_kernel() {}
 
-static __global__ void fill(float *data, size_t count) {
+static __global__ void fill_with_random(float *data, size_t count) {
     size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
     unsigned long long bits = (i + 1) * 0x9e3779b97f4a7c15;
     if (i < count) data[i] = ((bits ^ bits >> 29) * 0xbf58476d1ce4e5b9 >> 40) / 16777216.0f;
@@ -11,7 +11,7 @@ static __global__ void fill(float *data, size_t count) {
 
 // Independent chains hide the latency of an operation. The result is never negative, which the
 // compiler cannot know.
-template <typename T> static __global__ void peak(T *out, T factor, int rounds) {
+template <typename T> static __global__ void multiply_add_chains(T *out, T factor, int rounds) {
     constexpr int CHAINS = 8;
     T chains[CHAINS], sum = 0;
     for (int i = 0; i < CHAINS; i++) chains[i] = threadIdx.x + i;
@@ -24,7 +24,7 @@ template <typename T> static __global__ void peak(T *out, T factor, int rounds) 
     if (sum < 0) *out = sum;
 }
 
-static __global__ void iterate(float *out, const float *in, size_t count, int steps) {
+static __global__ void iterate_square(float *out, const float *in, size_t count, int steps) {
     size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= count) return;
     float value = in[i];
@@ -33,27 +33,27 @@ static __global__ void iterate(float *out, const float *in, size_t count, int st
 }
 
 cudaError_t workload_empty(void) {
-    empty<<<1, 1>>>();
+    empty_kernel<<<1, 1>>>();
     return cudaGetLastError();
 }
 
 cudaError_t workload_fill(float *data, size_t count) {
-    fill<<<(count + 255) / 256, 256>>>(data, count);
+    fill_with_random<<<(count + 255) / 256, 256>>>(data, count);
     return cudaGetLastError();
 }
 
 cudaError_t workload_peak_float(void *out, int blocks, int rounds) {
-    peak<<<blocks, PEAK_THREADS>>>((float *)out, 0.999f, rounds);
+    multiply_add_chains<<<blocks, PEAK_THREADS>>>((float *)out, 0.999f, rounds);
     return cudaGetLastError();
 }
 
 cudaError_t workload_peak_double(void *out, int blocks, int rounds) {
-    peak<<<blocks, PEAK_THREADS>>>((double *)out, 0.999, rounds);
+    multiply_add_chains<<<blocks, PEAK_THREADS>>>((double *)out, 0.999, rounds);
     return cudaGetLastError();
 }
 
 cudaError_t workload_iterate(float *out, const float *in, size_t count, int steps,
                              cudaStream_t stream) {
-    iterate<<<(count + 255) / 256, 256, 0, stream>>>(out, in, count, steps);
+    iterate_square<<<(count + 255) / 256, 256, 0, stream>>>(out, in, count, steps);
     return cudaGetLastError();
 }

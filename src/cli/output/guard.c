@@ -26,19 +26,19 @@ static Claim *claims;
 void guard_allow_replacing(void) { may_replace = true; }
 
 // A terminal or /dev/null is no one's own, and so has no id.
-static FileId id_from(int result, const struct stat *status) {
+static FileId file_id_of_status(int result, const struct stat *status) {
     return result == 0 && !S_ISCHR(status->st_mode) ? (FileId){status->st_dev, status->st_ino}
                                                     : (FileId){0};
 }
 
 static FileId id_of_path(const char *path) {
     struct stat status;
-    return id_from(stat(path, &status), &status);
+    return file_id_of_status(stat(path, &status), &status);
 }
 
 static FileId id_of_stream(FILE *stream) {
     struct stat status;
-    return id_from(fstat(fileno(stream), &status), &status);
+    return file_id_of_status(fstat(fileno(stream), &status), &status);
 }
 
 static bool is_same_file(FileId a, FileId b) {
@@ -79,7 +79,7 @@ static bool add_claim(const char *kind, const char *path, const char *place, Fil
     return true;
 }
 
-static bool can_write(const char *path, Error *error) {
+static bool can_write_path(const char *path, Error *error) {
     if (access(path, F_OK) == 0 && access(path, W_OK) != 0)
         return error_errno(error, "cannot write %s", path);
     Replacement trial;
@@ -100,7 +100,8 @@ static bool holds_nothing_to_lose(const char *kind, const char *path, off_t size
 
 bool guard_claim(const char *kind, const char *path, Error *error) {
     struct stat status = {.st_mode = S_IFREG};
-    FileId id = strcmp(path, "-") == 0 ? (FileId){0} : id_from(stat(path, &status), &status);
+    FileId id =
+        strcmp(path, "-") == 0 ? (FileId){0} : file_id_of_status(stat(path, &status), &status);
     FILE *standard = guard_standard_stream(path);
     if (S_ISREG(status.st_mode) &&
         (hmgeti(inputs, id) >= 0 || is_same_file(id, id_of_stream(stdin))))
@@ -115,7 +116,7 @@ bool guard_claim(const char *kind, const char *path, Error *error) {
     char *place = file_resolve(path);
     bool claimed = add_claim(kind, path, place, id, error) &&
                    holds_nothing_to_lose(kind, path, status.st_size, error) &&
-                   (file_is_descriptor(path) || can_write(path, error));
+                   (file_is_descriptor(path) || can_write_path(path, error));
     free(place);
     return claimed;
 }
@@ -141,13 +142,13 @@ bool output_open_in_place(OutputFile *file, const char *kind, const char *path, 
     return open_output(file, kind, path, true, error);
 }
 
-static bool end_stream(FILE *stream) {
+static bool flush_or_close_stream(FILE *stream) {
     bool failed = ferror(stream);
     return (stream == stdout || stream == stderr ? fflush(stream) : fclose(stream)) == 0 && !failed;
 }
 
 bool output_close(OutputFile *file, Error *error) {
-    if (end_stream(file->stream))
+    if (flush_or_close_stream(file->stream))
         return !file->replacement.path || file_replace_commit(&file->replacement, error);
     error_errno(error, "cannot write %s", file->stream == stdout ? "the output" : file->path);
     file_replace_discard(&file->replacement);

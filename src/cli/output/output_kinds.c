@@ -39,7 +39,7 @@ static const struct {
     {"watch", JSON("time") TEXT KEY("gpu") "[0-9]+," KEY("name"), ""},
 };
 
-static bool matches(const char *pattern, const uint8_t *bytes, size_t size) {
+static bool bytes_match_pattern(const char *pattern, const uint8_t *bytes, size_t size) {
     regex_t expression;
     if (regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB) != 0) abort();
     char *text = strndup((const char *)bytes, size);
@@ -49,13 +49,13 @@ static bool matches(const char *pattern, const uint8_t *bytes, size_t size) {
     return found;
 }
 
-static bool file_matches(const char *path, const char *beginning, const char *end) {
+static bool file_matches_signature(const char *path, const char *beginning, const char *end) {
     Bytes file;
     Error ignored;
     if (!file_map(path, &file, &ignored)) return false;
     size_t size = file.size < SAMPLE_BYTES ? file.size : SAMPLE_BYTES;
-    bool found =
-        matches(beginning, file.data, size) && matches(end, file.data + file.size - size, size);
+    bool found = bytes_match_pattern(beginning, file.data, size) &&
+                 bytes_match_pattern(end, file.data + file.size - size, size);
     file_unmap(&file);
     return found;
 }
@@ -63,15 +63,16 @@ static bool file_matches(const char *path, const char *beginning, const char *en
 bool output_is_of_kind(const char *path, const char *kind) {
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (strcmp(signatures[i].kind, kind) == 0)
-            return file_matches(path, signatures[i].beginning, signatures[i].end);
+            return file_matches_signature(path, signatures[i].beginning, signatures[i].end);
     return false;
 }
 
 bool output_is_report(const char *path) {
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (strcmp(signatures[i].kind, OUTPUT_LOG) != 0 &&
-            file_matches(path, signatures[i].beginning, signatures[i].end))
+            file_matches_signature(path, signatures[i].beginning, signatures[i].end))
             return true;
     // The log of one run reads as nvprof's does, but not that of a job.
-    return file_matches(path, "(^|\n)======== Profiling result, summed over [0-9]+ ranks", "");
+    return file_matches_signature(path, "(^|\n)======== Profiling result, summed over [0-9]+ ranks",
+                                  "");
 }

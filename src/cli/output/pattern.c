@@ -10,14 +10,14 @@
 #include "record/settings.h"
 
 // The name of the variable in the %q{...} that `at` points to, or NULL. The caller frees it.
-static char *variable_at(const char *at) {
+static char *pattern_variable_at(const char *at) {
     const char *end = at[1] == 'q' && at[2] == '{' ? strchr(at, '}') : NULL;
     return end ? xasprintf("%.*s", (int)(end - at - 3), at + 3) : NULL;
 }
 
 PatternFault pattern_check(const char *pattern, bool is_label, Error *error) {
     for (const char *at = pattern; (at = strchr(at, '%')); at += 2) {
-        char *variable = variable_at(at);
+        char *variable = pattern_variable_at(at);
         bool unset = variable && !getenv(variable);
         bool known = variable || (at[1] && strchr(is_label ? "ph%i" : "ph%", at[1]));
         if (unset) error_set(error, "cannot find environment variable \"%s\"", variable);
@@ -39,7 +39,7 @@ bool pattern_has(const char *pattern, char letter) {
 bool pattern_has_number(const char *pattern, int64_t number) {
     bool found = false;
     for (const char *at = pattern; !found && (at = strchr(at, '%')) && at[1]; at += 2) {
-        char *variable = variable_at(at);
+        char *variable = pattern_variable_at(at);
         found = variable && setting_number(variable, number - 1) == number;
         free(variable);
     }
@@ -52,7 +52,7 @@ char *pattern_expand(const char *pattern, uint32_t pid, uint32_t id) {
     gethostname(host, sizeof host - 1);
     FILE *out = open_memstream(&text, &size);
     for (const char *at = pattern; *at; at++) {
-        char *variable = *at == '%' ? variable_at(at) : NULL;
+        char *variable = *at == '%' ? pattern_variable_at(at) : NULL;
         if (variable)
             fputs(getenv(variable), out), at = strchr(at, '}');
         else if (*at != '%' || *++at == '%')

@@ -94,7 +94,7 @@ static bool add_users_flags(BuildCommand *command, const char *const *flags, Err
     return true;
 }
 
-static bool add_target(BuildCommand *command, const BackendOps *backend, Error *error) {
+static bool add_target_flag(BuildCommand *command, const BackendOps *backend, Error *error) {
     if (has_flag(command, "-arch", "--gpu-architecture") ||
         has_flag(command, "-gencode", "--generate-code"))
         return true;
@@ -127,7 +127,7 @@ bool build_command_make(BuildCommand *command, const char *source, const char *c
     add_word(command,
              arena_printf(&command->arena, "-L%.*s../lib", (int)(basename(nvcc) - nvcc), nvcc));
     free(nvcc);
-    if (!add_users_flags(command, flags, error) || !add_target(command, backend, error))
+    if (!add_users_flags(command, flags, error) || !add_target_flag(command, backend, error))
         return false;
     if (!has_flag(command, "-G", "--device-debug")) add_word(command, "-lineinfo");
     add_word(command, "-g");

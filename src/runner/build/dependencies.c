@@ -12,21 +12,21 @@
 
 typedef struct {
     char *key;
-} Name;
+} NameInSet;
 
 typedef struct {
     Arena *arena;
     BuildInputs *inputs;
     char toolkit[PATH_MAX];
-    Name *folders; // where the preprocessor may look for a header
-    Name *names;   // what it may have been asked for
-} Search;
+    NameInSet *folders; // where the preprocessor may look for a header
+    NameInSet *names;   // what it may have been asked for
+} InputSearch;
 
-static void add_name(Name **set, const char *name) {
-    if (shgeti(*set, name) < 0) shputs(*set, (Name){(char *)name});
+static void add_to_name_set(NameInSet **set, const char *name) {
+    if (shgeti(*set, name) < 0) shputs(*set, (NameInSet){(char *)name});
 }
 
-static bool is_of_the_system(const Search *search, const char *path) {
+static bool is_of_the_system(const InputSearch *search, const char *path) {
     char real[PATH_MAX];
     return realpath(path, real) &&
            (text_starts_with(real, "/usr/include/") || text_starts_with(real, "/usr/lib/") ||
@@ -48,23 +48,23 @@ static bool hides_inputs(const char *path) {
     return hides;
 }
 
-static void add_file(Search *search, const char *path) {
+static void add_input_file(InputSearch *search, const char *path) {
     if (!build_inputs_add_file(search->inputs, path) || is_of_the_system(search, path)) return;
     search->inputs->unsure |= hides_inputs(path);
     // A header in quotes is first looked for beside the file that includes it.
-    add_name(&search->folders,
-             arena_printf(search->arena, "%.*s.", (int)(basename(path) - path), path));
+    add_to_name_set(&search->folders,
+                    arena_printf(search->arena, "%.*s.", (int)(basename(path) - path), path));
 }
 
 // Any end of its path may be the name that a header was included by.
-static void add_header(Search *search, const char *path) {
-    add_file(search, path);
+static void add_header(InputSearch *search, const char *path) {
+    add_input_file(search, path);
     for (const char *name = path; name; name = strchr(name, '/') ? strchr(name, '/') + 1 : NULL)
-        if (*name && *name != '/') add_name(&search->names, name);
+        if (*name && *name != '/') add_to_name_set(&search->names, name);
 }
 
 // Make's rules, which it rewrites in place. False if they name no header.
-static bool add_headers(Search *search, char *rules) {
+static bool add_headers(InputSearch *search, char *rules) {
     char *word = rules, *out = rules;
     for (const char *in = rules; *in; in++) {
         bool escaped =
@@ -82,7 +82,7 @@ static bool add_headers(Search *search, char *rules) {
 }
 
 // GNU ld's lines "attempt to open PATH failed" and "... succeeded". False if there are none.
-static bool add_libraries(Search *search, char *trace) {
+static bool add_libraries(InputSearch *search, char *trace) {
     static const char attempt[] = "attempt to open ";
     bool any = false;
     for (char *line; (line = strsep(&trace, "\n"));) {
@@ -99,7 +99,7 @@ static bool add_libraries(Search *search, char *trace) {
 }
 
 // Any part of an option may name a file, a folder, or one of these that is not there yet.
-static void add_part(Search *search, const char *part) {
+static void add_option_part(InputSearch *search, const char *part) {
     static const char *const leads[] = {"-I", "-isystem", "-iquote", "-idirafter", "-T", "@"};
     for (size_t i = 0; i < COUNT_OF(leads); i++)
         if (text_starts_with(part, leads[i])) part += strlen(leads[i]);
@@ -108,18 +108,18 @@ static void add_part(Search *search, const char *part) {
     if (stat(part, &status) != 0)
         build_inputs_add_absent(search->inputs, part);
     else if (S_ISDIR(status.st_mode))
-        add_name(&search->folders, part);
+        add_to_name_set(&search->folders, part);
     else
-        add_file(search, part);
+        add_input_file(search, part);
 }
 
-static void add_parts(Search *search, const char *text, const char *separators) {
+static void add_option_parts(InputSearch *search, const char *text, const char *separators) {
     for (char *rest = text ? arena_strdup(search->arena, text) : NULL; rest;)
-        add_part(search, strsep(&rest, separators));
+        add_option_part(search, strsep(&rest, separators));
 }
 
 // A toolkit's folder ends with a slash here. One that is /usr has no folder of its own.
-static void find_toolkit(Search *search, const char *nvcc) {
+static void find_toolkit(InputSearch *search, const char *nvcc) {
     char real[PATH_MAX];
     if (!realpath(nvcc, real) || !text_ends_with(real, "/bin/nvcc")) return;
     real[strlen(real) - strlen("bin/nvcc")] = '\0';
@@ -127,20 +127,20 @@ static void find_toolkit(Search *search, const char *nvcc) {
 }
 
 void build_dependencies_find(BuildCommand *command, NvccRun *run, BuildInputs *inputs) {
-    Search search = {&command->arena, .inputs = inputs};
+    InputSearch search = {&command->arena, .inputs = inputs};
     find_toolkit(&search, command->words[0]);
     bool headers = add_headers(&search, run->rules);
     bool libraries = add_libraries(&search, run->link_trace);
     inputs->unsure |= command->unreadable || !headers || !libraries;
     arreach(option, command->options) {
-        add_parts(&search, *option, "");
-        add_parts(&search, *option, "=,");
-        add_parts(&search, *option, "=, ");
+        add_option_parts(&search, *option, "");
+        add_option_parts(&search, *option, "=,");
+        add_option_parts(&search, *option, "=, ");
     }
-    add_parts(&search, getenv("CPATH"), ":");
-    add_parts(&search, getenv("CPLUS_INCLUDE_PATH"), ":");
-    add_parts(&search, getenv("C_INCLUDE_PATH"), ":");
-    add_parts(&search, ".:/usr/local/include", ":");
+    add_option_parts(&search, getenv("CPATH"), ":");
+    add_option_parts(&search, getenv("CPLUS_INCLUDE_PATH"), ":");
+    add_option_parts(&search, getenv("C_INCLUDE_PATH"), ":");
+    add_option_parts(&search, ".:/usr/local/include", ":");
     for (ptrdiff_t folder = 0; folder < shlen(search.folders); folder++) {
         for (ptrdiff_t name = 0; name < shlen(search.names); name++) {
             char *path = xasprintf("%s/%s", search.folders[folder].key, search.names[name].key);

@@ -39,11 +39,11 @@ static uint64_t hash_bytes(const char *path) {
     return hash;
 }
 
-static bool is_after(struct timespec a, struct timespec b) {
+static bool time_is_after(struct timespec a, struct timespec b) {
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static bool add_path(BuildInputs *inputs, const char *path, bool is_there) {
+static bool add_input_path(BuildInputs *inputs, const char *path, bool is_there) {
     if (!inputs->paths) sh_new_strdup(inputs->paths);
     if (shgeti(inputs->paths, path) >= 0) return false;
     inputs->unsure |= strchr(path, '\n') != NULL;
@@ -53,7 +53,8 @@ static bool add_path(BuildInputs *inputs, const char *path, bool is_there) {
 
 bool build_inputs_add_file(BuildInputs *inputs, const char *path) {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && add_path(inputs, path, true);
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           add_input_path(inputs, path, true);
 }
 
 // Many paths lack the same folder, and then that stands for them all.
@@ -61,7 +62,7 @@ void build_inputs_add_absent(BuildInputs *inputs, const char *path) {
     struct stat status;
     if (stat(path, &status) == 0) {
         // It may have come after the build had looked.
-        inputs->unsure |= S_ISREG(status.st_mode) && is_after(status.st_ctim, inputs->began);
+        inputs->unsure |= S_ISREG(status.st_mode) && time_is_after(status.st_ctim, inputs->began);
         return;
     }
     char *absent = xstrdup(path);
@@ -71,18 +72,18 @@ void build_inputs_add_absent(BuildInputs *inputs, const char *path) {
         *slash = '/';
         break;
     }
-    add_path(inputs, absent, false);
+    add_input_path(inputs, absent, false);
     free(absent);
 }
 
-static void write_line(BuildInputs *inputs, const char *path, bool is_there, FILE *file) {
+static void write_input_line(BuildInputs *inputs, const char *path, bool is_there, FILE *file) {
     fprintf(file, "%" PRIx64 " %" PRIx64 " %s\n",
             is_there ? build_hash_status(BUILD_HASH_START, path) : 0,
             is_there ? hash_bytes(path) : 0, path);
     // The build may have read either version.
     struct stat status;
     if (is_there)
-        inputs->unsure |= stat(path, &status) != 0 || is_after(status.st_ctim, inputs->began);
+        inputs->unsure |= stat(path, &status) != 0 || time_is_after(status.st_ctim, inputs->began);
 }
 
 void build_inputs_save(BuildInputs *inputs, const char *list, InputSink on_input) {
@@ -93,7 +94,7 @@ void build_inputs_save(BuildInputs *inputs, const char *list, InputSink on_input
                      : NULL;
     for (ptrdiff_t i = 0; i < shlen(inputs->paths); i++) {
         if (inputs->paths[i].value) on_input(inputs->paths[i].key);
-        if (file) write_line(inputs, inputs->paths[i].key, inputs->paths[i].value, file);
+        if (file) write_input_line(inputs, inputs->paths[i].key, inputs->paths[i].value, file);
     }
     shfree(inputs->paths);
     bool failed = !file || ferror(file);
@@ -103,7 +104,7 @@ void build_inputs_save(BuildInputs *inputs, const char *list, InputSink on_input
         file_replace_discard(&replacement);
 }
 
-static bool is_as_listed(char *line, InputSink on_input) {
+static bool input_is_as_listed(char *line, InputSink on_input) {
     uint64_t status = strtoull(line, &line, 16), bytes = strtoull(line, &line, 16);
     if (*line++ != ' ') return false;
     if (!status) return access(line, F_OK) != 0;
@@ -120,7 +121,7 @@ bool build_inputs_unchanged(const char *list, InputSink on_input) {
     bool same = true;
     for (; same && getline(&line, &capacity, file) > 0; lines++) {
         line[strcspn(line, "\n")] = '\0';
-        same = is_as_listed(line, on_input);
+        same = input_is_as_listed(line, on_input);
     }
     free(line);
     fclose(file);

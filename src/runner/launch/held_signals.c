@@ -8,7 +8,7 @@
 
 static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGXCPU};
 
-static sigset_t held_set(void) {
+static sigset_t set_of_held_signals(void) {
     // SIGPIPE, because a closed log must not leave the run without its supervisor.
     static const int others[] = {SIGCHLD, SIGPIPE, SIGUSR1, SIGUSR2};
     sigset_t held;
@@ -19,14 +19,14 @@ static sigset_t held_set(void) {
 }
 
 void held_signals_begin(sigset_t *before) {
-    sigset_t held = held_set();
+    sigset_t held = set_of_held_signals();
     // An ignored SIGCHLD would take the child's status away.
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &held, before);
 }
 
 void held_signals_end(const sigset_t *before) {
-    sigset_t held = held_set();
+    sigset_t held = set_of_held_signals();
     while (sigtimedwait(&held, NULL, &(struct timespec){0}) > 0) continue;
     sigprocmask(SIG_SETMASK, before, NULL);
 }
@@ -41,7 +41,7 @@ static bool asks_for_an_end(int number) {
 }
 
 int held_signals_pass_on(int64_t nanoseconds, pid_t child) {
-    sigset_t held = held_set();
+    sigset_t held = set_of_held_signals();
     siginfo_t info;
     int number = sigtimedwait(&held, &info, &(struct timespec){.tv_nsec = nanoseconds});
     if (number <= 0 || number == SIGCHLD || number == SIGPIPE) return 0;

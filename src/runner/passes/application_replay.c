@@ -20,7 +20,7 @@ static bool is_same_launch(const Profile *first, const Profile *later, size_t in
 }
 
 // False, with nothing added, unless both runs are of one process and made the same launches.
-static bool add_counters(Profile *first, const Profile *later) {
+static bool add_counters_of_pass(Profile *first, const Profile *later) {
     size_t count = arrlenu(first->samples);
     if (arrlen(first->processes) != 1 || arrlen(later->processes) != 1 ||
         arrlenu(later->samples) != count)
@@ -46,7 +46,8 @@ void application_replay(const ProgramRun *first, Profile *profile) {
         Outcome outcome;
         Error error;
         error_set(&error, "it must be one process, and launch the same kernels each time");
-        bool added = launch_program(&run, later, &outcome, &error) && add_counters(profile, later);
+        bool added =
+            launch_program(&run, later, &outcome, &error) && add_counters_of_pass(profile, later);
         if (!added)
             profile_notice(profile, NOTICE_WARNING,
                            "Run %d of the application does not match the first (%s), so some "

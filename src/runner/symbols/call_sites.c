@@ -24,13 +24,13 @@ static const char STUB[] = "__device_stub_";
 
 // One for each address of a module.
 typedef struct {
-    struct Place {
+    struct ModuleAddress {
         uint64_t address, module;
     } key;
     SourceFrame *value; // a vector, innermost first
 } Located;
 
-static bool is_library(const char *module) {
+static bool is_library_module(const char *module) {
     for (size_t i = 0; i < COUNT_OF(LIBRARY_PATHS); i++)
         if (strstr(module, LIBRARY_PATHS[i])) return true;
     return false;
@@ -50,7 +50,7 @@ static bool is_api_function(const Profile *profile, const char *name) {
 
 // The host has a function under each kernel's name, which launches it. Their symbols differ if
 // the kernel is static.
-static bool is_kernel(const Profile *profile, Text symbol) {
+static bool is_kernel_symbol(const Profile *profile, Text symbol) {
     const char *name = profile_kernel_name(profile, symbol);
     arreach(total, profile->totals) {
         if (total->kind == TOTAL_KERNEL &&
@@ -75,7 +75,7 @@ static bool owns_stub(Profile *profile, const SourceFrame *frame, const char *st
     return owns;
 }
 
-static bool is_runtime(Profile *profile, const SourceFrame *frame) {
+static bool is_runtime_frame(Profile *profile, const SourceFrame *frame) {
     if (frame->file &&
         (strstr(frame->file, "/cuda_runtime.h") || strstr(frame->file, "/include/crt/") ||
          strstr(frame->file, ".cudafe1.stub")))
@@ -85,7 +85,7 @@ static bool is_runtime(Profile *profile, const SourceFrame *frame) {
     const char *name = profile_kernel_short_name(profile, symbol);
     for (size_t i = 0; i < COUNT_OF(RUNTIME_PREFIXES); i++)
         if (text_starts_with(name, RUNTIME_PREFIXES[i])) return true;
-    return is_api_function(profile, name) || is_kernel(profile, symbol);
+    return is_api_function(profile, name) || is_kernel_symbol(profile, symbol);
 }
 
 // Fills in the frames of all places in one module.
@@ -102,7 +102,7 @@ static void locate_module(const Profile *profile, Located *places, Text module, 
     arrfree(addresses);
 }
 
-static Located *locate_all(const Profile *profile, Arena *arena) {
+static Located *locate_all_addresses(const Profile *profile, Arena *arena) {
     Located *places = NULL;
     struct {
         Text key;
@@ -111,8 +111,8 @@ static Located *locate_all(const Profile *profile, Arena *arena) {
     arreach(site, profile->call_sites) {
         if (!site->address) continue;
         if (hmgeti(modules, site->module) < 0)
-            hmput(modules, site->module, !is_library(profile_string(profile, site->module)));
-        struct Place place = {site->address, site->module};
+            hmput(modules, site->module, !is_library_module(profile_string(profile, site->module)));
+        struct ModuleAddress place = {site->address, site->module};
         if (hmget(modules, site->module) && !site->function) hmput(places, place, NULL);
     }
     for (ptrdiff_t i = 0; i < hmlen(modules); i++)
@@ -121,7 +121,7 @@ static Located *locate_all(const Profile *profile, Arena *arena) {
     return places;
 }
 
-static Text short_name(Profile *profile, const SourceFrame *frame) {
+static Text short_function_name(Profile *profile, const SourceFrame *frame) {
     Text symbol = profile_text_of(profile, frame->function);
     return profile_text_of(profile, profile_kernel_short_name(profile, symbol));
 }
@@ -134,12 +134,12 @@ static bool users_frame(Profile *profile, Located **places, const CallSite *stac
     const SourceFrame *best = NULL, *outer = NULL;
     const char *stub = NULL; // the function of the frame before, if it is one
     for (const CallSite *site = stack; site < stack + depth; site++) {
-        struct Place place = {site->address, site->module};
+        struct ModuleAddress place = {site->address, site->module};
         SourceFrame *frames = hmget(*places, place);
         arreach(frame, frames) {
             bool launches = owns_stub(profile, frame, stub);
             stub = frame->function && strstr(frame->function, STUB) ? frame->function : NULL;
-            if (launches || is_runtime(profile, frame)) {
+            if (launches || is_runtime_frame(profile, frame)) {
                 best = outer = NULL;
             } else if (!best && frame->function && strcmp(frame->function, "_start") != 0) {
                 best = frame;
@@ -150,17 +150,18 @@ static bool users_frame(Profile *profile, Located **places, const CallSite *stac
         }
     }
     if (!best) return false;
-    chosen->function = short_name(profile, best);
+    chosen->function = short_function_name(profile, best);
     chosen->file = best->file ? profile_text_of(profile, best->file) : 0;
     chosen->line = best->line;
     if (outer && outer->function && outer->file)
-        profile_put(profile, &(Caller){chosen->pid, chosen->correlation, short_name(profile, outer),
-                                       profile_text_of(profile, outer->file), outer->line});
+        profile_put(profile,
+                    &(Caller){chosen->pid, chosen->correlation, short_function_name(profile, outer),
+                              profile_text_of(profile, outer->file), outer->line});
     return true;
 }
 
 // Threads write their stacks at once, so the frames of two may alternate. `line` holds their order.
-static int by_call(const void *left, const void *right) {
+static int by_call_and_depth(const void *left, const void *right) {
     const CallSite *a = left, *b = right;
     if (a->pid != b->pid) return COMPARE(a->pid, b->pid);
     if (a->correlation != b->correlation) return COMPARE(a->correlation, b->correlation);
@@ -169,7 +170,7 @@ static int by_call(const void *left, const void *right) {
 
 void call_sites_resolve(Profile *profile) {
     Arena arena = {0};
-    Located *places = locate_all(profile, &arena);
+    Located *places = locate_all_addresses(profile, &arena);
     CallSite *frames = NULL, *resolved = NULL;
     arreach(site, profile->call_sites) {
         if (site->function) {
@@ -179,7 +180,7 @@ void call_sites_resolve(Profile *profile) {
             arrput(frames, *site);
         }
     }
-    arrsort(frames, by_call);
+    arrsort(frames, by_call_and_depth);
     for (size_t first = 0, end = 0; first < arrlenu(frames); first = end) {
         while (end < arrlenu(frames) && frames[end].pid == frames[first].pid &&
                frames[end].correlation == frames[first].correlation)

@@ -11,7 +11,7 @@ typedef struct {
     const CallSite *value;
 } SiteEntry;
 
-static const CallSite *site_of(SiteEntry **sites, uint32_t pid, uint32_t correlation) {
+static const CallSite *call_site_of(SiteEntry **sites, uint32_t pid, uint32_t correlation) {
     struct CallKey key = {pid, correlation};
     return hmget(*sites, key);
 }
@@ -24,7 +24,7 @@ static void print_site(FILE *stream, const Profile *profile, const CallSite *sit
         fprintf(stream, " in %s()", profile_string(profile, site->function));
 }
 
-static Text fill_in_marks(Profile *profile, SiteEntry **sites, const Defect *defect) {
+static Text fill_in_call_marks(Profile *profile, SiteEntry **sites, const Defect *defect) {
     char *filled = NULL, *rest = (char *)profile_string(profile, defect->text);
     size_t length = 0;
     FILE *stream = open_memstream(&filled, &length);
@@ -32,10 +32,10 @@ static Text fill_in_marks(Profile *profile, SiteEntry **sites, const Defect *def
     for (char *mark; (mark = strstr(rest, DEFECT_CALL_MARK));) {
         fwrite(rest, 1, (size_t)(mark - rest), stream);
         uint32_t correlation = (uint32_t)strtoul(mark + strlen(DEFECT_CALL_MARK), &rest, 10);
-        print_site(stream, profile, site_of(sites, defect->pid, correlation));
+        print_site(stream, profile, call_site_of(sites, defect->pid, correlation));
     }
     fputs(rest, stream);
-    const CallSite *own = site_of(sites, defect->pid, defect->correlation);
+    const CallSite *own = call_site_of(sites, defect->pid, defect->correlation);
     if (own && !own->file) fprintf(stream, " (in %s())", profile_string(profile, own->function));
     fclose(stream);
     Text text = profile_text(profile, filled, length);
@@ -50,7 +50,7 @@ void defects_resolve(Profile *profile) {
         hmput(sites, ((struct CallKey){site->pid, site->correlation}), site);
     }
     struct {
-        struct Place {
+        struct DefectPlace {
             uint64_t address;
             Text kind, kernel, file;
             uint32_t line;
@@ -59,16 +59,16 @@ void defects_resolve(Profile *profile) {
     } *places = NULL;
     Defect *merged = NULL;
     arreach(defect, profile->defects) {
-        const CallSite *site = site_of(&sites, defect->pid, defect->correlation);
+        const CallSite *site = call_site_of(&sites, defect->pid, defect->correlation);
         if (site) defect->file = site->file, defect->line = site->line;
-        struct Place place = {site && !site->file ? site->address : 0, defect->kind, defect->kernel,
-                              defect->file, defect->line};
+        struct DefectPlace place = {site && !site->file ? site->address : 0, defect->kind,
+                                    defect->kernel, defect->file, defect->line};
         if (hmgeti(places, place) >= 0) {
             merged[hmget(places, place)].count += defect->count;
             continue;
         }
         hmput(places, place, arrlen(merged));
-        defect->text = fill_in_marks(profile, &sites, defect);
+        defect->text = fill_in_call_marks(profile, &sites, defect);
         defect->correlation = 0;
         arrput(merged, *defect);
     }

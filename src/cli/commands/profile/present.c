@@ -65,7 +65,8 @@ static bool has_mistakes(const Findings *findings) {
     return false;
 }
 
-static void print_text(const Options *options, const Report *report, int64_t pid, const Log *log) {
+static void print_text_report(const Options *options, const Report *report, int64_t pid,
+                              const Log *log) {
     const Profile *profile = report->profile;
     FILE *stream = report_stream(options, log);
     if (!stream) return;
@@ -99,11 +100,11 @@ static void print_text(const Options *options, const Report *report, int64_t pid
 
 static bool print_logs(const Options *options, const Report *report, uint32_t pid, Log *log,
                        Error *error) {
-    if (!log_is_per_process(log)) return print_text(options, report, UNKNOWN, log), true;
+    if (!log_is_per_process(log)) return print_text_report(options, report, UNKNOWN, log), true;
     if (!report->profile->processes) return log_turn_to(log, pid, error);
     arreach(process, report->profile->processes) {
         if (!log_turn_to(log, process->pid, error)) return false;
-        print_text(options, report, process->pid, log);
+        print_text_report(options, report, process->pid, log);
     }
     return true;
 }
@@ -127,7 +128,7 @@ static bool passes_gate(const Options *options, const Report *report, const Outc
 }
 
 // The last failure is the caller's to print, and any before it is printed here.
-static void note_failure(bool done, const Error *cause, Fault *fault, Error *error) {
+static void keep_write_failure(bool done, const Error *cause, Fault *fault, Error *error) {
     if (done) return;
     if (*fault) console_error(0, "%s", error->message);
     *error = *cause;
@@ -140,14 +141,15 @@ Fault present_report(const Options *options, const Report *report, const Outcome
     uint32_t pid = outcome ? outcome->pid : (uint32_t)getpid();
     Fault fault = FAULT_NONE;
     Error cause;
-    note_failure(print_logs(options, report, pid, log, &cause), &cause, &fault, error);
+    keep_write_failure(print_logs(options, report, pid, log, &cause), &cause, &fault, error);
     if (options->export_profile) {
-        note_failure(profile_output_save(options, report->profile, pid, &cause), &cause, &fault,
-                     error);
+        keep_write_failure(profile_output_save(options, report->profile, pid, &cause), &cause,
+                           &fault, error);
         // The run is not to be lost with its file.
         Options summary = *options;
         summary.style.gpu_summary = summary.style.api_summary = true;
-        if (fault && !has_tables(&options->style)) print_text(&summary, report, UNKNOWN, log);
+        if (fault && !has_tables(&options->style))
+            print_text_report(&summary, report, UNKNOWN, log);
     }
     const Profile *profile = report->profile;
     bool has_events = profile->kernels || profile->copies || profile->calls || profile->ranges;
@@ -156,7 +158,8 @@ Fault present_report(const Options *options, const Report *report, const Outcome
             console_warning("--%s has no events to show: %s", output->kind,
                             report->job ? "a job's report holds totals. Give one rank's file."
                                         : "this profile holds totals at most.");
-        note_failure(profile_output_write(output, report, pid, &cause), &cause, &fault, error);
+        keep_write_failure(profile_output_write(output, report, pid, &cause), &cause, &fault,
+                           error);
     }
     if (fault || !options->gate.given) return fault;
     return passes_gate(options, report, outcome, error) ? FAULT_NONE : FAULT_FINDINGS;

@@ -15,7 +15,7 @@
 #include "import/import.h"
 #include "job/job.h"
 
-static bool list_folder(const char *path, RankFile **files, Error *error) {
+static bool list_rank_folder(const char *path, RankFile **files, Error *error) {
     DIR *folder = opendir(path);
     if (!folder) return error_errno(error, "%s", path);
     size_t before = arrlenu(*files);
@@ -35,7 +35,7 @@ static bool list_folder(const char *path, RankFile **files, Error *error) {
     return arrlenu(*files) > before || error_set(error, "%s: the folder has no profiles", path);
 }
 
-static int by_name(const void *left, const void *right) {
+static int by_rank_file_name(const void *left, const void *right) {
     return strverscmp(((const RankFile *)left)->path, ((const RankFile *)right)->path);
 }
 
@@ -46,10 +46,10 @@ bool ranks_list_files(const Options *options, RankFile **files, Error *error) {
         if (stat(path, &status) != 0) return error_errno(error, "%s", path);
         if (!S_ISDIR(status.st_mode))
             arrput(*files, ((RankFile){xstrdup(path), false}));
-        else if (!list_folder(path, files, error))
+        else if (!list_rank_folder(path, files, error))
             return false;
     }
-    arrsort(*files, by_name);
+    arrsort(*files, by_rank_file_name);
     return true;
 }
 
@@ -63,15 +63,15 @@ typedef struct {
     Progress progress;
     Progress *shown;
     size_t done, count;
-} Reading;
+} JobProgress;
 
-static void show_share(Progress *progress, const char *what, double fraction) {
-    const Reading *reading = (const Reading *)progress;
+static void show_share_of_files(Progress *progress, const char *what, double fraction) {
+    const JobProgress *reading = (const JobProgress *)progress;
     progress_update(reading->shown, what,
                     ((double)reading->done + fraction) / (double)reading->count);
 }
 
-static bool add_file(Job *job, const char *path, Progress *progress, Error *error) {
+static bool add_rank_file(Job *job, const char *path, Progress *progress, Error *error) {
     Profile *profile = profile_new(BACKEND_IMPORT);
     bool read = import_file(profile, path, progress, error);
     if (read) {
@@ -108,11 +108,11 @@ static bool was_a_rank(const Job *job, const RankFile *file) {
     return !file->in_folder;
 }
 
-static bool add_files(Job *job, const RankFile *files, Error *error) {
-    Reading reading = {{show_share}, console_progress(), .count = arrlenu(files)};
+static bool add_rank_files(Job *job, const RankFile *files, Error *error) {
+    JobProgress reading = {{show_share_of_files}, console_progress(), .count = arrlenu(files)};
     char **failures = xcalloc(reading.count, sizeof *failures);
     for (; reading.done < reading.count; reading.done++)
-        if (!add_file(job, files[reading.done].path, &reading.progress, error))
+        if (!add_rank_file(job, files[reading.done].path, &reading.progress, error))
             failures[reading.done] = xstrdup(error->message);
     console_progress_end();
     for (size_t i = 0; i < reading.count; i++) {
@@ -157,8 +157,8 @@ static Fault present_job(const Options *options, Job *job, Log *log, Error *erro
 Fault ranks_report(const Options *options, const RankFile *files, Log *log, Error *error) {
     if (!needs_only_sums(options, error)) return FAULT_BAD_OPTION;
     Job *job = job_new(options->gate.fail_on.named);
-    Fault fault =
-        add_files(job, files, error) ? present_job(options, job, log, error) : FAULT_CANNOT_IMPORT;
+    Fault fault = add_rank_files(job, files, error) ? present_job(options, job, log, error)
+                                                    : FAULT_CANNOT_IMPORT;
     job_free(job);
     return fault;
 }

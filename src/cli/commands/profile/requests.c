@@ -8,13 +8,13 @@
 #include "cli/console.h"
 #include "profile/source.h"
 
-static bool is_raw(const char *name) {
+static bool is_raw_counter_name(const char *name) {
     static const char letters[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
     return strstr(name, "__") && !name[strspn(name, letters)];
 }
 
-static bool explain_unknown(const char *name, bool is_event, Error *error) {
+static bool explain_unknown_metric(const char *name, bool is_event, Error *error) {
     const char *kind = is_event ? "Event" : "Metric";
     if (metric_named(name, !is_event))
         return error_set(error, "%s \"%s\" cannot be found: ask for it with --%s.", kind, name,
@@ -31,7 +31,7 @@ static bool explain_unknown(const char *name, bool is_event, Error *error) {
 }
 
 // Whether a live run on this back end can give it.
-static bool is_available(const Metric *metric, const Profile *profile, Error *error) {
+static bool metric_is_available(const Metric *metric, const Profile *profile, Error *error) {
     if (!metric->formula)
         return error_set(error, "\"%s\" has no counter on today's GPUs.", metric->name);
     if (profile_source(profile, NUMBERS_COUNTS).source != SOURCE_COUNTED ||
@@ -50,36 +50,37 @@ typedef struct {
     Request *requests;
 } Resolver;
 
-static void add(Resolver *resolver, const Asked *asked, const char *name) {
+static void add_request(Resolver *resolver, const Asked *asked, const char *name) {
     Profile *profile = resolver->profile;
     Request request = {profile_text_of(profile, name), profile_text_of(profile, asked->kernels),
                        profile_text_of(profile, asked->devices), asked->is_event};
     arrput(resolver->requests, request);
 }
 
-static void add_all(Resolver *resolver, const Asked *asked) {
+static void request_all_metrics(Resolver *resolver, const Asked *asked) {
     size_t count;
     const Metric *table = metric_table(asked->is_event, &count);
     Error unused;
     for (size_t i = 0; i < count; i++)
-        if (!resolver->live || is_available(&table[i], resolver->profile, &unused))
-            add(resolver, asked, table[i].name);
+        if (!resolver->live || metric_is_available(&table[i], resolver->profile, &unused))
+            add_request(resolver, asked, table[i].name);
 }
 
-static Fault add_named(Resolver *resolver, const Asked *asked, const char *name, Error *error) {
+static Fault request_named_metric(Resolver *resolver, const Asked *asked, const char *name,
+                                  Error *error) {
     const Metric *metric = metric_named(name, asked->is_event);
     // An old file may hold metrics of chips that the table does not cover.
     bool in_file = !resolver->live && profile_find_text(resolver->profile, name);
-    if (!metric && !is_raw(name) && !in_file) {
-        explain_unknown(name, asked->is_event, error);
+    if (!metric && !is_raw_counter_name(name) && !in_file) {
+        explain_unknown_metric(name, asked->is_event, error);
         if (!resolver->options->style.nvprof) return FAULT_BAD_OPTION;
         return console_warning("%s", error->message), FAULT_NONE;
     }
     Metric raw = {.name = name, .formula = name};
-    if (resolver->live && !is_available(metric ? metric : &raw, resolver->profile, error))
+    if (resolver->live && !metric_is_available(metric ? metric : &raw, resolver->profile, error))
         console_warning("%s", error->message);
     else
-        add(resolver, asked, name);
+        add_request(resolver, asked, name);
     if (resolver->live) arrput(*resolver->named, profile_find_text(resolver->profile, name));
     return FAULT_NONE;
 }
@@ -93,9 +94,9 @@ static Fault resolve_requests(Resolver resolver, Error *error) {
         char *names = xstrdup(asked->names), *rest = names;
         for (char *name; !fault && (name = strsep(&rest, ", "));) {
             if (strcmp(name, "all") == 0)
-                add_all(&resolver, asked);
+                request_all_metrics(&resolver, asked);
             else if (*name)
-                fault = add_named(&resolver, asked, name, error);
+                fault = request_named_metric(&resolver, asked, name, error);
         }
         free(names);
     }

@@ -9,7 +9,8 @@
 #include "cli/output/guard.h"
 #include "import/import.h"
 
-static Fault load(const Options *options, const char *path, Profile *profile, Error *error) {
+static Fault load_saved_profile(const Options *options, const char *path, Profile *profile,
+                                Error *error) {
     bool loaded = import_file(profile, path, console_progress(), error);
     console_progress_end();
     if (loaded) return requests_resolve_saved(options, profile, error);
@@ -20,9 +21,9 @@ static Fault load(const Options *options, const char *path, Profile *profile, Er
     return FAULT_CANNOT_IMPORT;
 }
 
-static Fault report_on_one(const Options *options, const char *path, Log *log, Error *error) {
+static Fault report_on_file(const Options *options, const char *path, Log *log, Error *error) {
     Profile *profile = profile_new(BACKEND_IMPORT);
-    Fault fault = load(options, path, profile, error);
+    Fault fault = load_saved_profile(options, path, profile, error);
     if (!fault) log_start(log);
     if (!fault) present_notices(options, profile);
     if (!fault) fault = present_profile(options, profile, NULL, log, error);
@@ -30,9 +31,9 @@ static Fault report_on_one(const Options *options, const char *path, Log *log, E
     return fault;
 }
 
-static Fault report_on_all(const Options *options, Log *log, Error *error) {
+static Fault report_on_inputs(const Options *options, Log *log, Error *error) {
     // nvprof reads only the last.
-    if (options->style.nvprof) return report_on_one(options, arrlast(options->inputs), log, error);
+    if (options->style.nvprof) return report_on_file(options, arrlast(options->inputs), log, error);
     RankFile *files = NULL;
     Fault fault = FAULT_CANNOT_IMPORT;
     bool listed = ranks_list_files(options, &files, error);
@@ -40,7 +41,7 @@ static Fault report_on_all(const Options *options, Log *log, Error *error) {
     if (listed && !profile_outputs_claim(options, error))
         fault = FAULT_CANNOT_WRITE;
     else if (listed)
-        fault = arrlen(files) == 1 ? report_on_one(options, files->path, log, error)
+        fault = arrlen(files) == 1 ? report_on_file(options, files->path, log, error)
                                    : ranks_report(options, files, log, error);
     ranks_free_files(files);
     return fault;
@@ -48,6 +49,6 @@ static Fault report_on_all(const Options *options, Log *log, Error *error) {
 
 int saved_run(const Options *options, Log *log) {
     Error error;
-    Fault fault = report_on_all(options, log, &error);
+    Fault fault = report_on_inputs(options, log, &error);
     return fault ? fault_report(fault, &error) : EXIT_SUCCESS;
 }

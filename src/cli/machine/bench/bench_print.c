@@ -8,18 +8,18 @@
 #include "cli/machine/bench/bench.h"
 #include "cli/machine/query.h"
 
-typedef enum { IN_TIME, IN_BYTES, IN_FLOPS, IN_GAIN } Measure;
-typedef enum { BY_NOTHING, BY_SIZE, BY_STREAMS, BY_PEER } Parameter;
+typedef enum { IN_TIME, IN_BYTES, IN_FLOPS, IN_GAIN } FigureUnit;
+typedef enum { BY_NOTHING, BY_SIZE, BY_STREAMS, BY_PEER } FigureParameter;
 
 typedef struct {
     const char *section; // NULL continues the one before
     const char *name, *label;
-    Measure measure;
+    FigureUnit measure;
     Limit limit;
-    Parameter parameter;
-} Row;
+    FigureParameter parameter;
+} FigureRow;
 
-static const Row rows[] = {
+static const FigureRow rows[] = {
     {"Start-up", "driver_start", "starting the driver", IN_TIME, LIMIT_NONE, BY_NOTHING},
     {NULL, "context_creation", "creating the context", IN_TIME, LIMIT_NONE, BY_NOTHING},
     {NULL, "first_allocation", "first cudaMalloc", IN_TIME, LIMIT_NONE, BY_NOTHING},
@@ -45,7 +45,7 @@ static const Row rows[] = {
     {NULL, "fp64", "FP64 multiply-add", IN_FLOPS, LIMIT_FP64, BY_NOTHING},
 };
 
-static Quantity quantity(Measure measure, double value) {
+static Quantity format_figure(FigureUnit measure, double value) {
     Quantity shown;
     if (measure == IN_TIME) return units_time(value * 1e9);
     if (measure == IN_BYTES) return units_rate(value);
@@ -56,16 +56,16 @@ static Quantity quantity(Measure measure, double value) {
     return shown;
 }
 
-static void print_figure(const Row *row, const CardFigure *figure, double limit) {
+static void print_figure(const FigureRow *row, const CardFigure *figure, double limit) {
     long long parameter = figure->parameter;
     int width = printf("  %s", row->label);
     if (row->parameter == BY_SIZE) width += printf(", %s", units_bytes((double)parameter).text);
     if (row->parameter == BY_PEER) width += printf(" to GPU %lld", parameter);
     if (row->parameter == BY_STREAMS)
         width += printf(" with %lld stream%s", parameter, parameter == 1 ? "" : "s");
-    printf("%*s", 52 - width, quantity(row->measure, figure->value).text);
+    printf("%*s", 52 - width, format_figure(row->measure, figure->value).text);
     if (limit > 0)
-        printf("%15s%7.0f%%", quantity(row->measure, limit).text, 100 * figure->value / limit);
+        printf("%15s%7.0f%%", format_figure(row->measure, limit).text, 100 * figure->value / limit);
     putchar('\n');
 }
 
@@ -74,7 +74,7 @@ void bench_print_text(const BenchResult *result) {
     printf("GPU %d: %s\n%52s%15s%8s\n", result->gpu->ordinal, name, "measured", "limit", "share");
     free(name);
     bool empty = false; // the section so far
-    for (const Row *row = rows; row < rows + COUNT_OF(rows); row++) {
+    for (const FigureRow *row = rows; row < rows + COUNT_OF(rows); row++) {
         if (row->section) puts(row->section);
         empty = empty || row->section;
         arreach(figure, result->figures) {
@@ -91,7 +91,8 @@ void bench_print_text(const BenchResult *result) {
                result->kept);
 }
 
-static void write_figure(JsonWriter *json, const Row *row, const CardFigure *figure, double limit) {
+static void write_figure(JsonWriter *json, const FigureRow *row, const CardFigure *figure,
+                         double limit) {
     static const char *const units[] = {"ns", "bytes_per_second", "flops", "ratio"};
     static const char *const parameters[] = {NULL, "bytes", "streams", "peer"};
     json_begin_object(json, NULL);
@@ -110,7 +111,7 @@ void bench_print_json(const BenchResult *result) {
     query_json_text(json, "name", result->gpu->name);
     query_json_text(json, "kept_in", result->kept);
     json_begin_array(json, "figures");
-    for (const Row *row = rows; row < rows + COUNT_OF(rows); row++) {
+    for (const FigureRow *row = rows; row < rows + COUNT_OF(rows); row++) {
         arreach(figure, result->figures) {
             if (strcmp(figure->name, row->name) == 0)
                 write_figure(json, row, figure, result->limits[row->limit]);

@@ -48,7 +48,7 @@ static CardFigure *run_probe(const Gpu *gpu, Error *error) {
     return figures;
 }
 
-static void find_limits(BenchResult *result) {
+static void find_hardware_limits(BenchResult *result) {
     Properties properties = properties_of_gpu(result->gpu);
     NvmlGpu *managed = NULL;
     Error unavailable;
@@ -72,7 +72,7 @@ static int measure_and_print(const Gpu *gpu, bool json) {
         return console_error(EXIT_FAILURE,
                              "cannot measure GPU %d: %s. `warpsight doctor` may tell why",
                              gpu->ordinal, error.message);
-    find_limits(&result);
+    find_hardware_limits(&result);
     char *kept = calibration_save(gpu->name, result.figures, &error);
     if (!kept) console_warning("the result is not kept: %s", error.message);
     result.kept = kept;

@@ -65,7 +65,7 @@ static void advise_on_absence(Doctor *doctor) {
                       system_is_container() ? " and start containers with `--gpus all`" : "");
 }
 
-static void check_library(Doctor *doctor) {
+static void check_driver_library(Doctor *doctor) {
     const char *why = doctor->why.message;
     char version[80] = "";
     switch (doctor->status) {
@@ -118,7 +118,7 @@ static bool check_mig(Doctor *doctor) {
 }
 
 // CUDA ignores the list from its first invalid entry on.
-static void check_visible(Doctor *doctor, const char *visible) {
+static void check_visible_devices(Doctor *doctor, const char *visible) {
     ptrdiff_t seen = arrlen(doctor->gpus), present = arrlen(doctor->managed), listed = 1;
     for (const char *c = visible; *c; c++) listed += *c == ',' && c[1];
     if (listed > seen) {
@@ -142,7 +142,7 @@ static void check_devices(Doctor *doctor) {
         doctor_say(doctor, "devices", HEALTH_OK, "CUDA sees %td GPU%s %s (sm_%d%d).",
                    arrlen(doctor->gpus), arrlen(doctor->gpus) == 1 ? ":" : "s; the first is",
                    doctor->gpus->name, doctor->gpus->major, doctor->gpus->minor);
-        if (visible) check_visible(doctor, visible);
+        if (visible) check_visible_devices(doctor, visible);
     } else if (hides_all || (doctor->status == GPU_HIDDEN && !explained)) {
         doctor_say(doctor, "devices", HEALTH_PROBLEM,
                    "CUDA_VISIBLE_DEVICES=\"%s\" hides every GPU.", visible);
@@ -185,7 +185,7 @@ static void check_compute_modes(Doctor *doctor) {
 }
 
 void doctor_check_driver(Doctor *doctor) {
-    check_library(doctor);
+    check_driver_library(doctor);
     check_devices(doctor);
     check_compute_modes(doctor);
 }

@@ -29,7 +29,7 @@ static bool is_administrator(void) {
            strtoull(held.text, NULL, 16) & (1ULL << CAP_SYS_ADMIN | 1ULL << CAP_PERFMON);
 }
 
-static void report_denied(Doctor *doctor) {
+static void report_counters_denied(Doctor *doctor) {
     static const char HOST_SETTING[] =
         "put `options nvidia NVreg_RestrictProfilingToAdminUsers=0` in "
         "/etc/modprobe.d/nvidia-profiling.conf, rebuild the initramfs and reboot";
@@ -48,28 +48,29 @@ typedef struct {
     const char *cause, *remedy;
 } Obstacle;
 
-static bool bars(CUpti_Profiler_Support_Level level) {
+static bool level_bars_profiling(CUpti_Profiler_Support_Level level) {
     return level == CUPTI_PROFILER_CONFIGURATION_UNSUPPORTED ||
            level == CUPTI_PROFILER_CONFIGURATION_DISABLED;
 }
 
-static Obstacle obstacle_in(const CUpti_Profiler_DeviceSupported_Params *support) {
-    if (bars(support->architecture))
+static Obstacle profiling_obstacle_in(const CUpti_Profiler_DeviceSupported_Params *support) {
+    if (level_bars_profiling(support->architecture))
         return (Obstacle){"this CUPTI does not support its architecture",
                           "Use a toolkit that does; before Volta, only NVIDIA's nvprof can count"};
-    if (bars(support->vGpu))
+    if (level_bars_profiling(support->vGpu))
         return (Obstacle){"it is a vGPU with profiling off",
                           "Ask the host's administrator to enable profiling for it"};
-    if (bars(support->sli)) return (Obstacle){"it is part of an SLI group", "Turn SLI off"};
-    if (bars(support->confidentialCompute))
+    if (level_bars_profiling(support->sli))
+        return (Obstacle){"it is part of an SLI group", "Turn SLI off"};
+    if (level_bars_profiling(support->confidentialCompute))
         return (Obstacle){"it is in confidential computing mode", "Use its devtools mode"};
-    if (bars(support->wsl))
+    if (level_bars_profiling(support->wsl))
         return (Obstacle){"this WSL does not support profiling", "Update Windows and its driver"};
     return (Obstacle){"CUPTI does not support it", "Use another GPU"};
 }
 
 // Asks CUPTI, which takes no context and so disturbs no GPU. Returns whether it has no objection.
-static bool check_support(Doctor *doctor) {
+static bool check_profiler_support(Doctor *doctor) {
     if (!cupti.library || !doctor->gpus) return true;
     CUptiResult result = cupti_start_profiler();
     if (result) {
@@ -86,8 +87,9 @@ static bool check_support(Doctor *doctor) {
     arreach(gpu, doctor->gpus) {
         CUPTI_PARAMETERS(CUpti_Profiler_DeviceSupported_Params, support, .cuDevice = gpu->ordinal,
                          .api = CUPTI_PROFILER_RANGE_PROFILING);
-        if (!ask || ask(&support) != CUPTI_SUCCESS || !bars(support.isSupported)) continue;
-        Obstacle obstacle = obstacle_in(&support);
+        if (!ask || ask(&support) != CUPTI_SUCCESS || !level_bars_profiling(support.isSupported))
+            continue;
+        Obstacle obstacle = profiling_obstacle_in(&support);
         doctor_say(doctor, "counters", HEALTH_PROBLEM, "GPU %d's counters cannot be read: %s.",
                    gpu->ordinal, obstacle.cause);
         doctor_advise(doctor, "%s. " SOFT_REMEDY, obstacle.remedy);
@@ -101,10 +103,10 @@ static void check_counters(Doctor *doctor) {
         system_field(system_read("/proc/driver/nvidia/params").text, "RmProfilingAdminOnly");
     bool for_all = strcmp(restricted.text, "0") == 0;
     if (*restricted.text && !for_all && !system_is_wsl() && !is_administrator()) {
-        report_denied(doctor);
+        report_counters_denied(doctor);
         return;
     }
-    if (!check_support(doctor)) return;
+    if (!check_profiler_support(doctor)) return;
     if (system_is_wsl()) {
         doctor_say(
             doctor, "counters", HEALTH_WARNING,

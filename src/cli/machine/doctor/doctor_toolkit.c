@@ -10,7 +10,7 @@
 
 enum { OLDEST_GCC_TRIED = 8 };
 
-static void check_rivals(Doctor *doctor) {
+static void check_rival_toolkits(Doctor *doctor) {
     const Toolkit *first = doctor->toolkits;
     const char *rivals = NULL;
     int previous = doctor->toolkit_version;
@@ -50,7 +50,7 @@ static bool check_nvcc(Doctor *doctor) {
     }
     doctor_say(doctor, "toolkit", HEALTH_OK, "CUDA %s in %s, from %s.",
                cuda_version_name(doctor->toolkit_version).text, first->root, first->origin);
-    check_rivals(doctor);
+    check_rival_toolkits(doctor);
     return true;
 }
 
@@ -120,7 +120,7 @@ static char *try_compiling(const Doctor *doctor, const char *folder, const char 
 }
 
 // The first error, or else the first line, without nvcc's advice to override its check.
-static const char *gist(Doctor *doctor, const char *complaint) {
+static const char *gist_of_complaint(Doctor *doctor, const char *complaint) {
     const char *from = strstr(complaint, "#error");
     if (!from) from = strstr(complaint, "error");
     if (!from) from = complaint;
@@ -169,7 +169,7 @@ static void check_host_compiler(Doctor *doctor) {
     if (complaint) {
         doctor_say(doctor, "host-compiler", HEALTH_PROBLEM,
                    "nvcc cannot compile an empty file with its host compiler: %s",
-                   gist(doctor, complaint));
+                   gist_of_complaint(doctor, complaint));
         advise_on_compiler(doctor, folder, complaint);
     } else {
         doctor_say(doctor, "host-compiler", HEALTH_OK, "nvcc accepts its host compiler.");

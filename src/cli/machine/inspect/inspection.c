@@ -12,7 +12,7 @@ static const int COMMON_GPUS[] = {70, 75, 80, 86, 89, 90, 100, 103, 120};
 // Real files have a few dozen.
 enum { MAX_TARGETS = 256 };
 
-static const char *why_not(Arena *arena, const Image *image, int gpu) {
+static const char *why_image_cannot_run(Arena *arena, const Image *image, int gpu) {
     TargetName name = target_name(image->target, image->kind);
     if (image->kind == CODE_OTHER) return "it holds only intermediate code, for a -dlto link";
     if (image->target.suffix == 'a')
@@ -25,7 +25,7 @@ static const char *why_not(Arena *arena, const Image *image, int gpu) {
                         name.text);
 }
 
-static void explain(Inspection *inspection, GpuVerdict *entry) {
+static void explain_verdict(Inspection *inspection, GpuVerdict *entry) {
     const Verdict *verdict = &entry->verdict;
     const Image *image = verdict->decisive;
     Arena *arena = &inspection->arena;
@@ -40,22 +40,22 @@ static void explain(Inspection *inspection, GpuVerdict *entry) {
         entry->reason = arena_printf(arena, "the driver must first compile its %s PTX",
                                      target_name(image->target, CODE_PTX).text);
     else
-        entry->reason = why_not(arena, image, entry->gpu);
+        entry->reason = why_image_cannot_run(arena, image, entry->gpu);
 }
 
-static bool judge(Inspection *inspection, Error *error) {
+static bool judge_each_gpu(Inspection *inspection, Error *error) {
     for (size_t i = 0; !inspection->chosen && i < COUNT_OF(COMMON_GPUS); i++)
         arrput(inspection->gpus, ((GpuVerdict){.gpu = COMMON_GPUS[i]}));
     arreach(entry, inspection->gpus) {
         if (!verdict_reach(&inspection->code, entry->gpu, inspection->driver, &entry->verdict,
                            error))
             return false;
-        explain(inspection, entry);
+        explain_verdict(inspection, entry);
     }
     return true;
 }
 
-static void add_kernel(Inspection *inspection, KernelGroup *group, const CubinKernel *kernel) {
+static void list_kernel(Inspection *inspection, KernelGroup *group, const CubinKernel *kernel) {
     const char *filter = inspection->filter;
     char *demangled = text_demangle(kernel->name);
     char *name = text_clean(demangled, strlen(demangled));
@@ -66,7 +66,7 @@ static void add_kernel(Inspection *inspection, KernelGroup *group, const CubinKe
 }
 
 // NULL if there would be too many.
-static KernelGroup *group_of(Inspection *inspection, const Image *image, int gpu) {
+static KernelGroup *kernel_group_of(Inspection *inspection, const Image *image, int gpu) {
     KernelGroup wanted = {.target = image->target,
                           .kind = image->kind,
                           .architecture = architecture_find(gpu / 10, gpu % 10),
@@ -81,23 +81,24 @@ static KernelGroup *group_of(Inspection *inspection, const Image *image, int gpu
     return &arrlast(inspection->groups);
 }
 
-static bool add_image(Inspection *inspection, CodeModule *module, const Image *image, int gpu,
-                      Error *error) {
-    KernelGroup *group = group_of(inspection, image, gpu);
+static bool list_image_kernels(Inspection *inspection, CodeModule *module, const Image *image,
+                               int gpu, Error *error) {
+    KernelGroup *group = kernel_group_of(inspection, image, gpu);
     if (!group) return error_set(error, "it has code for more than %d targets", MAX_TARGETS);
     CubinKernel *kernels = NULL;
     bool read = inventory_read(image, &inspection->arena, &kernels, error);
     if (kernels) module->content = MODULE_HAS_KERNELS;
-    arreach(kernel, kernels) add_kernel(inspection, group, kernel);
+    arreach(kernel, kernels) list_kernel(inspection, group, kernel);
     arrfree(kernels);
     return read;
 }
 
-static bool add_module(Inspection *inspection, CodeModule *module, Error *error) {
+static bool list_module_kernels(Inspection *inspection, CodeModule *module, Error *error) {
     if (inspection->chosen && !inspection->all_targets) {
         arreach(entry, inspection->gpus) {
             const Image *image = verdict_nearest_image(module, entry->gpu);
-            if (image && !add_image(inspection, module, image, entry->gpu, error)) return false;
+            if (image && !list_image_kernels(inspection, module, image, entry->gpu, error))
+                return false;
         }
         return true;
     }
@@ -105,29 +106,30 @@ static bool add_module(Inspection *inspection, CodeModule *module, Error *error)
     const Image *some = verdict_nearest_image(module, 0);
     arreach(image, module->images) {
         if (!some || image->kind != some->kind) continue;
-        if (!add_image(inspection, module, image, image->target.number, error)) return false;
+        if (!list_image_kernels(inspection, module, image, image->target.number, error))
+            return false;
     }
     return true;
 }
 
-static int by_name(const void *a, const void *b) {
+static int by_kernel_name(const void *a, const void *b) {
     return strcmp(((const ListedKernel *)a)->name, ((const ListedKernel *)b)->name);
 }
 
 // The code that runs as it is comes first.
-static int by_target(const void *a, const void *b) {
+static int by_group_target(const void *a, const void *b) {
     const KernelGroup *left = a, *right = b;
     if (left->estimated != right->estimated) return COMPARE(left->estimated, right->estimated);
     if (left->kind != right->kind) return COMPARE(left->kind, right->kind);
     return target_compare(&left->target, &right->target);
 }
 
-static void sort(Inspection *inspection) {
+static void sort_kernel_groups(Inspection *inspection) {
     for (ptrdiff_t g = arrlen(inspection->groups) - 1; g >= 0; g--) {
-        arrsort(inspection->groups[g].kernels, by_name);
+        arrsort(inspection->groups[g].kernels, by_kernel_name);
         if (!inspection->groups[g].kernels) arrdelswap(inspection->groups, g);
     }
-    arrsort(inspection->groups, by_target);
+    arrsort(inspection->groups, by_group_target);
 }
 
 static bool find_kernels(Inspection *inspection, Error *error) {
@@ -137,21 +139,21 @@ static bool find_kernels(Inspection *inspection, Error *error) {
                                        verdict_has_kernels(code, &inspection->has_kernels, error));
 }
 
-static bool examine(Inspection *inspection, Error *error) {
+static bool examine_gpu_code(Inspection *inspection, Error *error) {
     if (!find_kernels(inspection, error)) return false;
     if (!inspection->has_kernels) return arrfree(inspection->gpus), true;
     inspection->chosen = inspection->gpus != NULL;
     // Listing first spares the verdicts from unpacking the modules again.
     arreach(module, inspection->code.modules) {
-        if (!inspection->summary && !add_module(inspection, module, error)) return false;
+        if (!inspection->summary && !list_module_kernels(inspection, module, error)) return false;
     }
-    sort(inspection);
-    return judge(inspection, error);
+    sort_kernel_groups(inspection);
+    return judge_each_gpu(inspection, error);
 }
 
 bool inspection_run(Inspection *inspection, Error *error) {
     if (!gpu_code_open(&inspection->code, inspection->path, error)) return false;
-    return examine(inspection, error) || error_prefix(error, "%s", inspection->path);
+    return examine_gpu_code(inspection, error) || error_prefix(error, "%s", inspection->path);
 }
 
 void inspection_free(Inspection *inspection) {

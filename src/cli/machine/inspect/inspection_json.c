@@ -36,7 +36,7 @@ static void write_verdict(JsonWriter *json, const GpuVerdict *entry) {
     json_end_object(json);
 }
 
-static void write_point(JsonWriter *json, const char *key, const Occupancy *occupancy) {
+static void write_occupancy_point(JsonWriter *json, const char *key, const Occupancy *occupancy) {
     json_begin_object(json, key);
     json_integer(json, "block_size", occupancy->block_size);
     json_integer(json, "blocks_per_sm", occupancy->blocks);
@@ -50,9 +50,9 @@ static void write_occupancy(JsonWriter *json, const KernelGroup *group, const Oc
     json_begin_object(json, "occupancy");
     json_string(json, "arch", target_name(gpu, CODE_SASS).text);
     json_bool(json, "estimated", group->estimated);
-    write_point(json, "best", &row->best);
+    write_occupancy_point(json, "best", &row->best);
     json_begin_array(json, "by_block_size");
-    for (int i = 0; i < INSPECTION_BLOCK_SIZES; i++) write_point(json, NULL, &row->at[i]);
+    for (int i = 0; i < INSPECTION_BLOCK_SIZES; i++) write_occupancy_point(json, NULL, &row->at[i]);
     json_end_array(json);
     json_end_object(json);
 }

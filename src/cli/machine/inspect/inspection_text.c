@@ -41,7 +41,7 @@ static void print_contents(const Inspection *inspection) {
     arrfree(kept);
 }
 
-static void print_mixture(const Verdict *verdict) {
+static void print_module_mixture(const Verdict *verdict) {
     const int *modules = verdict->modules;
     int all = modules[RUNS_NATIVELY] + modules[NEEDS_JIT] + modules[WILL_NOT_RUN];
     if (modules[verdict->fit] == all) return;
@@ -58,7 +58,7 @@ static void print_verdict(const GpuVerdict *entry) {
     printf(": %s", fit_name(entry->verdict.fit));
     if (entry->reason) printf(", because %s", entry->reason);
     puts(".");
-    print_mixture(&entry->verdict);
+    print_module_mixture(&entry->verdict);
     if (entry->flags)
         printf("  To mend it, build with: %s%s\n", entry->flags,
                entry->gpu < OLDEST_IN_CUDA_13 ? " (with a toolkit older than CUDA 13)" : "");
@@ -77,14 +77,14 @@ static void print_verdict_table(const Inspection *inspection) {
 }
 
 // Returns the columns that it took.
-static int print_cell(const Occupancy *occupancy) {
+static int print_occupancy_cell(const Occupancy *occupancy) {
     if (occupancy->limiter == LIMITER_BLOCK_SIZE) return printf("   - ");
     return printf(" %3.0f%c", 100 * occupancy->fraction,
                   occupancy->fraction < 1 ? LIMITER_LETTERS[occupancy->limiter] : ' ');
 }
 
 // On a terminal, a name is cut to its line unless there is little room for it anyway.
-static void print_name(const char *name, int column, int width) {
+static void print_kernel_name(const char *name, int column, int width) {
     int room = width - column - 2;
     if (room < MIN_NAME_WIDTH || (int)strlen(name) <= room) {
         printf("  %s\n", name);
@@ -103,14 +103,14 @@ static void print_kernel(const Inspection *inspection, const KernelGroup *group,
         column += printf("  %4d %6d %5d%c", kernel->registers, kernel->shared_bytes,
                          kernel->local_bytes, kernel->unbounded ? '+' : ' ');
     if (inspection_occupancy(inspection, group, kernel, &row)) {
-        for (int i = 0; i < INSPECTION_BLOCK_SIZES; i++) column += print_cell(&row.at[i]);
+        for (int i = 0; i < INSPECTION_BLOCK_SIZES; i++) column += print_occupancy_cell(&row.at[i]);
         column += row.best.blocks ? printf(" %5d", row.best.block_size) : printf("  none");
-        column += print_cell(&row.best);
+        column += print_occupancy_cell(&row.best);
     }
-    print_name(listed->name, column, width);
+    print_kernel_name(listed->name, column, width);
 }
 
-static void print_heading(const KernelGroup *group) {
+static void print_group_heading(const KernelGroup *group) {
     const Architecture *sm = group->architecture;
     printf("\n%td kernel%s in the %s %s", arrlen(group->kernels),
            arrlen(group->kernels) == 1 ? "" : "s", target_name(group->target, group->kind).text,
@@ -161,7 +161,7 @@ void inspection_print_text(const Inspection *inspection) {
         print_verdict_table(inspection);
     int width = inspection->filter ? 0 : console_width(stdout);
     arreach(group, inspection->groups) {
-        print_heading(group);
+        print_group_heading(group);
         arreach(kernel, group->kernels) print_kernel(inspection, group, kernel, width);
     }
     if (!inspection->groups && !inspection->summary)

@@ -9,7 +9,7 @@ typedef const Endpoint *EndpointRef;
 
 // ---- The tree ----
 
-static int by_place(const void *left, const void *right) {
+static int by_place_in_tree(const void *left, const void *right) {
     EndpointRef a = *(const EndpointRef *)left, b = *(const EndpointRef *)right;
     if (a->numa_node != b->numa_node)
         return COMPARE((unsigned)a->numa_node, (unsigned)b->numa_node);
@@ -62,7 +62,7 @@ static void print_branches(const Topology *topology, const EndpointRef *members,
 static void print_tree(const Topology *topology) {
     EndpointRef *sorted = NULL;
     arreach(endpoint, topology->endpoints) arrput(sorted, endpoint);
-    arrsort(sorted, by_place);
+    arrsort(sorted, by_place_in_tree);
     ptrdiff_t first = 0, end = 0;
     arreach(node, topology->nodes) {
         while (end < arrlen(sorted) && sorted[end]->numa_node == node->id) end++;
@@ -113,7 +113,7 @@ typedef struct {
     Pair pair;
 } JudgedPair;
 
-static JudgedPair *judge_all(const Topology *topology, EndpointKind kind) {
+static JudgedPair *judge_all_pairs(const Topology *topology, EndpointKind kind) {
     JudgedPair *all = NULL;
     arreach(gpu, topology->endpoints) arreach(other, topology->endpoints) {
         if (gpu->kind == ENDPOINT_GPU && other > gpu && other->kind == kind)
@@ -122,7 +122,7 @@ static JudgedPair *judge_all(const Topology *topology, EndpointKind kind) {
     return all;
 }
 
-static bool alike(const JudgedPair *a, const JudgedPair *b) {
+static bool have_same_reason(const JudgedPair *a, const JudgedPair *b) {
     return strcmp(a->pair.reason, b->pair.reason) == 0;
 }
 
@@ -133,7 +133,7 @@ static void print_pairs_like(const JudgedPair *all, const JudgedPair *model) {
     FILE *list = open_memstream(&text, &length);
     EndpointRef previous = NULL;
     arreach(entry, all) {
-        if (!alike(entry, model)) continue;
+        if (!have_same_reason(entry, model)) continue;
         if (entry->gpu != previous)
             fprintf(list, "%s%s with", previous ? "; " : "", entry->gpu->label);
         fprintf(list, " %s", entry->other->label);
@@ -151,7 +151,7 @@ static void print_verdicts(const JudgedPair *all) {
     for (Direct direct = DIRECT_YES; direct <= DIRECT_UNKNOWN; direct++) {
         arreach(entry, all) {
             const JudgedPair *first = all;
-            while (!alike(first, entry)) first++;
+            while (!have_same_reason(first, entry)) first++;
             if (first != entry || entry->pair.direct != direct) continue;
             query_print_wrapped(printf("  %-9s", words[direct]), entry->pair.reason);
             print_pairs_like(all, entry);
@@ -160,8 +160,8 @@ static void print_verdicts(const JudgedPair *all) {
 }
 
 static void print_gpudirect(const Topology *topology) {
-    JudgedPair *peers = judge_all(topology, ENDPOINT_GPU),
-               *cards = judge_all(topology, ENDPOINT_NIC);
+    JudgedPair *peers = judge_all_pairs(topology, ENDPOINT_GPU),
+               *cards = judge_all_pairs(topology, ENDPOINT_NIC);
     printf("\nGPUDirect P2P%s\n", peers ? ":" : " needs a second GPU.");
     print_verdicts(peers);
     if (cards)

@@ -78,7 +78,7 @@ static bool choose_gpus(Monitor **monitors, const char *ids, Error *error) {
 }
 
 // Keys are answered at least once, so that sampling that overruns its interval can be quit.
-static void wait_until(int64_t deadline, Screen *screen) {
+static void wait_for_next_sample(int64_t deadline, Screen *screen) {
     do {
         int64_t left = deadline - units_now_ns();
         if (left < 0) left = 0;
@@ -108,7 +108,7 @@ static void sample_until_stopped(Monitor *monitors, const WatchOptions *options)
         // After a pause, go on from now: do not catch up.
         due += llround(options->interval * 1e9);
         if (due < units_now_ns()) due = units_now_ns();
-        if (!stopped) wait_until(due, screen);
+        if (!stopped) wait_for_next_sample(due, screen);
     }
     if (screen) screen_close(screen);
 }

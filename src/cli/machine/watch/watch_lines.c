@@ -12,7 +12,7 @@ typedef struct {
 } Timestamp;
 
 // In UTC: "2025-01-31T12:00:00.250Z".
-static Timestamp timestamp(void) {
+static Timestamp utc_timestamp(void) {
     struct timespec now;
     struct tm parts;
     Timestamp stamp;
@@ -47,7 +47,7 @@ static void print_processes(const GpuProcess *processes) {
 }
 
 void watch_print_csv(const Monitor *monitors) {
-    Timestamp now = timestamp();
+    Timestamp now = utc_timestamp();
     arreach(monitor, monitors) {
         const Reading *reading = &monitor->reading;
         printf("%s,%d,\"", now.text, monitor->gpu.index);
@@ -88,7 +88,7 @@ static void write_processes(JsonWriter *json, const GpuProcess *processes) {
 }
 
 void watch_print_json(const Monitor *monitors) {
-    Timestamp now = timestamp();
+    Timestamp now = utc_timestamp();
     arreach(monitor, monitors) {
         JsonWriter *json = query_json_begin(JSON_COMPACT);
         json_string(json, "time", now.text);

@@ -46,7 +46,7 @@ static const Panel PANELS[] = {
 
 // Text within `width` columns, and nothing at all off the screen.
 PRINTF_LIKE(5)
-static void put(int row, int column, int width, attr_t style, const char *format, ...) {
+static void draw_text(int row, int column, int width, attr_t style, const char *format, ...) {
     char text[1024];
     va_list arguments;
     va_start(arguments, format);
@@ -58,7 +58,7 @@ static void put(int row, int column, int width, attr_t style, const char *format
     mvaddnstr(row, column, text, width); // no character takes more columns than bytes
 }
 
-static Quantity quantity(Gauge gauge, int64_t value) {
+static Quantity format_gauge(Gauge gauge, int64_t value) {
     Quantity shown = {"n/a"};
     if (value < 0) return shown;
     switch (gauge) {
@@ -73,12 +73,12 @@ static Quantity quantity(Gauge gauge, int64_t value) {
     return shown;
 }
 
-static Quantity current(const Reading *reading, Gauge gauge) {
-    return quantity(gauge, reading->gauges[gauge]);
+static Quantity format_reading(const Reading *reading, Gauge gauge) {
+    return format_gauge(gauge, reading->gauges[gauge]);
 }
 
 // The chosen GPU's reading of `age` samples ago, or NULL.
-static const Reading *past(const Screen *screen, int age) {
+static const Reading *past_reading(const Screen *screen, int age) {
     if (age >= screen->samples || age >= HISTORY) return NULL;
     return &screen->history[screen->chosen][(screen->samples - 1 - age) % HISTORY];
 }
@@ -95,34 +95,37 @@ static void draw_bar(const Screen *screen, int bottom, int column, int height, d
 
 static void draw_panel(const Screen *screen, const Panel *panel, int row, int column, int width,
                        int height) {
-    int64_t top = panel->least, now = past(screen, 0)->gauges[panel->gauge];
+    int64_t top = panel->least, now = past_reading(screen, 0)->gauges[panel->gauge];
     bool any = false;
     const Reading *reading;
-    for (int age = 0; age < width && (reading = past(screen, age)); age++) {
+    for (int age = 0; age < width && (reading = past_reading(screen, age)); age++) {
         int64_t value = reading->gauges[panel->gauge];
         int64_t limit = panel->limit == GAUGES ? -1 : reading->gauges[panel->limit];
         any |= value >= 0;
         top = value > top ? value : top;
         top = limit > top ? limit : top;
     }
-    Quantity value = quantity(panel->gauge, now), scale = quantity(panel->gauge, top);
+    Quantity value = format_gauge(panel->gauge, now), scale = format_gauge(panel->gauge, top);
     int used = (int)(strlen(panel->title) + strlen(value.text) + strlen(scale.text)) + 7;
-    put(row, column, width, A_BOLD, "%s %s", panel->title, now < 0 ? "unavailable" : value.text);
+    draw_text(row, column, width, A_BOLD, "%s %s", panel->title,
+              now < 0 ? "unavailable" : value.text);
     if (any && now >= 0 && used <= width)
-        put(row, column + width - (int)strlen(scale.text) - 4, width, A_DIM, "top %s", scale.text);
+        draw_text(row, column + width - (int)strlen(scale.text) - 4, width, A_DIM, "top %s",
+                  scale.text);
     attrset(COLOR_PAIR(panel->colour));
-    for (int age = 0; height && age < width && (reading = past(screen, age)); age++)
+    for (int age = 0; height && age < width && (reading = past_reading(screen, age)); age++)
         if (reading->gauges[panel->gauge] >= 0)
             draw_bar(screen, row + height, column + width - 1 - age, height,
                      (double)reading->gauges[panel->gauge] / (double)top);
 }
 
 static void draw_throttle(const Screen *screen, int row) {
-    const Reading *reading = past(screen, 0);
-    put(row, 0, COLS, A_BOLD | (throttle_slows(reading->throttle) ? COLOR_PAIR(RED) : 0),
-        "Throttle %s",
-        reading->throttle < 0 ? "unavailable" : throttle_text(reading->throttle).text);
-    for (int age = 0; row + 1 < LINES && age < COLS && (reading = past(screen, age)); age++) {
+    const Reading *reading = past_reading(screen, 0);
+    draw_text(row, 0, COLS, A_BOLD | (throttle_slows(reading->throttle) ? COLOR_PAIR(RED) : 0),
+              "Throttle %s",
+              reading->throttle < 0 ? "unavailable" : throttle_text(reading->throttle).text);
+    for (int age = 0; row + 1 < LINES && age < COLS && (reading = past_reading(screen, age));
+         age++) {
         bool slowed = throttle_slows(reading->throttle);
         attrset(slowed ? COLOR_PAIR(RED) : A_DIM);
         if (reading->throttle >= 0) draw_bar(screen, row + 1, COLS - 1 - age, 1, slowed);
@@ -147,25 +150,26 @@ static int draw_graphs(const Screen *screen, int row, int rows) {
 static void draw_gpu(const Monitor *monitor, int row, bool marked) {
     const Reading *reading = &monitor->reading;
     const char *name = monitor->gpu.name + (strncmp(monitor->gpu.name, "NVIDIA ", 7) ? 0 : 7);
-    put(row, 0, COLS, marked ? A_BOLD : 0, "%c%2d %.19s", marked ? '>' : ' ', monitor->gpu.index,
-        name);
+    draw_text(row, 0, COLS, marked ? A_BOLD : 0, "%c%2d %.19s", marked ? '>' : ' ',
+              monitor->gpu.index, name);
     if (reading->lost) {
-        put(row, 24, COLS, A_BOLD | COLOR_PAIR(RED), "lost: it does not answer");
+        draw_text(row, 24, COLS, A_BOLD | COLOR_PAIR(RED), "lost: it does not answer");
         return;
     }
-    put(row, 24, COLS, marked ? A_BOLD : 0, "%4s %9s %6s %5s %9s",
-        current(reading, GAUGE_LOAD).text, current(reading, GAUGE_MEMORY_USED).text,
-        current(reading, GAUGE_POWER).text, current(reading, GAUGE_TEMPERATURE).text,
-        current(reading, GAUGE_SM_CLOCK).text);
-    put(row, 63, COLS, throttle_slows(reading->throttle) ? COLOR_PAIR(RED) : 0, "%s",
-        reading->throttle < 0 ? "n/a" : throttle_text(reading->throttle).text);
+    draw_text(
+        row, 24, COLS, marked ? A_BOLD : 0, "%4s %9s %6s %5s %9s",
+        format_reading(reading, GAUGE_LOAD).text, format_reading(reading, GAUGE_MEMORY_USED).text,
+        format_reading(reading, GAUGE_POWER).text, format_reading(reading, GAUGE_TEMPERATURE).text,
+        format_reading(reading, GAUGE_SM_CLOCK).text);
+    draw_text(row, 63, COLS, throttle_slows(reading->throttle) ? COLOR_PAIR(RED) : 0, "%s",
+              reading->throttle < 0 ? "n/a" : throttle_text(reading->throttle).text);
 }
 
 static int draw_gpus(const Screen *screen, int row) {
     int count = (int)arrlen(screen->monitors), room = LINES / 2 > 1 ? LINES / 2 : 1;
     int first = screen->chosen < room ? 0 : screen->chosen - room + 1;
-    put(row++, 0, COLS, A_UNDERLINE, "%-24s%4s %9s %6s %5s %9s  %-*s", "GPU Name", "Load", "Memory",
-        "Power", "Temp", "SM clock", COLS, "Throttle");
+    draw_text(row++, 0, COLS, A_UNDERLINE, "%-24s%4s %9s %6s %5s %9s  %-*s", "GPU Name", "Load",
+              "Memory", "Power", "Temp", "SM clock", COLS, "Throttle");
     for (int i = first; i < count && i < first + room; i++)
         draw_gpu(&screen->monitors[i], row++, count > 1 && i == screen->chosen);
     return row;
@@ -180,30 +184,30 @@ static int count_processes(const Screen *screen) {
 // The chosen GPU's come first.
 static void draw_processes(const Screen *screen, int row) {
     int left = count_processes(screen), count = (int)arrlen(screen->monitors);
-    put(row++, 0, COLS, A_UNDERLINE, "%3s %8s %-4s %9s  %-*s", "GPU", "PID", "Type", "Memory", COLS,
-        "Process");
-    if (!left) put(row, 4, COLS, A_DIM, "No processes");
+    draw_text(row++, 0, COLS, A_UNDERLINE, "%3s %8s %-4s %9s  %-*s", "GPU", "PID", "Type", "Memory",
+              COLS, "Process");
+    if (!left) draw_text(row, 4, COLS, A_DIM, "No processes");
     for (int i = 0; i < count; i++) {
         const Monitor *monitor = &screen->monitors[(screen->chosen + i) % count];
         arreach(process, monitor->processes) {
-            if (row == LINES - 1 && left > 1) put(row++, 4, COLS, A_DIM, "and %d more", left);
-            put(row++, 0, COLS, 0, "%3d %8u %-4s %9s  %s", monitor->gpu.index, process->pid,
-                process->graphics ? (process->compute ? "C+G" : "G") : "C",
-                quantity(GAUGE_MEMORY_USED, process->memory_bytes).text,
-                process->name ? process->name : "(outside this container)");
+            if (row == LINES - 1 && left > 1) draw_text(row++, 4, COLS, A_DIM, "and %d more", left);
+            draw_text(row++, 0, COLS, 0, "%3d %8u %-4s %9s  %s", monitor->gpu.index, process->pid,
+                      process->graphics ? (process->compute ? "C+G" : "G") : "C",
+                      format_gauge(GAUGE_MEMORY_USED, process->memory_bytes).text,
+                      process->name ? process->name : "(outside this container)");
             left--;
         }
     }
 }
 
-static void draw(const Screen *screen) {
+static void draw_screen(const Screen *screen) {
     char clock[16];
     time_t now = time(NULL);
     struct tm parts;
     strftime(clock, sizeof clock, "%T", localtime_r(&now, &parts));
     erase();
-    put(0, 0, COLS, 0, "warpsight watch  %s  every %g s  %sq: quit", clock, screen->interval,
-        arrlen(screen->monitors) > 1 ? "up, down: choose a GPU  " : "");
+    draw_text(0, 0, COLS, 0, "warpsight watch  %s  every %g s  %sq: quit", clock, screen->interval,
+              arrlen(screen->monitors) > 1 ? "up, down: choose a GPU  " : "");
     int row = draw_gpus(screen, 1) + (LINES > 24);
     int wanted = count_processes(screen), most = LINES / 8 > 1 ? LINES / 8 : 1;
     int process_rows = 1 + (wanted < 1 ? 1 : (wanted < most ? wanted : most));
@@ -235,7 +239,7 @@ void screen_update(Screen *screen) {
     for (ptrdiff_t i = 0; i < arrlen(screen->monitors); i++)
         screen->history[i][screen->samples % HISTORY] = screen->monitors[i].reading;
     screen->samples++;
-    draw(screen);
+    draw_screen(screen);
 }
 
 bool screen_wait(Screen *screen, int milliseconds) {
@@ -247,7 +251,7 @@ bool screen_wait(Screen *screen, int milliseconds) {
     if (key == 'q' || key == 'Q' || !isatty(STDOUT_FILENO)) return false;
     if (key == KEY_DOWN || key == 'j' || key == '\t') screen->chosen = (screen->chosen + 1) % count;
     if (key == KEY_UP || key == 'k') screen->chosen = (screen->chosen + count - 1) % count;
-    if (key != ERR) draw(screen);
+    if (key != ERR) draw_screen(screen);
     return true;
 }
 
