@@ -3,7 +3,7 @@
 
 #include <poll.h>
 
-#include "collector/tracing.h"
+#include "collector/flush.h"
 #include "collector/watchers.h"
 #include "record/thread.h"
 
@@ -17,7 +17,7 @@ static void *keep_emptying_managed_queue(void *unused) {
     for (bool goes_on = true; goes_on; poll(NULL, 0, PERIOD_MS)) {
         pthread_mutex_lock(&lock);
         goes_on = !stopped;
-        if (goes_on) tracing_take_finished();
+        if (goes_on) flush_finished_buffers();
         pthread_mutex_unlock(&lock);
     }
     return unused;

@@ -3,19 +3,17 @@
 
 #include <dlfcn.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/debug.h"
 #include "base/memory.h"
 #include "collector/activity.h"
 #include "collector/buffers.h"
+#include "collector/flush.h"
 #include "record/settings.h"
 #include "record/spool.h"
 
 static atomic_bool running, managed_ready, has_gaps, taken_over;
-// So that the last flush waits for buffers that another thread is still handing in.
-static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
 
 static CUptiResult switch_activity_kind(CUpti_ActivityKind kind, bool on) {
     return (on ? cupti.cuptiActivityEnable : cupti.cuptiActivityDisable)(kind);
@@ -112,14 +110,8 @@ void tracing_add_managed(void) {
                      cupti_result_name(result));
 }
 
-void tracing_take_finished(void) {
-    pthread_mutex_lock(&flushing);
-    cupti.cuptiActivityFlushAll(0);
-    pthread_mutex_unlock(&flushing);
-}
-
 void tracing_drain(void) {
-    tracing_take_finished();
+    flush_finished_buffers();
     buffers_peek();
 }
 
@@ -144,10 +136,10 @@ static bool buffers_were_taken_over(void) {
 
 void tracing_flush(void) {
     debug_log(DEBUG_COLLECTOR, "flushing every buffer");
-    pthread_mutex_lock(&flushing);
+    flush_lock();
     cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     bool goes_elsewhere = buffers_were_taken_over();
-    pthread_mutex_unlock(&flushing);
+    flush_unlock();
     if (goes_elsewhere && !atomic_exchange(&taken_over, true))
         spool_notice(NOTICE_WARNING,
                      "Another profiler inside the program (torch.profiler, say) took CUPTI's "

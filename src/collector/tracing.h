@@ -11,9 +11,7 @@ bool tracing_is_running(void);
 // Unified memory can only be traced once there is a context.
 void tracing_add_managed(void);
 
-// Takes the buffers whose records are all complete, with the events that the driver has queued.
-void tracing_take_finished(void);
-// Takes the complete records of the other buffers too.
+// Takes the complete records, even of buffers that CUPTI keeps back.
 void tracing_drain(void);
 // Takes what it can without a flush, which may never return: the records before the first kernel or
 // copy that no flush has completed.
