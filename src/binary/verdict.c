@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/unknown.h"
 #include "base/vec.h"
 #include "binary/inventory.h"
 
@@ -37,15 +38,15 @@ const Image *verdict_nearest_image(const CodeModule *module, int gpu) {
     return sass ? sass : nearest_image_of_kind(module->images, CODE_PTX, gpu);
 }
 
-static Verdict judge_module(const CodeModule *module, int gpu, int driver) {
-    if (image_choose(module->images, CODE_SASS, gpu)) return (Verdict){.fit = RUNS_NATIVELY};
+static CodeVerdict judge_module(const CodeModule *module, int gpu, int driver) {
+    if (image_choose(module->images, CODE_SASS, gpu)) return (CodeVerdict){.fit = RUNS_NATIVELY};
     const Image *ptx = image_choose(module->images, CODE_PTX, gpu);
-    bool too_new = ptx && driver && release_of_ptx(ptx->version) > driver;
+    bool too_new = ptx && is_known(driver) && release_of_ptx(ptx->version) > driver;
     if (ptx)
-        return (Verdict){
+        return (CodeVerdict){
             .fit = too_new ? WILL_NOT_RUN : NEEDS_JIT, .decisive = ptx, .ptx_too_new = too_new};
     const Image *other = verdict_nearest_image(module, gpu);
-    return (Verdict){.fit = WILL_NOT_RUN, .decisive = other ? other : module->images};
+    return (CodeVerdict){.fit = WILL_NOT_RUN, .decisive = other ? other : module->images};
 }
 
 static bool look_for_kernels(CodeModule *module, const Image *image, Error *error) {
@@ -72,14 +73,14 @@ static bool examine_module(CodeModule *module, Error *error) {
 }
 
 // The best fit that `share` of the modules with kernels reach, and at least one of them.
-static bool judge_modules(CodeModule *modules, int gpu, int driver, double share, Verdict *verdict,
-                          Error *error) {
-    Verdict first[FITS] = {[WILL_NOT_RUN].fit = WILL_NOT_RUN};
+static bool judge_modules(CodeModule *modules, int gpu, int driver, double share,
+                          CodeVerdict *verdict, Error *error) {
+    CodeVerdict first[FITS] = {[WILL_NOT_RUN].fit = WILL_NOT_RUN};
     int counts[FITS] = {0}, all = 0;
     arreach(module, modules) {
         if (!examine_module(module, error)) return false;
         if (module->content == MODULE_EMPTY) continue;
-        Verdict own = judge_module(module, gpu, driver);
+        CodeVerdict own = judge_module(module, gpu, driver);
         if (!counts[own.fit]++) first[own.fit] = own;
         all++;
     }
@@ -117,14 +118,14 @@ bool verdict_has_kernels(GpuCode *code, bool *has_kernels, Error *error) {
     return true;
 }
 
-bool verdict_reach(GpuCode *code, int gpu, int driver, Verdict *verdict, Error *error) {
+bool verdict_reach(GpuCode *code, int gpu, int driver, CodeVerdict *verdict, Error *error) {
     if (!judge_modules(code->modules, gpu, driver, share_of_modules_needed(code), verdict, error))
         return false;
 
     // A device link makes one module, so it can account for one failure.
     if (verdict->fit != WILL_NOT_RUN || verdict->modules[WILL_NOT_RUN] != 1 || !code->link_inputs)
         return true;
-    Verdict relinked;
+    CodeVerdict relinked;
     if (!judge_modules(code->link_inputs, gpu, driver, 1, &relinked, error)) return false;
     if (relinked.fit != NEEDS_JIT && !relinked.ptx_too_new) return true;
     verdict->modules[WILL_NOT_RUN]--, verdict->modules[relinked.fit]++;

@@ -14,13 +14,13 @@ typedef struct {
     // nearest to running.
     const Image *decisive;
     bool ptx_too_new; // `decisive` is PTX that suits the GPU, but not its driver
-} Verdict;
+} CodeVerdict;
 
 // Only a file with kernels has a verdict.
 bool verdict_has_kernels(GpuCode *code, bool *has_kernels, Error *error);
 
-// `gpu` is 90 for sm_90. `driver` is its driver's version, 13000 for CUDA 13.0, or 0 for any.
-bool verdict_reach(GpuCode *code, int gpu, int driver, Verdict *verdict, Error *error);
+// `gpu` is 90 for sm_90. `driver` is its driver's version, 13000 for CUDA 13.0, or unknown.
+bool verdict_reach(GpuCode *code, int gpu, int driver, CodeVerdict *verdict, Error *error);
 
 // The image that tells most about a module's kernels on a GPU: the SASS that runs there, or else
 // the nearest other SASS, or else PTX. NULL if it has neither.

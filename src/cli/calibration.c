@@ -34,7 +34,7 @@ double figures_value(const CardFigure *figures, const char *name) {
         if (strcmp(figure->name, name) == 0 && (!best || figure->parameter > best->parameter))
             best = figure;
     }
-    return best ? best->value : 0;
+    return best ? best->value : UNKNOWN(double);
 }
 
 static char *calibration_path(const char *device_name, Error *error) {
@@ -81,6 +81,11 @@ static void fit_pinning(Calibration *calibration, const CardFigure *figures) {
     calibration->pin_ns = 1e9 * fmax(small->value - slope * (double)small->parameter, 0);
 }
 
+// A Calibration has 0 for what was not measured.
+static double calibrated_figure(const CardFigure *figures, const char *name) {
+    return known_or(figures_value(figures, name), 0);
+}
+
 Calibration calibration_load(const char *device_name) {
     Error unmeasured;
     Bytes file;
@@ -93,15 +98,15 @@ Calibration calibration_load(const char *device_name) {
     file_unmap(&file);
     CardFigure *figures = figures_parse(text);
     Calibration calibration = {
-        .pinned_upload = figures_value(figures, "pinned_upload"),
-        .pinned_download = figures_value(figures, "pinned_download"),
-        .device_copy = figures_value(figures, "device_copy"),
-        .peer_copy = figures_value(figures, "peer_copy"),
-        .managed_prefetch = figures_value(figures, "managed_prefetch"),
-        .managed_fault = figures_value(figures, "managed_fault"),
-        .fp32_flops = figures_value(figures, "fp32"),
-        .fp64_flops = figures_value(figures, "fp64"),
-        .launch_ns = figures_value(figures, "launch") * 1e9,
+        .pinned_upload = calibrated_figure(figures, "pinned_upload"),
+        .pinned_download = calibrated_figure(figures, "pinned_download"),
+        .device_copy = calibrated_figure(figures, "device_copy"),
+        .peer_copy = calibrated_figure(figures, "peer_copy"),
+        .managed_prefetch = calibrated_figure(figures, "managed_prefetch"),
+        .managed_fault = calibrated_figure(figures, "managed_fault"),
+        .fp32_flops = calibrated_figure(figures, "fp32"),
+        .fp64_flops = calibrated_figure(figures, "fp64"),
+        .launch_ns = calibrated_figure(figures, "launch") * 1e9,
     };
     fit_pinning(&calibration, figures);
     arrfree(figures);

@@ -12,7 +12,7 @@ typedef struct {
 
 // A vector of the lines that are figures, whose values are finite and positive.
 CardFigure *figures_parse(const char *text);
-// The value with the highest parameter under that name, or 0.
+// The value with the highest parameter under that name, or unknown.
 double figures_value(const CardFigure *figures, const char *name);
 
 // Returns the file's path, which the caller frees, or NULL.

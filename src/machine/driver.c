@@ -51,7 +51,7 @@ static GpuStatus explain_driver_result(CUresult result, Error *why) {
 }
 
 GpuStatus driver_open(int *version, Error *why) {
-    *version = 0;
+    *version = UNKNOWN(int);
     if (!driver_library_open()) {
         const char *cause = dlerror();
         if (strstr(cause, "libcuda.so.1: cannot open shared object file"))
@@ -60,7 +60,7 @@ GpuStatus driver_open(int *version, Error *why) {
         return GPU_DRIVER_FAILED;
     }
     CUresult result = CALL(cuDriverGetVersion, version);
-    if (result != CUDA_SUCCESS) *version = 0;
+    if (result != CUDA_SUCCESS) *version = UNKNOWN(int);
     return explain_driver_result(result, why);
 }
 
@@ -95,7 +95,7 @@ static Gpu describe_device(int ordinal) {
     if (CALL(cuDeviceGetUuid_v2, &uuid, device) == CUDA_SUCCESS)
         format_uuid(gpu.uuid, &uuid, gpu.name);
     for (char *c = gpu.bus_id; *c; c++) *c = (char)tolower((unsigned char)*c);
-    gpu.memory_bytes = memory;
+    gpu.memory_bytes = memory ? (int64_t)memory : UNKNOWN(int64_t);
     gpu.major = driver_attribute(&gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     gpu.minor = driver_attribute(&gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     gpu.compute_mode = driver_attribute(&gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
@@ -122,7 +122,7 @@ int driver_attribute(const Gpu *gpu, int attribute) {
     int value;
     bool known = CALL(cuDeviceGet, &device, gpu->ordinal) == CUDA_SUCCESS &&
                  CALL(cuDeviceGetAttribute, &value, attribute, device) == CUDA_SUCCESS;
-    return known ? value : -1;
+    return known ? value : UNKNOWN(int);
 }
 
 const char *compute_mode_name(int mode) {

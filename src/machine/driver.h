@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/unknown.h"
 
 // Why CUDA has no GPU to offer.
 typedef enum {
@@ -24,9 +25,9 @@ typedef enum { COMPUTE_DEFAULT = 0, COMPUTE_PROHIBITED = 2, COMPUTE_EXCLUSIVE = 
 
 typedef struct {
     int ordinal; // as CUDA numbers it, after CUDA_VISIBLE_DEVICES
-    int major, minor;
-    int compute_mode;
-    uint64_t memory_bytes;
+    // Any of these may be unknown.
+    int major, minor, compute_mode;
+    int64_t memory_bytes;
     char name[128];
     char uuid[48];   // "GPU-...", or "MIG-..." for an instance
     char bus_id[16]; // as sysfs spells it: "0000:3b:00.0"
@@ -36,13 +37,14 @@ typedef struct {
 // clause: "no NVIDIA driver is installed".
 
 // Opens the library without starting it. `version` is the newest CUDA that it runs: 13000 for 13.0.
+// It is unknown if there is no driver.
 GpuStatus driver_open(int *version, Error *why);
 
 // Starts the driver, which takes a good part of a second, and appends the GPUs to a vector. They
 // are listed even if all are prohibited.
 GpuStatus driver_gpus(Gpu **gpus, Error *why);
 
-// A CUdevice_attribute of one of those GPUs, or -1 if the driver does not know it.
+// A CUdevice_attribute of one of those GPUs, or unknown if the driver lacks it.
 int driver_attribute(const Gpu *gpu, int attribute);
 
 // "default", "prohibited", "exclusive process"; and what that means to a program. NULL for others.

@@ -26,7 +26,7 @@ static PathKind pcie_path(const Endpoint *a, const Endpoint *b) {
     while (shared < a_length && shared < b_length && strcmp(a->path[shared], b->path[shared]) == 0)
         shared++;
     if (shared == 0)
-        return a->numa_node >= 0 && a->numa_node == b->numa_node ? PATH_NODE : PATH_SYS;
+        return is_known(a->numa_node) && a->numa_node == b->numa_node ? PATH_NODE : PATH_SYS;
     if (shared == 1) return PATH_PHB;
     return shared == a_length && shared == b_length ? PATH_PIX : PATH_PXB;
 }
@@ -63,7 +63,7 @@ static const char *driver_refusal(long status, PathKind path) {
 
 // The driver has the last word. Without it, the place of the two GPUs decides.
 static Pair judge_peers(Pair pair, const Endpoint *a, const Endpoint *b) {
-    long status = -1;
+    long status = UNKNOWN(long);
     if (a->handle && b->handle)
         status =
             NVML_AMOUNT(nvmlDeviceGetP2PStatus, a->handle, b->handle, NVML_P2P_CAPS_INDEX_READ);

@@ -37,7 +37,8 @@ static const struct {
 
 ThrottleText throttle_text(int64_t throttle) {
     ThrottleText words = {""};
-    if (throttle <= 0) return throttle ? words : (ThrottleText){"none"};
+    if (!is_known(throttle)) return words;
+    if (!throttle) return (ThrottleText){"none"};
     char *end = words.text;
     for (size_t i = 0; i < COUNT_OF(THROTTLES); i++) {
         if (throttle & THROTTLES[i].bit) end += sprintf(end, "%s ", THROTTLES[i].name);
@@ -63,7 +64,7 @@ static GpuProcess *find_process(Monitor *monitor, unsigned pid) {
     }
     SystemText name = system_read("/proc/%u/cmdline", pid); // as a string, its first word
     if (!*name.text) name = system_read("/proc/%u/comm", pid);
-    GpuProcess added = {.pid = pid, .memory_bytes = -1};
+    GpuProcess added = {.pid = pid, .memory_bytes = UNKNOWN(int64_t)};
     if (*name.text) added.name = text_clean(name.text, strlen(name.text));
     arrput(monitor->processes, added);
     return &arrlast(monitor->processes);
@@ -116,8 +117,9 @@ static nvmlReturn_t read_memory(nvmlDevice_t gpu, int64_t *gauges) {
 static int64_t read_traffic(Monitor *monitor, nvmlPcieUtilCounter_t direction) {
     long *limit = &monitor->link_bytes_per_second;
     if (!*limit) *limit = nvml_pcie_link(&monitor->gpu).bytes_per_second;
-    long rate = 1000 * NVML_AMOUNT(nvmlDeviceGetPcieThroughput, monitor->gpu.handle, direction);
-    return rate < 0 || (*limit > 0 && rate > *limit) ? -1 : rate;
+    long kilobytes = NVML_AMOUNT(nvmlDeviceGetPcieThroughput, monitor->gpu.handle, direction);
+    bool credible = is_known(kilobytes) && (!is_known(*limit) || 1000 * kilobytes <= *limit);
+    return credible ? 1000 * kilobytes : UNKNOWN(int64_t);
 }
 
 static void read_sensors(Monitor *monitor, Reading *reading) {
@@ -143,14 +145,14 @@ static void read_sensors(Monitor *monitor, Reading *reading) {
 
 static bool reading_says_anything(const Reading *reading) {
     for (Gauge gauge = 0; gauge < GAUGES; gauge++)
-        if (reading->gauges[gauge] >= 0) return true;
+        if (is_known(reading->gauges[gauge])) return true;
     return false;
 }
 
 void monitor_sample(Monitor *monitor) {
     NvmlGpu *gpu = &monitor->gpu;
-    Reading reading = {.throttle = -1};
-    for (Gauge gauge = 0; gauge < GAUGES; gauge++) reading.gauges[gauge] = -1;
+    Reading reading = {.throttle = UNKNOWN(int64_t)};
+    for (Gauge gauge = 0; gauge < GAUGES; gauge++) reading.gauges[gauge] = UNKNOWN(int64_t);
     forget_processes(monitor);
     if (!gpu->handle && NVML(nvmlDeviceGetHandleByUUID, gpu->uuid, &gpu->handle) != NVML_SUCCESS)
         gpu->handle = NULL;

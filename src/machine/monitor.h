@@ -27,14 +27,14 @@ typedef enum { GAUGE_TABLE(GAUGE_ID) GAUGES } Gauge;
 
 typedef struct {
     bool lost;              // the GPU did not answer, and all else is unknown
-    int64_t gauges[GAUGES]; // -1 for what the card does not offer
-    int64_t throttle;       // bits that say why its clocks are held down (see throttle_text), or -1
+    int64_t gauges[GAUGES]; // unknown where the card does not offer it
+    int64_t throttle; // bits that say why its clocks are held down (see throttle_text), or unknown
 } Reading;
 
 typedef struct {
     unsigned pid;
     bool compute, graphics;
-    int64_t memory_bytes; // or -1
+    int64_t memory_bytes; // or unknown
     char *name;           // cleaned; NULL if the process is in another container
 } GpuProcess;
 

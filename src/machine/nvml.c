@@ -65,7 +65,7 @@ const NvmlGpu *nvml_find(const NvmlGpu *gpus, const char *uuid, const char *bus_
 PcieLink nvml_pcie_link(const NvmlGpu *gpu) {
     // What a lane carries once its line code is taken off, by generation from the first.
     static const double lane_rates[] = {250e6, 500e6, 984.6e6, 1969.2e6, 3938.5e6, 7562.5e6};
-    PcieLink link = {-1, -1, -1, -1, -1};
+    PcieLink link = {UNKNOWN(long), UNKNOWN(long), UNKNOWN(long), UNKNOWN(long), UNKNOWN(long)};
     if (!gpu || !gpu->handle) return link;
     link.generation = NVML_AMOUNT(nvmlDeviceGetCurrPcieLinkGeneration, gpu->handle);
     link.lanes = NVML_AMOUNT(nvmlDeviceGetCurrPcieLinkWidth, gpu->handle);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/unknown.h"
 
 #ifndef NVML_API_VERSION
 
@@ -121,11 +122,11 @@ extern NvmlFunctions nvml_functions;
 #define NVML(name, ...) \
     (nvml_functions.name ? nvml_functions.name(__VA_ARGS__) : NVML_ERROR_FUNCTION_NOT_FOUND)
 
-// The reading of a function whose last parameter is `unsigned *`, or -1.
-#define NVML_AMOUNT(name, ...)                                                          \
-    ({                                                                                  \
-        unsigned nvml_amount = 0;                                                       \
-        NVML(name, __VA_ARGS__, &nvml_amount) == NVML_SUCCESS ? (long)nvml_amount : -1; \
+// The reading of a function whose last parameter is `unsigned *`, or unknown.
+#define NVML_AMOUNT(name, ...)                                                                     \
+    ({                                                                                             \
+        unsigned nvml_amount = 0;                                                                  \
+        NVML(name, __VA_ARGS__, &nvml_amount) == NVML_SUCCESS ? (long)nvml_amount : UNKNOWN(long); \
     })
 
 // A GPU as NVML and nvidia-smi number it: in bus order, whatever CUDA_VISIBLE_DEVICES says.
@@ -142,7 +143,7 @@ bool nvml_gpus(NvmlGpu **gpus, Error *why);
 // The one among `gpus` with that UUID or bus id, or NULL.
 const NvmlGpu *nvml_find(const NvmlGpu *gpus, const char *uuid, const char *bus_id);
 
-// -1 in what is not known. An idle GPU slows its link down; the maximum is what its slot allows.
+// Any part may be unknown. An idle GPU slows its link down; the maximum is what its slot allows.
 typedef struct {
     long generation, lanes, max_generation, max_lanes;
     long bytes_per_second; // each way, at the maximum

@@ -43,7 +43,7 @@
     F(pageable_memory_access, PAGEABLE_MEMORY_ACCESS)
 // clang-format on
 
-// Any number is -1 if it is not known.
+// Any number may be unknown.
 #define PROPERTY_MEMBER(field, attribute) int field;
 typedef struct {
     PROPERTY_AMOUNTS(PROPERTY_MEMBER)

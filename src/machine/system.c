@@ -47,7 +47,7 @@ long system_number(const char *format, ...) {
     SystemText content = read_system_file(path.text);
     char *end;
     long number = strtol(content.text, &end, 0);
-    return end == content.text ? -1 : number;
+    return end == content.text ? UNKNOWN(long) : number;
 }
 
 SystemText system_resolve(const char *format, ...) {

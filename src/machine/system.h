@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/unknown.h"
 
 typedef struct {
     char text[4096];
@@ -10,7 +11,7 @@ typedef struct {
 
 // The start of a file, without the white space at its end; empty if it cannot be read.
 SystemText system_read(const char *format, ...) PRINTF_LIKE(1);
-// A file that holds one number, decimal or 0x...; -1 if it does not.
+// A file that holds one number, decimal or 0x...; unknown if it does not.
 long system_number(const char *format, ...) PRINTF_LIKE(1);
 // A path with its links resolved; empty if it does not exist.
 SystemText system_resolve(const char *format, ...) PRINTF_LIKE(1);

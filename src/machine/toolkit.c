@@ -75,7 +75,7 @@ char *toolkit_find_nvcc(Error *error) {
 
 int toolkit_version(const char *nvcc) {
     Error unused;
-    int status, version = 0;
+    int status, version = UNKNOWN(int);
     char *output = process_output((const char *[]){nvcc, "--version", NULL}, &status, &unused);
     char *at = output ? strstr(output, "release ") : NULL;
     if (at) {

@@ -18,7 +18,7 @@ void toolkit_list_free(Toolkit *toolkits);
 // The first one's nvcc, which the caller frees; or NULL, with the remedy.
 char *toolkit_find_nvcc(Error *error);
 
-// From `nvcc --version`: 13000 for 13.0, as the driver counts; 0 if it does not run.
+// From `nvcc --version`: 13000 for 13.0, as the driver counts; unknown if it does not run.
 int toolkit_version(const char *nvcc);
 
 // A vector of words, "-gencode" and "arch=compute_90,code=sm_90" in turn: SASS for each kind of GPU

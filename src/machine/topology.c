@@ -65,9 +65,9 @@ static void read_pcie_link(Endpoint *endpoint) {
 static Endpoint *add_endpoint(Topology *topology, EndpointKind kind, const char *bus_id) {
     Endpoint endpoint = {.kind = kind,
                          .bus_id = keep_clean_text(topology, bus_id),
-                         .numa_node = -1,
-                         .generation = -1,
-                         .lanes = -1};
+                         .numa_node = UNKNOWN(int),
+                         .generation = UNKNOWN(int),
+                         .lanes = UNKNOWN(int)};
     if (*bus_id) {
         read_pci_path(topology, &endpoint);
         read_pcie_link(&endpoint);
@@ -75,7 +75,7 @@ static Endpoint *add_endpoint(Topology *topology, EndpointKind kind, const char 
         endpoint.iommu_translates =
             text_starts_with(system_read(PCI "/iommu_group/type", bus_id).text, "DMA");
     }
-    if (endpoint.numa_node < 0 && arrlen(topology->nodes) == 1)
+    if (!is_known(endpoint.numa_node) && arrlen(topology->nodes) == 1)
         endpoint.numa_node = topology->nodes->id;
     int number = 0;
     arreach(other, topology->endpoints) number += other->kind == kind;
@@ -125,7 +125,7 @@ static void add_managed_gpu(Topology *topology, const NvmlGpu *gpu) {
     endpoint->handle = gpu->handle;
     if (!gpu->handle) return;
     PcieLink link = nvml_pcie_link(gpu);
-    if (link.bytes_per_second > 0)
+    if (is_known(link.bytes_per_second))
         endpoint->generation = (int)link.max_generation, endpoint->lanes = (int)link.max_lanes;
     read_nvlinks(topology, endpoint);
 }

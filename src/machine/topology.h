@@ -19,8 +19,8 @@ typedef struct {
     // From the CPU down: the root complex ("pci0000:00"), then each switch by the address of its
     // upstream port. Empty if sysfs does not show the device.
     const char **path;
-    int numa_node;         // or -1
-    int generation, lanes; // of its link at best, or -1
+    int numa_node;         // or unknown
+    int generation, lanes; // of its link at best, or unknown
     bool iommu_translates; // its DMA addresses are not physical ones
     bool rdma;             // a network card with an InfiniBand or RoCE device
     nvmlDevice_t handle;   // of a GPU that NVML knows

@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     const Gpu *gpu;
     CardFigure *figures;
-    double limits[LIMIT_KINDS]; // not positive if not known
+    double limits[LIMIT_KINDS]; // any may be unknown
     const char *kept;           // the file, or NULL
 } BenchResult;
 

@@ -64,7 +64,7 @@ static void print_figure(const FigureRow *row, const CardFigure *figure, double 
     if (row->parameter == BY_STREAMS)
         width += printf(" with %lld stream%s", parameter, parameter == 1 ? "" : "s");
     printf("%*s", 52 - width, format_figure(row->measure, figure->value).text);
-    if (limit > 0)
+    if (is_known(limit))
         printf("%15s%7.0f%%", format_figure(row->measure, limit).text, 100 * figure->value / limit);
     putchar('\n');
 }
@@ -100,7 +100,7 @@ static void write_figure(JsonWriter *json, const FigureRow *row, const CardFigur
     if (row->parameter) json_integer(json, parameters[row->parameter], figure->parameter);
     json_number(json, "value",
                 row->measure == IN_TIME ? round(figure->value * 1e9) : figure->value);
-    json_number(json, "limit", limit > 0 ? limit : NAN);
+    json_number(json, "limit", limit);
     json_string(json, "unit", units[row->measure]);
     json_end_object(json);
 }

@@ -56,11 +56,13 @@ static void find_hardware_limits(BenchResult *result) {
     PcieLink link = nvml_pcie_link(nvml_find(managed, result->gpu->uuid, result->gpu->bus_id));
     arrfree(managed);
     // A GPU on the CPU's chip or module has a PCIe link in name only.
-    if (figures_value(result->figures, "pinned_upload") <= (double)link.bytes_per_second)
-        result->limits[LIMIT_LINK] = (double)link.bytes_per_second;
-    result->limits[LIMIT_MEMORY] = (double)properties.memory_bytes_per_second;
-    result->limits[LIMIT_FP32] = (double)properties.fp32_flops;
-    result->limits[LIMIT_FP64] = (double)properties.fp64_flops;
+    bool bypasses_link =
+        figures_value(result->figures, "pinned_upload") > (double)link.bytes_per_second;
+    result->limits[LIMIT_NONE] = UNKNOWN(double);
+    result->limits[LIMIT_LINK] = bypasses_link ? UNKNOWN(double) : as_double(link.bytes_per_second);
+    result->limits[LIMIT_MEMORY] = as_double(properties.memory_bytes_per_second);
+    result->limits[LIMIT_FP32] = as_double(properties.fp32_flops);
+    result->limits[LIMIT_FP64] = as_double(properties.fp64_flops);
     result->limits[LIMIT_OVERLAP] = figures_value(result->figures, "overlap_limit");
 }
 

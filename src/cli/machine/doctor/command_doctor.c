@@ -92,7 +92,8 @@ static void run_all_checks(Doctor *doctor) {
     Error unused;
     driver_open(&doctor->driver_version, &unused);
     doctor->toolkits = toolkit_list();
-    if (doctor->toolkits) doctor->toolkit_version = toolkit_version(doctor->toolkits->nvcc);
+    doctor->toolkit_version =
+        doctor->toolkits ? toolkit_version(doctor->toolkits->nvcc) : UNKNOWN(int);
     doctor_check_driver(doctor);
     doctor_check_toolkit(doctor);
     doctor_check_profiling(doctor);

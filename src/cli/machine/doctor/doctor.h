@@ -22,11 +22,11 @@ typedef struct {
     // What the checks look at.
     GpuStatus status;
     Error why;
-    int driver_version; // 0 with no driver
+    int driver_version; // unknown with no driver
     Gpu *gpus;          // those that CUDA sees
     NvmlGpu *managed;   // those that NVML sees
     Toolkit *toolkits;
-    int toolkit_version; // of the first
+    int toolkit_version; // of the first, or unknown
 
     DoctorRemark *diagnoses;
     Arena arena;

@@ -127,7 +127,7 @@ static void check_counters(Doctor *doctor) {
 }
 
 void doctor_check_profiling(Doctor *doctor) {
-    if (!doctor->driver_version) return;
+    if (!is_known(doctor->driver_version)) return;
     check_cupti(doctor);
     check_counters(doctor);
 }

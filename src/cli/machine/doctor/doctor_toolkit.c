@@ -21,7 +21,7 @@ static void check_rival_toolkits(Doctor *doctor) {
         if (version == doctor->toolkit_version || version == previous) continue;
         previous = version;
         rivals = arena_printf(&doctor->arena, "%s; %s in %s, from %s", rivals ? rivals : "",
-                              version ? cuda_version_name(version).text : "a broken one",
+                              is_known(version) ? cuda_version_name(version).text : "a broken one",
                               other->root, other->origin);
     }
     if (!rivals) return;
@@ -43,7 +43,7 @@ static bool check_nvcc(Doctor *doctor) {
                               "CUDA_HOME.");
         return false;
     }
-    if (!doctor->toolkit_version) {
+    if (!is_known(doctor->toolkit_version)) {
         doctor_say(doctor, "toolkit", HEALTH_PROBLEM, "%s does not run.", first->nvcc);
         doctor_advise(doctor, "Reinstall that toolkit, or name another in CUDA_HOME.");
         return false;
@@ -56,7 +56,7 @@ static bool check_nvcc(Doctor *doctor) {
 
 static void check_versions(Doctor *doctor) {
     int driver = doctor->driver_version, runtime = doctor->toolkit_version;
-    if (!driver) return;
+    if (!is_known(driver)) return;
     VersionName has = cuda_version_name(driver), needs = cuda_version_name(runtime);
     if (driver >= runtime) {
         doctor_say(doctor, "versions", HEALTH_OK, "The driver is new enough for CUDA %s.",

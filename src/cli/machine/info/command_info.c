@@ -32,9 +32,9 @@ static GpuInfo describe_gpu(const Gpu *gpu, const NvmlGpu *managed) {
     GpuInfo info = {.gpu = *gpu,
                     .properties = properties_of_gpu(gpu),
                     .link = nvml_pcie_link(managed),
-                    .smi_index = -1,
-                    .power_limit_milliwatts = -1,
-                    .persistence = -1};
+                    .smi_index = UNKNOWN(long),
+                    .power_limit_milliwatts = UNKNOWN(long),
+                    .persistence = UNKNOWN(long)};
     if (!managed) return info;
     info.smi_index = managed->index;
     info.power_limit_milliwatts = NVML_AMOUNT(nvmlDeviceGetEnforcedPowerLimit, managed->handle);
@@ -49,7 +49,7 @@ static void gather_machine_info(MachineInfo *info) {
     Error error;
     driver_open(&info->driver_cuda_version, &error);
     info->status = driver_gpus(&gpus, &info->why);
-    info->gpus_present = nvml_gpus(&managed, &error) ? arrlen(managed) : -1;
+    info->gpus_present = nvml_gpus(&managed, &error) ? arrlen(managed) : UNKNOWN(long);
     if (NVML(nvmlSystemGetDriverVersion, info->driver_version, sizeof info->driver_version - 1))
         info->driver_version[0] = '\0';
     arreach(gpu, gpus) {
@@ -58,7 +58,7 @@ static void gather_machine_info(MachineInfo *info) {
     arrfree(gpus);
     arrfree(managed);
     info->toolkits = toolkit_list();
-    if (info->toolkits) info->toolkit_version = toolkit_version(info->toolkits->nvcc);
+    info->toolkit_version = info->toolkits ? toolkit_version(info->toolkits->nvcc) : UNKNOWN(int);
     info->soft_model = model_find(getenv(MODEL_VARIABLE), &error);
     if (!info->soft_model) console_warning("%s: %s", MODEL_VARIABLE, error.message);
 }

@@ -5,7 +5,7 @@
 #include "machine/properties.h"
 #include "machine/toolkit.h"
 
-// Numbers are -1 where they are not known.
+// Any number may be unknown, here and in the next.
 typedef struct {
     Gpu gpu;
     Properties properties;
@@ -20,9 +20,9 @@ typedef struct {
     GpuStatus status;
     Error why;
     char driver_version[80]; // or empty
-    int driver_cuda_version; // or 0
+    int driver_cuda_version;
     Toolkit *toolkits;
-    int toolkit_version; // of the first, or 0
+    int toolkit_version; // of the first
     GpuInfo *gpus;
     long gpus_present;          // the hidden ones too
     const GpuModel *soft_model; // the one in use; NULL if the variable names none

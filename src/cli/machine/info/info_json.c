@@ -4,14 +4,14 @@
 #include "cli/machine/query.h"
 
 static void write_switch(JsonWriter *json, const char *key, long value) {
-    if (value < 0)
+    if (!is_known(value))
         json_null(json, key);
     else
         json_bool(json, key, value);
 }
 
 static void write_version(JsonWriter *json, const char *key, int version) {
-    json_string(json, key, version ? cuda_version_name(version).text : NULL);
+    json_string(json, key, is_known(version) ? cuda_version_name(version).text : NULL);
 }
 
 static void write_properties(JsonWriter *json, const Properties *properties) {
@@ -28,7 +28,7 @@ static void write_properties(JsonWriter *json, const Properties *properties) {
 }
 
 static void write_mig(JsonWriter *json, const GpuInfo *info) {
-    write_switch(json, "mig", info->mig == MIG_UNAVAILABLE ? -1 : info->mig == MIG_ON);
+    write_switch(json, "mig", info->mig == MIG_UNAVAILABLE ? UNKNOWN(long) : info->mig == MIG_ON);
     json_begin_array(json, "mig_instances");
     arreach(instance, info->mig_instances) {
         json_begin_object(json, NULL);

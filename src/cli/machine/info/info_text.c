@@ -19,8 +19,8 @@ PRINTF_LIKE(2) static void print_info_row(const char *label, const char *format,
     query_print_wrapped(printf("%-18s", label), text);
 }
 
-static Quantity unavailable_if_unknown(double amount, Quantity known) {
-    if (amount < 0) strcpy(known.text, UNAVAILABLE);
+static Quantity unavailable_if_unknown(int64_t amount, Quantity known) {
+    if (!is_known(amount)) strcpy(known.text, UNAVAILABLE);
     return known;
 }
 
@@ -34,14 +34,14 @@ static Quantity format_rate(int64_t amount) {
     return unavailable_if_unknown(amount, units_rate(amount));
 }
 
-static Quantity format_scaled(double amount, double unit, int decimals, const char *name) {
+static Quantity format_scaled(int64_t amount, double unit, int decimals, const char *name) {
     Quantity quantity;
-    snprintf(quantity.text, sizeof quantity.text, "%.*f %s", decimals, amount / unit, name);
+    snprintf(quantity.text, sizeof quantity.text, "%.*f %s", decimals, (double)amount / unit, name);
     return unavailable_if_unknown(amount, quantity);
 }
 
 static const char *word_for_switch(long flag, const char *yes, const char *no) {
-    return flag < 0 ? UNAVAILABLE : (flag ? yes : no);
+    return !is_known(flag) ? UNAVAILABLE : (flag ? yes : no);
 }
 
 static const char *describe_unified_memory(const Properties *p) {
@@ -104,7 +104,7 @@ static void print_properties(const Properties *p) {
 static void print_link(const GpuInfo *info) {
     const PcieLink *link = &info->link;
     const char *bus = *info->gpu.bus_id ? info->gpu.bus_id : UNAVAILABLE;
-    if (link->bytes_per_second < 0) {
+    if (!is_known(link->bytes_per_second)) {
         print_info_row("  PCIe", "address %s, link %s", bus, UNAVAILABLE);
         return;
     }
@@ -120,7 +120,7 @@ static void print_link(const GpuInfo *info) {
 static void print_gpu(const GpuInfo *info) {
     const Gpu *gpu = &info->gpu;
     printf("\nGPU %d: %s", gpu->ordinal, gpu->name);
-    if (info->smi_index >= 0 && info->smi_index != gpu->ordinal)
+    if (is_known(info->smi_index) && info->smi_index != gpu->ordinal)
         printf(" (GPU %ld in nvidia-smi)", info->smi_index);
     putchar('\n');
     print_properties(&info->properties);
@@ -147,20 +147,20 @@ static void print_gpu(const GpuInfo *info) {
 
 static void print_driver_and_toolkit(const MachineInfo *info) {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    if (info->driver_cuda_version)
+    if (is_known(info->driver_cuda_version))
         print_info_row("Driver", "%s, for CUDA up to %s",
                        *info->driver_version ? info->driver_version : "version unavailable",
                        cuda_version_name(info->driver_cuda_version).text);
     else
         print_info_row("Driver", "none");
-    if (info->toolkit_version)
+    if (is_known(info->toolkit_version))
         print_info_row("Toolkit", "CUDA %s in %s", cuda_version_name(info->toolkit_version).text,
                        info->toolkits->root);
     else
         print_info_row("Toolkit", "%s", info->toolkits ? "its nvcc does not run" : "none found");
     if (!info->gpus)
         print_info_row("GPUs", "none: %s. `warpsight doctor` gives the remedy.", info->why.message);
-    else if (visible && info->gpus_present > 0)
+    else if (visible && is_known(info->gpus_present))
         print_info_row("GPUs", "%td of %ld, by CUDA_VISIBLE_DEVICES=%s", arrlen(info->gpus),
                        info->gpus_present, visible);
 }

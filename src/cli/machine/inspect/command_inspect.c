@@ -80,7 +80,7 @@ static int inspect_and_print(Inspection *inspection, bool json) {
 }
 
 static int run_inspect(int argc, char **argv) {
-    InspectOptions options = {0};
+    InspectOptions options = {.inspection.driver = UNKNOWN(int)};
     Inspection *inspection = &options.inspection;
     int status;
     if (command_read_options(&command_inspect, argc, argv, &options, &status)) {

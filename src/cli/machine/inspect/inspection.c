@@ -26,7 +26,7 @@ static const char *why_image_cannot_run(Arena *arena, const Image *image, int gp
 }
 
 static void explain_verdict(Inspection *inspection, GpuVerdict *entry) {
-    const Verdict *verdict = &entry->verdict;
+    const CodeVerdict *verdict = &entry->verdict;
     const Image *image = verdict->decisive;
     Arena *arena = &inspection->arena;
     if (verdict->fit == RUNS_NATIVELY) return;

@@ -8,7 +8,7 @@
 typedef struct {
     int gpu;              // 90 for sm_90
     const char *gpu_name; // of a GPU in this machine, or NULL
-    Verdict verdict;
+    CodeVerdict verdict;
     const char *reason, *flags; // why it is not native, and what mends that; or NULL
 } GpuVerdict;
 
@@ -33,7 +33,7 @@ typedef struct {
     int dynamic_shared;
     bool all_targets, summary;
     GpuVerdict *gpus; // with `gpu` and `gpu_name` set; if empty, the common GPUs are added
-    int driver;       // the version of those GPUs' driver, or 0
+    int driver;       // the version of those GPUs' driver, or unknown
 
     // The answer.
     bool chosen;      // the question named its GPUs

@@ -1,4 +1,5 @@
 // Prints an inspection as JSON.
+#include "base/unknown.h"
 #include "base/vec.h"
 #include "cli/machine/inspect/inspection.h"
 #include "cli/machine/query.h"
@@ -66,11 +67,12 @@ static void write_kernel(JsonWriter *json, const Inspection *inspection, const K
     json_string(json, "name", listed->name);
     query_json_text(json, "symbol", kernel->name);
     json_string(json, "target", target_name(group->target, group->kind).text);
-    json_amount(json, "registers", known ? kernel->registers : -1);
-    json_amount(json, "shared_bytes", known ? kernel->shared_bytes : -1);
-    json_amount(json, "reserved_shared_bytes", known ? kernel->reserved_bytes : -1);
-    json_amount(json, "local_bytes", known && !kernel->unbounded ? kernel->local_bytes : -1);
-    json_amount(json, "max_threads", kernel->max_threads ? kernel->max_threads : -1);
+    json_amount(json, "registers", known ? kernel->registers : UNKNOWN(int));
+    json_amount(json, "shared_bytes", known ? kernel->shared_bytes : UNKNOWN(int));
+    json_amount(json, "reserved_shared_bytes", known ? kernel->reserved_bytes : UNKNOWN(int));
+    json_amount(json, "local_bytes",
+                known && !kernel->unbounded ? kernel->local_bytes : UNKNOWN(int));
+    json_amount(json, "max_threads", kernel->max_threads ? kernel->max_threads : UNKNOWN(int));
     if (inspection_occupancy(inspection, group, kernel, &row))
         write_occupancy(json, group, &row);
     else

@@ -41,7 +41,7 @@ static void print_contents(const Inspection *inspection) {
     arrfree(kept);
 }
 
-static void print_module_mixture(const Verdict *verdict) {
+static void print_module_mixture(const CodeVerdict *verdict) {
     const int *modules = verdict->modules;
     int all = modules[RUNS_NATIVELY] + modules[NEEDS_JIT] + modules[WILL_NOT_RUN];
     if (modules[verdict->fit] == all) return;

@@ -22,7 +22,7 @@ static int by_place_in_tree(const void *left, const void *right) {
 static void print_endpoint(const Topology *topology, const Endpoint *endpoint) {
     printf("%s %s", endpoint->label, endpoint->name);
     if (*endpoint->bus_id) printf("  %s", endpoint->bus_id);
-    if (endpoint->generation > 0 && endpoint->lanes > 0)
+    if (is_known(endpoint->generation) && is_known(endpoint->lanes))
         printf("  PCIe %d x%d", endpoint->generation, endpoint->lanes);
     if (endpoint->rdma) printf("  RDMA");
     if (endpoint->kind == ENDPOINT_GPU && !endpoint->handle && !topology->nvml_failure)
@@ -74,7 +74,7 @@ static void print_tree(const Topology *topology) {
     for (; first < arrlen(sorted); first = end) {
         int node = sorted[first]->numa_node;
         while (end < arrlen(sorted) && sorted[end]->numa_node == node) end++;
-        node < 0 ? printf("NUMA node unknown\n") : printf("NUMA node %d\n", node);
+        !is_known(node) ? printf("NUMA node unknown\n") : printf("NUMA node %d\n", node);
         print_branches(topology, sorted + first, end - first, 0, "");
     }
     arrfree(sorted);
@@ -99,7 +99,7 @@ static void print_matrix(const Topology *topology) {
             printf(" %5s%c", pair.code, pair.direct == DIRECT_YES ? '*' : ' ');
             used[pair.path] = true;
         }
-        gpu->numa_node < 0 ? printf(" %4s\n", "?") : printf(" %4d\n", gpu->numa_node);
+        !is_known(gpu->numa_node) ? printf(" %4s\n", "?") : printf(" %4d\n", gpu->numa_node);
     }
     printf("\n  %-5s GPUDirect can work\n", "*");
     for (PathKind path = 0; path <= PATH_UNKNOWN; path++)

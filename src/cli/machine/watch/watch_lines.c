@@ -40,7 +40,7 @@ static void print_within_quotes(const char *text) {
 static void print_processes(const GpuProcess *processes) {
     arreach(process, processes) {
         printf("%s%u:", process == processes ? "" : ";", process->pid);
-        if (process->memory_bytes >= 0) printf("%" PRId64, process->memory_bytes);
+        if (is_known(process->memory_bytes)) printf("%" PRId64, process->memory_bytes);
         putchar(':');
         if (process->name) print_within_quotes(process->name);
     }
@@ -54,7 +54,8 @@ void watch_print_csv(const Monitor *monitors) {
         print_within_quotes(monitor->gpu.name);
         printf("\",%s", state_name(monitor));
         for (Gauge gauge = 0; gauge < GAUGES; gauge++)
-            reading->gauges[gauge] < 0 ? putchar(',') : printf(",%" PRId64, reading->gauges[gauge]);
+            !is_known(reading->gauges[gauge]) ? putchar(',')
+                                              : printf(",%" PRId64, reading->gauges[gauge]);
         printf(",%s,\"", throttle_text(reading->throttle).text);
         print_processes(monitor->processes);
         puts("\"");
@@ -62,7 +63,7 @@ void watch_print_csv(const Monitor *monitors) {
 }
 
 static void write_throttle(JsonWriter *json, int64_t throttle) {
-    if (throttle < 0) {
+    if (!is_known(throttle)) {
         json_null(json, "throttle");
         return;
     }

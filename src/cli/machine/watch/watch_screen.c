@@ -60,7 +60,7 @@ static void draw_text(int row, int column, int width, attr_t style, const char *
 
 static Quantity format_gauge(Gauge gauge, int64_t value) {
     Quantity shown = {"n/a"};
-    if (value < 0) return shown;
+    if (!is_known(value)) return shown;
     switch (gauge) {
     case GAUGE_MEMORY_USED: return units_bytes((double)value);
     case GAUGE_PCIE_IN:
@@ -100,21 +100,21 @@ static void draw_panel(const Screen *screen, const Panel *panel, int row, int co
     const Reading *reading;
     for (int age = 0; age < width && (reading = past_reading(screen, age)); age++) {
         int64_t value = reading->gauges[panel->gauge];
-        int64_t limit = panel->limit == GAUGES ? -1 : reading->gauges[panel->limit];
-        any |= value >= 0;
+        int64_t limit = panel->limit == GAUGES ? UNKNOWN(int64_t) : reading->gauges[panel->limit];
+        any |= is_known(value);
         top = value > top ? value : top;
         top = limit > top ? limit : top;
     }
     Quantity value = format_gauge(panel->gauge, now), scale = format_gauge(panel->gauge, top);
     int used = (int)(strlen(panel->title) + strlen(value.text) + strlen(scale.text)) + 7;
     draw_text(row, column, width, A_BOLD, "%s %s", panel->title,
-              now < 0 ? "unavailable" : value.text);
-    if (any && now >= 0 && used <= width)
+              !is_known(now) ? "unavailable" : value.text);
+    if (any && is_known(now) && used <= width)
         draw_text(row, column + width - (int)strlen(scale.text) - 4, width, A_DIM, "top %s",
                   scale.text);
     attrset(COLOR_PAIR(panel->colour));
     for (int age = 0; height && age < width && (reading = past_reading(screen, age)); age++)
-        if (reading->gauges[panel->gauge] >= 0)
+        if (is_known(reading->gauges[panel->gauge]))
             draw_bar(screen, row + height, column + width - 1 - age, height,
                      (double)reading->gauges[panel->gauge] / (double)top);
 }
@@ -123,12 +123,12 @@ static void draw_throttle(const Screen *screen, int row) {
     const Reading *reading = past_reading(screen, 0);
     draw_text(row, 0, COLS, A_BOLD | (throttle_slows(reading->throttle) ? COLOR_PAIR(RED) : 0),
               "Throttle %s",
-              reading->throttle < 0 ? "unavailable" : throttle_text(reading->throttle).text);
+              !is_known(reading->throttle) ? "unavailable" : throttle_text(reading->throttle).text);
     for (int age = 0; row + 1 < LINES && age < COLS && (reading = past_reading(screen, age));
          age++) {
         bool slowed = throttle_slows(reading->throttle);
         attrset(slowed ? COLOR_PAIR(RED) : A_DIM);
-        if (reading->throttle >= 0) draw_bar(screen, row + 1, COLS - 1 - age, 1, slowed);
+        if (is_known(reading->throttle)) draw_bar(screen, row + 1, COLS - 1 - age, 1, slowed);
     }
 }
 
@@ -162,7 +162,7 @@ static void draw_gpu(const Monitor *monitor, int row, bool marked) {
         format_reading(reading, GAUGE_POWER).text, format_reading(reading, GAUGE_TEMPERATURE).text,
         format_reading(reading, GAUGE_SM_CLOCK).text);
     draw_text(row, 63, COLS, throttle_slows(reading->throttle) ? COLOR_PAIR(RED) : 0, "%s",
-              reading->throttle < 0 ? "n/a" : throttle_text(reading->throttle).text);
+              !is_known(reading->throttle) ? "n/a" : throttle_text(reading->throttle).text);
 }
 
 static int draw_gpus(const Screen *screen, int row) {
