@@ -10,10 +10,10 @@
 // One end of a copy. The address of an array is 0.
 typedef struct {
     uint64_t address, bytes;
-} CopyEnd;
+} AddressedBytes;
 
 // For memory that CUDA does not know, this call gives the type 0, where its singular form fails.
-static bool is_pageable(CopyEnd span) {
+static bool is_pageable(AddressedBytes span) {
     CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
     unsigned type = 0;
     return span.address &&
@@ -27,23 +27,23 @@ static const void *parameters_of_copy(const CUpti_CallbackData *call) {
 }
 
 // A copy within the host has no use for pinned memory.
-static void put_host_end(const CUpti_CallbackData *call, CopyEnd one, CopyEnd other) {
+static void put_host_end(const CUpti_CallbackData *call, AddressedBytes one, AddressedBytes other) {
     bool first = is_pageable(one);
     if (first == is_pageable(other)) return;
-    CopyEnd host = first ? one : other;
+    AddressedBytes host = first ? one : other;
     if (host.bytes)
         spool_put(&(HostBuffer){.address = host.address,
                                 .bytes = (int64_t)host.bytes,
                                 .correlation = call->correlationId});
 }
 
-#define LINEAR_COPY(function, Parameters, one, other)                           \
-    static void function(CUpti_CallbackId id, const CUpti_CallbackData *call) { \
-        (void)id;                                                               \
-        const Parameters *copy = parameters_of_copy(call);                      \
-        if (copy)                                                               \
-            put_host_end(call, (CopyEnd){(uintptr_t)(one), copy->ByteCount},    \
-                         (CopyEnd){(uintptr_t)(other), copy->ByteCount});       \
+#define LINEAR_COPY(function, Parameters, one, other)                               \
+    static void function(CUpti_CallbackId id, const CUpti_CallbackData *call) {     \
+        (void)id;                                                                   \
+        const Parameters *copy = parameters_of_copy(call);                          \
+        if (copy)                                                                   \
+            put_host_end(call, (AddressedBytes){(uintptr_t)(one), copy->ByteCount}, \
+                         (AddressedBytes){(uintptr_t)(other), copy->ByteCount});    \
     }
 
 LINEAR_COPY(on_copy, cuMemcpy_params, copy->src, copy->dst)
@@ -53,10 +53,10 @@ LINEAR_COPY(on_array_upload, cuMemcpyHtoA_v2_params, copy->srcHost, 0)
 LINEAR_COPY(on_array_download, cuMemcpyAtoH_v2_params, copy->dstHost, 0)
 
 // From the first byte of a box to its last. `first_row` counts through the slices before it.
-static CopyEnd span_of_rows(uint64_t base, size_t pitch, size_t x, size_t first_row, size_t rows,
-                            size_t width) {
-    if (!base || !rows || !width) return (CopyEnd){0};
-    return (CopyEnd){base + first_row * pitch + x, (rows - 1) * pitch + width};
+static AddressedBytes span_of_rows(uint64_t base, size_t pitch, size_t x, size_t first_row,
+                                   size_t rows, size_t width) {
+    if (!base || !rows || !width) return (AddressedBytes){0};
+    return (AddressedBytes){base + first_row * pitch + x, (rows - 1) * pitch + width};
 }
 
 #define BASE_OF(copy, end)                                                             \
@@ -92,8 +92,8 @@ static void on_batch_copy(CUpti_CallbackId id, const CUpti_CallbackData *call) {
         size_t *bytes, count;
     } *batch = parameters_of_copy(call);
     for (size_t i = 0; batch && i < batch->count; i++)
-        put_host_end(call, (CopyEnd){batch->from[i], batch->bytes[i]},
-                     (CopyEnd){batch->to[i], batch->bytes[i]});
+        put_host_end(call, (AddressedBytes){batch->from[i], batch->bytes[i]},
+                     (AddressedBytes){batch->to[i], batch->bytes[i]});
 }
 
 void host_buffers_start(void) {

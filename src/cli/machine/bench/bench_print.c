@@ -8,18 +8,18 @@
 #include "cli/machine/bench/bench.h"
 #include "cli/machine/query.h"
 
-typedef enum { IN_TIME, IN_BYTES, IN_FLOPS, IN_GAIN } FigureUnit;
-typedef enum { BY_NOTHING, BY_SIZE, BY_STREAMS, BY_PEER } FigureParameter;
+typedef enum { IN_TIME, IN_BYTES, IN_FLOPS, IN_GAIN } BenchUnit;
+typedef enum { BY_NOTHING, BY_SIZE, BY_STREAMS, BY_PEER } BenchParameter;
 
 typedef struct {
     const char *section; // NULL continues the one before
     const char *name, *label;
-    FigureUnit measure;
+    BenchUnit measure;
     Limit limit;
-    FigureParameter parameter;
-} FigureRow;
+    BenchParameter parameter;
+} BenchRow;
 
-static const FigureRow rows[] = {
+static const BenchRow rows[] = {
     {"Start-up", "driver_start", "starting the driver", IN_TIME, LIMIT_NONE, BY_NOTHING},
     {NULL, "context_creation", "creating the context", IN_TIME, LIMIT_NONE, BY_NOTHING},
     {NULL, "first_allocation", "first cudaMalloc", IN_TIME, LIMIT_NONE, BY_NOTHING},
@@ -45,7 +45,7 @@ static const FigureRow rows[] = {
     {NULL, "fp64", "FP64 multiply-add", IN_FLOPS, LIMIT_FP64, BY_NOTHING},
 };
 
-static Quantity format_figure(FigureUnit measure, double value) {
+static Quantity format_figure(BenchUnit measure, double value) {
     Quantity shown;
     if (measure == IN_TIME) return units_time(value * 1e9);
     if (measure == IN_BYTES) return units_rate(value);
@@ -56,7 +56,7 @@ static Quantity format_figure(FigureUnit measure, double value) {
     return shown;
 }
 
-static void print_figure(const FigureRow *row, const CardFigure *figure, double limit) {
+static void print_figure(const BenchRow *row, const CardFigure *figure, double limit) {
     long long parameter = figure->parameter;
     int width = printf("  %s", row->label);
     if (row->parameter == BY_SIZE) width += printf(", %s", units_bytes((double)parameter).text);
@@ -74,7 +74,7 @@ void bench_print_text(const BenchResult *result) {
     printf("GPU %d: %s\n%52s%15s%8s\n", result->gpu->ordinal, name, "measured", "limit", "share");
     free(name);
     bool empty = false; // the section so far
-    for (const FigureRow *row = rows; row < rows + COUNT_OF(rows); row++) {
+    for (const BenchRow *row = rows; row < rows + COUNT_OF(rows); row++) {
         if (row->section) puts(row->section);
         empty = empty || row->section;
         arreach(figure, result->figures) {
@@ -91,7 +91,7 @@ void bench_print_text(const BenchResult *result) {
                result->kept);
 }
 
-static void write_figure(JsonWriter *json, const FigureRow *row, const CardFigure *figure,
+static void write_figure(JsonWriter *json, const BenchRow *row, const CardFigure *figure,
                          double limit) {
     static const char *const units[] = {"ns", "bytes_per_second", "flops", "ratio"};
     static const char *const parameters[] = {NULL, "bytes", "streams", "peer"};
@@ -111,7 +111,7 @@ void bench_print_json(const BenchResult *result) {
     query_json_text(json, "name", result->gpu->name);
     query_json_text(json, "kept_in", result->kept);
     json_begin_array(json, "figures");
-    for (const FigureRow *row = rows; row < rows + COUNT_OF(rows); row++) {
+    for (const BenchRow *row = rows; row < rows + COUNT_OF(rows); row++) {
         arreach(figure, result->figures) {
             if (strcmp(figure->name, row->name) == 0)
                 write_figure(json, row, figure, result->limits[row->limit]);
