@@ -7,8 +7,8 @@
 #include "device/objects/allocation.h"
 #include "device/objects/array.h"
 #include "device/objects/module.h"
+#include "device/objects/transfer.h"
 #include "device/schedule/queue.h"
-#include "device/work/transfer.h"
 
 // Up to this much of a pageable source is set aside, so that the call need not wait.
 enum { STAGING_BYTES = 1 << 20 };

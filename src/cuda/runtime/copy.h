@@ -1,7 +1,7 @@
 // The forms in which the API describes a copy.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 
 Work copy_linear(void *to, const void *from, size_t bytes, enum cudaMemcpyKind direction);
 Work copy_to_symbol(const void *symbol, const void *from, size_t bytes, size_t offset,

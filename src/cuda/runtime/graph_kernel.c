@@ -2,8 +2,8 @@
 #include "cuda/runtime/graph_kernel.h"
 
 #include "base/vec.h"
+#include "device/objects/launch.h"
 #include "device/objects/module.h"
-#include "device/work/launch.h"
 
 static LaunchRequest request_of(const struct cudaKernelNodeParams *is,
                                 const KernelWork *attributes) {

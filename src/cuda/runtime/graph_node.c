@@ -7,7 +7,7 @@
 #include "device/handle.h"
 #include "device/objects/array.h"
 #include "device/objects/graph_memory.h"
-#include "device/work/transfer.h"
+#include "device/objects/transfer.h"
 
 // ---- From a node's parameters to its work. The V2 structs are laid out like the first ones ----
 

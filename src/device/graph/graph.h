@@ -1,7 +1,7 @@
 // Graphs: nodes of work, and the order between them.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 
 typedef struct CUgraphNode_st {
     struct CUgraph_st *graph;

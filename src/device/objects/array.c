@@ -6,7 +6,7 @@
 #include "device/graph/capture.h"
 #include "device/handle.h"
 #include "device/objects/allocation.h"
-#include "device/work/transfer.h"
+#include "device/objects/transfer.h"
 
 enum { CUBE_FACES = 6 };
 

@@ -1,7 +1,7 @@
 // CUDA arrays: texels row after row, in memory that only copies, textures and surfaces reach.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 #include "soft/texture.h"
 
 typedef struct cudaArray {

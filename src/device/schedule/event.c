@@ -2,9 +2,9 @@
 #include "device/schedule/event.h"
 
 #include "base/vec.h"
+#include "device/calls/sharing.h"
 #include "device/graph/capture.h"
 #include "device/handle.h"
-#include "device/schedule/shared_event.h"
 
 Event *event_new(unsigned flags) {
     static uint32_t last_id;

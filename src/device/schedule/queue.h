@@ -1,7 +1,7 @@
 // Streams as queues of tasks. Each busy stream has a thread, so work is asynchronous as on a GPU.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 
 // A piece of work in a stream. It is counted by reference, since events and other tasks wait for
 // it.

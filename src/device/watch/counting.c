@@ -9,7 +9,7 @@
 #include "base/vec.h"
 #include "cuda/entry/process.h"
 #include "device/objects/function.h"
-#include "device/work/kernel.h"
+#include "device/schedule/run_kernel.h"
 #include "record/spool.h"
 
 typedef struct {

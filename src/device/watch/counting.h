@@ -1,7 +1,7 @@
 // Turns what the software device counted into records.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 #include "soft/soft.h"
 
 // Whether this launch is within the sample of its kernel and shape. Each yes counts toward that.

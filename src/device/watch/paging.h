@@ -1,7 +1,7 @@
 // Follows where each page of managed memory would be, and records the pages that would migrate.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 
 // For new managed memory, or a __managed__ variable.
 void managed_adopt(SoftAllocation *allocation);

@@ -1,7 +1,7 @@
 // Copies and fills: checking one as the card would, recording it, and moving its bytes.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 
 static inline bool transfer_is_host(MemoryKind memory) {
     return memory == MEMORY_PAGEABLE || memory == MEMORY_PINNED;

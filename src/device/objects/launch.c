@@ -1,5 +1,5 @@
 // The launch functions of the API: each checks the launch as the card would, and queues it.
-#include "device/work/launch.h"
+#include "device/objects/launch.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,14 +1,14 @@
 // Copying, recording and running a piece of work, whatever its kind.
-#include "device/work/work.h"
+#include "device/objects/work.h"
 
 #include <string.h>
 
 #include "base/memory.h"
 #include "device/objects/allocation.h"
 #include "device/objects/graph_memory.h"
+#include "device/objects/transfer.h"
+#include "device/schedule/run_kernel.h"
 #include "device/watch/paging.h"
-#include "device/work/kernel.h"
-#include "device/work/transfer.h"
 #include "soft/services.h"
 
 static bool is_on_graph_memory(const Work *work) {

@@ -1,5 +1,5 @@
 // Runs a queued kernel on the software device, and turns its fault into the card's error.
-#include "device/work/kernel.h"
+#include "device/schedule/run_kernel.h"
 
 #include <string.h>
 

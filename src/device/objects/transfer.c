@@ -1,5 +1,5 @@
 // Copies and fills of up to three dimensions: checking, recording and doing them.
-#include "device/work/transfer.h"
+#include "device/objects/transfer.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // Device memory and events that several processes share. A handle names a memory file of the
 // process that made it, which the others open through /proc.
-#include "device/schedule/shared_event.h"
+#include "device/calls/sharing.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Runs a queued kernel on the software device.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 
 // The members that SHAPE_FIELDS gives a record.
 #define SHAPE_RECORD(work)                                                        \

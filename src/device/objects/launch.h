@@ -1,7 +1,7 @@
 // Checks a launch as the card would, and takes its arguments.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 
 typedef struct {
     const void *stub;

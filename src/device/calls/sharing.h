@@ -1,7 +1,7 @@
 // Device memory and events that several processes share.
 #pragma once
 
-#include "device/work/work.h"
+#include "device/objects/work.h"
 
 typedef struct SharedEvent SharedEvent;
 
