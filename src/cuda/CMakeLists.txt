@@ -1,12 +1,12 @@
-# Apart from that, so that the launcher needs no Zydis.
+# An archive of its own, for its unit test.
 add_library(ws_result_use STATIC entry/result_use.c)
 target_link_libraries(ws_result_use PRIVATE dep::zydis)
 
 # The launcher preloads this, and its soname satisfies a program's need for the real runtime.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ../device/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/result_use\\.c$")
 add_library(warpsight-soft MODULE ${sources})
-target_link_libraries(warpsight-soft PRIVATE ws_binary ws_result_use ws_soft ws_record ws_hooks dep::cuda)
+target_link_libraries(warpsight-soft PRIVATE ws_device ws_result_use ws_hooks)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 target_link_options(warpsight-soft PRIVATE LINKER:-soname,libcudart.so.13
                     LINKER:--version-script,${versions} LINKER:--exclude-libs,ALL LINKER:-z,nodelete)

@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
-#include "cuda/entry/call.h"
 
 static struct {
     const void *key;
@@ -18,26 +17,27 @@ void *handle_new(HandleKind kind, size_t size) {
 
 bool handle_is(const void *object, HandleKind kind) { return hmget(handles, object) == kind; }
 
-bool handle_check(const void *object, HandleKind kind) {
-    static const char *const names[] = {[HANDLE_STREAM] = "stream",
-                                        [HANDLE_EVENT] = "event",
-                                        [HANDLE_FUNCTION] = "kernel",
-                                        [HANDLE_ARRAY] = "array",
-                                        [HANDLE_MIPMAP] = "mipmapped array",
-                                        [HANDLE_POOL] = "memory pool",
-                                        [HANDLE_GRAPH] = "graph",
-                                        [HANDLE_NODE] = "graph node",
-                                        [HANDLE_GRAPH_EXEC] = "executable graph"};
+Status handle_check(const void *object, HandleKind kind) {
+    static const struct {
+        const char *name;
+        cudaError_t code;
+    } kinds[] = {[HANDLE_STREAM] = {"stream", cudaErrorInvalidResourceHandle},
+                 [HANDLE_EVENT] = {"event", cudaErrorInvalidResourceHandle},
+                 [HANDLE_KERNEL] = {"kernel", cudaErrorInvalidResourceHandle},
+                 [HANDLE_ARRAY] = {"array", cudaErrorInvalidResourceHandle},
+                 [HANDLE_MIPMAP] = {"mipmapped array", cudaErrorInvalidResourceHandle},
+                 [HANDLE_POOL] = {"memory pool", cudaErrorInvalidValue},
+                 [HANDLE_GRAPH] = {"graph", cudaErrorInvalidValue},
+                 [HANDLE_NODE] = {"graph node", cudaErrorInvalidValue},
+                 [HANDLE_GRAPH_EXEC] = {"executable graph", cudaErrorInvalidValue}};
     HandleKind found = hmget(handles, object);
-    if (found == kind) return true;
+    if (found == kind) return STATUS_OK;
     if (found)
-        explain_failure(NULL, "the handle given as the %s belongs to some %s", names[kind],
-                        names[found]);
-    else
-        explain_failure("create it before this call, and destroy it only after its last use.",
-                        "the %s %s", names[kind],
-                        object ? "has been destroyed, or was never created" : "is null");
-    return false;
+        return FAIL(kinds[kind].code, NULL, "the handle given as the %s belongs to some %s",
+                    kinds[kind].name, kinds[found].name);
+    return FAIL(kinds[kind].code,
+                "create it before this call, and destroy it only after its last use.", "the %s %s",
+                kinds[kind].name, object ? "has been destroyed, or was never created" : "is null");
 }
 
 void handle_forget(const void *object) { (void)hmdel(handles, object); }

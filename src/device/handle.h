@@ -1,13 +1,14 @@
 // The objects that the program holds, so that a stale or wild handle is an error and not a crash.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
+
+#include "device/status.h"
 
 typedef enum {
     HANDLE_STREAM = 1,
     HANDLE_EVENT,
-    HANDLE_FUNCTION,
+    HANDLE_KERNEL,
     HANDLE_ARRAY,
     HANDLE_MIPMAP,
     HANDLE_POOL,
@@ -19,7 +20,7 @@ typedef enum {
 // A zeroed object.
 void *handle_new(HandleKind kind, size_t size);
 bool handle_is(const void *object, HandleKind kind);
-// The same, for a call that fails if it is not: it explains that failure.
-bool handle_check(const void *object, HandleKind kind);
+// Fails unless it is, with the code that CUDA gives for that kind.
+Status handle_check(const void *object, HandleKind kind);
 // The object stays the caller's to free.
 void handle_forget(const void *object);

@@ -27,8 +27,10 @@ typedef struct SoftAllocation {
     bool registered; // the program's own memory, from soft_register
     bool constant;   // a __constant__ variable
     // Managed memory: a byte for each page, which a kernel's access sets to 1. The caller of
-    // soft_launch reads and clears them, and `touched`, which says that any is set.
+    // soft_launch reads and clears them. While `touched` is false, an access first calls
+    // `before_touch`, if there is one, which sets it. Clear it before the pages.
     atomic_uchar *touched_pages;
+    void (*before_touch)(struct SoftAllocation *allocation);
     atomic_bool touched;
     void *owner;  // the runtime's, to use as it likes
     void *shadow; // the checker's: a mapping of `bytes` + 1, released along with the bytes

@@ -9,10 +9,10 @@
 void device_output_flush(void);
 
 // Whether a kernel has called malloc, which fixes the heap's size.
-bool heap_is_open(int device);
-// Forgets what kernels have allocated on a device, and frees the heap: for cudaDeviceReset. The
+bool heap_is_open(uint32_t context);
+// Forgets what kernels have allocated in a context, and frees the heap: for cudaDeviceReset. The
 // heap is a SoftAllocation that has a name and no owner.
-void heap_reset(int device);
+void heap_reset(uint32_t context);
 
 // A block from malloc. A freed one is remembered until its bytes are given out again.
 typedef struct {
@@ -20,6 +20,6 @@ typedef struct {
     bool freed;
 } HeapBlock;
 
-// False unless the address is in the device's heap. Then `block` is the one that it is in or just
+// False unless the address is in some context's heap. Then `block` is the one that it is in or just
 // past, or zero if there is none.
-bool heap_find(int device, uint64_t address, HeapBlock *block);
+bool heap_find(uint64_t address, HeapBlock *block);

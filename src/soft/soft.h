@@ -69,6 +69,7 @@ typedef struct {
     uint32_t dynamic_shared_bytes;
     const void *parameters; // `parameter_bytes`, laid out as the kernel says
     int device;
+    uint32_t context; // a small number; each has its own heap
     uint32_t sm_count;
     uint32_t
         resident_blocks; // that the whole device holds at once, and that may wait for each other

@@ -10,7 +10,7 @@ USES = {
     "record": [],
     "hooks": [],
     "mpi": [],
-    "gpu": [],
+    "gpu": ["record"],
     "binary": ["gpu"],
     "machine": ["gpu"],
     # Inside the user's process
@@ -22,7 +22,8 @@ USES = {
     "device/watch": ["device/objects"],
     "device/schedule": ["device/objects", "device/watch"],
     "device/graph": ["device/schedule"],
-    "cuda": ["device/graph", "hooks"],  # the files that lie directly in it
+    "device/calls": ["device/graph"],
+    "cuda": ["device/calls", "hooks"],  # the files that lie directly in it
     "cuda/entry": ["cuda"],
     "cuda/runtime": ["cuda/entry"],
     "cuda/driver": ["cuda/entry"],
@@ -48,7 +49,7 @@ NEVER = [
     *((user, used) for user in ("cli", "runner") for used in ("collector", "device", "cuda", "soft")),
     ("device/objects", "device/schedule"),
     ("device/watch", "device/schedule"),
-    ("device/graph", "cuda"),
+    ("device/calls", "cuda"),
     *(
         (user, used)
         for user in ("cuda/runtime", "cuda/driver", "cuda/blas")

@@ -1,48 +1,48 @@
-// The runtime's start in a process, and cudaProfilerStart and cudaProfilerStop.
+// The start of recording, and of the devices, in a process.
 #include "cuda/entry/process.h"
 
 #include <stdlib.h>
 
 #include "base/units.h"
 #include "cuda/entry/ending.h"
+#include "cuda/entry/saving.h"
 #include "cuda/entry/signals.h"
-#include "device/objects/context.h"
+#include "cuda/entry/thread.h"
+#include "device/platform.h"
 #include "hooks/hooks.h"
 #include "record/settings.h"
 #include "record/spool.h"
 
-Runtime runtime;
-pthread_mutex_t runtime_lock = PTHREAD_MUTEX_INITIALIZER;
-
 static enum { FRESH, RECORDING, RUNNING, MISCONFIGURED, FORKED } state;
+static bool records_calls;
 
-static void drain(void) {
-    pthread_mutex_lock(&runtime_lock);
-    ending_gather_records();
-    pthread_mutex_unlock(&runtime_lock);
+static void gather_before_flush(void) {
+    pthread_mutex_lock(&device_lock);
+    saving_gather_records();
+    pthread_mutex_unlock(&device_lock);
 }
 
 // The threads that ran the streams, and perhaps the lock's owner, are gone.
 static void after_fork_in_child(void) {
-    pthread_mutex_init(&runtime_lock, NULL);
+    pthread_mutex_init(&device_lock, NULL);
     hooks.follow_call(0);
     if (state == RECORDING) return ending_watch_shortcuts();
     state = FORKED;
-    runtime.recording = runtime.has_spool = runtime.running = false;
+    platform.recording = platform.has_spool = platform.running = false;
 }
 
 static void start_recording(void) {
-    runtime.has_spool = spool_open(units_now_ns(), drain);
+    platform.has_spool = spool_open(units_now_ns(), gather_before_flush);
     pthread_atfork(NULL, NULL, after_fork_in_child);
-    hooks.ignore_clock_reads_from(&runtime);
-    if (runtime.has_spool) ending_watch_shortcuts();
-    runtime.recording = runtime.has_spool && !setting_on(SETTING_PAUSED);
-    runtime.checking = setting_on(SETTING_CHECK);
-    runtime.records_calls = !setting_on(SETTING_NO_RUNTIME_CALLS);
-    runtime.records_work = !setting_on(SETTING_NO_GPU_WORK);
-    runtime.records_managed =
-        runtime.has_spool && !runtime.checking && !setting_on(SETTING_NO_MANAGED);
-    runtime.launches_per_kernel = setting_number(SETTING_LAUNCHES_PER_KERNEL, 0);
+    hooks.ignore_clock_reads_from(&platform);
+    if (platform.has_spool) ending_watch_shortcuts();
+    platform.recording = platform.has_spool && !setting_on(SETTING_PAUSED);
+    platform.checking = setting_on(SETTING_CHECK);
+    records_calls = !setting_on(SETTING_NO_RUNTIME_CALLS);
+    platform.records_work = !setting_on(SETTING_NO_GPU_WORK);
+    platform.records_managed =
+        platform.has_spool && !platform.checking && !setting_on(SETTING_NO_MANAGED);
+    platform.launches_per_kernel = setting_number(SETTING_LAUNCHES_PER_KERNEL, 0);
     state = RECORDING;
 }
 
@@ -55,60 +55,55 @@ static void choose_visible_devices(void) {
     for (const char *list = getenv("CUDA_VISIBLE_DEVICES"); list;
          list = *end == ',' ? end + 1 : NULL) {
         long card = strtol(list, &end, 10);
-        if (end == list || card < 0 || card >= runtime.device_count || listed >> card & 1) break;
+        if (end == list || card < 0 || card >= platform.device_count || listed >> card & 1) break;
         listed |= UINT64_C(1) << card;
-        runtime.cards[count++] = (int)card;
+        platform.cards[count++] = (int)card;
     }
-    if (count) runtime.device_count = count;
-    for (int device = count; device < runtime.device_count; device++)
-        runtime.cards[device] = device;
+    if (count) platform.device_count = count;
+    for (int device = count; device < platform.device_count; device++)
+        platform.cards[device] = device;
 }
 
 static void start_devices(void) {
     Error error;
-    if (!model_from_environment(&runtime.model, &runtime.device_count, &error)) {
+    if (!model_from_environment(&platform.model, &platform.device_count, &error)) {
         spool_notice(NOTICE_ERROR, "%s", error.message);
         state = MISCONFIGURED;
         return;
     }
     choose_visible_devices();
-    contexts_create();
+    for (int device = 0; device < platform.device_count; device++) {
+        context_new(device);
+        device_record(device);
+    }
     spool_put(&(Watch){.kind = WATCH_CLOCK_READS});
-    if (runtime.records_managed) spool_put(&(Watch){.kind = WATCH_MANAGED});
-    if (runtime.has_spool) signals_install();
+    if (platform.records_managed) spool_put(&(Watch){.kind = WATCH_MANAGED});
+    if (platform.has_spool) signals_install();
     state = RUNNING;
-    runtime.running = true;
+    platform.running = true;
 }
 
 void process_enter_to_record(void) {
     this_thread.inside = true;
-    pthread_mutex_lock(&runtime_lock);
+    pthread_mutex_lock(&device_lock);
     if (state == FRESH) start_recording();
 }
 
-cudaError_t process_enter(void) {
+Status process_enter(void) {
     process_enter_to_record();
     if (state == RECORDING) start_devices();
-    return state == RUNNING  ? cudaSuccess
-           : state == FORKED ? cudaErrorInitializationError
-                             : cudaErrorNoDevice;
+    return state == RUNNING  ? STATUS_OK
+           : state == FORKED ? FAILED(cudaErrorInitializationError)
+                             : FAILED(cudaErrorNoDevice);
 }
 
 void process_leave(void) {
-    pthread_mutex_unlock(&runtime_lock);
+    pthread_mutex_unlock(&device_lock);
     this_thread.inside = false;
 }
 
-static cudaError_t set_recording(bool on) {
-    runtime.recording = on && runtime.has_spool;
-    return cudaSuccess;
+bool process_records_calls(void) { return records_calls; }
+
+void process_set_recording(bool on) {
+    platform.recording = (on || platform.checking) && platform.has_spool;
 }
-
-API(cudaProfilerStart, (void), set_recording(true));
-API(cudaProfilerStop, (void), set_recording(runtime.checking));
-
-// The newest versions whose interface this library has.
-QUERY_API(cudaDriverGetVersion, (int *version), PUT(version, 13000));
-QUERY_API(cudaRuntimeGetVersion, (int *version), PUT(version, 13000));
-CUDA12_ENTRY_POINT(cudaRuntimeGetVersion, cudaRuntimeGetVersion, 0, (int *version),
-                   PUT(version, 12060));

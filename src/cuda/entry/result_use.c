@@ -7,14 +7,14 @@
 
 enum { MOST_INSTRUCTIONS = 400 };
 
-typedef enum { USES, DROPS, GOES_ON, JUMPS, BRANCHES, RETURNS } Effect;
+typedef enum { USES, DROPS, GOES_ON, JUMPS, BRANCHES, RETURNS } ResultEffect;
 
 typedef struct {
     ZydisDecodedInstruction is;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT]; // the implied ones too
-} Instruction;
+} X86Instruction;
 
-static bool decode(const uint8_t *code, Instruction *in) {
+static bool decode_x86(const uint8_t *code, X86Instruction *in) {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, ZYDIS_MAX_INSTRUCTION_LENGTH,
@@ -26,7 +26,7 @@ static bool holds_result(ZydisRegister name) {
 }
 
 // As in xor eax, eax, which names a register but does not depend on it.
-static bool cancels_itself(const Instruction *in) {
+static bool cancels_itself(const X86Instruction *in) {
     ZydisMnemonic name = in->is.mnemonic;
     return (name == ZYDIS_MNEMONIC_XOR || name == ZYDIS_MNEMONIC_SUB ||
             name == ZYDIS_MNEMONIC_SBB) &&
@@ -35,8 +35,8 @@ static bool cancels_itself(const Instruction *in) {
            in->operands[0].reg.value == in->operands[1].reg.value;
 }
 
-static Effect effect_of_operands(const Instruction *in) {
-    Effect effect = GOES_ON;
+static ResultEffect effect_of_operands(const X86Instruction *in) {
+    ResultEffect effect = GOES_ON;
     for (unsigned i = 0; i < in->is.operand_count; i++) {
         const ZydisDecodedOperand *operand = &in->operands[i];
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
@@ -51,17 +51,17 @@ static Effect effect_of_operands(const Instruction *in) {
 }
 
 // A jump through a fixed cell is a call of another library's function; any other may go anywhere.
-static Effect effect_of_jump(const ZydisDecodedOperand *target) {
+static ResultEffect effect_of_jump(const ZydisDecodedOperand *target) {
     if (target->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) return JUMPS;
     bool fixed =
         target->type == ZYDIS_OPERAND_TYPE_MEMORY && target->mem.base == ZYDIS_REGISTER_RIP;
     return fixed ? DROPS : USES;
 }
 
-static Effect effect_of(const Instruction *in) {
+static ResultEffect effect_of(const X86Instruction *in) {
     if (in->is.mnemonic == ZYDIS_MNEMONIC_NOP) return GOES_ON;
     if (in->is.mnemonic == ZYDIS_MNEMONIC_UD2) return USES;
-    Effect effect = effect_of_operands(in);
+    ResultEffect effect = effect_of_operands(in);
     if (effect != GOES_ON) return effect;
     switch (in->is.meta.category) {
     case ZYDIS_CATEGORY_CALL: return DROPS;
@@ -77,21 +77,22 @@ static Effect effect_of(const Instruction *in) {
 
 // Decodes the instruction at `*code`, and moves that on to the next one. It is not inlined, so that
 // the recursion below keeps no decoded instructions on the program's stack.
-__attribute__((noinline)) static Effect step(const uint8_t **code, const uint8_t **target) {
-    Instruction in;
-    if (!decode(*code, &in)) return USES;
+__attribute__((noinline)) static ResultEffect step_over_instruction(const uint8_t **code,
+                                                                    const uint8_t **target) {
+    X86Instruction in;
+    if (!decode_x86(*code, &in)) return USES;
     *code += in.is.length;
-    Effect effect = effect_of(&in);
+    ResultEffect effect = effect_of(&in);
     if (effect == JUMPS || effect == BRANCHES) *target = *code + in.operands[0].imm.value.s;
     return effect;
 }
 
-static bool path_uses(const uint8_t *code, void *const *callers, int count, int *budget) {
+static bool path_uses_result(const uint8_t *code, void *const *callers, int count, int *budget) {
     while (--*budget > 0) {
         const uint8_t *target = NULL;
-        Effect effect = step(&code, &target);
+        ResultEffect effect = step_over_instruction(&code, &target);
         if (effect == USES || effect == DROPS) return effect == USES;
-        if (effect == BRANCHES && path_uses(target, callers, count, budget)) return true;
+        if (effect == BRANCHES && path_uses_result(target, callers, count, budget)) return true;
         if (effect == RETURNS && !count--) return true;
         code = effect == RETURNS ? *callers++ : effect == JUMPS ? target : code;
     }
@@ -103,5 +104,5 @@ bool result_may_be_used(void *const *returns, int count) {
     count = 0;
 #endif
     int budget = MOST_INSTRUCTIONS;
-    return !count || path_uses(returns[0], returns + 1, count - 1, &budget);
+    return !count || path_uses_result(returns[0], returns + 1, count - 1, &budget);
 }

@@ -6,25 +6,31 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "cuda/entry/ending.h"
+#include "cuda/entry/saving.h"
+#include "cuda/entry/thread.h"
+#include "cuda/entry/unchecked.h"
+#include "device/platform.h"
+#include "device/schedule/run_kernel.h"
 #include "device/watch/defects.h"
+#include "record/call_stack.h"
 #include "record/spool.h"
 
 static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE};
+
 static const int requests[] = {SIGINT, SIGTERM};
 
 static struct sigaction previous[NSIG];
+
 static atomic_int requested;
-static unsigned kernels_running;
-static pthread_cond_t kernels_ended = PTHREAD_COND_INITIALIZER;
+
 static pid_t owner; // a forked child inherits the handlers, but not the device
 
-static void save_records(void) {
+static void save_records_in_handler(void) {
     if (getpid() != owner) return;
-    if (pthread_mutex_trylock(&runtime_lock) == 0) {
-        ending_gather_records();
-        defects_report_failures();
-        pthread_mutex_unlock(&runtime_lock);
+    if (pthread_mutex_trylock(&device_lock) == 0) {
+        saving_gather_records();
+        unchecked_report();
+        pthread_mutex_unlock(&device_lock);
     }
     spool_flush();
 }
@@ -38,49 +44,49 @@ static bool was_write(const ucontext_t *context) {
 #endif
 }
 
+static void report_host_fault(uint64_t address, bool is_write) {
+    if (!defect_is_host_fault(address)) return;
+    uint32_t correlation = thread_new_correlation();
+    call_stack_record(correlation);
+    defect_host_fault(address, is_write, (uint32_t)gettid(), correlation);
+}
+
 // On return the fault happens again, now under the earlier handler.
-static void on_crash(int number, siginfo_t *info, void *context) {
+static void on_crash_signal(int number, siginfo_t *info, void *context) {
     sigaction(number, &previous[number], NULL);
     bool is_fault = info->si_code > 0;
     if (number == SIGSEGV && is_fault && getpid() == owner)
-        defect_host_fault(address_of(info->si_addr), was_write(context));
-    save_records();
+        report_host_fault(address_of(info->si_addr), was_write(context));
+    save_records_in_handler();
     if (!is_fault) raise(number);
 }
 
-static void end_by(int number) {
+static void end_process_by(int number) {
     signal(number, SIG_DFL);
     kill(getpid(), number);
 }
 
 // Running kernels end the program themselves, once each has said where it was. Ctrl-C may well come
 // twice, from the terminal and from the launcher.
-static void on_request(int number) {
+static void on_stop_request(int number) {
     if (atomic_exchange(&requested, number)) return;
     if (getpid() == owner && soft_interrupt()) return;
-    save_records();
-    end_by(number);
+    save_records_in_handler();
+    end_process_by(number);
 }
 
-void signals_before_kernel(void) { kernels_running++; }
-
-static void await_kernels(void) {
-    while (kernels_running) pthread_cond_wait(&kernels_ended, &runtime_lock);
-}
-
-void signals_after_kernel(void) {
-    if (!--kernels_running) pthread_cond_broadcast(&kernels_ended);
+static void end_if_stop_was_requested(void) {
     if (!requested) return;
-    await_kernels();
-    ending_gather_records();
-    defects_report_failures();
+    kernels_await_running();
+    saving_gather_records();
+    unchecked_report();
     spool_flush();
-    end_by(requested);
+    end_process_by(requested);
 }
 
 // A program that ignores these goes on doing so, and one that handles them too unless it has ended.
-static void take_requests(bool program_ended) {
-    struct sigaction action = {.sa_handler = on_request, .sa_flags = SA_RESTART}, now;
+static void handle_stop_requests(bool program_ended) {
+    struct sigaction action = {.sa_handler = on_stop_request, .sa_flags = SA_RESTART}, now;
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         if (sigaction(requests[i], NULL, &now) == 0 &&
             (program_ended ? now.sa_handler != SIG_IGN : now.sa_handler == SIG_DFL))
@@ -89,10 +95,12 @@ static void take_requests(bool program_ended) {
 
 void signals_install(void) {
     owner = getpid();
-    struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    platform.after_kernel = end_if_stop_was_requested;
+    struct sigaction action = {.sa_sigaction = on_crash_signal,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK};
     for (size_t i = 0; i < COUNT_OF(crashes); i++)
         sigaction(crashes[i], &action, &previous[crashes[i]]);
-    take_requests(false);
+    handle_stop_requests(false);
 }
 
 // A signal is blocked while its handler runs, and the handler is still in place.
@@ -102,14 +110,15 @@ static bool is_in_programs_handler(void) {
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         if (sigismember(&blocked, requests[i]) && sigaction(requests[i], NULL, &now) == 0 &&
-            now.sa_handler != on_request && now.sa_handler != SIG_DFL && now.sa_handler != SIG_IGN)
+            now.sa_handler != on_stop_request && now.sa_handler != SIG_DFL &&
+            now.sa_handler != SIG_IGN)
             return true;
     return false;
 }
 
 bool signals_before_exit(void) {
-    if (!is_in_programs_handler()) return take_requests(true), false;
+    if (!is_in_programs_handler()) return handle_stop_requests(true), false;
     soft_interrupt();
-    await_kernels();
+    kernels_await_running();
     return true;
 }

@@ -4,10 +4,7 @@
 #include <stdbool.h>
 
 void signals_install(void);
+
 // The program has called exit. If its own handler of Ctrl-C did that, this stops the kernels and
 // returns true.
 bool signals_before_exit(void);
-
-void signals_before_kernel(void);
-// Call it once a kernel's records are written. It ends the program if a signal stopped the kernel.
-void signals_after_kernel(void);

@@ -1,20 +1,25 @@
 // The forms in which the API describes a copy.
 #pragma once
 
-#include "device/objects/work.h"
+#include "cuda/runtime/api.h"
+#include "device/objects/transfer.h"
 
-Work copy_linear(void *to, const void *from, size_t bytes, enum cudaMemcpyKind direction);
-Work copy_to_symbol(const void *symbol, const void *from, size_t bytes, size_t offset,
-                    enum cudaMemcpyKind direction);
-Work copy_from_symbol(void *to, const void *symbol, size_t bytes, size_t offset,
-                      enum cudaMemcpyKind direction);
-Work copy_volume(const struct cudaMemcpy3DParms *copy);
+Status copy_linear(void *to, const void *from, size_t bytes, enum cudaMemcpyKind direction,
+                   DeviceWork *work);
+Status copy_to_symbol(const void *symbol, const void *from, size_t bytes, size_t offset,
+                      enum cudaMemcpyKind direction, DeviceWork *work);
+Status copy_from_symbol(void *to, const void *symbol, size_t bytes, size_t offset,
+                        enum cudaMemcpyKind direction, DeviceWork *work);
+Status copy_volume(const struct cudaMemcpy3DParms *copy, DeviceWork *work);
 
-// Queues a copy. `async` is whether the function has that in its name; it may wait all the same.
-cudaError_t copy_submit(Work work, cudaStream_t stream, bool async);
+// `async` is whether the function has that in its name.
+Status copy_submit(const DeviceWork *work, cudaStream_t stream, bool async);
 
+// Each takes an expression that describes `work`.
+#define SUBMIT_COPY(stream, async, ...) \
+    WITH_WORK((__VA_ARGS__) ?: copy_submit(&work, stream, async))
 // Defines a copy function and its Async form, which also takes a stream.
 #define COPY_PARAMETERS(...) (__VA_ARGS__, cudaStream_t stream)
 #define COPY_API(name, async_name, parameters, ...)                        \
-    BLOCKING_API(name, parameters, copy_submit(__VA_ARGS__, NULL, false)); \
-    STREAM_API(async_name, COPY_PARAMETERS parameters, copy_submit(__VA_ARGS__, stream, true))
+    BLOCKING_API(name, parameters, SUBMIT_COPY(NULL, false, __VA_ARGS__)); \
+    STREAM_API(async_name, COPY_PARAMETERS parameters, SUBMIT_COPY(stream, true, __VA_ARGS__))

@@ -4,166 +4,181 @@
 #include "cuda/runtime/graph_kernel.h"
 #include "device/graph/exec.h"
 #include "device/graph/update.h"
-#include "device/handle.h"
-#include "device/objects/array.h"
-#include "device/objects/graph_memory.h"
-#include "device/objects/transfer.h"
 
 // ---- From a node's parameters to its work. The V2 structs are laid out like the first ones ----
 
-static Work fill_work(const struct cudaMemsetParams *is) {
-    if (!is) return work_invalid(IS_NULL("the description of the node"));
+static Status describe_fill_node(const struct cudaMemsetParams *is, DeviceWork *work) {
+    if (!is) return IS_NULL("the description of the node");
     if ((is->elementSize != 1 && is->elementSize != 2 && is->elementSize != 4) ||
         is->width > SIZE_MAX / is->elementSize)
-        return work_invalid(INVALID("use elements of 1, 2 or 4 bytes.",
-                                    "a row is to have %zu elements of %u bytes", is->width,
-                                    is->elementSize));
-    CopyEnd to = {.address = address_of(is->dst), .pitch = is->pitch, .rows = is->height};
-    return transfer_fill_work(to, (struct cudaExtent){is->width * is->elementSize, is->height, 1},
-                              is->value, is->elementSize);
+        return INVALID("use elements of 1, 2 or 4 bytes.",
+                       "a row is to have %zu elements of %u bytes", is->width, is->elementSize);
+    struct cudaExtent extent = {is->width * is->elementSize, is->height, 1};
+    return transfer_describe_fill(transfer_rows_at(is->dst, is->pitch, is->height), extent,
+                                  is->value, is->elementSize, work);
 }
 
-static Work host_work(const struct cudaHostNodeParams *is) {
-    if (!is || !is->fn) return work_invalid(IS_NULL("the function"));
-    return (Work){.kind = WORK_HOST, .host = {.function = is->fn, .data = is->userData}};
+static Status describe_host_node(const struct cudaHostNodeParams *is, DeviceWork *work) {
+    if (!is || !is->fn) return IS_NULL("the function");
+    *work = (DeviceWork){.kind = WORK_HOST,
+                         .host = {thread_run_programs_function, is->fn, .data = is->userData}};
+    return STATUS_OK;
 }
 
-static Work cloned_work(const Graph *graph) {
-    if (!handle_check(graph, HANDLE_GRAPH)) return work_invalid(cudaErrorInvalidValue);
-    return (Work){.kind = WORK_GRAPH, .graph = graph_clone(graph)};
+static Status describe_graph_node(const Graph *graph, DeviceWork *work) {
+    TRY(handle_check(graph, HANDLE_GRAPH));
+    *work = (DeviceWork){.kind = WORK_GRAPH, .graph = graph_clone(graph)};
+    return STATUS_OK;
 }
 
 // Only cudaGraphAddNode, which can move a child into its parent, takes one that allocates.
-static Work child_work(const Graph *graph) {
-    cudaError_t refusal = handle_check(graph, HANDLE_GRAPH)
-                              ? graph_memory_forbid(graph, "be cloned into another")
-                              : cudaErrorInvalidValue;
-    return refusal ? work_invalid(refusal) : cloned_work(graph);
+static Status describe_child_node(const Graph *graph, DeviceWork *work) {
+    TRY(handle_check(graph, HANDLE_GRAPH) ?: graph_forbid_memory(graph, "be cloned into another"));
+    return describe_graph_node(graph, work);
 }
 
-static Work event_work(WorkKind kind, cudaEvent_t event) {
-    if (!handle_check(event, HANDLE_EVENT)) return work_invalid(cudaErrorInvalidValue);
-    return (Work){.kind = kind, .event = event};
+static Status describe_event_node(WorkKind kind, cudaEvent_t event, DeviceWork *work) {
+    *work = (DeviceWork){.kind = kind, .event = event};
+    return status_recoded(handle_check(event, HANDLE_EVENT), cudaErrorInvalidValue);
 }
 
-static Work allocation_work(struct cudaMemAllocNodeParams *is) {
-    if (!is) return work_invalid(IS_NULL("the description of the node"));
-    return graph_memory_allocation(context_of(is->poolProps.location.id), is->bytesize, &is->dptr);
+static Status describe_empty_node(DeviceWork *work) {
+    *work = (DeviceWork){.kind = WORK_NOTHING};
+    return STATUS_OK;
+}
+
+static Status describe_allocation_node(struct cudaMemAllocNodeParams *is, DeviceWork *work) {
+    if (!is) return IS_NULL("the description of the node");
+    int device = is->poolProps.location.id;
+    TRY(status_recoded(device_check(device), cudaErrorInvalidValue));
+    *work = (DeviceWork){.kind = WORK_GRAPH_ALLOCATE};
+    TRY(graph_memory_new(thread_caller(), context_primary(device), is->bytesize, &work->memory));
+    is->dptr = pointer_to(work->memory->range.address);
+    return STATUS_OK;
+}
+
+static Status describe_free_node(const void *pointer, DeviceWork *work) {
+    *work = (DeviceWork){.kind = WORK_GRAPH_FREE};
+    return graph_memory_at(pointer, &work->memory);
 }
 
 // The arguments are those of graph_kernel_work.
-static Work any_work(struct cudaGraphNodeParams *is, const Node *node, bool in_place) {
-    if (!is) return work_invalid(IS_NULL("the description of the node"));
+static Status describe_any_node(struct cudaGraphNodeParams *is, const GraphNode *node,
+                                Context *context, DeviceWork *work) {
+    if (!is) return IS_NULL("the description of the node");
     switch (is->type) {
     case cudaGraphNodeTypeKernel:
-        return graph_kernel_work((const void *)&is->kernel, node, in_place);
-    case cudaGraphNodeTypeMemcpy: return copy_volume(&is->memcpy.copyParams);
-    case cudaGraphNodeTypeMemset: return fill_work((const void *)&is->memset);
-    case cudaGraphNodeTypeHost: return host_work((const void *)&is->host);
-    case cudaGraphNodeTypeGraph: return cloned_work(is->graph.graph);
-    case cudaGraphNodeTypeEmpty: return (Work){.kind = WORK_NOTHING};
-    case cudaGraphNodeTypeWaitEvent: return event_work(WORK_EVENT_WAIT, is->eventWait.event);
-    case cudaGraphNodeTypeEventRecord: return event_work(WORK_EVENT_RECORD, is->eventRecord.event);
-    case cudaGraphNodeTypeMemAlloc: return allocation_work((void *)&is->alloc);
-    case cudaGraphNodeTypeMemFree: return graph_memory_free(is->free.dptr);
-    default: return work_invalid(unsupported("conditional or external-semaphore graph nodes"));
+        return graph_kernel_work((const void *)&is->kernel, node, context, work);
+    case cudaGraphNodeTypeMemcpy: return copy_volume(&is->memcpy.copyParams, work);
+    case cudaGraphNodeTypeMemset: return describe_fill_node((const void *)&is->memset, work);
+    case cudaGraphNodeTypeHost: return describe_host_node((const void *)&is->host, work);
+    case cudaGraphNodeTypeGraph: return describe_graph_node(is->graph.graph, work);
+    case cudaGraphNodeTypeEmpty: return describe_empty_node(work);
+    case cudaGraphNodeTypeWaitEvent:
+        return describe_event_node(WORK_EVENT_WAIT, is->eventWait.event, work);
+    case cudaGraphNodeTypeEventRecord:
+        return describe_event_node(WORK_EVENT_RECORD, is->eventRecord.event, work);
+    case cudaGraphNodeTypeMemAlloc: return describe_allocation_node((void *)&is->alloc, work);
+    case cudaGraphNodeTypeMemFree: return describe_free_node(is->free.dptr, work);
+    default: return status_unsupported("conditional or external-semaphore graph nodes");
     }
 }
 
 // ---- Adding and changing ----
 
-static cudaError_t add(Node **node, Graph *graph, Node *const *after, size_t count, Work work) {
-    return node ? graph_add(node, graph, after, count, work)
-                : work_refuse(work, cudaErrorInvalidValue);
+static Status add_described_node(GraphNode **node, Graph *graph, GraphNode *const *after,
+                                 size_t count, const DeviceWork *work) {
+    if (!node) return graph_work_refuse(*work, FAILED(cudaErrorInvalidValue));
+    return graph_add_node(graph, after, count, *work, thread_context(), node);
 }
 
-static cudaError_t change(Node *node, Work work) {
-    if (!node || work.kind == WORK_INVALID || !node_check(node, work.kind))
-        return work_refuse(work, cudaErrorInvalidValue);
-    if (work.kind == WORK_GRAPH_ALLOCATE || work.kind == WORK_GRAPH_FREE)
-        return work_refuse(work, INVALID(NULL, "a node that allocates or frees cannot be changed"));
-    node_set_work(node, work);
-    return cudaSuccess;
+static Status change_node(GraphNode *node, const DeviceWork *work) {
+    Status refusal = node_check(node, work->kind);
+    if (!refusal && work_is_on_graph_memory(work))
+        refusal = INVALID(NULL, "a node that allocates or frees cannot be changed");
+    if (refusal) return graph_work_refuse(*work, refusal);
+    node_set_work(node, *work);
+    return STATUS_OK;
 }
 
-static cudaError_t change_in_exec(Node *node, Work work) {
-    bool fixed = work.kind == WORK_GRAPH_ALLOCATE || work.kind == WORK_GRAPH_FREE;
-    return node && !fixed ? graph_update_node(node, work) : change(node, work);
+static Status change_node_in_exec(GraphNode *node, const DeviceWork *work) {
+    return work_is_on_graph_memory(work) ? change_node(node, work) : graph_update_node(node, *work);
 }
-
-static Node *checked(Node *node) { return handle_check(node, HANDLE_NODE) ? node : NULL; }
 
 #define NEW_NODE cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after
 #define TO_ADD(...) (NEW_NODE, size_t count, __VA_ARGS__)
 #define TO_CHANGE(...) (cudaGraphNode_t node, __VA_ARGS__)
 #define TO_CHANGE_IN_EXEC(...) (cudaGraphExec_t exec, cudaGraphNode_t node, __VA_ARGS__)
-#define ADD(...) add(node, graph, after, count, __VA_ARGS__)
 
-#define CHANGE_API(in_graph, in_exec, parameters, ...)                       \
-    API(in_graph, TO_CHANGE parameters, change(checked(node), __VA_ARGS__)); \
-    API(in_exec, TO_CHANGE_IN_EXEC parameters,                               \
-        change_in_exec(graph_exec_node(exec, node), __VA_ARGS__))
-#define NODE_API(to_add, in_graph, in_exec, parameters, ...) \
-    API(to_add, TO_ADD parameters, ADD(__VA_ARGS__));        \
-    CHANGE_API(in_graph, in_exec, parameters, __VA_ARGS__)
+// Each takes an expression that describes `work`. In the last, `node` is the executable graph's.
+#define ADD(...) WITH_WORK((__VA_ARGS__) ?: add_described_node(node, graph, after, count, &work))
+#define CHANGE(...) \
+    WITH_WORK(handle_check(node, HANDLE_NODE) ?: (__VA_ARGS__) ?: change_node(node, &work))
+#define CHANGE_IN_EXEC(...) \
+    WITH_WORK(graph_exec_node(exec, node, &node) ?: (__VA_ARGS__) ?: change_node_in_exec(node, &work))
 
-// For descriptions that may be of a kernel, whose new work depends on the node that it is for.
+#define NODE_API(to_add, in_graph, in_exec, parameters, ...)  \
+    API(to_add, TO_ADD parameters, ADD(__VA_ARGS__));         \
+    API(in_graph, TO_CHANGE parameters, CHANGE(__VA_ARGS__)); \
+    API(in_exec, TO_CHANGE_IN_EXEC parameters, CHANGE_IN_EXEC(__VA_ARGS__))
+
+// A kernel that is changed moves to the current device, but in an executable graph stays on its
+// own.
 #define KERNEL_CHANGE_API(in_graph, in_exec, Description, describe) \
     API(in_graph, TO_CHANGE(Description *is),                       \
-        change(checked(node), describe(is, checked(node), false))); \
+        CHANGE(describe(is, node, thread_context(), &work)));       \
     API(in_exec, TO_CHANGE_IN_EXEC(Description *is),                \
-        change_in_exec(graph_exec_node(exec, node),                 \
-                       describe(is, graph_exec_node(exec, node), true)))
+        CHANGE_IN_EXEC(describe(is, node, node->context, &work)))
 
 API(cudaGraphAddKernelNode, TO_ADD(const struct cudaKernelNodeParams *is),
-    ADD(graph_kernel_work(is, NULL, false)));
+    ADD(graph_kernel_work(is, NULL, thread_context(), &work)));
 KERNEL_CHANGE_API(cudaGraphKernelNodeSetParams, cudaGraphExecKernelNodeSetParams,
                   const struct cudaKernelNodeParams, graph_kernel_work);
 NODE_API(cudaGraphAddMemcpyNode, cudaGraphMemcpyNodeSetParams, cudaGraphExecMemcpyNodeSetParams,
-         (const struct cudaMemcpy3DParms *is), copy_volume(is));
+         (const struct cudaMemcpy3DParms *is), copy_volume(is, &work));
 NODE_API(cudaGraphAddMemcpyNode1D, cudaGraphMemcpyNodeSetParams1D,
          cudaGraphExecMemcpyNodeSetParams1D,
          (void *to, const void *from, size_t bytes, enum cudaMemcpyKind direction),
-         copy_linear(to, from, bytes, direction));
+         copy_linear(to, from, bytes, direction, &work));
 NODE_API(cudaGraphAddMemcpyNodeToSymbol, cudaGraphMemcpyNodeSetParamsToSymbol,
          cudaGraphExecMemcpyNodeSetParamsToSymbol,
          (const void *symbol, const void *from, size_t bytes, size_t offset,
           enum cudaMemcpyKind direction),
-         copy_to_symbol(symbol, from, bytes, offset, direction));
+         copy_to_symbol(symbol, from, bytes, offset, direction, &work));
 NODE_API(cudaGraphAddMemcpyNodeFromSymbol, cudaGraphMemcpyNodeSetParamsFromSymbol,
          cudaGraphExecMemcpyNodeSetParamsFromSymbol,
          (void *to, const void *symbol, size_t bytes, size_t offset, enum cudaMemcpyKind direction),
-         copy_from_symbol(to, symbol, bytes, offset, direction));
+         copy_from_symbol(to, symbol, bytes, offset, direction, &work));
 NODE_API(cudaGraphAddMemsetNode, cudaGraphMemsetNodeSetParams, cudaGraphExecMemsetNodeSetParams,
-         (const struct cudaMemsetParams *is), fill_work(is));
+         (const struct cudaMemsetParams *is), describe_fill_node(is, &work));
 NODE_API(cudaGraphAddHostNode, cudaGraphHostNodeSetParams, cudaGraphExecHostNodeSetParams,
-         (const struct cudaHostNodeParams *is), host_work(is));
+         (const struct cudaHostNodeParams *is), describe_host_node(is, &work));
 NODE_API(cudaGraphAddEventRecordNode, cudaGraphEventRecordNodeSetEvent,
          cudaGraphExecEventRecordNodeSetEvent, (cudaEvent_t event),
-         event_work(WORK_EVENT_RECORD, event));
+         describe_event_node(WORK_EVENT_RECORD, event, &work));
 NODE_API(cudaGraphAddEventWaitNode, cudaGraphEventWaitNodeSetEvent,
          cudaGraphExecEventWaitNodeSetEvent, (cudaEvent_t event),
-         event_work(WORK_EVENT_WAIT, event));
+         describe_event_node(WORK_EVENT_WAIT, event, &work));
 
-API(cudaGraphAddChildGraphNode, TO_ADD(cudaGraph_t child), ADD(child_work(child)));
+API(cudaGraphAddChildGraphNode, TO_ADD(cudaGraph_t child), ADD(describe_child_node(child, &work)));
 API(cudaGraphExecChildGraphNodeSetParams, TO_CHANGE_IN_EXEC(cudaGraph_t child),
-    change_in_exec(graph_exec_node(exec, node), cloned_work(child)));
-API(cudaGraphAddEmptyNode, (NEW_NODE, size_t count), ADD((Work){.kind = WORK_NOTHING}));
-API(cudaGraphAddMemAllocNode, TO_ADD(struct cudaMemAllocNodeParams *is), ADD(allocation_work(is)));
-API(cudaGraphAddMemFreeNode, TO_ADD(void *pointer), ADD(graph_memory_free(pointer)));
-
+    CHANGE_IN_EXEC(describe_graph_node(child, &work)));
+API(cudaGraphAddEmptyNode, (NEW_NODE, size_t count), ADD(describe_empty_node(&work)));
+API(cudaGraphAddMemAllocNode, TO_ADD(struct cudaMemAllocNodeParams *is),
+    ADD(describe_allocation_node(is, &work)));
+API(cudaGraphAddMemFreeNode, TO_ADD(void *pointer), ADD(describe_free_node(pointer, &work)));
 REVISED_API(cudaGraphAddNode,
             (NEW_NODE, IGNORED_EDGE_DATA, size_t count, struct cudaGraphNodeParams *is),
-            ADD(any_work(is, NULL, false)));
+            ADD(describe_any_node(is, NULL, thread_context(), &work)));
 CUDA12_API(cudaGraphAddNode, TO_ADD(struct cudaGraphNodeParams *is),
-           ADD(any_work(is, NULL, false)));
+           ADD(describe_any_node(is, NULL, thread_context(), &work)));
 KERNEL_CHANGE_API(cudaGraphNodeSetParams, cudaGraphExecNodeSetParams, struct cudaGraphNodeParams,
-                  any_work);
+                  describe_any_node);
 
 // ---- Reading back ----
 
-static void describe_end(const CopyEnd *end, cudaArray_t *array, struct cudaPos *at,
-                         struct cudaPitchedPtr *pitched) {
+static void read_back_copy_end(const CopyEnd *end, cudaArray_t *array, struct cudaPos *at,
+                               struct cudaPitchedPtr *pitched) {
     *array = (cudaArray_t)end->array;
     *at = end->at;
     if (array_element_bytes(end->array)) at->x /= array_element_bytes(end->array);
@@ -174,8 +189,8 @@ static void describe_end(const CopyEnd *end, cudaArray_t *array, struct cudaPos 
 
 static struct cudaMemcpy3DParms copy_parameters(const CopyWork *copy) {
     struct cudaMemcpy3DParms is = {.extent = copy->extent, .kind = copy->direction};
-    describe_end(&copy->from, &is.srcArray, &is.srcPos, &is.srcPtr);
-    describe_end(&copy->to, &is.dstArray, &is.dstPos, &is.dstPtr);
+    read_back_copy_end(&copy->from, &is.srcArray, &is.srcPos, &is.srcPtr);
+    read_back_copy_end(&copy->to, &is.dstArray, &is.dstPos, &is.dstPtr);
     size_t element_bytes = array_element_bytes(is.srcArray ? is.srcArray : is.dstArray);
     if (element_bytes) is.extent.width /= element_bytes;
     return is;
@@ -198,9 +213,8 @@ static struct cudaMemAllocNodeParams allocation_parameters(const MemoryRange *ra
         .dptr = pointer_to(range->address)};
 }
 
-#define GET_API(name, kind, Type, ...)           \
-    API(name, (cudaGraphNode_t node, Type * is), \
-        node_check(node, kind) ? PUT(is, __VA_ARGS__) : cudaErrorInvalidValue)
+#define GET_API(name, kind, Type, ...) \
+    API(name, (cudaGraphNode_t node, Type * is), node_check(node, kind) ?: PUT(is, __VA_ARGS__))
 
 GET_API(cudaGraphKernelNodeGetParams, WORK_KERNEL, struct cudaKernelNodeParams,
         graph_kernel_parameters(node));

@@ -1,19 +1,15 @@
 // What a device says of itself: attributes, cudaDeviceProp in the layouts of CUDA 12 and 13, and
 // its place on the bus.
-#include "cuda/runtime/properties.h"
-
 #include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "cuda/entry/process.h"
-#include "device/objects/context.h"
-#include "record/spool.h"
+#include "cuda/runtime/api.h"
 
 // The first members of cudaDeviceProp, which are not attributes.
 typedef struct {
-    char name[256];
-    char uuid[16], luid[8];
+    DeviceIdentity identity;
+    char luid[8];
     unsigned luid_node_mask;
     size_t memory_bytes;
 } PropertiesHead;
@@ -25,6 +21,7 @@ enum { PROPERTIES_BYTES_12 = 1032, PROPERTIES_BYTES_13 = 1008, LAST_ATTRIBUTE = 
 #define INT(name) {cudaDevAttr##name, 4, false}
 #define SIZE(name) {cudaDevAttr##name, 8, false}
 #define OLD(name) {cudaDevAttr##name, 4, true}
+
 static const struct {
     uint8_t attribute, bytes;
     bool old;
@@ -68,109 +65,59 @@ static const struct {
 };
 // clang-format on
 
-int property(enum cudaDeviceAttr attribute) {
-    switch (attribute) {
-    case cudaDevAttrHostRegisterReadOnlySupported:
-    case cudaDevAttrIpcEventSupport: return 1;
-    // The card has these, but the software device does not.
-    case cudaDevAttrPageableMemoryAccess:
-    case cudaDevAttrMemoryPoolSupportedHandleTypes:
-    case cudaDevAttrSparseCudaArraySupported:
-    case cudaDevAttrDeferredMappingCudaArraySupported:
-    case cudaDevAttrGPUDirectRDMASupported: return 0;
-    default: return model_attribute(runtime.model, (int)attribute);
-    }
-}
+static int bus_of_device(int device) { return device_attribute(device, cudaDevAttrPciBusId); }
 
-static int bus_of(int device) { return runtime.cards[device] + 1; }
-
-static int attribute_of(int device, enum cudaDeviceAttr attribute) {
-    if (attribute == cudaDevAttrPciBusId) return bus_of(device);
-    if (attribute == cudaDevAttrMultiGpuBoardGroupID) return device;
-    return property(attribute);
-}
-
-static PropertiesHead head_of(int device) {
-    PropertiesHead head = {.uuid = "warpsight", .memory_bytes = model_memory_bytes(runtime.model)};
-    snprintf(head.name, sizeof head.name, "%s (software device)", runtime.model->name);
-    head.uuid[sizeof head.uuid - 1] = (char)runtime.cards[device];
-    return head;
-}
-
-void properties_record(int device) {
-    const GpuModel *model = runtime.model;
-    const Architecture *architecture = model_architecture(model);
-    PropertiesHead head = head_of(device);
-    spool_put(&(Device){.memory_bytes = head.memory_bytes,
-                        .memory_bytes_per_second = model_memory_bytes_per_second(model),
-                        .id = (uint32_t)device,
-                        .name = spool_text(head.name),
-                        .major = model->major,
-                        .minor = model->minor,
-                        .sm_count = model->sm_count,
-                        .clock_khz = model->clock_khz,
-                        .l2_bytes = model->l2_kib * 1024,
-                        .copy_engines = model->copy_engines,
-                        .threads_per_sm = architecture->threads_per_sm,
-                        .blocks_per_sm = architecture->blocks_per_sm,
-                        .registers_per_sm = architecture->registers_per_sm,
-                        .shared_bytes_per_sm = architecture->shared_per_sm,
-                        .pcie_generation = model->pcie_generation,
-                        .pcie_lanes = 16});
-}
-
-static cudaError_t get_properties(char *properties, int device, bool cuda12) {
+static Status get_device_properties(char *properties, int device, bool cuda12) {
     if (!properties) return IS_NULL("the place for the result");
-    if (!context_of(device)) return cudaErrorInvalidDevice;
-    PropertiesHead head = head_of(device);
+    TRY(device_check(device));
+    PropertiesHead head = {device_identity(device),
+                           .memory_bytes = model_memory_bytes(platform.model)};
     memset(properties, 0, cuda12 ? PROPERTIES_BYTES_12 : PROPERTIES_BYTES_13);
     memcpy(properties, &head, sizeof head);
     size_t offset = sizeof head;
     for (size_t i = 0; i < COUNT_OF(members); i++) {
         if (members[i].old && !cuda12) continue;
-        int64_t value = attribute_of(device, members[i].attribute);
+        int64_t value = device_attribute(device, members[i].attribute);
         offset += -offset % members[i].bytes;
         memcpy(properties + offset, &value, members[i].bytes);
         offset += members[i].bytes;
     }
-    return cudaSuccess;
+    return STATUS_OK;
 }
 
-static cudaError_t get_attribute(int *value, enum cudaDeviceAttr attribute, int device) {
-    if (!context_of(device)) return cudaErrorInvalidDevice;
+static Status get_device_attribute(int *value, enum cudaDeviceAttr attribute, int device) {
+    TRY(device_check(device));
     if (attribute < 1 || (int)attribute > LAST_ATTRIBUTE)
         return UNKNOWN_ENUM("a cudaDeviceAttr", attribute);
-    return PUT(value, attribute_of(device, attribute));
+    return PUT(value, device_attribute(device, attribute));
 }
 
-static cudaError_t get_bus_id(char *text, int size, int device) {
-    if (!context_of(device)) return cudaErrorInvalidDevice;
-    if (!text || size <= 0) return cudaErrorInvalidValue;
-    int length = snprintf(text, (size_t)size, "0000:%02X:00.0", bus_of(device));
-    return length < size ? cudaSuccess : cudaErrorInvalidValue;
+static Status get_bus_id(char *text, int size, int device) {
+    TRY(device_check(device));
+    if (!text || size <= 0) return FAILED(cudaErrorInvalidValue);
+    int length = snprintf(text, (size_t)size, "0000:%02X:00.0", bus_of_device(device));
+    return length < size ? STATUS_OK : FAILED(cudaErrorInvalidValue);
 }
 
 // The text is [domain:]bus:device[.function].
-static cudaError_t find_by_bus_id(int *found, const char *text) {
+static Status find_by_bus_id(int *found, const char *text) {
     const char *colon = text ? strchr(text, ':') : NULL;
-    if (!colon) return cudaErrorInvalidValue;
+    if (!colon) return FAILED(cudaErrorInvalidValue);
     long bus = strtol(strchr(colon + 1, ':') ? colon + 1 : text, NULL, 16);
-    for (int device = 0; device < runtime.device_count; device++)
-        if (bus_of(device) == bus) return PUT(found, device);
-    return cudaErrorInvalidDevice;
+    for (int device = 0; device < platform.device_count; device++)
+        if (bus_of_device(device) == bus) return PUT(found, device);
+    return FAILED(cudaErrorInvalidDevice);
 }
 
 QUERY_API(cudaGetDeviceProperties, (struct cudaDeviceProp * properties, int device),
-          get_properties((char *)properties, device, false));
+          get_device_properties((char *)properties, device, false));
 ENTRY_POINT(cudaGetDeviceProperties_v2, cudaGetDeviceProperties, 0, (void *properties, int device),
-            get_properties(properties, device, true));
+            get_device_properties(properties, device, true));
 QUERY_API(cudaDeviceGetAttribute, (int *value, enum cudaDeviceAttr attribute, int device),
-          get_attribute(value, attribute, device));
+          get_device_attribute(value, attribute, device));
 QUERY_API(cudaDeviceGetPCIBusId, (char *text, int size, int device),
           get_bus_id(text, size, device));
 QUERY_API(cudaDeviceGetByPCIBusId, (int *device, const char *text), find_by_bus_id(device, text));
 QUERY_API(cudaDeviceGetTexture1DLinearMaxWidth,
           (size_t * width, const struct cudaChannelFormatDesc *format, int device),
-          !context_of(device) ? cudaErrorInvalidDevice
-          : !format           ? cudaErrorInvalidValue
-                              : PUT(width, property(cudaDevAttrMaxTexture1DLinearWidth)));
+          device_check(device) ?: REQUIRE(format) ?: PUT(width, device_property(cudaDevAttrMaxTexture1DLinearWidth)));

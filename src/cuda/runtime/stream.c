@@ -2,68 +2,52 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cuda/runtime/api.h"
+#include "device/calls/streams.h"
 #include "device/graph/capture.h"
-#include "device/handle.h"
-#include "device/schedule/queue.h"
 
-// Priorities are kept and reported; all streams share the CPU alike.
-enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
-
-static cudaError_t create(cudaStream_t *stream, unsigned flags, int priority) {
-    if (flags & ~cudaStreamNonBlocking) return BAD_FLAGS(flags);
-    if (priority > LEAST_PRIORITY) priority = LEAST_PRIORITY;
-    if (priority < GREATEST_PRIORITY) priority = GREATEST_PRIORITY;
-    StreamKind kind = flags ? STREAM_NON_BLOCKING : STREAM_BLOCKING;
-    return PUT(stream, queue_new(context_current(), kind, priority));
+static Status create_stream(cudaStream_t *stream, unsigned flags, int priority) {
+    return NEEDS_PLACE(stream) ?: stream_create(thread_context(), flags, priority, stream);
 }
 
-static cudaError_t destroy(cudaStream_t stream) {
+static Status destroy_stream(cudaStream_t stream) {
     if (!stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread)
         return FAIL(cudaErrorInvalidResourceHandle, NULL, "a default stream cannot be destroyed");
-    if (!handle_check(stream, HANDLE_STREAM)) return cudaErrorInvalidResourceHandle;
-    capture_leave(stream);
-    queue_destroy(stream);
-    return cudaSuccess;
+    TRY(handle_check(stream, HANDLE_STREAM));
+    stream_destroy(stream);
+    return STATUS_OK;
 }
 
-static cudaError_t get_priority_range(int *least, int *greatest) {
+static Status get_priority_range(int *least, int *greatest) {
     if (least) *least = LEAST_PRIORITY;
     if (greatest) *greatest = GREATEST_PRIORITY;
-    return cudaSuccess;
+    return STATUS_OK;
 }
 
-API(cudaStreamCreate, (cudaStream_t * stream), create(stream, 0, 0));
-API(cudaStreamCreateWithFlags, (cudaStream_t * stream, unsigned flags), create(stream, flags, 0));
+API(cudaStreamCreate, (cudaStream_t * stream), create_stream(stream, 0, 0));
+API(cudaStreamCreateWithFlags, (cudaStream_t * stream, unsigned flags),
+    create_stream(stream, flags, 0));
 API(cudaStreamCreateWithPriority, (cudaStream_t * stream, unsigned flags, int priority),
-    create(stream, flags, priority));
-API(cudaStreamDestroy, (cudaStream_t stream), destroy(stream));
+    create_stream(stream, flags, priority));
+API(cudaStreamDestroy, (cudaStream_t stream), destroy_stream(stream));
 API(cudaDeviceGetStreamPriorityRange, (int *least, int *greatest),
     get_priority_range(least, greatest));
 
-// ---- Waiting ----
-
-static cudaError_t finish(cudaStream_t stream, bool wait) {
-    Queue *queue = queue_of(stream);
-    if (!queue) return cudaErrorInvalidResourceHandle;
-    TRY(capture_refuse_use(queue));
-    Context *context = queue->context;
-    if (wait) queue_record_sync(SYNC_STREAM, context, queue, 0);
-    Task *end = queue_end(queue);
-    if (wait) task_wait(end);
-    bool done = !end || end->done;
-    task_release(end);
-    return done ? context_after_wait(context) : cudaErrorNotReady;
-}
-
-STREAM_API(cudaStreamSynchronize, (cudaStream_t stream), finish(stream, true));
-STREAM_API(cudaStreamQuery, (cudaStream_t stream), finish(stream, false));
+STREAM_API(cudaStreamSynchronize, (cudaStream_t stream),
+           IN_STREAM(stream, stream_synchronize(thread_caller(), queue, true)));
+STREAM_API(cudaStreamQuery, (cudaStream_t stream),
+           IN_STREAM(stream, stream_synchronize(thread_caller(), queue, false)));
 
 // ---- Host functions ----
 
-static cudaError_t add_host_work(cudaStream_t stream, HostWork host) {
+static Status add_host_work(cudaStream_t stream, HostWork host) {
     if (!host.function && !host.callback) return IS_NULL("the function");
-    if (host.callback && queue_of(stream)) TRY(capture_refuse_use(queue_of(stream)));
-    return stream_submit(stream, (Work){.kind = WORK_HOST, .host = host}, SUBMIT_ASYNC);
+    Queue *queue;
+    TRY(thread_queue(stream, &queue));
+    if (host.callback) TRY(capture_refuse_use(thread_caller(), queue));
+    host.invoke = thread_run_programs_function;
+    return stream_submit(thread_caller(), queue, (DeviceWork){.kind = WORK_HOST, .host = host},
+                         SUBMIT_ASYNC);
 }
 
 STREAM_API(cudaLaunchHostFunc, (cudaStream_t stream, cudaHostFn_t function, void *data),
@@ -79,42 +63,43 @@ STREAM_API(cudaStreamAddCallback,
 
 // ---- Attributes: hints about caches and waiting, which are kept but change nothing ----
 
-static cudaLaunchAttributeValue *attributes_of(Queue *queue) {
+static cudaLaunchAttributeValue *stream_attributes(Queue *queue) {
     if (!queue->attributes) queue->attributes = xcalloc(ATTRIBUTE_IDS, sizeof *queue->attributes);
     queue->attributes[cudaLaunchAttributePriority].priority = queue->priority;
     return queue->attributes;
 }
 
-static cudaError_t get_attribute(Queue *queue, unsigned id, cudaLaunchAttributeValue *value) {
-    if (!queue) return cudaErrorInvalidResourceHandle;
-    return id < ATTRIBUTE_IDS ? PUT(value, attributes_of(queue)[id]) : cudaErrorInvalidValue;
+static Status get_stream_attribute(Queue *queue, unsigned id, cudaLaunchAttributeValue *value) {
+
+    return id < ATTRIBUTE_IDS ? PUT(value, stream_attributes(queue)[id])
+                              : FAILED(cudaErrorInvalidValue);
 }
 
-static cudaError_t set_attribute(Queue *queue, unsigned id, const cudaLaunchAttributeValue *value) {
-    if (!queue) return cudaErrorInvalidResourceHandle;
-    if (id >= ATTRIBUTE_IDS || !value) return cudaErrorInvalidValue;
-    attributes_of(queue)[id] = *value;
+static Status set_stream_attribute(Queue *queue, unsigned id,
+                                   const cudaLaunchAttributeValue *value) {
+
+    if (id >= ATTRIBUTE_IDS || !value) return FAILED(cudaErrorInvalidValue);
+    stream_attributes(queue)[id] = *value;
     if (id == cudaLaunchAttributePriority) queue->priority = value->priority;
-    return cudaSuccess;
+    return STATUS_OK;
 }
 
-static cudaError_t copy_attributes(Queue *to, Queue *from) {
-    if (!to || !from) return cudaErrorInvalidResourceHandle;
-    memmove(attributes_of(to), attributes_of(from), ATTRIBUTE_IDS * sizeof *to->attributes);
-    return cudaSuccess;
+static Status copy_stream_attributes(Queue *to, Queue *from) {
+    TRY(thread_queue(to, &to) ?: thread_queue(from, &from));
+    memmove(stream_attributes(to), stream_attributes(from), ATTRIBUTE_IDS * sizeof *to->attributes);
+    return STATUS_OK;
 }
 
 STREAM_API(cudaStreamGetAttribute,
            (cudaStream_t stream, cudaLaunchAttributeID id, cudaLaunchAttributeValue *value),
-           get_attribute(queue_of(stream), id, value));
+           IN_STREAM(stream, get_stream_attribute(queue, id, value)));
 STREAM_API(cudaStreamSetAttribute,
            (cudaStream_t stream, cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value),
-           set_attribute(queue_of(stream), id, value));
+           IN_STREAM(stream, set_stream_attribute(queue, id, value)));
 STREAM_API(cudaStreamCopyAttributes, (cudaStream_t to, cudaStream_t from),
-           copy_attributes(queue_of(to), queue_of(from)));
+           copy_stream_attributes(to, from));
 
-#define PUT_MEMBER(place, stream, member) \
-    (queue_of(stream) ? PUT(place, queue_of(stream)->member) : cudaErrorInvalidResourceHandle)
+#define PUT_MEMBER(place, stream, member) IN_STREAM(stream, PUT(place, queue->member))
 
 STREAM_API(cudaStreamGetPriority, (cudaStream_t stream, int *priority),
            PUT_MEMBER(priority, stream, priority));

@@ -10,9 +10,14 @@
 
 #include "base/text.h"
 #include "base/vec.h"
+#include "binary/program.h"
 #include "binary/vendor.h"
 #include "cuda/entry/ending.h"
+#include "cuda/entry/export.h"
 #include "cuda/entry/process.h"
+#include "device/caller.h"
+#include "device/notice.h"
+#include "device/platform.h"
 
 typedef struct {
     uint8_t *function;
@@ -29,12 +34,12 @@ static struct link_map *file_holding(const void *address) {
 static void *replacement_for(const char *name, StaticRuntime version) {
     if (!text_starts_with(name, "cuda") && !text_starts_with(name, "__cuda")) return NULL;
     static void *self;
-    if (!self) self = dlopen(file_holding(&runtime)->l_name, RTLD_LAZY | RTLD_NOLOAD);
+    if (!self) self = dlopen(file_holding(&platform)->l_name, RTLD_LAZY | RTLD_NOLOAD);
     void *function = version == STATIC_RUNTIME_12 ? dlvsym(self, name, "libcudart.so.12") : NULL;
     return function ? function : dlsym(self, name);
 }
 
-static Patch *plan(const Elf *elf, uintptr_t base, StaticRuntime version) {
+static Patch *plan_patches(const Elf *elf, uintptr_t base, StaticRuntime version) {
     Patch *patches = NULL;
     ElfSymbols symbols = elf_symbols(elf, SHT_SYMTAB);
     for (size_t i = 0; i < symbols.count; i++) {
@@ -47,7 +52,7 @@ static Patch *plan(const Elf *elf, uintptr_t base, StaticRuntime version) {
 }
 
 // The runtime's functions are 16 bytes apart at least, and its calls pass nothing in rax.
-static bool apply(const Patch *patches, Error *error) {
+static bool apply_patches(const Patch *patches, Error *error) {
 #ifdef __x86_64__
     uint8_t jump[] = {0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0}; // movabs rax; jmp rax
     uintptr_t first = UINTPTR_MAX, end = 0;
@@ -70,12 +75,13 @@ static bool apply(const Patch *patches, Error *error) {
 #endif
 }
 
-static bool take_over(const Elf *elf, const char *path, uintptr_t base, Error *error) {
+static bool take_over_static_runtime(const Elf *elf, const char *path, uintptr_t base,
+                                     Error *error) {
     if (!program_can_run(elf, path, error)) return false;
     StaticRuntime version = program_static_runtime(elf);
     if (!version) return true;
-    Patch *patches = plan(elf, base, version);
-    bool applied = apply(patches, error);
+    Patch *patches = plan_patches(elf, base, version);
+    bool applied = apply_patches(patches, error);
     arrfree(patches);
     return applied || error_prefix(error,
                                    "Rebuild %s with -cudart shared, since the software device "
@@ -85,7 +91,7 @@ static bool take_over(const Elf *elf, const char *path, uintptr_t base, Error *e
 
 // One message is enough: a library that cannot run brings others that cannot either. That one of
 // NVIDIA's is loaded does not mean that it is called, so that is only a warning.
-static void report(const Elf *elf, const Error *error) {
+static void report_unusable_file(const Elf *elf, const Error *error) {
     static bool warned, refused;
     const VendorLibrary *library = vendor_library_within(elf);
     process_enter_to_record();
@@ -100,22 +106,22 @@ static void report(const Elf *elf, const Error *error) {
     process_leave();
 }
 
-static void examine(const char *path, const char *name, uintptr_t base) {
+static void examine_loaded_file(const char *path, const char *name, uintptr_t base) {
     int saved_errno = errno;
     Error error;
     Bytes bytes;
     Elf elf;
     if (file_map(path, &bytes, &error)) {
-        if (elf_open(&elf, bytes, &error) && !take_over(&elf, name, base, &error))
-            report(&elf, &error);
+        if (elf_open(&elf, bytes, &error) && !take_over_static_runtime(&elf, name, base, &error))
+            report_unusable_file(&elf, &error);
         file_unmap(&bytes);
     }
     errno = saved_errno;
 }
 
-__attribute__((constructor)) static void on_load(void) {
+__attribute__((constructor)) static void examine_program_on_load(void) {
     ending_watch_exit();
-    examine("/proc/self/exe", program_invocation_name, _r_debug.r_map->l_addr);
+    examine_loaded_file("/proc/self/exe", program_invocation_name, _r_debug.r_map->l_addr);
 }
 
 // The start-up code of every shared library calls this hook of gprof's, if anything defines it,
@@ -123,7 +129,7 @@ __attribute__((constructor)) static void on_load(void) {
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 EXPORT void __gmon_start__(void) {
     const struct link_map *file = file_holding(__builtin_return_address(0));
-    if (file && *file->l_name && file != file_holding(&runtime))
-        examine(file->l_name, file->l_name, file->l_addr);
+    if (file && *file->l_name && file != file_holding(&platform))
+        examine_loaded_file(file->l_name, file->l_name, file->l_addr);
 }
 #endif

@@ -1,10 +1,10 @@
 // The rest of the real library's functions. Each fails by name, whatever its arguments.
-#include "cuda/entry/call.h"
+#include "cuda/runtime/api.h"
 
-#define LACKING(name) QUERY_API(name, (void), unsupported(#name))
+#define LACKING(name) QUERY_API(name, (void), status_unsupported(#name))
 #define STREAM_LACKING(name) \
     LACKING(name);           \
-    ENTRY_POINT(name##_ptsz, name, 0, (void), unsupported(#name))
+    ENTRY_POINT(name##_ptsz, name, 0, (void), status_unsupported(#name))
 
 LACKING(__cudaGetProcAddress);
 LACKING(__cudaRegisterHostVar);

@@ -1,5 +1,5 @@
-// Device memory and events that several processes share. A handle names a memory file of the
-// process that made it, which the others open through /proc.
+// Calls that share device memory and events with other processes. A handle names a memory file of
+// the process that made it, which the others open through /proc.
 #include "device/calls/sharing.h"
 
 #include <fcntl.h>
@@ -9,48 +9,39 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-#include "cuda/entry/process.h"
+#include "device/calls/memory.h"
 #include "device/handle.h"
-#include "device/objects/allocation.h"
-#include "device/schedule/event.h"
+#include "device/platform.h"
 #include "soft/check.h"
-
-enum { POLL_MICROSECONDS = 100 };
 
 typedef struct {
     int pid, file;
     uint64_t inode, bytes;
 } Ticket;
 
-struct SharedEvent {
-    atomic_ullong recorded, completed;
-    cudaIpcEventHandle_t handle;
-};
-
-static cudaError_t write_ticket(char *handle, int file, uint64_t bytes) {
+static Status write_ticket(char *handle, int file, uint64_t bytes) {
     struct stat status;
-    if (fstat(file, &status) != 0) return cudaErrorOperatingSystem;
+    if (fstat(file, &status) != 0) return FAILED(cudaErrorOperatingSystem);
     memset(handle, 0, CUDA_IPC_HANDLE_SIZE);
     memcpy(handle, &(Ticket){getpid(), file, status.st_ino, bytes}, sizeof(Ticket));
-    return cudaSuccess;
+    return STATUS_OK;
 }
 
-static cudaError_t redeem(const char *handle, Ticket *ticket, int *file) {
+static Status open_ticket(const char *handle, Ticket *ticket, int *file) {
     memcpy(ticket, handle, sizeof *ticket);
-    if (ticket->pid == getpid()) return cudaErrorDeviceUninitialized;
+    if (ticket->pid == getpid()) return FAILED(cudaErrorDeviceUninitialized);
     char path[64];
     struct stat status;
     snprintf(path, sizeof path, "/proc/%d/fd/%d", ticket->pid, ticket->file);
     if (stat(path, &status) != 0 || status.st_ino != ticket->inode ||
         (uint64_t)status.st_size != ticket->bytes)
-        return cudaErrorInvalidValue;
-    return (*file = open(path, O_RDWR | O_CLOEXEC)) < 0 ? cudaErrorMapBufferObjectFailed
-                                                        : cudaSuccess;
+        return FAILED(cudaErrorInvalidValue);
+    return (*file = open(path, O_RDWR | O_CLOEXEC)) < 0 ? FAILED(cudaErrorMapBufferObjectFailed)
+                                                        : STATUS_OK;
 }
 
 // A memory file that holds a copy of the bytes, or -1.
-static int file_with(const void *data, size_t bytes) {
+static int memory_file_with(const void *data, size_t bytes) {
     int file = memfd_create("warpsight", MFD_CLOEXEC);
     for (size_t done = 0; file >= 0 && done < bytes;) {
         ssize_t written = write(file, (const char *)data + done, bytes - done);
@@ -60,80 +51,42 @@ static int file_with(const void *data, size_t bytes) {
     return file;
 }
 
-// ---- Memory. What another process writes cannot be followed, so it all counts as initialised ----
-
-static cudaError_t export_memory(cudaIpcMemHandle_t *handle, void *pointer) {
+Status sharing_export_memory(const void *pointer, cudaIpcMemHandle_t *handle) {
     SoftAllocation *allocation = soft_find(address_of(pointer));
-    if (!handle || !provenance_of(allocation) || allocation->kind != MEMORY_DEVICE)
-        return cudaErrorInvalidValue;
-    if (!provenance_of(allocation)->is_shared) {
-        queues_wait(ALL_DEVICES);
-        int file = file_with(allocation->host, allocation->bytes);
-        if (file < 0 || !allocation_share(allocation, file)) return cudaErrorMapBufferObjectFailed;
-        if (runtime.checking) check_written(allocation->address, allocation->bytes);
+    const Provenance *provenance = provenance_of(allocation);
+    if (!handle || !provenance || allocation->kind != MEMORY_DEVICE)
+        return FAILED(cudaErrorInvalidValue);
+    if (!provenance->is_shared) {
+        queues_wait_everywhere();
+        int file = memory_file_with(allocation->host, allocation->bytes);
+        if (file < 0) return FAILED(cudaErrorMapBufferObjectFailed);
+        TRY(allocation_share(allocation, file));
+        if (platform.checking) check_written(allocation->address, allocation->bytes);
     }
-    return write_ticket(handle->reserved, provenance_of(allocation)->shared_file,
-                        allocation->bytes);
+    return write_ticket(handle->reserved, provenance->shared_file, allocation->bytes);
 }
 
-static cudaError_t import_memory(void **pointer, const cudaIpcMemHandle_t *handle) {
-    if (!pointer) return cudaErrorInvalidValue;
+Status sharing_import_memory(DeviceCaller *caller, Context *context,
+                             const cudaIpcMemHandle_t *handle, void **pointer) {
+    if (!pointer) return FAILED(cudaErrorInvalidValue);
     Ticket ticket;
-    int file;
-    TRY(redeem(handle->reserved, &ticket, &file));
-    SoftAllocation *allocation = allocation_new(MEMORY_DEVICE, context_current(), ticket.bytes);
-    if (!allocation) return close(file), cudaErrorMemoryAllocation;
+    int file = -1;
+    TRY(open_ticket(handle->reserved, &ticket, &file));
+    SoftAllocation *allocation;
+    Status status =
+        allocation_new(caller, context, MEMORY_DEVICE, ticket.bytes, AT_ONCE, &allocation);
+    if (status) return close(file), status;
     provenance_of(allocation)->imported = true;
-    if (!allocation_share(allocation, file))
-        return allocation_free(allocation), cudaErrorMapBufferObjectFailed;
-    if (runtime.checking) check_written(allocation->address, allocation->bytes);
-    return PUT(pointer, pointer_to(allocation->address));
+    if ((status = allocation_share(allocation, file))) return allocation_free(allocation), status;
+    if (platform.checking) check_written(allocation->address, allocation->bytes);
+    *pointer = pointer_to(allocation->address);
+    return STATUS_OK;
 }
 
-static cudaError_t close_memory(SoftAllocation *allocation) {
-    if (!allocation || !provenance_of(allocation)->imported) return cudaErrorInvalidValue;
-    return allocation_free_blocking(allocation);
-}
-
-API(cudaIpcGetMemHandle, (cudaIpcMemHandle_t * handle, void *pointer),
-    export_memory(handle, pointer));
-API(cudaIpcOpenMemHandle, (void **pointer, cudaIpcMemHandle_t handle),
-    import_memory(pointer, &handle));
-API(cudaIpcCloseMemHandle, (void *pointer), close_memory(allocation_at(pointer)));
-
-// ---- Events. Queued work may outlast an event, so its page stays mapped ----
-
-static void complete(void *event) { ((SharedEvent *)event)->completed++; }
-
-typedef struct {
-    SharedEvent *event;
-    uint64_t record;
-} Wait;
-
-static void await_record(void *data) {
-    Wait *wait = data;
-    while (wait->event->completed < wait->record) usleep(POLL_MICROSECONDS);
-    free(wait);
-}
-
-Work ipc_event_signal(SharedEvent *event) {
-    event->recorded++;
-    return (Work){.kind = WORK_HOST, .host = {.function = complete, .data = event}};
-}
-
-Work ipc_event_wait(SharedEvent *event) {
-    Wait *wait = xmalloc(sizeof *wait);
-    *wait = (Wait){event, event->recorded};
-    return (Work){.kind = WORK_HOST, .host = {.function = await_record, .data = wait}};
-}
-
-bool ipc_event_finish(SharedEvent *event, bool wait) {
-    if (!wait) return event->completed >= event->recorded;
-    Work work = ipc_event_wait(event);
-    pthread_mutex_unlock(&runtime_lock);
-    await_record(work.host.data);
-    pthread_mutex_lock(&runtime_lock);
-    return true;
+Status sharing_close_memory(DeviceCaller *caller, const void *pointer) {
+    SoftAllocation *allocation = allocation_at(pointer);
+    if (!allocation || !provenance_of(allocation)->imported) return FAILED(cudaErrorInvalidValue);
+    return memory_free(caller, allocation);
 }
 
 static SharedEvent *map_event(int file) {
@@ -141,33 +94,30 @@ static SharedEvent *map_event(int file) {
     return page == MAP_FAILED ? NULL : page;
 }
 
-static cudaError_t export_event(cudaIpcEventHandle_t *handle, Event *event) {
-    if (!handle_check(event, HANDLE_EVENT) || !(event->flags & cudaEventInterprocess))
-        return cudaErrorInvalidResourceHandle;
-    if (!handle) return cudaErrorInvalidValue;
+Status sharing_export_event(Event *event, cudaIpcEventHandle_t *handle) {
+    TRY(handle_check(event, HANDLE_EVENT));
+    if (!(event->flags & cudaEventInterprocess)) return FAILED(cudaErrorInvalidResourceHandle);
+    if (!handle) return FAILED(cudaErrorInvalidValue);
     if (!event->shared) {
         task_wait(event->task);
-        int file = file_with(&(SharedEvent){0}, sizeof(SharedEvent));
-        if (file < 0 || !(event->shared = map_event(file))) return cudaErrorMapBufferObjectFailed;
+        int file = memory_file_with(&(SharedEvent){0}, sizeof(SharedEvent));
+        if (file < 0 || !(event->shared = map_event(file)))
+            return FAILED(cudaErrorMapBufferObjectFailed);
         TRY(write_ticket(event->shared->handle.reserved, file, sizeof(SharedEvent)));
     }
-    return PUT(handle, event->shared->handle);
+    *handle = event->shared->handle;
+    return STATUS_OK;
 }
 
-static cudaError_t import_event(cudaEvent_t *event, const cudaIpcEventHandle_t *handle) {
-    if (!event) return cudaErrorInvalidValue;
+Status sharing_import_event(Context *context, const cudaIpcEventHandle_t *handle, Event **event) {
+    if (!event) return FAILED(cudaErrorInvalidValue);
     Ticket ticket;
-    int file;
-    TRY(redeem(handle->reserved, &ticket, &file));
+    int file = -1;
+    TRY(open_ticket(handle->reserved, &ticket, &file));
     SharedEvent *shared = map_event(file);
     close(file);
-    if (!shared) return cudaErrorMapBufferObjectFailed;
-    *event = event_new(cudaEventInterprocess | cudaEventDisableTiming);
+    if (!shared) return FAILED(cudaErrorMapBufferObjectFailed);
+    TRY(event_new(context, cudaEventInterprocess | cudaEventDisableTiming, event));
     (*event)->shared = shared;
-    return cudaSuccess;
+    return STATUS_OK;
 }
-
-API(cudaIpcGetEventHandle, (cudaIpcEventHandle_t * handle, cudaEvent_t event),
-    export_event(handle, event));
-API(cudaIpcOpenEventHandle, (cudaEvent_t * event, cudaIpcEventHandle_t handle),
-    import_event(event, &handle));

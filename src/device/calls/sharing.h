@@ -1,12 +1,13 @@
-// Device memory and events that several processes share.
+// Calls that share device memory and events with other processes.
 #pragma once
 
-#include "device/objects/work.h"
+#include "device/schedule/event.h"
 
-typedef struct SharedEvent SharedEvent;
+// What another process writes cannot be followed, so shared memory all counts as initialised.
+Status sharing_export_memory(const void *pointer, cudaIpcMemHandle_t *handle);
+Status sharing_import_memory(DeviceCaller *caller, Context *context,
+                             const cudaIpcMemHandle_t *handle, void **pointer);
+Status sharing_close_memory(DeviceCaller *caller, const void *pointer);
 
-// Work that completes a new record of the event, and work that waits for its latest.
-Work ipc_event_signal(SharedEvent *event);
-Work ipc_event_wait(SharedEvent *event);
-// Whether its latest record has completed; with `wait`, it gives up the lock until it has.
-bool ipc_event_finish(SharedEvent *event, bool wait);
+Status sharing_export_event(Event *event, cudaIpcEventHandle_t *handle);
+Status sharing_import_event(Context *context, const cudaIpcEventHandle_t *handle, Event **event);

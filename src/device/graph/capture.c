@@ -3,34 +3,24 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
-#include "device/graph/graph.h"
 #include "device/handle.h"
-#include "device/schedule/event.h"
-
-typedef struct Capture {
-    uint64_t id;
-    Graph *graph;
-    bool owns_graph;
-    enum cudaStreamCaptureMode mode;
-    uint32_t thread;
-    const char *spoilt_by; // a call
-    Queue **streams;       // the one that began it, and then those that have joined
-} Capture;
+#include "gpu/stream_order.h"
 
 static Capture **captures;
 
 static const char MOVE_OUT[] =
     "make that call before cudaStreamBeginCapture, or after cudaStreamEndCapture.";
+
 static const char USE_OWN_STREAM[] =
     "pass the captured stream to every launch and Async call in the capture.";
 
-static cudaError_t spoil(Capture *capture, cudaError_t error) {
-    if (!capture->spoilt_by) capture->spoilt_by = this_thread.call.name;
-    return error;
+static cudaError_t spoil_capture(const DeviceCaller *caller, Capture *capture, cudaError_t code) {
+    if (!capture->spoilt_by) capture->spoilt_by = caller->name;
+    return code;
 }
 
-static cudaError_t refuse_spoilt(const Capture *capture) {
-    if (!capture->spoilt_by) return cudaSuccess;
+static Status refuse_spoilt(const Capture *capture) {
+    if (!capture->spoilt_by) return STATUS_OK;
     return FAIL(cudaErrorStreamCaptureInvalidated, "mend that call, whose error comes first.",
                 "an earlier call of %s failed, and so spoilt the capture", capture->spoilt_by);
 }
@@ -42,7 +32,7 @@ static Capture *capture_of_event(const Event *event) {
     return NULL;
 }
 
-static void add_tips(Queue *queue, Node *const *nodes, size_t count) {
+static void add_tips(Queue *queue, GraphNode *const *nodes, size_t count) {
     for (size_t i = 0; i < count; i++) {
         bool known = false;
         arreach(tip, queue->tips) known |= *tip == nodes[i];
@@ -52,48 +42,62 @@ static void add_tips(Queue *queue, Node *const *nodes, size_t count) {
 
 // ---- What is captured ----
 
-cudaError_t capture_add(Queue *queue, Work work) {
-    if (queue->capture->spoilt_by) return work_refuse(work, refuse_spoilt(queue->capture));
-    Node *node;
-    TRY(graph_add(&node, queue->capture->graph, queue->tips, arrlenu(queue->tips), work));
-    if (work.kind != WORK_KERNEL) node->context = queue->context;
+Status capture_add(Queue *queue, DeviceWork work) {
+    if (queue->capture->spoilt_by) return graph_work_refuse(work, refuse_spoilt(queue->capture));
+    GraphNode *node;
+    TRY(graph_add_node(queue->capture->graph, queue->tips, arrlenu(queue->tips), work,
+                       queue->context, &node));
     if (work.kind == WORK_KERNEL && queue->priority)
         node_hints(node)[cudaLaunchAttributePriority].priority = queue->priority;
     arrfree(queue->tips);
     arrput(queue->tips, node);
-    return cudaSuccess;
+    return STATUS_OK;
 }
 
-cudaError_t capture_mark(Queue *queue, Event *event) {
+Status capture_mark(Queue *queue, Event *event) {
     TRY(refuse_spoilt(queue->capture));
-    task_release(event->task);
-    event->task = NULL;
+    task_assign(&event->task, NULL);
     event->capture = queue->capture->id;
     arrfree(event->tips);
     arreach(tip, queue->tips) arrput(event->tips, *tip);
-    return cudaSuccess;
+    return STATUS_OK;
 }
 
-cudaError_t capture_await(Queue *queue, Event *event) {
+Status capture_await(const DeviceCaller *caller, Queue *queue, Event *event) {
     Capture *capture = capture_of_event(event);
     if (!capture && event->capture)
         return INVALID("record the event again.",
                        "the event was last recorded in a capture that has ended");
-    if (!capture && !event->task) return cudaSuccess;
+    if (!capture && !event->task) return STATUS_OK;
     if (!capture)
-        return FAIL(spoil(queue->capture, cudaErrorStreamCaptureIsolation),
+        return FAIL(spoil_capture(caller, queue->capture, cudaErrorStreamCaptureIsolation),
                     "wait before the capture, or pass cudaEventWaitExternal.",
                     "the stream is being captured, and the event was recorded outside the capture");
     if (queue->kind == STREAM_DEFAULT)
-        return FAIL(spoil(capture, cudaErrorStreamCaptureImplicit), USE_OWN_STREAM,
+        return FAIL(spoil_capture(caller, capture, cudaErrorStreamCaptureImplicit), USE_OWN_STREAM,
                     "the event was recorded in a capture, which the default stream cannot join");
     if (queue->capture && queue->capture != capture)
-        return FAIL(spoil(capture, spoil(queue->capture, cudaErrorStreamCaptureMerge)), NULL,
-                    "the stream and the event are in different captures");
+        return FAIL(
+            spoil_capture(caller, capture,
+                          spoil_capture(caller, queue->capture, cudaErrorStreamCaptureMerge)),
+            NULL, "the stream and the event are in different captures");
     if (!queue->capture) arrput(capture->streams, queue);
     queue->capture = capture;
     add_tips(queue, event->tips, arrlenu(event->tips));
-    return cudaSuccess;
+    return STATUS_OK;
+}
+
+Status capture_add_tips(Queue *queue, GraphNode *const *nodes, size_t count, bool replace) {
+    if (!queue->capture)
+        return FAIL(cudaErrorIllegalState, NULL, "the stream is not being captured");
+    if (count && !nodes) return FAILED(cudaErrorInvalidValue);
+    // The nodes may be the stream's own tips, from cudaStreamGetCaptureInfo.
+    GraphNode **before = queue->tips;
+    queue->tips = NULL;
+    if (!replace) add_tips(queue, before, arrlenu(before));
+    add_tips(queue, nodes, count);
+    arrfree(before);
+    return STATUS_OK;
 }
 
 // ---- What is refused ----
@@ -102,69 +106,80 @@ cudaError_t capture_await(Queue *queue, Event *event) {
     "the call uses the default stream while a blocking stream is being captured"
 
 // Whether `queue` is a legacy stream, which would wait for one of the capture's.
-static bool holds_up(const Capture *capture, const Queue *queue) {
+static bool capture_holds_up(const Capture *capture, const Queue *queue) {
     if (queue->kind != STREAM_DEFAULT) return false;
     arreach(other, capture->streams) {
-        if ((*other)->kind == STREAM_BLOCKING && (*other)->context == queue->context) return true;
+        if (stream_follows(queue->kind, (*other)->kind) && (*other)->context == queue->context)
+            return true;
     }
     return false;
 }
 
-cudaError_t capture_refuse_use(const Queue *queue) {
-    if (queue->capture)
-        return FAIL(spoil(queue->capture, cudaErrorStreamCaptureUnsupported), MOVE_OUT,
-                    "the stream is being captured, and this call cannot be");
-    cudaError_t result = cudaSuccess;
+Status capture_refuse_question(const Queue *queue) {
     arreach(capture, captures) {
-        if (holds_up(*capture, queue))
-            result = FAIL(spoil(*capture, cudaErrorStreamCaptureImplicit), USE_OWN_STREAM,
-                          DEFAULT_IS_UNUSABLE);
+        if (capture_holds_up(*capture, queue))
+            return FAIL(cudaErrorStreamCaptureImplicit, NULL, DEFAULT_IS_UNUSABLE);
+    }
+    return STATUS_OK;
+}
+
+Status capture_refuse_use(const DeviceCaller *caller, const Queue *queue) {
+    if (queue->capture)
+        return FAIL(spoil_capture(caller, queue->capture, cudaErrorStreamCaptureUnsupported),
+                    MOVE_OUT, "the stream is being captured, and this call cannot be");
+    Status result = STATUS_OK;
+    arreach(capture, captures) {
+        if (capture_holds_up(*capture, queue))
+            result = FAIL(spoil_capture(caller, *capture, cudaErrorStreamCaptureImplicit),
+                          USE_OWN_STREAM, DEFAULT_IS_UNUSABLE);
     }
     return result;
 }
 
-cudaError_t capture_refuse_event(Event *event) {
+Status capture_refuse_event(const DeviceCaller *caller, const Event *event) {
     Capture *capture = capture_of_event(event);
-    return capture ? FAIL(spoil(capture, cudaErrorCapturedEvent), MOVE_OUT,
+    return capture ? FAIL(spoil_capture(caller, capture, cudaErrorCapturedEvent), MOVE_OUT,
                           "the event was recorded in a capture, where no work runs")
-                   : cudaSuccess;
+                   : STATUS_OK;
 }
 
-cudaError_t capture_refuse_device_wait(const Context *context) {
-    cudaError_t result = cudaSuccess;
+Status capture_refuse_context_wait(const DeviceCaller *caller, const Context *context) {
+    Status result = STATUS_OK;
     arreach(capture, captures) {
         if ((*capture)->streams[0]->context == context)
-            result = FAIL(spoil(*capture, cudaErrorStreamCaptureUnsupported), MOVE_OUT,
-                          "the call waits for the device, one of whose streams is being captured");
+            result =
+                FAIL(spoil_capture(caller, *capture, cudaErrorStreamCaptureUnsupported), MOVE_OUT,
+                     "the call waits for the device, one of whose streams is being captured");
     }
     return result;
 }
 
-cudaError_t capture_refuse_unsafe_call(void) {
-    cudaError_t result = cudaSuccess;
-    if (this_thread.capture_mode == cudaStreamCaptureModeRelaxed) return result;
+Status capture_refuse_unsafe_call(const DeviceCaller *caller) {
+    Status result = STATUS_OK;
+    if (caller->capture_mode == cudaStreamCaptureModeRelaxed) return result;
     arreach(entry, captures) {
         Capture *capture = *entry;
-        bool forbids = capture->thread == this_thread.id
+        bool forbids = capture->thread == caller->thread
                            ? capture->mode != cudaStreamCaptureModeRelaxed
                            : capture->mode == cudaStreamCaptureModeGlobal &&
-                                 this_thread.capture_mode == cudaStreamCaptureModeGlobal;
+                                 caller->capture_mode == cudaStreamCaptureModeGlobal;
         if (forbids)
-            result = FAIL(spoil(capture, cudaErrorStreamCaptureUnsupported), MOVE_OUT,
-                          "a stream is being captured by %s thread, and this call cannot be",
-                          capture->thread == this_thread.id ? "this" : "another");
+            result =
+                FAIL(spoil_capture(caller, capture, cudaErrorStreamCaptureUnsupported), MOVE_OUT,
+                     "a stream is being captured by %s thread, and this call cannot be",
+                     capture->thread == caller->thread ? "this" : "another");
     }
     return result;
 }
 
 // ---- Beginning and ending ----
 
-// `graph` is NULL for a new one.
-static cudaError_t begin(Queue *queue, Graph *graph, Node *const *after, size_t count,
-                         enum cudaStreamCaptureMode mode) {
+Status capture_begin(const DeviceCaller *caller, Queue *queue, Graph *graph,
+                     GraphNode *const *after, size_t count, enum cudaStreamCaptureMode mode) {
     static uint64_t last_id;
-    if (!queue) return cudaErrorInvalidResourceHandle;
-    if (mode > cudaStreamCaptureModeRelaxed || (count && !after)) return cudaErrorInvalidValue;
+
+    if (mode > cudaStreamCaptureModeRelaxed || (count && !after))
+        return FAILED(cudaErrorInvalidValue);
     if (queue->kind == STREAM_DEFAULT)
         return FAIL(cudaErrorStreamCaptureUnsupported, "capture a stream from cudaStreamCreate.",
                     "the legacy default stream cannot be captured");
@@ -175,15 +190,15 @@ static cudaError_t begin(Queue *queue, Graph *graph, Node *const *after, size_t 
                          .graph = graph ? graph : graph_new(),
                          .owns_graph = !graph,
                          .mode = mode,
-                         .thread = this_thread.id};
+                         .thread = caller->thread};
     arrput(capture->streams, queue);
     arrput(captures, capture);
     add_tips(queue, after, count);
-    return cudaSuccess;
+    return STATUS_OK;
 }
 
 // Whether the first stream follows all that the others captured.
-static bool is_joined(const Capture *capture) {
+static bool capture_is_joined(const Capture *capture) {
     const Queue *first = capture->streams[0];
     bool joined = true;
     for (ptrdiff_t i = 1; i < arrlen(capture->streams); i++) {
@@ -196,7 +211,7 @@ static bool is_joined(const Capture *capture) {
     return joined;
 }
 
-static void dissolve(Capture *capture) {
+static void dissolve_capture(Capture *capture) {
     arreach(queue, capture->streams) {
         (*queue)->capture = NULL;
         arrfree((*queue)->tips);
@@ -208,120 +223,33 @@ static void dissolve(Capture *capture) {
     free(capture);
 }
 
-static cudaError_t end(Queue *queue, cudaGraph_t *graph) {
-    if (!queue) return cudaErrorInvalidResourceHandle;
+Status capture_end(const DeviceCaller *caller, Queue *queue, Graph **graph) {
+
     Capture *capture = queue->capture;
     if (!capture) return FAIL(cudaErrorIllegalState, NULL, "the stream is not being captured");
     if (queue != capture->streams[0])
-        return FAIL(spoil(capture, cudaErrorStreamCaptureUnmatched),
+        return FAIL(spoil_capture(caller, capture, cudaErrorStreamCaptureUnmatched),
                     "end it in the stream where it began.", "this stream only joined the capture");
-    if (capture->thread != this_thread.id && capture->mode != cudaStreamCaptureModeRelaxed)
-        return FAIL(spoil(capture, cudaErrorStreamCaptureWrongThread),
+    if (capture->thread != caller->thread && capture->mode != cudaStreamCaptureModeRelaxed)
+        return FAIL(spoil_capture(caller, capture, cudaErrorStreamCaptureWrongThread),
                     "end it on that thread, or begin it with cudaStreamCaptureModeRelaxed.",
                     "another thread began the capture");
-    cudaError_t result = refuse_spoilt(capture);
-    if (!result && !is_joined(capture))
+    Status result = refuse_spoilt(capture);
+    if (!result && !capture_is_joined(capture))
         result =
             FAIL(cudaErrorStreamCaptureUnjoined,
                  "record an event in that stream, and have this one wait for it.",
                  "another stream joined the capture, and this one has not waited for its work");
     if (graph) *graph = result ? NULL : capture->graph;
     if (graph && !result) capture->owns_graph = false;
-    dissolve(capture);
+    dissolve_capture(capture);
     return result;
 }
 
 void capture_leave(Queue *queue) {
     Capture *capture = queue->capture;
     if (!capture) return;
-    if (queue == capture->streams[0]) return dissolve(capture);
+    if (queue == capture->streams[0]) return dissolve_capture(capture);
     for (ptrdiff_t i = arrlen(capture->streams) - 1; i > 0; i--)
         if (capture->streams[i] == queue) arrdel(capture->streams, i);
 }
-
-static cudaError_t exchange_mode(enum cudaStreamCaptureMode *mode) {
-    if (!mode || *mode > cudaStreamCaptureModeRelaxed) return cudaErrorInvalidValue;
-    enum cudaStreamCaptureMode before = this_thread.capture_mode;
-    this_thread.capture_mode = *mode;
-    return PUT(mode, before);
-}
-
-STREAM_API(cudaStreamBeginCapture, (cudaStream_t stream, enum cudaStreamCaptureMode mode),
-           begin(queue_of(stream), NULL, NULL, 0, mode));
-STREAM_API(cudaStreamBeginCaptureToGraph,
-           (cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t *after, IGNORED_EDGE_DATA,
-            size_t count, enum cudaStreamCaptureMode mode),
-           handle_check(graph, HANDLE_GRAPH) ? begin(queue_of(stream), graph, after, count, mode)
-                                             : cudaErrorInvalidValue);
-STREAM_API(cudaStreamEndCapture, (cudaStream_t stream, cudaGraph_t *graph),
-           end(queue_of(stream), graph));
-QUERY_API(cudaThreadExchangeStreamCaptureMode, (enum cudaStreamCaptureMode * mode),
-          exchange_mode(mode));
-
-// ---- Looking in ----
-
-typedef struct {
-    enum cudaStreamCaptureStatus *status;
-    unsigned long long *id;
-    cudaGraph_t *graph;
-    const cudaGraphNode_t **tips;
-    const cudaGraphEdgeData **edge_data;
-    size_t *count;
-} Answers;
-
-static cudaError_t get_info(const Queue *queue, Answers answers) {
-    static _Thread_local cudaGraphEdgeData *plain_edges;
-    if (!queue) return cudaErrorInvalidResourceHandle;
-    arreach(other, captures) {
-        if (holds_up(*other, queue))
-            return FAIL(cudaErrorStreamCaptureImplicit, NULL, DEFAULT_IS_UNUSABLE);
-    }
-    const Capture *capture = queue->capture;
-    TRY(PUT(answers.status, !capture             ? cudaStreamCaptureStatusNone
-                            : capture->spoilt_by ? cudaStreamCaptureStatusInvalidated
-                                                 : cudaStreamCaptureStatusActive));
-    if (!capture) return cudaSuccess;
-    while (arrlen(plain_edges) < arrlen(queue->tips)) arrput(plain_edges, (cudaGraphEdgeData){0});
-    if (answers.id) *answers.id = capture->id;
-    if (answers.graph) *answers.graph = capture->graph;
-    if (answers.tips) *answers.tips = queue->tips;
-    if (answers.edge_data) *answers.edge_data = plain_edges;
-    if (answers.count) *answers.count = arrlenu(queue->tips);
-    return cudaSuccess;
-}
-
-static cudaError_t update_tips(Queue *queue, Node *const *nodes, size_t count, unsigned flags) {
-    if (!queue) return cudaErrorInvalidResourceHandle;
-    if (!queue->capture)
-        return FAIL(cudaErrorIllegalState, NULL, "the stream is not being captured");
-    if (count && !nodes) return cudaErrorInvalidValue;
-    // The nodes may be the stream's own tips, from cudaStreamGetCaptureInfo.
-    Node **before = queue->tips;
-    queue->tips = NULL;
-    if (flags != cudaStreamSetCaptureDependencies) add_tips(queue, before, arrlenu(before));
-    add_tips(queue, nodes, count);
-    arrfree(before);
-    return cudaSuccess;
-}
-
-#define INFO                                                                           \
-    cudaStream_t stream, enum cudaStreamCaptureStatus *status, unsigned long long *id, \
-        cudaGraph_t *graph, const cudaGraphNode_t **tips
-#define GET_INFO(edge_data) \
-    get_info(queue_of(stream), (Answers){status, id, graph, tips, edge_data, count})
-
-STREAM_API(cudaStreamIsCapturing, (cudaStream_t stream, enum cudaStreamCaptureStatus *status),
-           get_info(queue_of(stream), (Answers){.status = status}));
-REVISED_STREAM_API(cudaStreamGetCaptureInfo, _v3,
-                   (INFO, const cudaGraphEdgeData **edge_data, size_t *count), GET_INFO(edge_data));
-ENTRY_POINT(cudaStreamGetCaptureInfo_v2, cudaStreamGetCaptureInfo, CALL_NEEDS_CONTEXT,
-            (INFO, size_t *count), GET_INFO(NULL));
-ENTRY_POINT(cudaStreamGetCaptureInfo_v2_ptsz, cudaStreamGetCaptureInfo, PER_THREAD,
-            (INFO, size_t *count), GET_INFO(NULL));
-REVISED_STREAM_API(cudaStreamUpdateCaptureDependencies, _v2,
-                   (cudaStream_t stream, cudaGraphNode_t *nodes, IGNORED_EDGE_DATA, size_t count,
-                    unsigned flags),
-                   update_tips(queue_of(stream), nodes, count, flags));
-CUDA12_STREAM_API(cudaStreamUpdateCaptureDependencies,
-                  (cudaStream_t stream, cudaGraphNode_t *nodes, size_t count, unsigned flags),
-                  update_tips(queue_of(stream), nodes, count, flags));

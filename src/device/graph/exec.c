@@ -2,185 +2,158 @@
 #include "device/graph/exec.h"
 
 #include "base/vec.h"
-#include "device/graph/capture.h"
-#include "device/graph/update.h"
 #include "device/handle.h"
-#include "device/objects/graph_memory.h"
+#include "device/platform.h"
 #include "device/schedule/event.h"
-
-typedef struct CUgraphExec_st {
-    Graph *graph;
-    uint32_t id;
-    unsigned long long flags;
-    Task *last_launch; // its end, or NULL
-} GraphExec;
 
 // The ids of those that allocate or free memory: a set.
 static struct { uint32_t key; } * with_memory;
 
-static Node *find_at_any_depth(const Graph *graph, const Node *original) {
-    Node *found = graph_find_clone(graph, original);
+static GraphNode *find_clone_at_any_depth(const Graph *graph, const GraphNode *original) {
+    GraphNode *found = graph_find_clone(graph, original);
     for (ptrdiff_t i = 0; !found && i < arrlen(graph->nodes); i++)
         if (graph->nodes[i]->work.kind == WORK_GRAPH)
-            found = find_at_any_depth(graph->nodes[i]->work.graph, original);
+            found = find_clone_at_any_depth(graph->nodes[i]->work.graph, original);
     return found;
 }
 
-Node *graph_exec_node(cudaGraphExec_t exec, const Node *original) {
-    if (!handle_check(exec, HANDLE_GRAPH_EXEC) || !handle_check(original, HANDLE_NODE)) return NULL;
-    Node *node = find_at_any_depth(exec->graph, original);
-    return node ? node
-                : FAIL(NULL, "pass a node of the graph that was instantiated.",
-                       "the node was not in the graph when that was instantiated");
+Status graph_exec_node(const GraphExec *exec, const GraphNode *original, GraphNode **node) {
+    TRY(handle_check(exec, HANDLE_GRAPH_EXEC));
+    TRY(handle_check(original, HANDLE_NODE));
+    if ((*node = find_clone_at_any_depth(exec->graph, original))) return STATUS_OK;
+    return INVALID("pass a node of the graph that was instantiated.",
+                   "the node was not in the graph when that was instantiated");
 }
 
-static bool has_cycle(const Graph *graph) {
-    Node **order = graph_order(graph);
+static bool graph_has_cycle(const Graph *graph) {
+    GraphNode **order = graph_order(graph);
     bool cycle = arrlen(order) != arrlen(graph->nodes);
     arrfree(order);
     return cycle;
 }
 
-static cudaError_t instantiate(cudaGraphExec_t *exec, Graph *graph, unsigned long long flags) {
+Status graph_exec_new(Graph *graph, unsigned long long flags, GraphExec **exec) {
     static uint32_t last_id;
-    if (!exec) return IS_NULL("the place for the result");
-    if (!handle_check(graph, HANDLE_GRAPH)) return cudaErrorInvalidValue;
-    if (has_cycle(graph)) return INVALID(NULL, "the graph's edges form a cycle");
+
+    TRY(handle_check(graph, HANDLE_GRAPH));
+    if (graph_has_cycle(graph)) return INVALID(NULL, "the graph's edges form a cycle");
     if (hmgeti(with_memory, graph->instance) >= 0)
-        TRY(graph_memory_forbid(graph, "have two executable graphs at once"));
+        TRY(graph_forbid_memory(graph, "have two executable graphs at once"));
     if (flags & cudaGraphInstantiateFlagDeviceLaunch)
-        return unsupported("launching graphs from a kernel");
+        return status_unsupported("launching graphs from a kernel");
     *exec = handle_new(HANDLE_GRAPH_EXEC, sizeof **exec);
     **exec = (GraphExec){graph_clone(graph), ++last_id, flags, NULL};
     graph->instance = last_id;
     if (graph->has_memory) hmputs(with_memory, (__typeof__(*with_memory)){last_id});
-    return cudaSuccess;
+    return STATUS_OK;
 }
 
-static cudaError_t instantiate_with(cudaGraphExec_t *exec, Graph *graph,
-                                    cudaGraphInstantiateParams *request) {
-    if (!request) return cudaErrorInvalidValue;
-    cudaError_t result = instantiate(exec, graph, request->flags);
-    request->errNode_out = NULL;
-    request->result_out = result ? cudaGraphInstantiateError : cudaGraphInstantiateSuccess;
-    return result;
-}
-
-static cudaError_t destroy(GraphExec *exec) {
-    if (!handle_check(exec, HANDLE_GRAPH_EXEC)) return cudaErrorInvalidValue;
+void graph_exec_free(GraphExec *exec) {
     handle_forget(exec);
     (void)hmdel(with_memory, exec->id);
     task_release(exec->last_launch);
     graph_free(exec->graph);
     free(exec);
-    return cudaSuccess;
 }
 
+// ---- Launching ----
+
 // Appends the nodes that a launch runs, in order, with those of its children in their place.
-static void flatten(const Graph *graph, Node ***nodes) {
-    Node **order = graph_order(graph);
+static void flatten_graph(const Graph *graph, GraphNode ***nodes) {
+    GraphNode **order = graph_order(graph);
     arreach(node, order) {
         if ((*node)->work.kind == WORK_GRAPH)
-            flatten((*node)->work.graph, nodes);
+            flatten_graph((*node)->work.graph, nodes);
         else if (!(*node)->disabled)
             arrput(*nodes, *node);
     }
     arrfree(order);
 }
 
-static void queue_node(Queue *queue, const Node *node, uint32_t graph) {
-    const Work *work = &node->work;
+typedef struct {
+    GraphMemory *key;
+    bool value;
+} RehearsedMemory;
+
+// Goes through the nodes with a copy of the state: `state` has what they have changed so far.
+static Status rehearse_memory_nodes(GraphNode **nodes, bool frees_first, RehearsedMemory **state) {
+    int64_t growth[MAX_DEVICES] = {0};
+    arreach(node, nodes) {
+        bool allocates = (*node)->work.kind == WORK_GRAPH_ALLOCATE;
+        if (!allocates && (*node)->work.kind != WORK_GRAPH_FREE) continue;
+        GraphMemory *memory = (*node)->work.memory;
+        if (!memory->allocation)
+            return INVALID(NULL, "the graph's memory was lost at cudaDeviceReset");
+        bool was =
+            hmgeti(*state, memory) >= 0 ? hmget(*state, memory) : graph_memory_is_allocated(memory);
+        if (allocates && was && !frees_first)
+            return INVALID("free it between launches, or instantiate with "
+                           "cudaGraphInstantiateFlagAutoFreeOnLaunch.",
+                           "%s is still allocated from an earlier launch",
+                           allocation_name(memory->allocation).text);
+        if (!allocates && !was)
+            return INVALID("launch the graph that allocates it first.",
+                           "the graph frees %s, which is not allocated now",
+                           allocation_name(memory->allocation).text);
+        hmput(*state, memory, allocates);
+        int64_t *bytes = &growth[memory->range.device];
+        *bytes += (allocates - was) * (int64_t)memory->range.bytes;
+        if (*bytes > 0) TRY(device_check_room(memory->range.device, (uint64_t)*bytes));
+    }
+    return STATUS_OK;
+}
+
+static Status check_memory_nodes(GraphNode **nodes, bool frees_first) {
+    RehearsedMemory *state = NULL;
+    Status result = rehearse_memory_nodes(nodes, frees_first, &state);
+    hmfree(state);
+    return result;
+}
+
+static void queue_node(DeviceCaller *caller, Queue *queue, const GraphNode *node, uint32_t graph) {
+    const DeviceWork *work = &node->work;
     if (work->kind == WORK_EVENT_RECORD || work->kind == WORK_EVENT_WAIT) {
         if (handle_is(work->event, HANDLE_EVENT))
-            (work->kind == WORK_EVENT_RECORD ? event_mark : event_await)(work->event, queue);
+            (work->kind == WORK_EVENT_RECORD ? event_mark : event_await)(caller, work->event,
+                                                                         queue);
         return;
     }
-    if (work->kind == WORK_GRAPH_ALLOCATE || work->kind == WORK_GRAPH_FREE)
-        graph_memory_queue(work);
-    queue_add_node(queue, work_duplicate(work), graph, node->context);
+    if (work->kind == WORK_GRAPH_ALLOCATE) graph_memory_allocate(caller, work->memory);
+    if (work->kind == WORK_GRAPH_FREE) graph_memory_free(caller, work->memory, IN_STREAM_ORDER);
+    queue_add_node(caller, queue, work_duplicate(work), graph, node->context);
 }
 
 // For cudaGraphInstantiateFlagAutoFreeOnLaunch.
-static void free_leftovers(Queue *queue, Node **nodes, uint32_t graph) {
+static void free_leftovers(DeviceCaller *caller, Queue *queue, GraphNode **nodes, uint32_t graph) {
     arreach(entry, nodes) {
-        Node freeing = **entry;
+        GraphNode freeing = **entry;
         if (freeing.work.kind != WORK_GRAPH_ALLOCATE ||
             !graph_memory_is_allocated(freeing.work.memory))
             continue;
         freeing.work.kind = WORK_GRAPH_FREE;
-        queue_node(queue, &freeing, graph);
+        queue_node(caller, queue, &freeing, graph);
     }
 }
 
 // A launch follows the one before it, whatever their streams.
-static cudaError_t queue_launch(GraphExec *exec, Queue *queue, Node **nodes) {
+static Status queue_all_nodes(DeviceCaller *caller, GraphExec *exec, Queue *queue,
+                              GraphNode **nodes) {
     bool frees_first = exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch;
-    TRY(graph_memory_check_launch(nodes, frees_first));
+    TRY(check_memory_nodes(nodes, frees_first));
     Task *before = exec->last_launch;
-    if (before && !before->done && before != queue->last)
-        task_release(queue_add(queue, (Work){.kind = WORK_NOTHING}, before));
-    if (frees_first) free_leftovers(queue, nodes, exec->id);
-    arreach(node, nodes) queue_node(queue, *node, exec->id);
-    task_release(exec->last_launch);
-    exec->last_launch = task_keep(queue->last);
-    return cudaSuccess;
+    if (!task_is_done(before) && before != queue->last)
+        task_release(
+            queue_add(caller, queue, (DeviceWork){.kind = WORK_NOTHING}, SUBMIT_ASYNC, before));
+    if (frees_first) free_leftovers(caller, queue, nodes, exec->id);
+    arreach(node, nodes) queue_node(caller, queue, *node, exec->id);
+    task_assign(&exec->last_launch, queue->last);
+    return STATUS_OK;
 }
 
-static cudaError_t launch(GraphExec *exec, Queue *queue) {
-    if (!handle_check(exec, HANDLE_GRAPH_EXEC)) return cudaErrorInvalidValue;
-    if (!queue) return cudaErrorInvalidResourceHandle;
-    if (queue->capture)
-        return capture_add(queue, (Work){.kind = WORK_GRAPH, .graph = graph_clone(exec->graph)});
-    TRY(capture_refuse_use(queue));
-    Node **nodes = NULL;
-    flatten(exec->graph, &nodes);
-    cudaError_t result = queue_launch(exec, queue, nodes);
+Status graph_exec_launch(DeviceCaller *caller, GraphExec *exec, Queue *queue) {
+    GraphNode **nodes = NULL;
+    flatten_graph(exec->graph, &nodes);
+    Status status = queue_all_nodes(caller, exec, queue, nodes);
     arrfree(nodes);
-    return result;
+    return status;
 }
-
-#define IF_EXEC(exec, ...) \
-    (handle_check(exec, HANDLE_GRAPH_EXEC) ? (__VA_ARGS__) : cudaErrorInvalidValue)
-
-API(cudaGraphInstantiate, (cudaGraphExec_t * exec, cudaGraph_t graph, unsigned long long flags),
-    instantiate(exec, graph, flags));
-API(cudaGraphInstantiateWithFlags,
-    (cudaGraphExec_t * exec, cudaGraph_t graph, unsigned long long flags),
-    instantiate(exec, graph, flags));
-STREAM_API(cudaGraphInstantiateWithParams,
-           (cudaGraphExec_t * exec, cudaGraph_t graph, cudaGraphInstantiateParams *request),
-           instantiate_with(exec, graph, request));
-API(cudaGraphExecDestroy, (cudaGraphExec_t exec), destroy(exec));
-API(cudaGraphExecGetFlags, (cudaGraphExec_t exec, unsigned long long *flags),
-    IF_EXEC(exec, PUT(flags, exec->flags)));
-STREAM_API(cudaGraphUpload, (cudaGraphExec_t exec), IF_EXEC(exec, cudaSuccess));
-STREAM_API(cudaGraphLaunch, (cudaGraphExec_t exec, cudaStream_t stream),
-           launch(exec, queue_of(stream)));
-
-// ---- Updates ----
-
-static cudaError_t update(GraphExec *exec, const Graph *graph,
-                          cudaGraphExecUpdateResultInfo *info) {
-    if (!info) return IS_NULL("the place for the result");
-    *info = (cudaGraphExecUpdateResultInfo){.result = cudaGraphExecUpdateError};
-    if (!handle_check(graph, HANDLE_GRAPH)) return cudaErrorInvalidValue;
-    return graph_update(exec->graph, graph, info) ? cudaSuccess : cudaErrorGraphExecUpdateFailure;
-}
-
-static cudaError_t set_enabled(Node *node, bool enabled) {
-    if (!node) return cudaErrorInvalidValue;
-    WorkKind kind = node->work.kind;
-    if (kind != WORK_KERNEL && kind != WORK_COPY && kind != WORK_FILL && kind != WORK_NOTHING)
-        return INVALID(NULL, "only a kernel, memcpy or memset node can be enabled or disabled");
-    node->disabled = !enabled;
-    return cudaSuccess;
-}
-
-API(cudaGraphExecUpdate,
-    (cudaGraphExec_t exec, cudaGraph_t graph, cudaGraphExecUpdateResultInfo *info),
-    IF_EXEC(exec, update(exec, graph, info)));
-API(cudaGraphNodeSetEnabled, (cudaGraphExec_t exec, cudaGraphNode_t node, unsigned enabled),
-    set_enabled(graph_exec_node(exec, node), enabled));
-API(cudaGraphNodeGetEnabled, (cudaGraphExec_t exec, cudaGraphNode_t node, unsigned *enabled),
-    graph_exec_node(exec, node) ? PUT(enabled, !graph_exec_node(exec, node)->disabled)
-                                : cudaErrorInvalidValue);

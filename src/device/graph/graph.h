@@ -5,7 +5,7 @@
 
 typedef struct CUgraphNode_st {
     struct CUgraph_st *graph;
-    Work work;
+    DeviceWork work;
     Context *context; // where it runs
     // A kernel's attributes that change nothing here: NULL, or ATTRIBUTE_IDS of them.
     cudaLaunchAttributeValue *hints;
@@ -14,10 +14,10 @@ typedef struct CUgraphNode_st {
     size_t index;                            // in its graph's `nodes`
     bool disabled;
     void **arguments; // for cudaGraphKernelNodeGetParams
-} Node;
+} GraphNode;
 
 typedef struct CUgraph_st {
-    Node **nodes;
+    GraphNode **nodes;
     uint64_t id;
     bool is_child;     // a node owns it
     bool has_memory;   // it, or a child, allocates or frees
@@ -25,24 +25,37 @@ typedef struct CUgraph_st {
 } Graph;
 
 Graph *graph_new(void);
+// The clone is marked as a child.
 Graph *graph_clone(const Graph *graph);
 void graph_free(Graph *graph);
 
-// `added` may be NULL. The node is the current device's, unless its work names one.
-cudaError_t graph_add(Node **added, Graph *graph, Node *const *after, size_t count, Work work);
+// For work of any kind, a child graph too.
+DeviceWork graph_work_duplicate(const DeviceWork *work);
+// Frees the work, and returns `refusal`.
+Status graph_work_refuse(DeviceWork work, Status refusal);
+
+// The node runs in `context`, unless it is a kernel, which has its own.
+Status graph_add_node(Graph *graph, GraphNode *const *after, size_t count, DeviceWork work,
+                      Context *context, GraphNode **added);
+Status graph_remove_node(GraphNode *node);
+// Adds or removes the edge from each of `from` to its like in `to`.
+Status graph_change_edges(Graph *graph, GraphNode *const *from, GraphNode *const *to, size_t count,
+                          bool add);
+// Fails if the graph allocates or frees, which forbids that it `be_so`, as in "be cloned".
+Status graph_forbid_memory(const Graph *graph, const char *be_so);
+
 // The node of a clone that stands for `original`, or NULL.
-Node *graph_find_clone(const Graph *clone, const Node *original);
+GraphNode *graph_find_clone(const Graph *clone, const GraphNode *original);
+
 // A vector of the nodes, each after its dependencies. It lacks those in a cycle.
-Node **graph_order(const Graph *graph);
+GraphNode **graph_order(const Graph *graph);
 
-enum cudaGraphNodeType node_type(const Node *node);
-// Whether it is a node with that kind of work. If not, the failure is explained.
-bool node_check(const Node *node, WorkKind kind);
+// Fails unless it is a node with that kind of work.
+Status node_check(const GraphNode *node, WorkKind kind);
 // Replaces its work by other work of the same kind.
-void node_set_work(Node *node, Work work);
-// Its `hints`, which this makes if it has none.
-cudaLaunchAttributeValue *node_hints(Node *node);
-void node_copy_hints(Node *to, const Node *from);
+void node_set_work(GraphNode *node, DeviceWork work);
 
-// A parameter of the API. Every edge is a full dependency, which satisfies the weaker kinds.
-#define IGNORED_EDGE_DATA const cudaGraphEdgeData *edge_data __attribute__((unused))
+// Its `hints`, which this makes if it has none.
+cudaLaunchAttributeValue *node_hints(GraphNode *node);
+
+void node_copy_hints(GraphNode *to, const GraphNode *from);

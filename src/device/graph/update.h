@@ -4,7 +4,7 @@
 #include "device/graph/graph.h"
 
 // Gives each node the work of its counterpart in `source`. If any change is not allowed, it makes
-// none, fills `info` and explains the failure.
-bool graph_update(Graph *graph, const Graph *source, cudaGraphExecUpdateResultInfo *info);
+// none. Either way it fills `info`.
+Status graph_update(Graph *graph, const Graph *source, cudaGraphExecUpdateResultInfo *info);
 // Gives one node other work of its kind.
-cudaError_t graph_update_node(Node *node, Work work);
+Status graph_update_node(GraphNode *node, DeviceWork work);

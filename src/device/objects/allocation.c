@@ -3,43 +3,48 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/debug.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/vec.h"
-#include "cuda/entry/process.h"
-#include "device/graph/capture.h"
-#include "device/objects/graph_memory.h"
-#include "device/objects/pool.h"
-#include "device/watch/paging.h"
+#include "device/notice.h"
+#include "device/platform.h"
 #include "record/spool.h"
 #include "soft/check.h"
 
+static uint64_t used_bytes[MAX_DEVICES];
+
 static bool is_on_device(MemoryKind kind) { return kind == MEMORY_DEVICE || kind == MEMORY_ARRAY; }
 
-static void record(const SoftAllocation *allocation, bool release) {
-    if (runtime.checking) call_record_site();
-    if (runtime.recording && runtime.records_work)
+static void record_allocation(DeviceCaller *caller, const SoftAllocation *allocation,
+                              AllocationTiming timing) {
+    bool release = provenance_of(allocation)->releasing;
+    caller->wants_site |= platform.checking;
+    debug_log(DEBUG_MEMORY, "%s %s %" PRIu64 " bytes at %#" PRIx64 " in context %u", caller->name,
+              release ? "frees" : "allocates", allocation->bytes, allocation->address,
+              provenance_of(allocation)->context->id);
+    if (platform.recording && platform.records_work)
         spool_put(&(Allocation){.time = units_now_ns(),
                                 .address = allocation->address,
                                 .bytes = (int64_t)allocation->bytes,
                                 .device = (uint32_t)allocation->device,
-                                .correlation = this_thread.call.correlation,
+                                .correlation = caller->correlation,
                                 .memory = allocation->kind,
                                 .release = release,
-                                .async = text_ends_with(this_thread.call.name, "Async") ||
-                                         !strcmp(this_thread.call.name, "cudaGraphLaunch")});
+                                .async = timing == IN_STREAM_ORDER});
 }
 
-static void give_provenance(SoftAllocation *allocation) {
+static void give_provenance(DeviceCaller *caller, Context *context, SoftAllocation *allocation) {
     Provenance *provenance = allocation->owner = xmalloc(sizeof *provenance);
-    *provenance = (Provenance){
-        .call = this_thread.call.name, .made_by = this_thread.call.correlation, .shared_file = -1};
-    if (runtime.checking) call_record_site();
+    *provenance = (Provenance){.context = context,
+                               .call = caller->name,
+                               .made_by = caller->correlation,
+                               .shared_file = -1};
+    caller->wants_site |= platform.checking;
 }
 
 // A size that no machine has is most likely a negative number, converted.
@@ -49,72 +54,85 @@ static const char *fix_for_size(uint64_t bytes) {
                               : "allocate less, or free some memory first.";
 }
 
-static bool fits_beside(const Context *context, uint64_t used, uint64_t bytes) {
-    uint64_t capacity = model_memory_bytes(runtime.model), room = capacity - used;
-    return bytes <= room ||
-           FAIL(false, fix_for_size(bytes),
+static Status check_size_against_room(int device, uint64_t bytes, uint64_t room) {
+    if (bytes <= room) return STATUS_OK;
+    return FAIL(cudaErrorMemoryAllocation, fix_for_size(bytes),
                 "it needs %s bytes (%s), and device %d has %s free of %s", units_count(bytes).text,
-                units_bytes((double)bytes).text, context->device, units_bytes((double)room).text,
-                units_bytes((double)capacity).text);
+                units_bytes((double)bytes).text, device, units_bytes((double)room).text,
+                units_bytes((double)model_memory_bytes(platform.model)).text);
 }
 
-bool allocation_fits(const Context *context, uint64_t bytes) {
-    return fits_beside(context, context->used_bytes, bytes);
+uint64_t device_free_bytes(int device) {
+    return model_memory_bytes(platform.model) - used_bytes[device];
+}
+
+Status device_check_room(int device, uint64_t bytes) {
+    return check_size_against_room(device, bytes, device_free_bytes(device));
 }
 
 // What the card has room for, it would have allocated: the lack is then this machine's.
-static void explain_no_host_memory(MemoryKind kind, size_t bytes) {
+static Status explain_no_host_memory(MemoryKind kind, size_t bytes) {
     if (!is_on_device(kind))
-        return explain_failure(fix_for_size(bytes),
-                               "it needs %s bytes (%s), which the host cannot give",
-                               units_count(bytes).text, units_bytes((double)bytes).text);
-    this_thread.call.refused = true;
+        return FAIL(cudaErrorMemoryAllocation, fix_for_size(bytes),
+                    "it needs %s bytes (%s), which the host cannot give", units_count(bytes).text,
+                    units_bytes((double)bytes).text);
+
     notice_once(
         NOTICE_ERROR,
         "This machine could not give the software device the memory for an allocation that the "
         "%s has room for, so the call failed. Raise `ulimit -v`, or use a smaller input.",
-        runtime.model->name);
+        platform.model->name);
+    return status_for_our_lack(cudaErrorMemoryAllocation);
 }
 
-static SoftAllocation *make(MemoryKind kind, const Context *context, size_t bytes) {
-    SoftAllocation *allocation = soft_allocate(kind, context->device, bytes);
-    if (!allocation) return explain_no_host_memory(kind, bytes), NULL;
-    give_provenance(allocation);
-    if (kind != MEMORY_DEVICE || !runtime.checking) return allocation;
-    check_track(allocation);
-    if (!allocation->shadow)
+static Status map_allocation(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
+                             SoftAllocation **allocation) {
+    if (!(*allocation = soft_allocate(kind, context->device, bytes)))
+        return explain_no_host_memory(kind, bytes);
+    give_provenance(caller, context, *allocation);
+    if (kind != MEMORY_DEVICE || !platform.checking) return STATUS_OK;
+    check_track(*allocation);
+    if (!(*allocation)->shadow)
         notice_once(NOTICE_ERROR, "This machine has no room to follow which bytes of an allocation "
                                   "are written. Raise `ulimit -v`, or use a smaller input.");
-    return allocation;
+    return STATUS_OK;
 }
 
-SoftAllocation *allocation_new(MemoryKind kind, Context *context, size_t bytes) {
-    if (is_on_device(kind) && !allocation_fits(context, bytes)) return NULL;
-    SoftAllocation *allocation = make(kind, context, bytes);
-    if (!allocation) return NULL;
-    record(allocation, false);
-    if (is_on_device(kind)) context->used_bytes += bytes;
-    return allocation;
+void allocation_set_charged(SoftAllocation *allocation, bool charged) {
+    Provenance *provenance = provenance_of(allocation);
+    if (provenance->charged) used_bytes[allocation->device] -= allocation->bytes;
+    if (charged) used_bytes[allocation->device] += allocation->bytes;
+    provenance->charged = charged;
 }
 
-SoftAllocation *allocation_reserve(Context *context, size_t bytes) {
-    SoftAllocation *allocation =
-        fits_beside(context, 0, bytes) ? make(MEMORY_DEVICE, context, bytes) : NULL;
-    if (allocation) provenance_of(allocation)->releasing = true;
-    return allocation;
+Status allocation_new(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
+                      AllocationTiming timing, SoftAllocation **allocation) {
+    if (is_on_device(kind)) TRY(device_check_room(context->device, bytes));
+    TRY(map_allocation(caller, context, kind, bytes, allocation));
+    record_allocation(caller, *allocation, timing);
+    allocation_set_charged(*allocation, is_on_device(kind));
+    return STATUS_OK;
 }
 
-SoftAllocation *allocation_register(void *host, size_t bytes) {
-    SoftAllocation *allocation = soft_register(host, bytes, this_thread.device);
-    if (!allocation) return NULL;
-    give_provenance(allocation);
-    record(allocation, false);
-    return allocation;
+Status allocation_reserve(DeviceCaller *caller, Context *context, size_t bytes,
+                          SoftAllocation **allocation) {
+    TRY(check_size_against_room(context->device, bytes, model_memory_bytes(platform.model)));
+    TRY(map_allocation(caller, context, MEMORY_DEVICE, bytes, allocation));
+    provenance_of(*allocation)->releasing = true;
+    return STATUS_OK;
 }
 
-void allocation_reclaim(SoftAllocation *allocation) {
+Status allocation_register(DeviceCaller *caller, Context *context, void *host, size_t bytes) {
+    SoftAllocation *allocation = soft_register(host, bytes, context->device);
+    if (!allocation) return FAILED(cudaErrorHostMemoryAlreadyRegistered);
+    give_provenance(caller, context, allocation);
+    record_allocation(caller, allocation, AT_ONCE);
+    return STATUS_OK;
+}
+
+void allocation_reclaim(DeviceCaller *caller, SoftAllocation *allocation) {
     provenance_of(allocation)->releasing = false;
-    record(allocation, false);
+    record_allocation(caller, allocation, IN_STREAM_ORDER);
 }
 
 SoftAllocation *allocation_at(const void *pointer) {
@@ -128,16 +146,17 @@ static bool map_over(const SoftAllocation *allocation, int flags, int file) {
                 MAP_FIXED | MAP_NORESERVE | flags, file, 0) != MAP_FAILED;
 }
 
-bool allocation_share(SoftAllocation *allocation, int file) {
+Status allocation_share(SoftAllocation *allocation, int file) {
     provenance_of(allocation)->is_shared = true;
     provenance_of(allocation)->shared_file = file;
-    return map_over(allocation, MAP_SHARED, file);
+    return map_over(allocation, MAP_SHARED, file) ? STATUS_OK
+                                                  : FAILED(cudaErrorMapBufferObjectFailed);
 }
 
-void allocation_release(SoftAllocation *allocation) {
+void allocation_release(DeviceCaller *caller, SoftAllocation *allocation, AllocationTiming timing) {
     provenance_of(allocation)->releasing = true;
-    provenance_of(allocation)->freed_by = this_thread.call.correlation;
-    record(allocation, true);
+    provenance_of(allocation)->freed_by = caller->correlation;
+    record_allocation(caller, allocation, timing);
 }
 
 void allocation_free(SoftAllocation *allocation) {
@@ -145,44 +164,21 @@ void allocation_free(SoftAllocation *allocation) {
     static Provenance *freed[4 * SOFT_FREED_KEPT];
     static size_t oldest;
     Provenance *provenance = provenance_of(allocation);
-    managed_forget(allocation);
-    if (provenance->pool) pool_give_back(provenance->pool, allocation->bytes);
+    if (provenance->before_free) provenance->before_free(allocation);
     if (provenance->is_shared) map_over(allocation, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (provenance->shared_file >= 0) close(provenance->shared_file);
-    if (provenance->graph_memory)
-        graph_memory_lose(provenance->graph_memory);
-    else if (is_on_device(allocation->kind))
-        context_of(allocation->device)->used_bytes -= allocation->bytes;
+    allocation_set_charged(allocation, false);
     soft_free(allocation);
     free(freed[oldest]);
     freed[oldest] = provenance;
     oldest = (oldest + 1) % COUNT_OF(freed);
 }
 
-cudaError_t allocation_free_blocking(SoftAllocation *allocation) {
-    TRY(capture_refuse_unsafe_call());
-    Context *context = context_of(allocation->device);
-    Work in_graph = {.kind = WORK_NOTHING};
-    if (graph_memory_of(allocation)) {
-        in_graph = graph_memory_free(pointer_to(allocation->address));
-        graph_memory_queue(&in_graph);
-    } else {
-        allocation_release(allocation);
-    }
-    // Kernels of any device may be using memory that is not one device's own.
-    bool others_reach = !is_on_device(allocation->kind) || runtime.device_count > 1;
-    if (others_reach) queues_wait(ALL_DEVICES);
-    cudaError_t result = context_synchronize(context);
-    if (in_graph.kind == WORK_NOTHING) return allocation_free(allocation), result;
-    graph_memory_run(&in_graph);
-    work_free(&in_graph);
-    return result;
-}
-
-void allocations_free_all(int device) {
+void allocations_free_all(const Context *context) {
     SoftAllocation **all = soft_allocations();
     arreach(entry, all) {
-        if ((*entry)->device == device && provenance_of(*entry)) allocation_free(*entry);
+        if (provenance_of(*entry) && provenance_of(*entry)->context == context)
+            allocation_free(*entry);
     }
     arrfree(all);
 }
@@ -219,7 +215,7 @@ static const char *how_to_free(const SoftAllocation *allocation) {
                                              : "free it with cudaFree.";
 }
 
-cudaError_t allocation_refuse_free(const void *pointer) {
+Status allocation_refuse_free(const void *pointer) {
     uint64_t address = address_of(pointer);
     const SoftAllocation *allocation = soft_find(address);
     // The host may have given a freed range to malloc since; a device's range stays the device's.

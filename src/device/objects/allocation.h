@@ -1,19 +1,24 @@
 // The program's memory, of every kind: who made each allocation, and what it counts against.
 #pragma once
 
+#include "device/caller.h"
 #include "device/objects/context.h"
 #include "soft/memory.h"
 
 // The `owner` of each SoftAllocation that the program asked for.
 typedef struct {
+    Context *context;
     const char *call;
     uint32_t made_by, freed_by; // correlations
     unsigned host_flags;
     struct CUmemPoolHandle_st *pool;
     struct GraphMemory *graph_memory; // if a graph's node made it
-    bool imported;                    // from another process
-    bool releasing;                   // the program has freed it, and its stream has yet to
-    bool is_shared;                   // see allocation_share
+    // For whatever else keeps track of it: its pool, its graph, or the paging of managed memory.
+    void (*before_free)(SoftAllocation *allocation);
+    bool charged;   // against its device's memory
+    bool imported;  // from another process
+    bool releasing; // the program has freed it, and its stream has yet to
+    bool is_shared; // see allocation_share
     int shared_file;
 } Provenance;
 
@@ -29,30 +34,33 @@ static inline struct GraphMemory *graph_memory_of(const SoftAllocation *allocati
 // The allocation that the program got at exactly this address and has not freed, or NULL.
 SoftAllocation *allocation_at(const void *pointer);
 
-// Explains why a pointer that the call wants to free is not one that it can. Returns
-// cudaErrorInvalidValue.
-cudaError_t allocation_refuse_free(const void *pointer);
+// Why a pointer that a call wants to free is not one that it can.
+Status allocation_refuse_free(const void *pointer);
 
-// Whether the device has that many bytes free. If not, the failure is explained.
-bool allocation_fits(const Context *context, uint64_t bytes);
-// NULL, with the failure explained, if the device or the host has no room.
-SoftAllocation *allocation_new(MemoryKind kind, Context *context, size_t bytes);
-// The program's own memory, pinned. NULL if some of it already is.
-SoftAllocation *allocation_register(void *host, size_t bytes);
+uint64_t device_free_bytes(int device);
+Status device_check_room(int device, uint64_t bytes);
+
+// When a call takes effect.
+typedef enum { AT_ONCE, IN_STREAM_ORDER } AllocationTiming;
+
+Status allocation_new(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
+                      AllocationTiming timing, SoftAllocation **allocation);
+// The program's own memory, pinned.
+Status allocation_register(DeviceCaller *caller, Context *context, void *host, size_t bytes);
 // For a graph: an allocation that starts out released, and counts against nothing.
-SoftAllocation *allocation_reserve(Context *context, size_t bytes);
-// The current call gives the program such an allocation, anew.
-void allocation_reclaim(SoftAllocation *allocation);
-// The current call gives it up. allocation_free follows, now or in a stream's order.
-void allocation_release(SoftAllocation *allocation);
+Status allocation_reserve(DeviceCaller *caller, Context *context, size_t bytes,
+                          SoftAllocation **allocation);
+// The call gives the program such an allocation, anew.
+void allocation_reclaim(DeviceCaller *caller, SoftAllocation *allocation);
+// The call gives it up. allocation_free follows, now or in a stream's order.
+void allocation_release(DeviceCaller *caller, SoftAllocation *allocation, AllocationTiming timing);
+// Whether it counts against its device's memory from now on.
+void allocation_set_charged(SoftAllocation *allocation, bool charged);
 void allocation_free(SoftAllocation *allocation);
-// Releases and frees it, once its device is idle.
-cudaError_t allocation_free_blocking(SoftAllocation *allocation);
-void allocations_free_all(int device);
+void allocations_free_all(const Context *context);
 
-// Puts the pages of a file in place of the allocation's own. It
-// closes the file when it is freed.
-bool allocation_share(SoftAllocation *allocation, int file);
+// Puts the pages of a file in place of the allocation's own, and closes the file when it is freed.
+Status allocation_share(SoftAllocation *allocation, int file);
 
 typedef struct {
     char text[256];
@@ -60,5 +68,6 @@ typedef struct {
 
 // "the 400-byte allocation made by cudaMalloc".
 AllocationName allocation_name(const SoftAllocation *allocation);
+
 // The same, with marks for the sites of the calls that made and freed it (see DEFECT_CALL_MARK).
 void allocation_describe(const SoftAllocation *allocation, char *text, size_t size);

@@ -1,7 +1,7 @@
 // CUDA arrays: texels row after row, in memory that only copies, textures and surfaces reach.
 #pragma once
 
-#include "device/objects/work.h"
+#include "device/objects/allocation.h"
 #include "soft/texture.h"
 
 typedef struct cudaArray {
@@ -18,12 +18,16 @@ typedef struct cudaMipmappedArray {
 } Mipmap;
 
 // Sets `kind`, `channels` and `channel_bytes`, or fails for a format that arrays cannot have.
-cudaError_t format_describe(const struct cudaChannelFormatDesc *format, Texture *texture);
+Status format_describe(const struct cudaChannelFormatDesc *format, Texture *texture);
+
+// Fails unless an array can be like that, and else gives its size.
+Status array_measure(const Array *wanted, size_t *bytes);
+// The array in that memory, which is as large as array_measure says.
+Array *array_new(const Array *wanted, const SoftAllocation *memory);
+// Makes it the next smaller level of a mipmap. False once no dimension can be halved.
+bool array_halve(Array *level);
 
 // 0 if it is not an array.
-size_t array_element_bytes(cudaArray_const_t array);
-// Its `data` is NULL if it is not an array, or its device has been reset.
-TextureLevel array_level(cudaArray_const_t array);
-// The end of a copy of `extent` from `at` on, whose width and x are in bytes.
-cudaError_t array_end(cudaArray_const_t array, struct cudaPos at, struct cudaExtent extent,
-                      CopyEnd *end);
+size_t array_element_bytes(const Array *array);
+// Fails if it is not an array, or its context has been reset.
+Status array_level(const Array *array, TextureLevel *level);

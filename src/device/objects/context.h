@@ -1,35 +1,37 @@
-// A device's primary context: its limits, its peers, and whether it has faulted.
+// Contexts. Each has its own modules, allocations, streams, limits and faults; those of one device
+// share its memory's capacity.
 #pragma once
 
-#include "cuda/entry/call.h"
+#include <stdint.h>
 
-enum { ALL_DEVICES = -1, LIMIT_KINDS = cudaLimitPersistingL2CacheSize + 1 };
-// The values of cudaSharedMemConfig, whose type is deprecated.
-enum { FOUR_BYTE_BANKS = 1, EIGHT_BYTE_BANKS = 2 };
+#include "device/status.h"
 
-typedef struct {
+enum { LIMIT_KINDS = cudaLimitPersistingL2CacheSize + 1 };
+
+typedef struct CUctx_st {
     int device;
     uint32_t id; // in records
     bool active;
-    // A kernel's fault stops the device at once, and becomes `sticky` when a call has waited for
+    // A kernel's fault stops the context at once, and becomes `sticky` when a call has waited for
     // it. So the call that first returns it does not depend on timing.
-    cudaError_t fault, sticky;
+    Status fault, sticky;
     unsigned flags;
     size_t limits[LIMIT_KINDS];
     enum cudaFuncCache cache_preference;
-    uint64_t peers, pool_peers; // a bit for each device that it may reach, and through a pool
-    uint64_t used_bytes;
-    struct CUstream_st *legacy_stream;
+    uint64_t peers, pool_peers;   // a bit for each device that it may reach, and through a pool
+    struct ContextQueues *queues; // the scheduler's
 } Context;
 
-void contexts_create(void);
-// NULL if there is no such device, with that failure explained.
-Context *context_of(int device);
-Context *context_current(void);
+// One more on that device. The first on each is its primary context.
+Context *context_new(int device);
+Context *context_primary(int device);
+// A vector, oldest first, which a new context may move.
+Context *const *contexts_all(void);
+// Gives it the settings of a new one, and ends others' access to it.
+void context_restore_defaults(Context *context);
 
-// Starts the context if it has not started. Returns its sticky error.
-cudaError_t context_start(Context *context);
-// For a call that has waited for work: what it returns.
-cudaError_t context_after_wait(Context *context);
-// Waits for all of the device's work, as cudaDeviceSynchronize does.
-cudaError_t context_synchronize(Context *context);
+Status context_check_limit(enum cudaLimit limit);
+// Any two devices can reach each other.
+Status context_set_peer_access(Context *context, int peer, bool enable);
+// Whether a context of either has access to the other.
+bool devices_are_peers(int one, int other);

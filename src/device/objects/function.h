@@ -1,12 +1,15 @@
-// What a kernel needs of the device, and how many of its blocks fit.
+// What a loaded function needs of the device, and how many of its blocks fit.
 #pragma once
 
 #include "device/objects/module.h"
 
-// These take a function that is loaded.
 int function_max_threads(const Function *function);
 // The most that fit, which is what limits a launch.
 Occupancy function_occupancy(const Function *function, int block_size, size_t dynamic_shared);
 // With only as much of an SM's memory for shared memory as the program has said that it prefers.
-Occupancy function_preferred_occupancy(const Function *function, const Context *context,
-                                       int block_size, size_t dynamic_shared);
+Occupancy function_preferred_occupancy(const Function *function, int block_size,
+                                       size_t dynamic_shared);
+// The most dynamic shared memory with which so many blocks fit on an SM.
+size_t function_shared_room(const Function *function, int blocks, int block_size);
+
+Status function_set_attribute(Function *function, enum cudaFuncAttribute attribute, int value);

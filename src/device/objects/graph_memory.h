@@ -5,9 +5,14 @@
 // order.
 #pragma once
 
-#include "device/graph/graph.h"
+#include "device/objects/allocation.h"
 
-// Counted by reference: each Work has one, and being allocated is another.
+typedef struct {
+    uint64_t address, bytes;
+    int device; // or cudaCpuDeviceId
+} MemoryRange;
+
+// Counted by reference: each piece of work has one, and being allocated is another.
 typedef struct GraphMemory {
     SoftAllocation *allocation; // NULL once its device has been reset
     MemoryRange range;
@@ -16,23 +21,22 @@ typedef struct GraphMemory {
     int lives;                // how often streams have allocated it, less how often they freed it
 } GraphMemory;
 
-Work graph_memory_allocation(Context *context, size_t bytes, void **pointer);
-Work graph_memory_free(void *pointer);
+// These two give the caller a reference.
+Status graph_memory_new(DeviceCaller *caller, Context *context, size_t bytes, GraphMemory **memory);
+Status graph_memory_at(const void *pointer, GraphMemory **memory);
 GraphMemory *graph_memory_keep(GraphMemory *memory);
 void graph_memory_release(GraphMemory *memory);
 
-// For work that is about to become a node: fails if the graph may not free that memory.
-cudaError_t graph_memory_admit(Graph *graph, const Work *work);
-// Fails if the graph allocates or frees, which forbids that it `be_so`, as in "be cloned".
-cudaError_t graph_memory_forbid(const Graph *graph, const char *be_so);
-
-// Fails unless a launch can now do these nodes, a vector in the order that they will run.
-cudaError_t graph_memory_check_launch(Node **nodes, bool frees_first);
-// The work is about to be queued, by a launch or for cudaFreeAsync: the state changes.
-void graph_memory_queue(const Work *work);
-// Its stream has reached it.
-void graph_memory_run(const Work *work);
+// The state changes, as a launch or a call that frees it is made.
+void graph_memory_allocate(DeviceCaller *caller, GraphMemory *memory);
+void graph_memory_free(DeviceCaller *caller, GraphMemory *memory, AllocationTiming timing);
 bool graph_memory_is_allocated(const GraphMemory *memory);
+// The bytes follow: a stream has reached one of those.
+void graph_memory_reach(GraphMemory *memory, bool allocates);
 
-// Its allocation is being freed for good, as at a reset.
-void graph_memory_lose(GraphMemory *memory);
+// What graphs free is free for all at once, so none is reserved that is not used.
+typedef struct {
+    uint64_t used, most_used, most_reserved;
+} GraphMemoryAccount;
+
+GraphMemoryAccount *graph_memory_account(int device);

@@ -4,13 +4,13 @@
 #include "device/objects/work.h"
 
 typedef struct {
-    const void *stub;
+    Function *function; // loaded
     dim3 grid, block;
     size_t shared_bytes;
     void **arguments;
     bool cooperative;
-    dim3 cluster;     // or 0
-    Context *context; // NULL for the current one
+    dim3 cluster; // or 0
 } LaunchRequest;
 
-Work launch_work(const LaunchRequest *request);
+// A grid or a block beyond the device's limits gives cudaErrorInvalidConfiguration.
+Status launch_describe(const LaunchRequest *request, DeviceWork *work);

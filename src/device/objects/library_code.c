@@ -1,19 +1,24 @@
-// Chooses and unpacks the PTX and the cubin of a registered fat binary.
+// Chooses and unpacks the PTX and the cubin of GPU code.
 #include "device/objects/library_code.h"
 
+#include <string.h>
+
+#include "base/debug.h"
 #include "base/vec.h"
 #include "binary/elf.h"
 #include "binary/fatbin.h"
-#include "cuda/entry/process.h"
+#include "binary/program.h"
+#include "device/notice.h"
+#include "device/platform.h"
 
-static int gpu(void) { return runtime.model->major * 10 + runtime.model->minor; }
+static int model_number(void) { return platform.model->major * 10 + platform.model->minor; }
 
-static const Image *nearest(const Image *images, CodeKind kind) {
-    const Image *best = image_choose(images, kind, gpu());
+static const Image *nearest_image(const Image *images, CodeKind kind) {
+    const Image *best = image_choose(images, kind, model_number());
     if (best) return best;
     arreach(image, images) {
-        if (image->kind == kind &&
-            (!best || abs(image->target.number - gpu()) < abs(best->target.number - gpu())))
+        if (image->kind == kind && (!best || abs(image->target.number - model_number()) <
+                                                 abs(best->target.number - model_number())))
             best = image;
     }
     return best;
@@ -28,66 +33,76 @@ static bool some_model_runs(Target target) {
 
 // The card would refuse code for a newer one. But where it would take the SASS, or where no model
 // is new enough, that PTX is all there is to run.
-static cudaError_t check_target(const Image *images, const Image *ptx) {
-    if (target_runs_on(ptx->target, CODE_PTX, gpu()) || image_choose(images, CODE_SASS, gpu()) ||
-        !some_model_runs(ptx->target))
-        return cudaSuccess;
+static Status check_ptx_target(const Image *images, const Image *ptx) {
+    if (target_runs_on(ptx->target, CODE_PTX, model_number()) ||
+        image_choose(images, CODE_SASS, model_number()) || !some_model_runs(ptx->target))
+        return STATUS_OK;
     notice_once(NOTICE_ERROR,
                 "The program was built for %s, which the %s cannot run. Rebuild it with "
                 "-arch=sm_%d, or set WARPSIGHT_SOFT_MODEL to a newer card.",
-                target_name(ptx->target, CODE_PTX).text, runtime.model->name, gpu());
-    return cudaErrorNoKernelImageForDevice;
+                target_name(ptx->target, CODE_PTX).text, platform.model->name, model_number());
+    return FAILED(cudaErrorNoKernelImageForDevice);
 }
 
-static cudaError_t unreadable(const Error *error, cudaError_t code) {
+static Status refuse_unreadable_code(const Error *error, cudaError_t code) {
     notice_once(NOTICE_ERROR, "The software device cannot load the program's GPU code: %s",
                 error->message);
-    return code;
+    return FAILED(code);
 }
 
 // Appends the fat binary's PTX, if it has any.
-static cudaError_t add_source(Bytes fatbin, SoftSource **sources) {
+static Status add_ptx_of_fatbin(Bytes fatbin, SoftSource **sources) {
     Error error;
     Image *images = NULL;
-    cudaError_t result = fatbin_images(fatbin, &images, NULL, &error)
-                             ? cudaSuccess
-                             : unreadable(&error, cudaErrorInvalidKernelImage);
-    const Image *ptx = result ? NULL : nearest(images, CODE_PTX);
-    if (ptx && !(result = check_target(images, ptx))) {
+    Status result = fatbin_images(fatbin, &images, NULL, &error)
+                        ? STATUS_OK
+                        : refuse_unreadable_code(&error, cudaErrorInvalidKernelImage);
+    const Image *ptx = result ? NULL : nearest_image(images, CODE_PTX);
+    if (ptx && !(result = check_ptx_target(images, ptx))) {
+        debug_log(DEBUG_MODULE, "chose %s, %zu bytes, of %td images",
+                  target_name(ptx->target, CODE_PTX).text, ptx->size, arrlen(images));
         SoftSource source = {image_unpack(ptx, &error), ptx->size};
         if (source.text)
             arrput(*sources, source);
         else
-            result = unreadable(&error, cudaErrorInvalidKernelImage);
+            result = refuse_unreadable_code(&error, cudaErrorInvalidKernelImage);
     }
     arrfree(images);
     return result;
 }
 
-static cudaError_t collect_sources(const void *wrapper, SoftSource **sources) {
+static Status collect_ptx(const void *wrapper, SoftSource **sources) {
     Error error;
     Bytes *fatbins = NULL;
-    cudaError_t result = fatbin_unwrap(wrapper, &fatbins, &error)
-                             ? cudaSuccess
-                             : unreadable(&error, cudaErrorInvalidKernelImage);
+    Status result = fatbin_unwrap(wrapper, &fatbins, &error)
+                        ? STATUS_OK
+                        : refuse_unreadable_code(&error, cudaErrorInvalidKernelImage);
     arreach(fatbin, fatbins) {
-        if (!result) result = add_source(*fatbin, sources);
+        if (!result) result = add_ptx_of_fatbin(*fatbin, sources);
     }
     arrfree(fatbins);
     if (result || *sources) return result;
     notice_once(NOTICE_ERROR, "Some of the program's GPU code " PROGRAM_NO_PTX);
-    return cudaErrorNoKernelImageForDevice;
+    return FAILED(cudaErrorNoKernelImageForDevice);
 }
 
-cudaError_t module_code_load(const void *wrapper, int device, SoftProgram **program) {
+static Status load_ptx(const SoftSource *sources, size_t count, int device, SoftProgram **program) {
     Error error;
+    *program = soft_load(sources, count, device, &error);
+    return *program ? STATUS_OK : refuse_unreadable_code(&error, cudaErrorInvalidPtx);
+}
+
+// No magic number starts as a comment, a directive or white space does.
+static bool is_ptx_text(const char *code) { return code && *code && strchr("/. \t\r\n", *code); }
+
+Status library_code_load(const void *code, int device, SoftProgram **program) {
+    if (is_ptx_text(code)) return load_ptx(&(SoftSource){code, strlen(code)}, 1, device, program);
     SoftSource *sources = NULL;
-    cudaError_t result = collect_sources(wrapper, &sources);
-    if (!result && !(*program = soft_load(sources, arrlenu(sources), device, &error)))
-        result = unreadable(&error, cudaErrorInvalidPtx);
+    Status status =
+        collect_ptx(code, &sources) ?: load_ptx(sources, arrlenu(sources), device, program);
     arreach(source, sources) free((void *)source->text);
     arrfree(sources);
-    return result;
+    return status;
 }
 
 // A program's own constants are in bank 3.
@@ -99,18 +114,18 @@ static size_t constant_bytes_in(Bytes cubin) {
     return found ? bank.size : 0;
 }
 
-Cubin module_code_cubin(const void *wrapper) {
+CompiledCode library_code_compiled(const void *code) {
     Error ignored;
-    Cubin cubin = {0};
+    CompiledCode cubin = {0};
     Bytes *fatbins = NULL;
     Image *images = NULL;
-    if (fatbin_unwrap(wrapper, &fatbins, &ignored))
+    if (!is_ptx_text(code) && fatbin_unwrap(code, &fatbins, &ignored))
         fatbin_images(fatbins[0], &images, NULL, &ignored);
-    const Image *image = nearest(images, CODE_SASS);
+    const Image *image = nearest_image(images, CODE_SASS);
     if (image && (cubin.bytes = image_unpack(image, &ignored))) {
         cubin_kernels((Bytes){cubin.bytes, image->size}, &cubin.kernels, &ignored);
         cubin.constant_bytes = constant_bytes_in((Bytes){cubin.bytes, image->size});
-        cubin.fits_model = target_runs_on(image->target, CODE_SASS, gpu());
+        cubin.fits_model = target_runs_on(image->target, CODE_SASS, model_number());
     }
     arrfree(images);
     arrfree(fatbins);

@@ -1,211 +1,148 @@
-// The hooks through which nvcc's start-up code registers modules, kernels and variables, and the
-// loading of each at its first use. The hooks run before main, and do not start the runtime.
+// Libraries of GPU code, and the loading of each into a context at its first use there.
 #include "device/objects/module.h"
 
 #include <string.h>
 
+#include "base/debug.h"
 #include "base/memory.h"
 #include "base/vec.h"
-#include "cuda/entry/process.h"
 #include "device/handle.h"
+#include "device/notice.h"
 #include "device/objects/library_code.h"
-#include "device/watch/paging.h"
 
 typedef struct {
-    struct Module *module;
-    char *name;
-    void **managed_pointer; // where host code keeps the address of a __managed__ variable
-    SoftAllocation *managed;
-} Variable;
+    const Context *key;
+    SoftProgram *value;
+} LoadedModule;
 
-typedef struct Module {
-    const void *wrapper;
-    Function **functions;
-    Variable **managed;
-    // Holds the __managed__ variables, which all devices share and which outlive a reset.
-    SoftProgram *home;
-    SoftProgram *programs[MAX_DEVICES];
-    bool cubin_read;
-    Cubin cubin;
-} Module;
+struct CUlib_st {
+    const void *code;
+    struct {
+        char *key;
+        LibraryKernel *value;
+    } * kernels;
+    LoadedModule *modules; // a map
+    SoftProgram *home;     // holds the shared variables
+    struct {
+        char *key;
+        SoftAllocation *value;
+    } * shared;
+    bool compiled_is_read;
+    CompiledCode compiled;
+};
 
-static Module **modules;
-// By the address of the host's stub, or of its shadow of the variable.
-static struct {
-    const void *key;
-    Function *value;
-} * functions;
-static struct {
-    const void *key;
-    Variable *value;
-} * variables;
+static Library **libraries;
 
-// ---- Loading ----
+Library *library_new(const void *code) {
+    Library *library = xcalloc(1, sizeof *library);
+    library->code = code;
+    arrput(libraries, library);
+    return library;
+}
 
-static cudaError_t load_managed_variables(Module *module) {
-    if (module->home || !module->managed) return cudaSuccess;
-    TRY(module_code_load(module->wrapper, 0, &module->home));
-    arreach(entry, module->managed) {
-        Variable *variable = *entry;
-        if (!(variable->managed = soft_variable(module->home, variable->name))) continue;
-        managed_adopt(variable->managed);
-        const void *address = *variable->managed_pointer = pointer_to(variable->managed->address);
-        hmput(variables, address, variable);
+LibraryKernel *library_kernel(Library *library, const char *name) {
+    LibraryKernel *kernel = shget(library->kernels, name);
+    if (kernel) return kernel;
+    kernel = handle_new(HANDLE_KERNEL, sizeof *kernel);
+    *kernel = (LibraryKernel){.library = library, .name = xstrdup(name)};
+    shput(library->kernels, kernel->name, kernel);
+    return kernel;
+}
+
+Status library_share_variable(Library *library, const char *name, SoftAllocation **allocation) {
+    if (!library->home) TRY(library_code_load(library->code, 0, &library->home));
+    if (!library->shared) sh_new_arena(library->shared);
+    if ((*allocation = soft_variable(library->home, name)))
+        shput(library->shared, name, *allocation);
+    return STATUS_OK;
+}
+
+static Status load_module(Library *library, const Context *context, SoftProgram **program) {
+    if ((*program = hmget(library->modules, context))) return STATUS_OK;
+    TRY(library_code_load(library->code, context->device, program));
+    for (ptrdiff_t i = 0; i < shlen(library->shared); i++)
+        soft_bind_variable(*program, library->shared[i].key, library->shared[i].value);
+    hmput(library->modules, context, *program);
+    debug_log(DEBUG_MODULE, "loaded the code at %p in context %u", library->code, context->id);
+    return STATUS_OK;
+}
+
+static void find_kernel_needs(LibraryKernel *kernel, const SoftKernel *code) {
+    Library *library = kernel->library;
+    if (!library->compiled_is_read) library->compiled = library_code_compiled(library->code);
+    library->compiled_is_read = true;
+    kernel->needs = (KernelNeeds){.registers = (int)code->estimated_registers,
+                                  .static_shared = (int)code->static_shared_bytes,
+                                  .max_threads = (int)code->max_threads};
+    kernel->local_bytes = (int)code->local_bytes;
+    kernel->constant_bytes = library->compiled.constant_bytes;
+    arreach(compiled, library->compiled.kernels) {
+        if (strcmp(compiled->name, kernel->name) != 0) continue;
+        kernel->needs.registers = compiled->registers;
+        kernel->needs.static_shared = compiled->shared_bytes;
+        kernel->needs.barriers = compiled->barriers;
+        kernel->local_bytes = compiled->local_bytes;
+        kernel->registers_are_real = true;
+        kernel->registers_are_the_models = library->compiled.fits_model;
     }
-    return cudaSuccess;
 }
 
-static cudaError_t load(Module *module, int device) {
-    if (module->programs[device]) return cudaSuccess;
-    TRY(load_managed_variables(module));
-    TRY(module_code_load(module->wrapper, device, &module->programs[device]));
-    arreach(entry, module->managed) {
-        if ((*entry)->managed)
-            soft_bind_variable(module->programs[device], (*entry)->name, (*entry)->managed);
+static Function *function_in_context(LibraryKernel *kernel, Context *context) {
+    arreach(function, kernel->functions) {
+        if ((*function)->context == context) return *function;
     }
-    return cudaSuccess;
+    arrput(kernel->functions, xmalloc(sizeof(Function)));
+    *arrlast(kernel->functions) = (Function){.kernel = kernel, .context = context};
+    return arrlast(kernel->functions);
 }
 
-static void find_needs(Function *function, const SoftKernel *kernel) {
-    Module *module = function->module;
-    if (!module->cubin_read) module->cubin = module_code_cubin(module->wrapper);
-    module->cubin_read = true;
-    function->needs = (KernelNeeds){.registers = (int)kernel->estimated_registers,
-                                    .static_shared = (int)kernel->static_shared_bytes,
-                                    .max_threads = (int)kernel->max_threads};
-    function->local_bytes = (int)kernel->local_bytes;
-    function->constant_bytes = module->cubin.constant_bytes;
-    arreach(compiled, module->cubin.kernels) {
-        if (strcmp(compiled->name, function->name) != 0) continue;
-        function->needs.registers = compiled->registers;
-        function->needs.static_shared = compiled->shared_bytes;
-        function->needs.barriers = compiled->barriers;
-        function->local_bytes = compiled->local_bytes;
-        function->registers_are_real = true;
-        function->registers_are_the_models = module->cubin.fits_model;
-    }
-}
-
-Function *function_find(const void *stub) {
-    return handle_is(stub, HANDLE_FUNCTION) ? (Function *)stub : hmget(functions, stub);
-}
-
-cudaError_t function_load(const void *stub, const Context *context, Function **found) {
-    Function *function = *found = function_find(stub);
-    if (!function)
-        return FAIL(stub && !runtime.cuda12 ? cudaErrorInvalidResourceHandle
-                                            : cudaErrorInvalidDeviceFunction,
-                    "pass a __global__ function.", "the kernel is %s",
-                    stub ? "not a __global__ function of the program" : "a null pointer");
-    int device = context->device;
-    if (function->on[device].kernel) return cudaSuccess;
-    TRY(load(function->module, device));
-
+Status function_load(LibraryKernel *kernel, Context *context, Function **function) {
+    if ((*function = function_in_context(kernel, context))->code) return STATUS_OK;
+    SoftProgram *program;
+    TRY(load_module(kernel->library, context, &program));
     Error error;
-    const SoftKernel *kernel =
-        soft_kernel(function->module->programs[device], function->name, &error);
-    if (!kernel) {
+    const SoftKernel *code = soft_kernel(program, kernel->name, &error);
+    if (!code) {
         notice_once(NOTICE_ERROR, "The software device cannot load a kernel: %s", error.message);
-        return cudaErrorInvalidPtx;
+        return FAILED(cudaErrorInvalidPtx);
     }
-    find_needs(function, kernel);
-    function->on[device].kernel = kernel;
-    const uint32_t *cluster = kernel->required_cluster;
-    function->on[device].cluster = (dim3){cluster[0], cluster[1], cluster[2]};
-    function->on[device].large_clusters = false;
-    function->on[device].cache_preference = cudaFuncCachePreferNone;
-    function->on[device].carveout = cudaSharedmemCarveoutDefault;
-    function->on[device].max_dynamic_shared =
-        ARCHITECTURE_SHARED_PER_BLOCK - function->needs.static_shared;
-    return cudaSuccess;
+    find_kernel_needs(kernel, code);
+    const uint32_t *cluster = code->required_cluster;
+    **function = (Function){.kernel = kernel,
+                            .context = context,
+                            .code = code,
+                            .max_dynamic_shared =
+                                ARCHITECTURE_SHARED_PER_BLOCK - kernel->needs.static_shared,
+                            .carveout = cudaSharedmemCarveoutDefault,
+                            .cluster = {cluster[0], cluster[1], cluster[2]}};
+    debug_log(
+        DEBUG_MODULE, "decoded %s in context %u: %d registers (%s), %d bytes of shared memory",
+        kernel->name, context->id, kernel->needs.registers,
+        kernel->registers_are_real ? "from a cubin" : "estimated", kernel->needs.static_shared);
+    return STATUS_OK;
 }
 
-cudaError_t variable_find(const void *symbol, SoftAllocation **allocation) {
-    Variable *variable = hmget(variables, symbol);
-    if (!variable)
-        return FAIL(cudaErrorInvalidSymbol,
-                    "pass the variable itself: not its address, its name in quotes, or a pointer "
-                    "from cudaMalloc.",
-                    "the symbol is not a __device__, __constant__ or __managed__ variable");
-    TRY(load(variable->module, this_thread.device));
-    *allocation = soft_variable(variable->module->programs[this_thread.device], variable->name);
-    return *allocation ? cudaSuccess : cudaErrorInvalidSymbol;
+Status variable_load(Library *library, const char *name, Context *context,
+                     SoftAllocation **allocation) {
+    SoftProgram *program;
+    TRY(load_module(library, context, &program));
+    return (*allocation = soft_variable(program, name)) ? STATUS_OK
+                                                        : FAILED(cudaErrorInvalidSymbol);
 }
 
-void modules_unload(int device) {
-    arreach(entry, modules) {
-        Module *module = *entry;
-        if (module->programs[device]) soft_unload(module->programs[device]);
-        module->programs[device] = NULL;
-        arreach(function, module->functions) { (*function)->on[device].kernel = NULL; }
+static void unload_module(Library *library, const Context *context) {
+    SoftProgram *program = hmget(library->modules, context);
+    if (!program) return;
+    soft_unload(program);
+    (void)hmdel(library->modules, context);
+    for (ptrdiff_t i = 0; i < shlen(library->kernels); i++) {
+        arreach(function, library->kernels[i].value->functions) {
+            if ((*function)->context == context) (*function)->code = NULL;
+        }
     }
+    debug_log(DEBUG_MODULE, "unloaded the code at %p from context %u", library->code, context->id);
 }
 
-// ---- The hooks. Those that take more arguments than are declared here ignore the rest ----
-
-EXPORT Module *__cudaRegisterFatBinary(const void *wrapper) {
-    Module *module = xcalloc(1, sizeof *module);
-    module->wrapper = wrapper;
-    pthread_mutex_lock(&runtime_lock);
-    arrput(modules, module);
-    pthread_mutex_unlock(&runtime_lock);
-    return module;
-}
-
-EXPORT Module *__cudaRegisterFatBinary_cuda12(const void *wrapper) {
-    runtime.cuda12 = true;
-    return __cudaRegisterFatBinary(wrapper);
-}
-CUDA12_SYMBOL(__cudaRegisterFatBinary);
-
-EXPORT void __cudaRegisterFatBinaryEnd(void) {}
-
-// A library is being closed, or the process is ending. What is loaded stays, for the destructors
-// that may still use it; if another library takes the same addresses, its names replace these.
-EXPORT void __cudaUnregisterFatBinary(void) {}
-
-EXPORT void __cudaRegisterFunction(Module *module, const void *stub, const char *unused,
-                                   const char *name) {
-    (void)unused;
-    pthread_mutex_lock(&runtime_lock);
-    Function *function = handle_new(HANDLE_FUNCTION, sizeof *function);
-    *function = (Function){.module = module, .stub = stub, .name = xstrdup(name)};
-    arrput(module->functions, function);
-    hmput(functions, stub, function);
-    pthread_mutex_unlock(&runtime_lock);
-}
-
-static void add_variable(Module *module, const void *shadow, const char *name, bool managed) {
-    Variable *variable = xmalloc(sizeof *variable);
-    *variable = (Variable){module, xstrdup(name), managed ? (void **)shadow : NULL, NULL};
-    pthread_mutex_lock(&runtime_lock);
-    hmput(variables, shadow, variable);
-    if (managed) arrput(module->managed, variable);
-    pthread_mutex_unlock(&runtime_lock);
-}
-
-EXPORT void __cudaRegisterVar(Module *module, const void *shadow, const char *unused,
-                              const char *name) {
-    (void)unused;
-    add_variable(module, shadow, name, false);
-}
-
-EXPORT void __cudaRegisterManagedVar(Module *module, void **pointer, const char *unused,
-                                     const char *name) {
-    (void)unused;
-    add_variable(module, (const void *)pointer, name, true);
-}
-
-// Host code calls this before it first uses a __managed__ variable.
-EXPORT char __cudaInitModule(Module *module) {
-    bool loaded = !process_enter() && !load_managed_variables(module);
-    process_leave();
-    return (char)loaded;
-}
-
-EXPORT cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *stub) {
-    pthread_mutex_lock(&runtime_lock);
-    *kernel = function_find(stub);
-    pthread_mutex_unlock(&runtime_lock);
-    return *kernel ? cudaSuccess : cudaErrorInvalidDeviceFunction;
+void modules_unload(const Context *context) {
+    arreach(library, libraries) unload_module(*library, context);
 }

@@ -1,39 +1,51 @@
-// The program's modules, kernels and variables, as nvcc's start-up code registers them. A module is
-// loaded on a device when it is first used there.
+// GPU code. A library, and each of its kernels, belongs to no context; a module is a library in one
+// context, and a function a kernel in one module. Nothing is parsed before its first use.
 #pragma once
 
 #include "device/objects/context.h"
 #include "gpu/occupancy.h"
 #include "soft/soft.h"
 
-// What a cudaKernel_t or cudaFunction_t points to.
+typedef struct CUlib_st Library;
+
+// What a cudaKernel_t points to.
 typedef struct CUkern_st {
-    struct Module *module;
-    const void *stub;
+    Library *library;
     char *name;
-    // Set by function_load.
+    const void *stub;             // the runtime's: the host function that launches it
+    struct CUfunc_st **functions; // a vector
+    struct KernelTally *tally;    // counting.c's
+    // Set when it is first loaded.
     KernelNeeds needs;
     // From a cubin, and from one that the model would run and not compile anew from the PTX.
     bool registers_are_real, registers_are_the_models;
     int local_bytes;
-    size_t constant_bytes; // of its module
-    struct {
-        const SoftKernel *kernel;
-        int max_dynamic_shared, carveout;
-        enum cudaFuncCache cache_preference;
-        dim3 cluster; // that it requires, or 0
-        bool large_clusters;
-    } on[MAX_DEVICES];
-    struct Tally *tally; // counting.c's
+    size_t constant_bytes; // of its library
+} LibraryKernel;
+
+typedef struct CUfunc_st {
+    LibraryKernel *kernel;
+    Context *context;
+    const SoftKernel *code; // NULL from a reset of the context until function_load
+    int max_dynamic_shared, carveout;
+    enum cudaFuncCache cache_preference;
+    dim3 cluster; // that it requires, or 0
+    bool large_clusters;
 } Function;
 
-// The function behind a host stub or a handle, or NULL.
-Function *function_find(const void *stub);
-// The same, ready to run on a device.
-cudaError_t function_load(const void *stub, const Context *context, Function **found);
+// `code` is what library_code.h takes, and must outlast the library's use.
+Library *library_new(const void *code);
+// The same kernel for the same name. Whether the code has it shows when it is loaded.
+LibraryKernel *library_kernel(Library *library, const char *name);
+// Makes a __managed__ variable one that all contexts share and that outlives a reset. Due before
+// any module is loaded. `allocation` becomes NULL if the code has no such variable.
+Status library_share_variable(Library *library, const char *name, SoftAllocation **allocation);
 
-// The memory of a __device__, __constant__ or __managed__ variable on the current device.
-cudaError_t variable_find(const void *symbol, SoftAllocation **allocation);
+// The kernel, ready to run in that context.
+Status function_load(LibraryKernel *kernel, Context *context, Function **function);
+// The memory of a __device__, __constant__ or __managed__ variable in that context.
+Status variable_load(Library *library, const char *name, Context *context,
+                     SoftAllocation **allocation);
 
-// For cudaDeviceReset: variables get their first values again.
-void modules_unload(int device);
+// For a reset: variables get their first values again, and functions their first attributes.
+void modules_unload(const Context *context);

@@ -1,22 +1,25 @@
-// Copies and fills: checking one as the card would, recording it, and moving its bytes.
+// Checks a copy or a fill, of up to three dimensions, as the card would.
 #pragma once
 
+#include "device/objects/array.h"
 #include "device/objects/work.h"
 
 static inline bool transfer_is_host(MemoryKind memory) {
     return memory == MEMORY_PAGEABLE || memory == MEMORY_PINNED;
 }
 
+static inline CopyEnd transfer_rows_at(const void *pointer, size_t pitch, size_t rows) {
+    return (CopyEnd){.address = address_of(pointer), .pitch = pitch, .rows = rows};
+}
+
+// The end of a copy of `extent` from `at` on, whose width and x are in bytes.
+Status transfer_end_in_array(const Array *array, struct cudaPos at, struct cudaExtent extent,
+                             CopyEnd *end);
+// From the first byte to the last. UINT64_MAX if that overflows.
+uint64_t transfer_span(const CopyEnd *end, struct cudaExtent extent);
+
 // Only `address`, `pitch` and `rows` of the ends need be set.
-Work transfer_copy_work(CopyEnd to, CopyEnd from, struct cudaExtent extent,
-                        enum cudaMemcpyKind direction);
-Work transfer_fill_work(CopyEnd to, struct cudaExtent extent, uint32_t value,
-                        uint32_t element_bytes);
-
-void transfer_record_copy(const CopyWork *copy, const Origin *origin);
-void transfer_record_fill(const FillWork *fill, const Origin *origin);
-
-// These give up the lock meanwhile. Memory that has been freed since is a defect, and a fault of
-// the context.
-void transfer_copy(const CopyWork *copy, const Origin *origin);
-void transfer_fill(const FillWork *fill, const Origin *origin);
+Status transfer_describe_copy(CopyEnd to, CopyEnd from, struct cudaExtent extent,
+                              enum cudaMemcpyKind direction, DeviceWork *work);
+Status transfer_describe_fill(CopyEnd to, struct cudaExtent extent, uint32_t value,
+                              uint32_t element_bytes, DeviceWork *work);

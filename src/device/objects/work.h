@@ -2,11 +2,11 @@
 // queued, captured or put in a graph.
 #pragma once
 
-#include "device/objects/context.h"
-#include "soft/memory.h"
+#include "device/objects/graph_memory.h"
+#include "device/objects/module.h"
 
 typedef enum {
-    WORK_INVALID, // the description was wrong: see `error`
+
     WORK_NOTHING,
     WORK_KERNEL,
     WORK_COPY,
@@ -26,8 +26,7 @@ typedef enum {
 enum { ATTRIBUTE_IDS = 32 };
 
 typedef struct {
-    struct CUkern_st *function;
-    Context *context;
+    Function *function;
     dim3 grid, block, cluster;
     dim3 asked_cluster; // the launch's attribute, where `cluster` may be the kernel's own
     uint32_t shared_bytes;
@@ -62,41 +61,39 @@ typedef struct {
 
 typedef void StreamCallback(cudaStream_t stream, cudaError_t status, void *data);
 
-// One of the two functions is set.
-typedef struct {
+typedef struct HostWork {
+    // Called without the lock, and even after a fault of the context, whose code it is given.
+    void (*invoke)(const struct HostWork *host, cudaError_t fault);
+    // The rest is for `invoke`.
     cudaHostFn_t function;
     StreamCallback *callback;
     cudaStream_t stream;
     void *data;
+    uint64_t value;
 } HostWork;
-
-typedef struct {
-    uint64_t address, bytes;
-    int device; // or cudaCpuDeviceId
-} MemoryRange;
 
 typedef struct {
     WorkKind kind;
     union {
-        cudaError_t error;
+
         KernelWork kernel;
         CopyWork copy;
         FillWork fill;
         HostWork host;
-        MemoryRange range;          // to prefetch
-        struct GraphMemory *memory; // a reference
+        MemoryRange range;   // to prefetch
+        GraphMemory *memory; // a reference
         SoftAllocation *allocation;
         cudaEvent_t event;
         cudaGraph_t graph; // owned
     };
-} Work;
+} DeviceWork;
 
 // Who asked for a piece of work and where it runs, for its records.
 typedef struct {
     Context *context;
     uint32_t stream, correlation, graph;
     bool recorded, async;
-} Origin;
+} WorkOrigin;
 
 // The members that WORK_FIELDS gives a record.
 #define WORK_RECORD(origin)                                                                    \
@@ -104,16 +101,20 @@ typedef struct {
     .context = (origin)->context->id, .stream = (origin)->stream,                              \
     .correlation = (origin)->correlation, .graph = (origin)->graph
 
-static inline Work work_invalid(cudaError_t error) {
-    return (Work){.kind = WORK_INVALID, .error = error};
+// The members that SHAPE_FIELDS gives a record.
+#define SHAPE_RECORD(work)                                                        \
+    .grid_x = (work)->grid.x, .grid_y = (work)->grid.y, .grid_z = (work)->grid.z, \
+    .block_x = (work)->block.x, .block_y = (work)->block.y, .block_z = (work)->block.z
+
+static inline int kernel_block_size(const KernelWork *work) {
+    return (int)(work->block.x * work->block.y * work->block.z);
 }
 
-// A function that is given a Work by value takes it over, even if it fails.
-Work work_duplicate(const Work *work);
-void work_free(Work *work);
-// Frees the work, and returns its own error or else `error`.
-cudaError_t work_refuse(Work work, cudaError_t error);
+// A function that is given a DeviceWork by value takes it over, even if it fails. These two are for
+// any kind but WORK_GRAPH, for which graph/graph.h has its own.
+DeviceWork work_duplicate(const DeviceWork *work);
+void work_free(DeviceWork *work);
 
-void work_record(const Work *work, const Origin *origin);
-// Does the work. It gives up the lock meanwhile.
-void work_run(const Work *work, const Origin *origin);
+static inline bool work_is_on_graph_memory(const DeviceWork *work) {
+    return work->kind == WORK_GRAPH_ALLOCATE || work->kind == WORK_GRAPH_FREE;
+}

@@ -1,133 +1,110 @@
-// The event functions of the API. An event's time is the CPU's, when its stream reached it.
+// Events, within a process and between processes.
 #include "device/schedule/event.h"
 
-#include "base/vec.h"
-#include "device/calls/sharing.h"
-#include "device/graph/capture.h"
-#include "device/handle.h"
+#include <unistd.h>
 
-Event *event_new(unsigned flags) {
+#include "base/vec.h"
+#include "device/handle.h"
+#include "device/platform.h"
+#include "device/watch/work_records.h"
+
+enum { POLL_MICROSECONDS = 100 };
+
+Status event_new(Context *context, unsigned flags, Event **event) {
     static uint32_t last_id;
     if (flags & ~(cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess))
-        return (void)BAD_FLAGS(flags), NULL;
+        return BAD_FLAGS(flags);
     if (flags & cudaEventInterprocess && !(flags & cudaEventDisableTiming))
-        return FAIL(NULL, NULL, "cudaEventInterprocess needs cudaEventDisableTiming with it");
-    Event *event = handle_new(HANDLE_EVENT, sizeof *event);
-    *event = (Event){.context = context_current(), .id = ++last_id, .flags = flags};
-    return event;
+        return INVALID(NULL, "cudaEventInterprocess needs cudaEventDisableTiming with it");
+    *event = handle_new(HANDLE_EVENT, sizeof **event);
+    **event = (Event){.context = context, .id = ++last_id, .flags = flags};
+    return STATUS_OK;
 }
 
-static cudaError_t create(cudaEvent_t *event, unsigned flags) {
-    if (!event) return IS_NULL("the place for the result");
-    return (*event = event_new(flags)) ? cudaSuccess : cudaErrorInvalidValue;
-}
-
-static cudaError_t destroy(Event *event) {
-    if (!handle_check(event, HANDLE_EVENT)) return cudaErrorInvalidResourceHandle;
+void event_free(Event *event) {
     handle_forget(event);
     task_release(event->task);
     arrfree(event->tips);
     free(event);
-    return cudaSuccess;
 }
 
-API(cudaEventCreate, (cudaEvent_t * event), create(event, 0));
-API(cudaEventCreateWithFlags, (cudaEvent_t * event, unsigned flags), create(event, flags));
-API(cudaEventDestroy, (cudaEvent_t event), destroy(event));
+// ---- Between processes ----
+
+static void poll_shared_event(const SharedEvent *event, uint64_t record) {
+    while (event->completed < record) usleep(POLL_MICROSECONDS);
+}
+
+static void complete_shared_record(const HostWork *host, cudaError_t fault) {
+    (void)fault;
+    ((SharedEvent *)host->data)->completed++;
+}
+
+static void await_shared_record(const HostWork *host, cudaError_t fault) {
+    if (!fault) poll_shared_event(host->data, host->value);
+}
 
 // ---- In streams ----
 
-void event_mark(Event *event, Queue *queue) {
-    queue_record_sync(SYNC_EVENT_RECORD, queue->context, queue, event->id);
-    Work work = event->shared ? ipc_event_signal(event->shared) : (Work){.kind = WORK_NOTHING};
-    Task *task = queue_add(queue, work, NULL);
+void event_mark(const DeviceCaller *caller, Event *event, Queue *queue) {
+    record_sync(caller, SYNC_EVENT_RECORD, queue->context, queue->id, event->id);
+    DeviceWork work = {.kind = event->shared ? WORK_HOST : WORK_NOTHING,
+                       .host = {.invoke = complete_shared_record, .data = event->shared}};
+    if (event->shared) event->shared->recorded++;
+    Task *task = queue_add(caller, queue, work, SUBMIT_ASYNC, NULL);
     task_release(event->task);
     event->task = task;
     event->capture = 0;
 }
 
-void event_await(Event *event, Queue *queue) {
-    queue_record_sync(SYNC_STREAM_WAIT, queue->context, queue, event->id);
-    Work work = event->shared ? ipc_event_wait(event->shared) : (Work){.kind = WORK_NOTHING};
-    Task *mark = task_keep(event->task);
-    task_release(queue_add(queue, work, mark));
-    task_release(mark);
+void event_await(const DeviceCaller *caller, Event *event, Queue *queue) {
+    record_sync(caller, SYNC_STREAM_WAIT, queue->context, queue->id, event->id);
+    DeviceWork work = {.kind = event->shared ? WORK_HOST : WORK_NOTHING,
+                       .host = {.invoke = await_shared_record,
+                                .data = event->shared,
+                                .value = event->shared ? event->shared->recorded : 0}};
+    task_release(queue_add(caller, queue, work, SUBMIT_ASYNC, event->task));
 }
-
-cudaError_t event_record(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
-    Queue *queue = queue_of(stream);
-    if (!queue || !handle_check(event, HANDLE_EVENT)) return cudaErrorInvalidResourceHandle;
-    if (event->context != queue->context)
-        return FAIL(cudaErrorInvalidResourceHandle,
-                    "create the event while the stream's device is current.",
-                    "the event is device %d's, and the stream device %d's", event->context->device,
-                    queue->context->device);
-    if (flags & ~cudaEventRecordExternal) return BAD_FLAGS(flags);
-    if (queue->capture && flags)
-        return capture_add(queue, (Work){.kind = WORK_EVENT_RECORD, .event = event});
-    if (queue->capture) return capture_mark(queue, event);
-    TRY(capture_refuse_use(queue));
-    event_mark(event, queue);
-    return cudaSuccess;
-}
-
-static cudaError_t make_stream_wait(Queue *queue, Event *event, unsigned flags) {
-    if (!queue || !handle_check(event, HANDLE_EVENT)) return cudaErrorInvalidResourceHandle;
-    if (flags & ~cudaEventWaitExternal) return BAD_FLAGS(flags);
-    if (queue->capture && flags)
-        return capture_add(queue, (Work){.kind = WORK_EVENT_WAIT, .event = event});
-    if (queue->capture || event->capture) return capture_await(queue, event);
-    TRY(capture_refuse_use(queue));
-    event_await(event, queue);
-    return cudaSuccess;
-}
-
-STREAM_API(cudaEventRecord, (cudaEvent_t event, cudaStream_t stream),
-           event_record(event, stream, 0));
-STREAM_API(cudaEventRecordWithFlags, (cudaEvent_t event, cudaStream_t stream, unsigned flags),
-           event_record(event, stream, flags));
-STREAM_API(cudaStreamWaitEvent, (cudaStream_t stream, cudaEvent_t event, unsigned flags),
-           make_stream_wait(queue_of(stream), event, flags));
 
 // ---- On the host ----
 
-static cudaError_t finish(Event *event, bool wait) {
-    if (!handle_check(event, HANDLE_EVENT)) return cudaErrorInvalidResourceHandle;
-    TRY(capture_refuse_event(event));
-    Context *context = event->context;
-    if (wait) queue_record_sync(SYNC_EVENT, context, NULL, event->id);
-    if (event->shared && !ipc_event_finish(event->shared, wait)) return cudaErrorNotReady;
-    if (!wait && event->task && !event->task->done) return cudaErrorNotReady;
-    task_wait(event->task);
-    return context_after_wait(context);
+bool event_is_done(const Event *event) {
+    return task_is_done(event->task) &&
+           (!event->shared || event->shared->completed >= event->shared->recorded);
 }
 
-static bool has_time(const Event *event, const char *which) {
-    if (!handle_check(event, HANDLE_EVENT)) return false;
+void event_wait(Event *event) {
+    const SharedEvent *shared = event->shared;
+    uint64_t record = shared ? shared->recorded : 0;
+    task_wait(event->task);
+    if (!shared) return;
+    pthread_mutex_unlock(&device_lock);
+    poll_shared_event(shared, record);
+    pthread_mutex_lock(&device_lock);
+}
+
+static Status check_event_has_time(const Event *event, const char *which) {
+    TRY(handle_check(event, HANDLE_EVENT));
     if (event->flags & cudaEventDisableTiming)
-        return FAIL(false, "create it without that flag.",
+        return FAIL(cudaErrorInvalidResourceHandle, "create it without that flag.",
                     "the %s event was created with cudaEventDisableTiming", which);
     if (event->capture)
-        return FAIL(false, "record it outside the capture, or with cudaEventRecordExternal.",
+        return FAIL(cudaErrorInvalidResourceHandle,
+                    "record it outside the capture, or with cudaEventRecordExternal.",
                     "the %s event was last recorded in a capture, where it has no time", which);
-    return event->task || FAIL(false, "call cudaEventRecord on both events first.",
-                               "the %s event has never been recorded", which);
+    return event->task
+               ? STATUS_OK
+               : FAIL(cudaErrorInvalidResourceHandle, "call cudaEventRecord on both events first.",
+                      "the %s event has never been recorded", which);
 }
 
-static cudaError_t elapsed(float *milliseconds, const Event *start, const Event *end) {
-    if (!milliseconds) return IS_NULL("the place for the result");
-    if (!has_time(start, "first") || !has_time(end, "second"))
-        return cudaErrorInvalidResourceHandle;
+Status event_elapsed(const Event *start, const Event *end, float *milliseconds) {
+    TRY(check_event_has_time(start, "first"));
+    TRY(check_event_has_time(end, "second"));
     if (start->context != end->context)
         return FAIL(cudaErrorInvalidResourceHandle, "time each device with events of its own.",
                     "the events are of devices %d and %d", start->context->device,
                     end->context->device);
-    if (!start->task->done || !end->task->done) return cudaErrorNotReady;
+    if (!start->task->done || !end->task->done) return FAILED(cudaErrorNotReady);
     *milliseconds = (float)((double)(end->task->finished - start->task->finished) / 1e6);
-    return cudaSuccess;
+    return STATUS_OK;
 }
-
-API(cudaEventSynchronize, (cudaEvent_t event), finish(event, true));
-API(cudaEventQuery, (cudaEvent_t event), finish(event, false));
-REVISED_API(cudaEventElapsedTime, (float *milliseconds, cudaEvent_t start, cudaEvent_t end),
-            elapsed(milliseconds, start, end));

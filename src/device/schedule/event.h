@@ -1,7 +1,14 @@
-// Events: marks in a stream that the host and other streams wait for.
+// Events: marks in a stream that the host and other streams wait for. An event's time is the CPU's,
+// when its stream reached it. Nothing here knows of capture: see calls/streams.h.
 #pragma once
 
 #include "device/schedule/queue.h"
+
+// What the processes that share an event all map. Queued work may outlast the event, so this stays.
+typedef struct {
+    atomic_ullong recorded, completed;
+    cudaIpcEventHandle_t handle;
+} SharedEvent;
 
 typedef struct CUevent_st {
     Context *context;
@@ -11,15 +18,16 @@ typedef struct CUevent_st {
     // If that was in a capture: the capture's id, and a vector of the nodes before it.
     uint64_t capture;
     cudaGraphNode_t *tips;
-    struct SharedEvent *shared; // if other processes know it
+    SharedEvent *shared; // if other processes know it
 } Event;
 
-// NULL, having done nothing, if the flags are wrong.
-Event *event_new(unsigned flags);
+Status event_new(Context *context, unsigned flags, Event **event);
+void event_free(Event *event);
 
-// These two queue their work whether or not the stream is being captured.
-void event_mark(Event *event, Queue *queue);
-void event_await(Event *event, Queue *queue);
+void event_mark(const DeviceCaller *caller, Event *event, Queue *queue);
+void event_await(const DeviceCaller *caller, Event *event, Queue *queue);
 
-// cudaEventRecordWithFlags.
-cudaError_t event_record(cudaEvent_t event, cudaStream_t stream, unsigned flags);
+// These are about its latest record.
+bool event_is_done(const Event *event);
+void event_wait(Event *event);
+Status event_elapsed(const Event *start, const Event *end, float *milliseconds);

@@ -1,19 +1,8 @@
-// Streams as queues of tasks. Each busy stream has a thread, so work is asynchronous as on a GPU.
+// Streams as queues of tasks, in the order that gpu/stream_order.h gives. Nothing here knows of
+// capture: see calls/streams.h.
 #pragma once
 
-#include "device/objects/work.h"
-
-// A piece of work in a stream. It is counted by reference, since events and other tasks wait for
-// it.
-typedef struct Task {
-    Work work;
-    Origin origin;
-    struct Task **after; // a vector of tasks in other streams
-    struct Task *next;
-    unsigned references;
-    bool started, done;
-    Time finished;
-} Task;
+#include "device/schedule/task.h"
 
 typedef struct CUstream_st {
     Context *context;
@@ -23,20 +12,17 @@ typedef struct CUstream_st {
     cudaLaunchAttributeValue *attributes; // NULL, or ATTRIBUTE_IDS of them
     struct Capture *capture;
     cudaGraphNode_t *tips; // while capturing, a vector of what the next node follows
-    // The rest is queue.c's.
-    Task *first, *last;
-    size_t length;
-    uint64_t devices; // a bit for each that its tasks run on
-    unsigned references;
-    bool has_thread;
-    pthread_cond_t wake;
+    Task *last;            // or NULL
+    // queue.c's.
+    Task *milestone;
+    uint64_t tasks;
 } Queue;
 
 Queue *queue_new(Context *context, StreamKind kind, int priority);
 // Its work still runs.
-void queue_destroy(Queue *queue);
-// The stream that a handle means in the current call; or NULL, with the failure explained.
-Queue *queue_of(cudaStream_t stream);
+void queue_free(Queue *queue);
+// The context's legacy default stream.
+Queue *queue_legacy(Context *context);
 
 typedef enum {
     SUBMIT_ASYNC,
@@ -47,28 +33,21 @@ typedef enum {
     SUBMIT_PROMPT,
 } Submission;
 
-// Queues the work or, if the stream is being captured, adds it to the graph.
-cudaError_t stream_submit(cudaStream_t stream, Work work, Submission how);
+static inline bool submission_is_async(Submission how) {
+    return how == SUBMIT_ASYNC || how == SUBMIT_ASYNC_BUT_WAIT;
+}
 
-// Queues the work, which also follows `after` unless that is NULL. The caller gets a reference.
-Task *queue_add(Queue *queue, Work work, Task *after);
+// Queues the work, which also follows `after` unless that is NULL. The caller gets a reference. It
+// may give up the lock, to do work that is due at once, or because the stream is too long.
+Task *queue_add(const DeviceCaller *caller, Queue *queue, DeviceWork work, Submission how,
+                Task *after);
 // Queues the work of a node of the executable graph `graph`. It keeps the stream's order, but runs
-// on the node's own device.
-void queue_add_node(Queue *queue, Work work, uint32_t graph, Context *context);
-// The task that ends all that is now in the stream, and all that the stream follows; or NULL if
-// that is done. The caller gets a reference.
-Task *queue_end(Queue *queue);
-Task *task_keep(Task *task);
-// These two take NULL.
-void task_release(Task *task);
-void task_wait(Task *task);
+// in the node's own context.
+void queue_add_node(const DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_t graph,
+                    Context *context);
 
-// Waits for what has been queued on a device, or on ALL_DEVICES.
-void queues_wait(int device);
-// Waits for all devices until a time of CLOCK_REALTIME. Returns whether they are idle.
-bool queues_wait_until(const struct timespec *deadline);
-bool queues_are_idle(void);
-uint64_t queues_tasks_done(void);
-
-// Writes the Sync record of the current call. `queue` may be NULL.
-void queue_record_sync(SyncKind kind, const Context *context, const Queue *queue, uint32_t event);
+// Each of these is about what has been queued so far.
+bool queue_is_done(const Queue *queue);
+void queue_wait(const Queue *queue);
+void queues_wait(Context *context);
+void queues_wait_everywhere(void);

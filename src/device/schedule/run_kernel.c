@@ -1,28 +1,22 @@
-// Runs a queued kernel on the software device, and turns its fault into the card's error.
+// Runs a kernel on the software device, and turns its fault into the card's error.
 #include "device/schedule/run_kernel.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/debug.h"
 #include "base/text.h"
-#include "base/vec.h"
-#include "cuda/entry/process.h"
-#include "cuda/entry/signals.h"
-#include "device/objects/allocation.h"
+#include "base/units.h"
+#include "device/notice.h"
 #include "device/objects/function.h"
+#include "device/platform.h"
 #include "device/watch/counting.h"
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
-#include "record/spool.h"
 #include "soft/check.h"
 
-void kernel_record(const KernelWork *work, const Origin *origin) {
-    const Function *function = work->function;
-    spool_put(&(Kernel){
-        WORK_RECORD(origin), SHAPE_RECORD(work), .name = spool_text(function->name),
-        .registers = function->registers_are_real ? function->needs.registers : UNKNOWN,
-        .static_shared = function->needs.static_shared,
-        .dynamic_shared = (int32_t)work->shared_bytes, .local_bytes = function->local_bytes});
-}
+static unsigned kernels_running;
+static pthread_cond_t kernels_ended = PTHREAD_COND_INITIALIZER;
 
 // A GPU would hang at a deadlock; with a watchdog, it would time out.
 static const struct {
@@ -42,9 +36,9 @@ static const struct {
     [SOFT_INTERRUPTED] = {cudaErrorLaunchFailure, "interrupted"},
 };
 
-static void report_unsupported(const Function *function, const SoftFault *fault) {
+static void report_unsupported_kernel(const Function *function, const SoftFault *fault) {
     enum { LONG_NAME = 200 };
-    char *name = text_demangle(function->name);
+    char *name = text_demangle(function->kernel->name);
     // A library's template arguments would bury the cause.
     if (strlen(name) > LONG_NAME) name[strcspn(name, "<")] = '\0';
     // The device runtime's launch functions end in system calls, whose names tell the user nothing.
@@ -61,73 +55,90 @@ static void report_unsupported(const Function *function, const SoftFault *fault)
     free(name);
 }
 
-static void report_fault(const KernelWork *work, const SoftFault *fault) {
-    if (!work->context->fault) work->context->fault = faults[fault->status].error;
-    if (fault->status == SOFT_UNSUPPORTED) return report_unsupported(work->function, fault);
+static void report_kernel_fault(const KernelWork *work, const SoftFault *fault) {
+    Context *context = work->function->context;
+    if (!context->fault) context->fault = FAILED(faults[fault->status].error);
+    if (fault->status == SOFT_UNSUPPORTED) return report_unsupported_kernel(work->function, fault);
     const char *text =
         fault->status == SOFT_INTERRUPTED ? "the kernel was still running here" : fault->text;
-    defect_in_kernel(faults[fault->status].defect, work->function->name, fault->place, 1,
+    defect_in_kernel(faults[fault->status].defect, work->function->kernel->name, fault->place, 1,
                      "thread (%u,%u,%u) of block (%u,%u,%u): %s", fault->thread.x, fault->thread.y,
                      fault->thread.z, fault->block.x, fault->block.y, fault->block.z, text);
 }
 
-static void report_defects(const KernelWork *work, Checker *checker) {
+static void report_kernel_defects(const KernelWork *work, Checker *checker) {
     size_t count;
     const SoftDefect *defects = check_defects(checker, &count);
     for (size_t i = 0; i < count; i++)
-        defect_in_kernel(defects[i].kind, work->function->name, defects[i].place, defects[i].count,
-                         "%s", defects[i].text);
+        defect_in_kernel(defects[i].kind, work->function->kernel->name, defects[i].place,
+                         defects[i].count, "%s", defects[i].text);
 }
 
 // The checker calls it while the kernel runs.
-static void name_allocation(const SoftAllocation *allocation, char *text, size_t size) {
-    pthread_mutex_lock(&runtime_lock);
+static void name_allocation_for_checker(const SoftAllocation *allocation, char *text, size_t size) {
+    pthread_mutex_lock(&device_lock);
     allocation_describe(allocation, text, size);
-    pthread_mutex_unlock(&runtime_lock);
+    pthread_mutex_unlock(&device_lock);
 }
 
-static SoftLaunch describe(const KernelWork *work) {
-    const Context *context = work->context;
+static SoftLaunch soft_launch_of(const KernelWork *work) {
+    const Context *context = work->function->context;
     int blocks =
         function_occupancy(work->function, kernel_block_size(work), work->shared_bytes).blocks;
-    return (SoftLaunch){.kernel = work->function->on[context->device].kernel,
+    return (SoftLaunch){.kernel = work->function->code,
                         .grid = {work->grid.x, work->grid.y, work->grid.z},
                         .block = {work->block.x, work->block.y, work->block.z},
                         .cluster = {work->cluster.x, work->cluster.y, work->cluster.z},
                         .dynamic_shared_bytes = work->shared_bytes,
                         .parameters = work->parameters,
                         .device = context->device,
-                        .sm_count = runtime.model->sm_count,
-                        .resident_blocks = runtime.model->sm_count * (blocks ? blocks : 1),
+                        .context = context->id,
+                        .sm_count = platform.model->sm_count,
+                        .resident_blocks = platform.model->sm_count * (blocks ? blocks : 1),
                         .heap_bytes = context->limits[cudaLimitMallocHeapSize],
                         .peers = context->peers | context->pool_peers,
                         .cooperative = work->cooperative};
 }
 
-void kernel_run(const KernelWork *work, const Origin *origin) {
+static bool launch_without_lock(const SoftLaunch *launch, SoftResult *result) {
+    Time start = debug_on(DEBUG_LAUNCH) ? units_now_ns() : 0;
+    pthread_mutex_unlock(&device_lock);
+    bool completed = soft_launch(launch, result);
+    pthread_mutex_lock(&device_lock);
+    debug_log(DEBUG_LAUNCH, "%s<<<(%u,%u,%u), (%u,%u,%u), %u>>>%s%s took %.3f ms: %s",
+              launch->kernel->name, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x,
+              launch->block.y, launch->block.z, launch->dynamic_shared_bytes,
+              launch->counting ? ", counted," : "", launch->observer ? ", checked," : "",
+              (double)(units_now_ns() - start) / 1e6, completed ? "done" : result->fault.text);
+    return completed;
+}
+
+void kernel_run(const KernelWork *work, const WorkOrigin *origin) {
     // A graph may hold a kernel from before a reset.
-    Function *function;
-    cudaError_t error = function_load(work->function, work->context, &function);
-    if (error) {
-        work->context->fault = error;
+    Function *function = work->function;
+    Status refusal = function_load(function->kernel, function->context, &function);
+    if (refusal) {
+        function->context->fault = refusal;
         return;
     }
-    SoftLaunch launch = describe(work);
-    launch.counting = origin->recorded && !runtime.checking && counting_wants(work);
-    Checker *checker = runtime.checking ? check_begin(name_allocation) : NULL;
+    SoftLaunch launch = soft_launch_of(work);
+    launch.counting = origin->recorded && !platform.checking && counting_wants(work);
+    Checker *checker = platform.checking ? check_begin(name_allocation_for_checker) : NULL;
     if (checker) launch.observer = check_observer(checker);
-    managed_note_host_touches();
 
     SoftResult result;
-    signals_before_kernel();
-    pthread_mutex_unlock(&runtime_lock);
-    bool completed = soft_launch(&launch, &result);
-    pthread_mutex_lock(&runtime_lock);
-
-    managed_note_kernel_touches(origin);
-    if (checker) report_defects(work, checker), check_end(checker);
-    if (!completed) report_fault(work, &result.fault);
+    paging_before_kernel();
+    kernels_running++;
+    bool completed = launch_without_lock(&launch, &result);
+    paging_after_kernel(origin);
+    if (checker) report_kernel_defects(work, checker), check_end(checker);
+    if (!completed) report_kernel_fault(work, &result.fault);
     if (completed && launch.counting) counting_add(work, origin, &result);
     soft_result_free(&result);
-    signals_after_kernel();
+    if (!--kernels_running) pthread_cond_broadcast(&kernels_ended);
+    if (platform.after_kernel) platform.after_kernel();
+}
+
+void kernels_await_running(void) {
+    while (kernels_running) pthread_cond_wait(&kernels_ended, &device_lock);
 }

@@ -7,59 +7,59 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
-#include "cuda/entry/process.h"
 #include "device/objects/function.h"
-#include "device/schedule/run_kernel.h"
+#include "device/platform.h"
 #include "record/spool.h"
 
 typedef struct {
     dim3 grid, block;
-} Shape;
+} SampledShape;
 
 typedef struct {
     Text file;
     uint32_t line;
-} LineKey;
+} CountedLine;
 
 typedef struct {
-    LineKey key;
+    CountedLine key;
     uint64_t counts[COUNT_KINDS];
     Access worst[2][2]; // as in SoftLine; no mask once it is written
     uint32_t worst_waste[2][2];
 } LineTotal;
 
-typedef struct Tally {
+typedef struct KernelTally {
     Text kernel;
     uint32_t launches; // in `lines`
     LineTotal *lines;  // a map
     struct {
-        Shape key;
+        SampledShape key;
         int64_t value;
     } * samples;
-} Tally;
+} KernelTally;
 
-static Tally **unwritten;
+static KernelTally **unwritten;
 
-static Tally *tally_of(Function *function) {
-    if (!function->tally) {
-        function->tally = xcalloc(1, sizeof *function->tally);
-        function->tally->kernel = spool_text(function->name);
+static KernelTally *tally_of(const Function *function) {
+    LibraryKernel *kernel = function->kernel;
+    if (!kernel->tally) {
+        kernel->tally = xcalloc(1, sizeof *kernel->tally);
+        kernel->tally->kernel = spool_text(kernel->name);
     }
-    return function->tally;
+    return kernel->tally;
 }
 
-static Text name_of(Count count) {
+static Text count_name_text(Count count) {
     static Text names[COUNT_KINDS];
     if (!names[count]) names[count] = spool_text(count_name(count));
     return names[count];
 }
 
 bool counting_wants(const KernelWork *work) {
-    if (runtime.launches_per_kernel <= 0) return true;
-    Tally *tally = tally_of(work->function);
-    Shape shape = {work->grid, work->block};
+    if (platform.launches_per_kernel <= 0) return true;
+    KernelTally *tally = tally_of(work->function);
+    SampledShape shape = {work->grid, work->block};
     int64_t taken = hmget(tally->samples, shape);
-    if (taken >= runtime.launches_per_kernel) return false;
+    if (taken >= platform.launches_per_kernel) return false;
     hmput(tally->samples, shape, taken + 1);
     return true;
 }
@@ -67,7 +67,7 @@ bool counting_wants(const KernelWork *work) {
 // The blocks that an SM holds on average: its share of the grid comes in waves, and the last may be
 // part empty. Warps that finish before their block does count for less.
 static double achieved_occupancy(const Occupancy *occupancy, const SoftResult *result) {
-    double share = fmax(1, (double)result->counts[COUNT_BLOCKS] / runtime.model->sm_count);
+    double share = fmax(1, (double)result->counts[COUNT_BLOCKS] / platform.model->sm_count);
     double resident = share / ceil(share / occupancy->blocks);
     double evenness = result->warp_slot_instructions ? (double)result->counts[COUNT_INSTRUCTIONS] /
                                                            (double)result->warp_slot_instructions
@@ -81,15 +81,15 @@ static bool happens_on_gpu(const KernelWork *work, Count count) {
     const Function *function = work->function;
     bool is_local = (count >= COUNT_LOCAL_LOAD_REQUESTS && count <= COUNT_LOCAL_STORE_SECTORS) ||
                     count == COUNT_ANGLE_SECTORS || count == COUNT_DEBUG_LOCAL_SECTORS;
-    return !is_local || function->local_bytes ||
-           !function->on[work->context->device].kernel->local_bytes;
+    return !is_local || function->kernel->local_bytes || !function->code->local_bytes;
 }
 
 static void put_counter(uint32_t sample, Text name, double value, Source source) {
     spool_put(&(Counter){.value = value, .sample = sample, .name = name, .source = source});
 }
 
-static void write_sample(const KernelWork *work, const Origin *origin, const SoftResult *result) {
+static void write_sample(const KernelWork *work, const WorkOrigin *origin,
+                         const SoftResult *result) {
     static uint32_t sample;
     spool_put(&(Sample){.id = ++sample,
                         .device = (uint32_t)origin->context->device,
@@ -102,13 +102,15 @@ static void write_sample(const KernelWork *work, const Origin *origin, const Sof
     put_counter(sample, spool_text(COUNTER_KINDS_COUNTED), COUNT_KINDS, SOURCE_COUNTED);
     for (Count count = 0; count < COUNT_KINDS; count++)
         if (result->counts[count] && happens_on_gpu(work, count))
-            put_counter(sample, name_of(count), (double)result->counts[count], SOURCE_COUNTED);
+            put_counter(sample, count_name_text(count), (double)result->counts[count],
+                        SOURCE_COUNTED);
 
-    Occupancy occupancy = function_preferred_occupancy(work->function, work->context,
-                                                       kernel_block_size(work), work->shared_bytes);
+    Occupancy occupancy =
+        function_preferred_occupancy(work->function, kernel_block_size(work), work->shared_bytes);
     if (!occupancy.blocks) return;
     put_counter(sample, spool_text(COUNTER_THEORETICAL_OCCUPANCY), 100 * occupancy.fraction,
-                work->function->registers_are_the_models ? SOURCE_COUNTED : SOURCE_ESTIMATED);
+                work->function->kernel->registers_are_the_models ? SOURCE_COUNTED
+                                                                 : SOURCE_ESTIMATED);
     put_counter(sample, spool_text(COUNTER_ACHIEVED_OCCUPANCY),
                 100 * achieved_occupancy(&occupancy, result), SOURCE_ESTIMATED);
 }
@@ -122,12 +124,12 @@ static void keep_worst_accesses(LineTotal *total, const SoftLine *line) {
         }
 }
 
-void counting_add(const KernelWork *work, const Origin *origin, const SoftResult *result) {
+void counting_add(const KernelWork *work, const WorkOrigin *origin, const SoftResult *result) {
     write_sample(work, origin, result);
-    Tally *tally = tally_of(work->function);
+    KernelTally *tally = tally_of(work->function);
     if (!tally->launches++) arrput(unwritten, tally);
     const char *file = NULL;
-    LineKey key = {0};
+    CountedLine key = {0};
     for (const SoftLine *line = result->lines; line < result->lines + result->line_count; line++) {
         if (line->place.file != file) key.file = spool_text(file = line->place.file);
         key.line = line->place.line;
@@ -139,7 +141,7 @@ void counting_add(const KernelWork *work, const Origin *origin, const SoftResult
     }
 }
 
-static void write_worst_accesses(const Tally *tally, LineTotal *total) {
+static void write_worst_accesses(const KernelTally *tally, LineTotal *total) {
     for (int space = 0; space < 2; space++)
         for (int store = 0; store < 2; store++) {
             Access *access = &total->worst[space][store];
@@ -150,7 +152,7 @@ static void write_worst_accesses(const Tally *tally, LineTotal *total) {
         }
 }
 
-static void write_lines(Tally *tally) {
+static void write_lines(KernelTally *tally) {
     for (LineTotal *total = tally->lines; total < tally->lines + hmlen(tally->lines); total++) {
         for (Count count = 0; count < COUNT_KINDS; count++)
             if (total->counts[count])
@@ -158,7 +160,7 @@ static void write_lines(Tally *tally) {
                                        .kernel = tally->kernel,
                                        .file = total->key.file,
                                        .line = total->key.line,
-                                       .name = name_of(count),
+                                       .name = count_name_text(count),
                                        .launches = tally->launches,
                                        .source = SOURCE_COUNTED});
         memset(total->counts, 0, sizeof total->counts);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "device/objects/work.h"
-#include "soft/soft.h"
 
 // Whether this launch is within the sample of its kernel and shape. Each yes counts toward that.
 bool counting_wants(const KernelWork *work);
+
 // Writes the launch's sample, and adds its lines to the kernel's.
-void counting_add(const KernelWork *work, const Origin *origin, const SoftResult *result);
+void counting_add(const KernelWork *work, const WorkOrigin *origin, const SoftResult *result);
+
 // Writes the lines that have been added since the last time.
 void counting_flush(void);

@@ -1,24 +1,31 @@
-// Bugs of the program, as Defect records: those of kernels, and those that only the runtime sees.
+// Bugs of the program that the device sees, as Defect records.
 #pragma once
 
-#include "cuda/entry/call.h"
+#include "device/objects/context.h"
 #include "soft/soft.h"
+
+enum { DEFECT_TEXT_BYTES = 1024 };
+
+// The program may well crash next, so this writes through at once. Needs no lock.
+void defect_write(Defect defect, const char *kind, const char *text);
 
 void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, int64_t count,
                       const char *format, ...) PRINTF_LIKE(5);
-// Host code on this thread has just faulted. That is reported if the address is a device's, or in
-// memory that the runtime has freed. Needs no lock.
-void defect_host_fault(uint64_t address, bool is_write);
+
 // A copy or a memset, queued by the call `correlation`, has met freed memory at that address.
 void defect_freed_transfer(uint64_t address, uint32_t correlation);
 
-// The current call is failing. That is a defect unless the program looks at its result, or
-// defects_note_seen follows.
-void defects_note_failure(cudaError_t error);
-// The program has asked for this thread's last error.
-void defects_note_seen(cudaError_t error);
+// Whether host code that faults at the address has followed a device's pointer, or used memory that
+// has been freed. If so, the second reports it. Neither needs the lock.
+bool defect_is_host_fault(uint64_t address);
+void defect_host_fault(uint64_t address, bool is_write, uint32_t thread, uint32_t correlation);
 
-// For the end of the process.
-void defects_report_failures(void);
-// For that, with ALL_DEVICES, and for a device's reset.
-void defects_report_leaks(int device);
+typedef struct {
+    char text[32];
+} ThreadName;
+
+// "the main thread", or "thread 1234".
+ThreadName defect_thread_name(uint32_t id);
+
+// For the reset of a context or, with NULL, the end of the process.
+void defects_report_leaks(const Context *context);

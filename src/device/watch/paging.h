@@ -1,30 +1,26 @@
-// Follows where each page of managed memory would be, and records the pages that would migrate.
+// Finds which pages of managed memory the host and the devices touch, and moves them accordingly.
+// No function's cost grows with the number of allocations, but for paging_note_all_host_touches.
 #pragma once
 
 #include "device/objects/work.h"
 
-// For new managed memory, or a __managed__ variable.
-void managed_adopt(SoftAllocation *allocation);
-// Takes any allocation.
-void managed_forget(SoftAllocation *allocation);
+// For new managed memory, or a __managed__ variable. `correlation` is the current call's.
+void paging_follow(SoftAllocation *allocation, uint32_t correlation);
 
-// The devices are idle and the host goes on: from now on, what is touched is touched by the host.
-void managed_watch_host(void);
-// Ends that watch, and moves what the host touched to the host. Due before a device's work.
-void managed_note_host_touches(void);
+// The devices are idle and the host goes on, after the call `correlation`.
+void paging_host_goes_on(uint32_t correlation);
+// The host is queueing a kernel.
+void paging_host_launches(void);
+// For the end of the process.
+void paging_note_all_host_touches(void);
+
+// A copy or a fill is about to use the memory. These two take any allocation, or NULL.
+void paging_before_transfer(const SoftAllocation *allocation);
+// Any kernel may read the memory from now on without saying so, as through a texture.
+void paging_expect_silent_reads(const SoftAllocation *allocation);
+
+void paging_before_kernel(void);
 // Moves what a kernel has just touched to its device.
-void managed_note_kernel_touches(const Origin *origin);
-// A copy or a fill has written the range: pages that had no place yet are on that device.
-void managed_note_written(MemoryRange range);
+void paging_after_kernel(const WorkOrigin *origin);
 
-void managed_prefetch(const MemoryRange *range, const Origin *origin);
-
-// What cudaMemAdvise and cudaMemPrefetchAsync have said of a page.
-typedef struct {
-    uint32_t accessed_by;            // bit 0 for the host, and then one for each device
-    int8_t preferred, last_prefetch; // a device, cudaCpuDeviceId or cudaInvalidDeviceId
-    bool read_mostly;
-} Advice;
-
-// That of each page that the range touches. NULL unless it lies in one managed allocation.
-Advice *managed_advice(MemoryRange range, size_t *page_count);
+void paging_prefetch(const MemoryRange *range, const WorkOrigin *origin);

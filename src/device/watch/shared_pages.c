@@ -21,7 +21,7 @@ static struct {
     uint8_t *value;
 } * stretches;
 
-static void *map(void *address, size_t bytes, int flags) {
+static void *map_anonymous(void *address, size_t bytes, int flags) {
     void *pages =
         mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;
@@ -33,18 +33,19 @@ static size_t mapped_bytes(const SoftAllocation *allocation) {
 
 // The first page of a stretch's piece, by which all of it lives. The rest is not left mapped, as
 // that would push the next allocation into another stretch.
-static uint8_t *piece_for(uintptr_t stretch) {
+static uint8_t *piece_for_stretch(uintptr_t stretch) {
     uint8_t *piece = hmget(stretches, stretch);
-    if (piece || !(piece = map(NULL, STRETCH_BYTES, MAP_SHARED))) return piece;
+    if (piece || !(piece = map_anonymous(NULL, STRETCH_BYTES, MAP_SHARED))) return piece;
     munmap(piece + getpagesize(), STRETCH_BYTES - (size_t)getpagesize());
     hmput(stretches, stretch, piece);
     return piece;
 }
 
-static bool view(uint8_t *start, size_t bytes) {
+static bool view_of_stretch(uint8_t *start, size_t bytes) {
     uintptr_t offset = (uintptr_t)start % STRETCH_BYTES;
-    uint8_t *piece =
-        offset + bytes <= STRETCH_BYTES ? piece_for((uintptr_t)start / STRETCH_BYTES) : NULL;
+    uint8_t *piece = offset + bytes <= STRETCH_BYTES
+                         ? piece_for_stretch((uintptr_t)start / STRETCH_BYTES)
+                         : NULL;
     // With no old size, mremap maps the same pages again.
     uint8_t *whole = piece ? mremap(piece, 0, offset + bytes, MREMAP_MAYMOVE) : MAP_FAILED;
     if (whole == MAP_FAILED) return false;
@@ -60,8 +61,8 @@ bool shared_pages_take(const SoftAllocation *allocation) {
     // A variable is mostly zeros, which need no pages.
     while (kept && !allocation->host[kept - 1]) kept--;
     void *values = kept ? memcpy(xmalloc(kept), allocation->host, kept) : NULL;
-    bool shared =
-        (bytes <= LARGEST_VIEW && view(start, bytes)) || map(start, bytes, MAP_SHARED | MAP_FIXED);
+    bool shared = (bytes <= LARGEST_VIEW && view_of_stretch(start, bytes)) ||
+                  map_anonymous(start, bytes, MAP_SHARED | MAP_FIXED);
     if (kept) memcpy(allocation->host, values, kept);
     free(values);
     return shared;

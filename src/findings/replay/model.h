@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "findings/replay/roles.h"
+#include "gpu/stream_order.h"
 #include "profile/profile.h"
 
 // Replayed times stop here, so that no sum overflows on a damaged profile.
@@ -85,7 +86,7 @@ typedef struct {
 } StreamLane;
 
 typedef struct {
-    Time all, in_default, in_blocking, engines[ENGINES];
+    Time fronts[FRONTS], engines[ENGINES];
 } DeviceClocks;
 
 typedef struct {

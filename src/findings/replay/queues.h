@@ -1,17 +1,17 @@
-// CUDA's ordering rules, as operations on a model's clocks. Building a model applies them to the
-// recorded times, and a replay to its own.
+// The rules of gpu/stream_order.h, and the sharing of engines, as operations on a model's clocks.
+// Building a model applies them to the recorded times, and a replay to its own.
 #pragma once
 
 #include "findings/replay/model.h"
 
-// When all that a new entry of a stream would wait for has ended. The legacy default stream waits
-// for every blocking stream of its device, and they for it.
-static inline Time stream_ready(const Model *model, uint32_t index) {
+static inline Time stream_and_front_end(const Model *model, uint32_t index, Front front) {
     const StreamLane *stream = &model->streams[index];
-    const DeviceClocks *device = &model->devices[stream->device].clocks;
-    if (stream->kind == STREAM_DEFAULT) return later(stream->clock, device->in_blocking);
-    if (stream->kind == STREAM_BLOCKING) return later(stream->clock, device->in_default);
-    return stream->clock;
+    return later(stream->clock, model->devices[stream->device].clocks.fronts[front]);
+}
+
+// When all that a new entry of a stream would wait for has ended.
+static inline Time stream_ready(const Model *model, uint32_t index) {
+    return stream_and_front_end(model, index, front_before_work(model->streams[index].kind));
 }
 
 // The same for a step in a stream, with the event that it waits for.
@@ -37,9 +37,9 @@ static inline void work_done(Model *model, const Step *step, Time start, Time en
     StreamLane *stream = &model->streams[step->stream];
     DeviceClocks *device = &model->devices[stream->device].clocks;
     stream->clock = later(stream->clock, end);
-    device->all = later(device->all, end);
-    if (stream->kind == STREAM_DEFAULT) device->in_default = later(device->in_default, end);
-    if (stream->kind == STREAM_BLOCKING) device->in_blocking = later(device->in_blocking, end);
+    for (Front front = 0; front < FRONTS; front++)
+        if (front_includes(front, stream->kind))
+            device->fronts[front] = later(device->fronts[front], end);
     Time *engine = &device->engines[step->engine];
     *engine = earlier(later(*engine, start) + engine_time(step), later(*engine, end));
 }
@@ -48,8 +48,11 @@ static inline void work_done(Model *model, const Step *step, Time start, Time en
 static inline Time wait_over(const Model *model, const Step *step) {
     switch (step->wait) {
     case WAIT_STEP: return model->ends[step->after];
-    case WAIT_STREAM: return stream_ready(model, step->stream);
-    case WAIT_DEVICE: return step_device(model, step)->clocks.all;
+    case WAIT_STREAM:
+        if (step->role == ROLE_COPY) return stream_ready(model, step->stream);
+        return stream_and_front_end(model, step->stream,
+                                    front_before_host(model->streams[step->stream].kind));
+    case WAIT_DEVICE: return step_device(model, step)->clocks.fronts[FRONT_ALL];
     default: return 0;
     }
 }

@@ -54,7 +54,7 @@ static Time run_length(Model *model) {
     }
     arreach(device, model->devices) {
         Time *clock = &model->processes[device->process].clock;
-        *clock = later(*clock, device->clocks.all);
+        *clock = later(*clock, device->clocks.fronts[FRONT_ALL]);
     }
     return model_length(model);
 }

@@ -27,7 +27,7 @@ typedef struct {
 static Phrase phrase_global(const LaneAccess *probe) {
     uint64_t address = probe->address;
     HeapBlock block;
-    if (heap_find(probe->warp->block->launch->device, address, &block) && block.address)
+    if (heap_find(address, &block) && block.address)
         return phrase_printf("%s of the %s-byte %sblock from malloc in a kernel",
                              phrase_offset((int64_t)(address - block.address)).text,
                              units_count(block.bytes).text, block.freed ? "freed " : "");
@@ -119,7 +119,7 @@ static bool check_global_access(const LaneAccess *probe) {
     if (!access_lies_within(probe, allocation->address, allocation->bytes))
         return report_bad_access(probe, OUT_OF_BOUNDS);
     HeapBlock block;
-    if (allocation->name && heap_find(allocation->device, probe->address, &block)) {
+    if (allocation->name && heap_find(probe->address, &block)) {
         if (!access_lies_within(probe, block.address, block.bytes))
             return report_bad_access(probe, OUT_OF_BOUNDS);
         if (block.freed) return report_bad_access(probe, USE_AFTER_FREE);

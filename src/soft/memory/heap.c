@@ -1,4 +1,4 @@
-// The heap behind malloc and free in kernels: one for each device.
+// The heap behind malloc and free in kernels: one for each context.
 //
 // Its bookkeeping is outside the memory that kernels can write. It gives out the next chunk that
 // fits, so freed bytes stay unused for long, and the checker can tell a late access to them.
@@ -7,11 +7,12 @@
 #include <pthread.h>
 
 #include "base/memory.h"
+#include "base/vec.h"
 #include "soft/check.h"
 #include "soft/services.h"
 
 // A block takes whole granules, and at least GUARD bytes more than it asked for.
-enum { GRANULE = 32, GUARD = 16, MAX_DEVICES = 64 };
+enum { GRANULE = 32, GUARD = 16 };
 
 // What is known at a chunk's first granule.
 typedef struct {
@@ -29,7 +30,12 @@ typedef struct {
 } Heap;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Heap heaps[MAX_DEVICES];
+static Heap *heaps; // a vector, by the context's id
+
+static Heap *heap_of_context(uint32_t context) {
+    while (arrlenu(heaps) <= context) arrput(heaps, (Heap){0});
+    return &heaps[context];
+}
 
 static bool open_heap(Heap *heap, const SoftLaunch *launch) {
     uint64_t granules = launch->heap_bytes / GRANULE;
@@ -50,16 +56,16 @@ static bool open_heap(Heap *heap, const SoftLaunch *launch) {
     return true;
 }
 
-bool heap_is_open(int device) {
+bool heap_is_open(uint32_t context) {
     pthread_mutex_lock(&lock);
-    bool open = heaps[device % MAX_DEVICES].memory;
+    bool open = heap_of_context(context)->memory;
     pthread_mutex_unlock(&lock);
     return open;
 }
 
-void heap_reset(int device) {
-    Heap *heap = &heaps[device % MAX_DEVICES];
+void heap_reset(uint32_t context) {
     pthread_mutex_lock(&lock);
+    Heap *heap = heap_of_context(context);
     if (heap->memory) soft_free(heap->memory);
     free(heap->chunks), free(heap->owners);
     *heap = (Heap){0};
@@ -114,11 +120,12 @@ static bool heap_holds(const Heap *heap, uint64_t address) {
     return heap->memory && address - heap->memory->address < heap->memory->bytes;
 }
 
-bool heap_find(int device, uint64_t address, HeapBlock *block) {
-    const Heap *heap = &heaps[device % MAX_DEVICES];
+bool heap_find(uint64_t address, HeapBlock *block) {
+    bool inside = false;
     pthread_mutex_lock(&lock);
-    bool inside = heap_holds(heap, address);
-    if (inside) chunk_at(heap, address, block);
+    arreach(heap, heaps) {
+        if (heap_holds(heap, address)) inside = true, chunk_at(heap, address, block);
+    }
     pthread_mutex_unlock(&lock);
     return inside;
 }
@@ -136,17 +143,17 @@ static const char *release_heap_block(Heap *heap, uint64_t address) {
 
 void heap_allocate(const SoftLaunch *launch, uint32_t lanes, const uint64_t *sizes,
                    uint64_t *addresses) {
-    Heap *heap = &heaps[launch->device % MAX_DEVICES];
     pthread_mutex_lock(&lock);
+    Heap *heap = heap_of_context(launch->context);
     bool open = heap->memory || open_heap(heap, launch);
     for (unsigned lane = 0; lanes; lane++, lanes >>= 1)
         if (lanes & 1) addresses[lane] = open ? allocate_heap_block(heap, sizes[lane]) : 0;
     pthread_mutex_unlock(&lock);
 }
 
-const char *heap_release(int device, uint64_t address) {
+const char *heap_release(uint32_t context, uint64_t address) {
     pthread_mutex_lock(&lock);
-    const char *problem = release_heap_block(&heaps[device % MAX_DEVICES], address);
+    const char *problem = release_heap_block(heap_of_context(context), address);
     pthread_mutex_unlock(&lock);
     return problem;
 }

@@ -10,7 +10,7 @@ static void run_free(Warp *warp, const Op *op, Mask mask) {
     const uint64_t *addresses = op_lanes(warp, op, 0);
     EACH_LANE(lane, mask) {
         if (!addresses[lane]) continue;
-        const char *problem = heap_release(warp->block->launch->device, addresses[lane]);
+        const char *problem = heap_release(warp->block->launch->context, addresses[lane]);
         if (problem)
             warp_fault(warp, op, lane, SOFT_TRAP, "free of 0x%llx, which %s",
                        (unsigned long long)addresses[lane], problem);

@@ -22,14 +22,20 @@ const Reach *access_reach(Worker *worker, uint64_t address) {
     return &worker->reach;
 }
 
+static void announce_touch(SoftAllocation *allocation) {
+    if (allocation->before_touch && !allocation->touched) allocation->before_touch(allocation);
+}
+
 void access_touch(const Reach *reach, uint64_t address) {
     SoftAllocation *allocation = reach->allocation;
     uint64_t offset = address - allocation->address;
-    if (!allocation->touched_pages || offset >= allocation->bytes) return;
+    if (!allocation->touched_pages) return;
+    announce_touch(allocation);
+    if (offset >= allocation->bytes) return;
     atomic_uchar *page = &allocation->touched_pages[offset / SOFT_PAGE_BYTES];
     if (atomic_load_explicit(page, memory_order_relaxed)) return;
-    atomic_store_explicit(page, 1, memory_order_relaxed);
-    atomic_store_explicit(&allocation->touched, true, memory_order_relaxed);
+    *page = 1;
+    announce_touch(allocation); // again: another launch may have ended, and cleared the flag
 }
 
 static uint64_t space_limit(const Warp *warp, PtxSpace space) {

@@ -1,0 +1,34 @@
+// Gets the records that are still being gathered into the spool.
+#include "cuda/entry/saving.h"
+
+#include "base/units.h"
+#include "device/schedule/task.h"
+#include "device/watch/counting.h"
+#include "hooks/hooks.h"
+#include "record/spool.h"
+
+// A save is a write to a file, so a program that waits all the time gets one only now and then.
+enum { FIRST_SAVES = 256, SAVE_PERIOD_NS = 20 * 1000 * 1000 };
+
+void saving_gather_clock_reads(void) {
+    for (uint32_t correlation; (correlation = hooks.take_timed_call());)
+        spool_put(&(ClockRead){.correlation = correlation});
+}
+
+void saving_gather_records(void) {
+    counting_flush();
+    saving_gather_clock_reads();
+}
+
+void saving_after_wait(void) {
+    static uint64_t saves, tasks_saved;
+    static Time last_save;
+    if (tasks_saved == tasks_worked()) return;
+    Time now = units_now_ns();
+    if (saves >= FIRST_SAVES && now - last_save < SAVE_PERIOD_NS) return;
+    saves++;
+    last_save = now;
+    tasks_saved = tasks_worked();
+    saving_gather_records();
+    spool_flush();
+}

@@ -1,0 +1,61 @@
+// The state of the thread that calls CUDA.
+#include "cuda/entry/thread.h"
+
+#include "base/vec.h"
+#include "device/handle.h"
+#include "record/call_stack.h"
+
+_Thread_local CallingThread this_thread;
+
+// cudaStreamPerThread, of which a thread has one in each context.
+static Queue *own_queue_in(Context *context) {
+    static uint32_t last_number;
+    static struct {
+        uint64_t key;
+        Queue *value;
+    } * queues;
+    if (!this_thread.number) this_thread.number = ++last_number;
+    uint64_t key = pair_key(this_thread.number, context->id);
+    if (hmgeti(queues, key) < 0) hmput(queues, key, queue_new(context, STREAM_BLOCKING, 0));
+    return hmget(queues, key);
+}
+
+Status thread_queue(cudaStream_t stream, Queue **queue) {
+    if (!stream)
+        stream = this_thread.call.flags & CALL_PER_THREAD_STREAM ? cudaStreamPerThread
+                                                                 : cudaStreamLegacy;
+    *queue = stream == cudaStreamLegacy      ? queue_legacy(thread_context())
+             : stream == cudaStreamPerThread ? own_queue_in(thread_context())
+                                             : stream;
+    return *queue == stream ? handle_check(stream, HANDLE_STREAM) : STATUS_OK;
+}
+
+void thread_run_programs_function(const HostWork *host, cudaError_t fault) {
+    this_thread.in_callback = true;
+    if (host->callback)
+        host->callback(host->stream, fault, host->data);
+    else if (!fault)
+        host->function(host->data);
+    this_thread.in_callback = false;
+}
+
+uint32_t thread_new_correlation(void) {
+    static atomic_uint last;
+    return ++last;
+}
+
+void thread_record_site(void) {
+    if (this_thread.call.has_site || !this_thread.call.recorded) return;
+    this_thread.call.has_site = true;
+    call_stack_record(this_thread.caller.correlation);
+}
+
+void thread_sample_site(const void *subject) {
+    static struct {
+        const void *key;
+        uint64_t value;
+    } * calls;
+    uint64_t ordinal = hmget(calls, subject);
+    hmput(calls, subject, ordinal + 1);
+    if (call_stack_wanted(ordinal)) thread_record_site();
+}

@@ -1,0 +1,46 @@
+// The state of the thread that calls CUDA, from which an entry point gets what it hands the device.
+#pragma once
+
+#include "device/schedule/queue.h"
+
+enum {
+    CALL_NEEDS_CONTEXT = 1,     // starts the current device, and fails if that has faulted
+    CALL_PER_THREAD_STREAM = 2, // stream 0 is the thread's own, not the legacy stream
+    CALL_KEEPS_LAST_ERROR = 4,  // its result is not an error of its own
+    CALL_RESULT_IS_DROPPED = 8, // a <<<>>> launch
+};
+
+typedef struct {
+    DeviceCaller caller; // of its current call
+    Context *context;    // NULL until it chooses one
+    cudaError_t last_error;
+    bool in_callback;
+    volatile bool inside; // between process_enter and process_leave
+    uint32_t number;      // unlike its id, never that of an earlier thread; 0 until it is needed
+    struct {
+        const void *return_address;
+        unsigned flags;
+        bool recorded, has_site;
+        Time start;
+        int saved_errno;
+    } call;
+} CallingThread;
+
+extern _Thread_local CallingThread this_thread;
+
+static inline DeviceCaller *thread_caller(void) { return &this_thread.caller; }
+
+// Its current context: at first, the primary one of device 0.
+static inline Context *thread_context(void) { return this_thread.context ?: context_primary(0); }
+
+// The stream that a handle means in the current call.
+Status thread_queue(cudaStream_t stream, Queue **queue);
+
+// For HostWork.invoke: runs the program's function or callback, in which it may not call CUDA.
+void thread_run_programs_function(const HostWork *host, cudaError_t fault);
+
+// A number for a call, or for something else that has a call site. Needs no lock.
+uint32_t thread_new_correlation(void);
+// Records where the current call was made: always, or for a sample of the calls about `subject`.
+void thread_record_site(void);
+void thread_sample_site(const void *subject);

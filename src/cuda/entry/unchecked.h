@@ -1,0 +1,12 @@
+// For `check`: calls that failed, and whose error the program never looked at.
+#pragma once
+
+#include "device/status.h"
+
+// The current call is failing. That is a defect unless the program looks at its result, or
+// unchecked_note_seen follows.
+void unchecked_note_failure(Status status);
+// The program has asked for this thread's last error.
+void unchecked_note_seen(cudaError_t code);
+// For the end of the process.
+void unchecked_report(void);

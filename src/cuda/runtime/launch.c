@@ -1,0 +1,104 @@
+// The launch functions of the API.
+#include "device/objects/launch.h"
+#include "cuda/runtime/registration.h"
+#include "device/calls/streams.h"
+
+static Status launch_in_queue(Queue *queue, const void *stub, LaunchRequest request) {
+    if (queue->context != thread_context())
+        return FAIL(cudaErrorInvalidResourceHandle,
+                    "call cudaSetDevice for the stream's device before the launch.",
+                    "the stream is device %d's, and the current device is %d",
+                    queue->context->device, thread_context()->device);
+    thread_sample_site(stub);
+    TRY(registered_function(stub, queue->context, &request.function));
+    DeviceWork work;
+    Status refusal = launch_describe(&request, &work);
+    if (status_code(refusal) == cudaErrorInvalidConfiguration && !registered_with_cuda12())
+        return status_recoded(refusal, cudaErrorInvalidValue);
+    return refusal ?: stream_submit_launch(thread_caller(), queue, work);
+}
+
+#define LAUNCH_PARAMETERS \
+    (const void *stub, dim3 grid, dim3 block, void **arguments, size_t shared, cudaStream_t stream)
+#define LAUNCH(cooperative)          \
+    IN_STREAM(                       \
+        stream,                      \
+        launch_in_queue(queue, stub, \
+                        (LaunchRequest){NULL, grid, block, shared, arguments, cooperative, {0}}))
+
+STREAM_API(cudaLaunchKernel, LAUNCH_PARAMETERS, LAUNCH(false));
+STREAM_API(cudaLaunchCooperativeKernel, LAUNCH_PARAMETERS, LAUNCH(true));
+ENTRY_POINT(__cudaLaunchKernel, cudaLaunchKernel, CALL_NEEDS_CONTEXT | CALL_RESULT_IS_DROPPED,
+            LAUNCH_PARAMETERS, LAUNCH(false));
+ENTRY_POINT(__cudaLaunchKernel_ptsz, cudaLaunchKernel, PER_THREAD | CALL_RESULT_IS_DROPPED,
+            LAUNCH_PARAMETERS, LAUNCH(false));
+
+// Attributes that only tune scheduling or caches change nothing here.
+static Status launch_with_attributes(const cudaLaunchConfig_t *config, const void *stub,
+                                     void **arguments) {
+    if (!config || (config->numAttrs && !config->attrs))
+        return IS_NULL("the configuration, or its list of attributes,");
+    LaunchRequest request = {
+        NULL, config->gridDim, config->blockDim, config->dynamicSmemBytes, arguments, false, {0}};
+    cudaEvent_t event = NULL;
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        const cudaLaunchAttributeValue *value = &config->attrs[i].val;
+        switch (config->attrs[i].id) {
+        case cudaLaunchAttributeCooperative: request.cooperative = value->cooperative; break;
+        case cudaLaunchAttributeProgrammaticEvent: event = value->programmaticEvent.event; break;
+        case cudaLaunchAttributeLaunchCompletionEvent:
+            event = value->launchCompletionEvent.event;
+            break;
+        case cudaLaunchAttributeClusterDimension:
+            request.cluster = (dim3){value->clusterDim.x, value->clusterDim.y, value->clusterDim.z};
+            break;
+        default: break;
+        }
+    }
+    Queue *queue;
+    TRY(thread_queue(config->stream, &queue) ?: launch_in_queue(queue, stub, request));
+    for (unsigned i = 0; queue->capture && i < config->numAttrs; i++)
+        if ((unsigned)config->attrs[i].id < ATTRIBUTE_IDS)
+            node_hints(queue->tips[0])[config->attrs[i].id] = config->attrs[i].val;
+    if (!event) return STATUS_OK;
+    return handle_check(event, HANDLE_EVENT)
+               ?: stream_record_event(thread_caller(), queue, event, false);
+}
+
+STREAM_API(cudaLaunchKernelExC,
+           (const cudaLaunchConfig_t *config, const void *stub, void **arguments),
+           launch_with_attributes(config, stub, arguments));
+
+// ---- <<<>>> pushes its configuration, and the kernel's stub pops it. An argument of the launch
+// may itself launch a kernel, so they nest ----
+
+typedef struct {
+    dim3 grid, block;
+    size_t shared_bytes;
+    cudaStream_t stream;
+} LaunchConfiguration;
+
+enum { DEEPEST_CONFIGURATION = 32 };
+
+static _Thread_local LaunchConfiguration configurations[DEEPEST_CONFIGURATION];
+
+static _Thread_local unsigned depth;
+
+EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                            cudaStream_t stream) {
+    // An argument that throws leaves its configuration behind, so the oldest are overwritten.
+    configurations[depth++ % DEEPEST_CONFIGURATION] =
+        (LaunchConfiguration){grid, block, shared_bytes, stream};
+    return 0;
+}
+
+EXPORT cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes,
+                                              cudaStream_t *stream) {
+    if (!depth) return this_thread.last_error = cudaErrorMissingConfiguration;
+    const LaunchConfiguration *top = &configurations[--depth % DEEPEST_CONFIGURATION];
+    *grid = top->grid;
+    *block = top->block;
+    *shared_bytes = top->shared_bytes;
+    *stream = top->stream;
+    return cudaSuccess;
+}

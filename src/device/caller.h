@@ -1,0 +1,19 @@
+// The call on whose behalf the device acts. An entry point hands it in, as it does the context and
+// the stream: the device knows nothing else of the thread that calls it.
+#pragma once
+
+#include <stdint.h>
+
+#include "device/status.h"
+
+typedef struct {
+    const char *name; // of the API's function; a constant
+    uint32_t correlation, thread;
+    enum cudaStreamCaptureMode capture_mode; // the thread's
+    // The device sets these.
+    bool waited;     // for work of a device
+    bool wants_site; // a defect may name this call later
+} DeviceCaller;
+
+static inline uint64_t address_of(const void *pointer) { return (uintptr_t)pointer; }
+static inline void *pointer_to(uint64_t address) { return (void *)(uintptr_t)address; }

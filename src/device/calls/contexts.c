@@ -1,0 +1,60 @@
+// Calls about a whole context.
+#include "device/calls/contexts.h"
+
+#include "base/units.h"
+#include "device/graph/capture.h"
+#include "device/platform.h"
+#include "device/watch/defects.h"
+#include "device/watch/paging.h"
+#include "device/watch/work_records.h"
+#include "soft/services.h"
+
+Status context_start(Context *context) {
+    queue_legacy(context);
+    context->active = true;
+    return context->sticky;
+}
+
+Status context_after_wait(DeviceCaller *caller, Context *context) {
+    device_output_flush();
+    caller->waited = true;
+    if (tasks_are_all_done()) paging_host_goes_on(caller->correlation);
+    return context->sticky = context->fault;
+}
+
+Status context_drain(DeviceCaller *caller, Context *context) {
+    queues_wait(context);
+    return context_after_wait(caller, context);
+}
+
+Status context_synchronize(DeviceCaller *caller, Context *context) {
+    TRY(capture_refuse_context_wait(caller, context));
+    record_sync(caller, SYNC_CONTEXT, context, 0, 0);
+    return context_drain(caller, context);
+}
+
+void context_reset(DeviceCaller *caller, Context *context) {
+    context_drain(caller, context);
+    if (platform.checking) defects_report_leaks(context);
+    heap_reset(context->id);
+    modules_unload(context);
+    allocations_free_all(context);
+    context_restore_defaults(context);
+}
+
+Status context_set_limit(DeviceCaller *caller, Context *context, enum cudaLimit limit,
+                         size_t value) {
+    enum { LARGEST_STACK = 512 << 10 };
+    TRY(context_check_limit(limit));
+    if (limit == cudaLimitStackSize && value > LARGEST_STACK)
+        return INVALID(NULL, "the stack is to have %s bytes; the limit is %s",
+                       units_count(value).text, units_count(LARGEST_STACK).text);
+    if (limit == cudaLimitMallocHeapSize) {
+        TRY(context_drain(caller, context));
+        if (heap_is_open(context->id))
+            return INVALID("set the limit before the first such launch.",
+                           "the size of the heap is fixed, since a kernel has called malloc");
+    }
+    context->limits[limit] = value;
+    return STATUS_OK;
+}

@@ -1,0 +1,135 @@
+// Calls that allocate and free memory, and that place managed memory.
+#include "device/calls/memory.h"
+
+#include "device/calls/contexts.h"
+#include "device/calls/streams.h"
+#include "device/graph/capture.h"
+#include "device/platform.h"
+#include "device/watch/paging.h"
+
+Status memory_allocate(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
+                       SoftAllocation **allocation) {
+    *allocation = NULL;
+    TRY(capture_refuse_unsafe_call(caller));
+    if (!bytes) return STATUS_OK;
+    TRY(allocation_new(caller, context, kind, bytes, AT_ONCE, allocation));
+    if (kind == MEMORY_MANAGED) paging_follow(*allocation, caller->correlation);
+    return STATUS_OK;
+}
+
+Status memory_register(DeviceCaller *caller, Context *context, void *host, size_t bytes) {
+    const SoftAllocation *known = soft_find(address_of(host));
+    if (known && !known->registered)
+        return INVALID("register only the host's own memory, as from malloc.",
+                       "the pointer is into %s", allocation_name(known).text);
+    return capture_refuse_unsafe_call(caller) ?: allocation_register(caller, context, host, bytes);
+}
+
+Status memory_free(DeviceCaller *caller, SoftAllocation *allocation) {
+    TRY(capture_refuse_unsafe_call(caller));
+    Context *context = provenance_of(allocation)->context;
+    GraphMemory *in_graph = graph_memory_of(allocation);
+    if (in_graph)
+        graph_memory_free(caller, graph_memory_keep(in_graph), AT_ONCE);
+    else
+        allocation_release(caller, allocation, AT_ONCE);
+    // Kernels of any context may be using it.
+    queues_wait_everywhere();
+    Status status = context_drain(caller, context);
+    if (!in_graph) return allocation_free(allocation), status;
+    graph_memory_reach(in_graph, false);
+    graph_memory_release(in_graph);
+    return status;
+}
+
+// ---- In a stream's order ----
+
+Status memory_allocate_in_order(DeviceCaller *caller, Queue *queue, MemoryPool *pool, size_t bytes,
+                                void **pointer) {
+    *pointer = NULL;
+    if (!bytes) return STATUS_OK;
+    if (queue->capture) {
+        DeviceWork work = {.kind = WORK_GRAPH_ALLOCATE};
+        TRY(graph_memory_new(caller, pool->context, bytes, &work.memory));
+        *pointer = pointer_to(work.memory->range.address);
+        return capture_add(queue, work);
+    }
+    SoftAllocation *allocation;
+    TRY(capture_refuse_use(caller, queue));
+    TRY(pool_allocate(caller, pool, bytes, &allocation));
+    *pointer = pointer_to(allocation->address);
+    return STATUS_OK;
+}
+
+Status memory_free_in_order(DeviceCaller *caller, Queue *queue, void *pointer) {
+    DeviceWork work = {.kind = WORK_GRAPH_FREE};
+    if (queue->capture) return graph_memory_at(pointer, &work.memory) ?: capture_add(queue, work);
+    TRY(capture_refuse_use(caller, queue));
+    SoftAllocation *allocation = allocation_at(pointer);
+    if (allocation && allocation->kind == MEMORY_MANAGED)
+        return FAIL(cudaErrorNotSupported, "free it with cudaFree.",
+                    "the pointer is to managed memory");
+    if (!allocation || allocation->kind != MEMORY_DEVICE) return allocation_refuse_free(pointer);
+    if (graph_memory_of(allocation)) {
+        work.memory = graph_memory_keep(graph_memory_of(allocation));
+        graph_memory_free(caller, work.memory, IN_STREAM_ORDER);
+    } else {
+        work = (DeviceWork){.kind = WORK_FREE, .allocation = allocation};
+        allocation_release(caller, allocation, IN_STREAM_ORDER);
+    }
+    return stream_submit(caller, queue, work, SUBMIT_ASYNC);
+}
+
+// ---- Managed memory ----
+
+static Status check_place(int place) {
+    return place == PLACE_HOST ? STATUS_OK : device_check(place);
+}
+
+Status memory_prefetch(DeviceCaller *caller, Queue *queue, MemoryRange range) {
+    PageAdvice *pages;
+    size_t count;
+    TRY(check_place(range.device));
+    TRY(residency_advice(range, &pages, &count));
+    if (!range.bytes) return INVALID(NULL, "the size is 0");
+    for (size_t i = 0; i < count; i++) pages[i].last_prefetch = (int8_t)range.device;
+    return stream_submit(caller, queue, (DeviceWork){.kind = WORK_PREFETCH, .range = range},
+                         SUBMIT_ASYNC);
+}
+
+static void advise_page(PageAdvice *advice, enum cudaMemoryAdvise what, int place) {
+    switch (what) {
+    case cudaMemAdviseSetReadMostly: advice->read_mostly = true; break;
+    case cudaMemAdviseUnsetReadMostly: advice->read_mostly = false; break;
+    case cudaMemAdviseSetPreferredLocation: advice->preferred = (int8_t)place; break;
+    case cudaMemAdviseUnsetPreferredLocation: advice->preferred = cudaInvalidDeviceId; break;
+    case cudaMemAdviseSetAccessedBy: advice->accessed_by |= 1U << (place + 1); break;
+    case cudaMemAdviseUnsetAccessedBy: advice->accessed_by &= ~(1U << (place + 1)); break;
+    }
+}
+
+Status memory_advise(MemoryRange range, enum cudaMemoryAdvise what) {
+    PageAdvice *pages;
+    size_t count;
+    TRY(residency_advice(range, &pages, &count));
+    if (what < cudaMemAdviseSetReadMostly || what > cudaMemAdviseUnsetAccessedBy)
+        return UNKNOWN_ENUM("a cudaMemoryAdvise", what);
+    if (what == cudaMemAdviseSetPreferredLocation || what >= cudaMemAdviseSetAccessedBy)
+        TRY(check_place(range.device));
+    for (size_t i = 0; i < count; i++) advise_page(&pages[i], what, range.device);
+    return STATUS_OK;
+}
+
+Status memory_common_advice(MemoryRange range, PageAdvice *advice) {
+    PageAdvice *pages;
+    size_t count;
+    TRY(residency_advice(range, &pages, &count));
+    *advice = *pages;
+    for (const PageAdvice *page = pages; page < pages + count; page++) {
+        advice->read_mostly &= page->read_mostly;
+        advice->accessed_by &= page->accessed_by;
+        if (advice->preferred != page->preferred) advice->preferred = PLACE_NOWHERE;
+        if (advice->last_prefetch != page->last_prefetch) advice->last_prefetch = PLACE_NOWHERE;
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,95 @@
+// The occupancy and the attributes of functions.
+#include "device/objects/function.h"
+
+#include <limits.h>
+
+#include "device/platform.h"
+
+static Occupancy occupancy_of(KernelNeeds needs, int block_size, size_t dynamic_shared) {
+    needs.dynamic_shared = dynamic_shared < INT_MAX / 2 ? (int)dynamic_shared : INT_MAX / 2;
+    return occupancy_at(model_architecture(platform.model), needs, block_size);
+}
+
+Occupancy function_occupancy(const Function *function, int block_size, size_t dynamic_shared) {
+    return occupancy_of(function->kernel->needs, block_size, dynamic_shared);
+}
+
+// A carveout comes before the kernel's cache preference, and that before the device's.
+Occupancy function_preferred_occupancy(const Function *function, int block_size,
+                                       size_t dynamic_shared) {
+    static const int carveouts[] = {[cudaFuncCachePreferNone] = cudaSharedmemCarveoutDefault,
+                                    [cudaFuncCachePreferShared] = 100,
+                                    [cudaFuncCachePreferL1] = 0,
+                                    [cudaFuncCachePreferEqual] = 50};
+    enum cudaFuncCache own = function->cache_preference;
+    KernelNeeds needs = function->kernel->needs;
+    needs.carveout_percent = function->carveout;
+    if (needs.carveout_percent < 0)
+        needs.carveout_percent = carveouts[own ? own : function->context->cache_preference];
+    needs.prefers_carveout = needs.carveout_percent >= 0;
+    return occupancy_of(needs, block_size, dynamic_shared);
+}
+
+int function_max_threads(const Function *function) {
+    int threads = function->kernel->needs.max_threads;
+    if (!threads || threads > ARCHITECTURE_THREADS_PER_BLOCK)
+        threads = ARCHITECTURE_THREADS_PER_BLOCK;
+    // An estimate of the registers must not refuse a launch that the card would take.
+    while (function->kernel->registers_are_real && threads > ARCHITECTURE_WARP_SIZE &&
+           !function_occupancy(function, threads, 0).blocks)
+        threads -= ARCHITECTURE_WARP_SIZE;
+    return threads;
+}
+
+size_t function_shared_room(const Function *function, int blocks, int block_size) {
+    size_t fits = 0, too_much = (size_t)function->max_dynamic_shared + 1;
+    while (fits + 1 < too_much) {
+        size_t middle = (fits + too_much) / 2;
+        if (function_occupancy(function, block_size, middle).blocks >= blocks)
+            fits = middle;
+        else
+            too_much = middle;
+    }
+    return fits;
+}
+
+static Status require_cluster(const Function *function, unsigned *dimension, int blocks) {
+    if (function->code->required_cluster[0])
+        return INVALID(NULL, "the kernel's __cluster_dims__ fix its cluster");
+    if (blocks < 0) return INVALID(NULL, "a cluster cannot have %d blocks", blocks);
+    *dimension = (unsigned)blocks;
+    return STATUS_OK;
+}
+
+Status function_set_attribute(Function *function, enum cudaFuncAttribute attribute, int value) {
+    int room = device_property(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+               function->kernel->needs.static_shared;
+    switch (attribute) {
+    case cudaFuncAttributeMaxDynamicSharedMemorySize:
+        if (value < 0 || value > room)
+            return INVALID("ask cudaDevAttrMaxSharedMemoryPerBlockOptin for the limit.",
+                           "it asks for %d bytes of dynamic shared memory; beside the kernel's %d "
+                           "static bytes, the device allows %d",
+                           value, function->kernel->needs.static_shared, room);
+        function->max_dynamic_shared = value;
+        return STATUS_OK;
+    case cudaFuncAttributePreferredSharedMemoryCarveout:
+        if (value < cudaSharedmemCarveoutDefault || value > 100)
+            return INVALID(NULL, "the carveout is %d; it is a percentage, or -1", value);
+        function->carveout = value;
+        return STATUS_OK;
+    case cudaFuncAttributeNonPortableClusterSizeAllowed:
+        function->large_clusters = value;
+        return STATUS_OK;
+    case cudaFuncAttributeClusterSchedulingPolicyPreference: return STATUS_OK;
+    case cudaFuncAttributeRequiredClusterWidth:
+        return require_cluster(function, &function->cluster.x, value);
+    case cudaFuncAttributeRequiredClusterHeight:
+        return require_cluster(function, &function->cluster.y, value);
+    case cudaFuncAttributeRequiredClusterDepth:
+        return require_cluster(function, &function->cluster.z, value);
+    case cudaFuncAttributeClusterDimMustBeSet:
+        return status_unsupported("setting cudaFuncAttributeClusterDimMustBeSet");
+    default: return UNKNOWN_ENUM("a cudaFuncAttribute", attribute);
+    }
+}

@@ -1,0 +1,40 @@
+// The devices of this process, and what is recorded of them. Whoever starts them fills this in.
+#pragma once
+
+#include <pthread.h>
+
+#include "device/status.h"
+#include "gpu/model.h"
+
+typedef struct {
+    const GpuModel *model;
+    int device_count;
+    int cards[MAX_DEVICES]; // which of WARPSIGHT_SOFT_DEVICES each one is, by CUDA_VISIBLE_DEVICES
+    bool checking;
+    bool has_spool;
+    bool running;   // the devices have started, in this process
+    bool recording; // there is a spool, and the profiler is not stopped
+    bool records_work, records_managed;
+    int64_t launches_per_kernel; // to count; 0 for all
+    void (*after_kernel)(void);  // called once a kernel's records are written; may be NULL
+} Platform;
+
+extern Platform platform;
+
+// Guards all of the device's state. Its functions are called with it held, and give it up only
+// while they wait, or run a kernel, a copy or a function of the program.
+extern pthread_mutex_t device_lock;
+
+// Fails unless there is a device of that number.
+Status device_check(int device);
+
+// An attribute of the model, which is the same for every device.
+int device_property(enum cudaDeviceAttr attribute);
+int device_attribute(int device, enum cudaDeviceAttr attribute);
+
+typedef struct {
+    char name[256], uuid[16];
+} DeviceIdentity;
+
+DeviceIdentity device_identity(int device);
+void device_record(int device);

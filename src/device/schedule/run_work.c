@@ -1,0 +1,101 @@
+// Does a piece of work, whatever its kind.
+#include "device/schedule/run_work.h"
+
+#include <string.h>
+
+#include "device/objects/transfer.h"
+#include "device/platform.h"
+#include "device/schedule/run_kernel.h"
+#include "device/watch/defects.h"
+#include "device/watch/paging.h"
+#include "device/watch/residency.h"
+#include "soft/check.h"
+#include "soft/services.h"
+
+static uint8_t *bytes_to_transfer(const CopyEnd *end, struct cudaExtent extent,
+                                  const WorkOrigin *origin) {
+    if (end->memory == MEMORY_MANAGED || end->memory == MEMORY_MANAGED_STATIC)
+        paging_before_transfer(soft_find(end->address));
+    if (!soft_is_device_address(end->address)) return pointer_to(end->address);
+    uint8_t *bytes = soft_host_pointer(end->address, transfer_span(end, extent));
+    if (!bytes || (platform.checking && soft_find(end->address)->freed))
+        defect_freed_transfer(end->address, origin->correlation);
+    if (!bytes) origin->context->fault = FAILED(cudaErrorIllegalAddress);
+    return bytes;
+}
+
+// The offset of the nth of all rows.
+static size_t row_offset(const CopyEnd *end, struct cudaExtent extent, size_t row) {
+    return (row / extent.height * end->rows + row % extent.height) * end->pitch;
+}
+
+static void run_copy(const CopyWork *copy, const WorkOrigin *origin) {
+    struct cudaExtent extent = copy->extent;
+    uint8_t *to = bytes_to_transfer(&copy->to, extent, origin);
+    const uint8_t *from =
+        copy->staged ? copy->staged : bytes_to_transfer(&copy->from, extent, origin);
+    if (!to || !from) return;
+    pthread_mutex_unlock(&device_lock);
+    for (size_t row = 0; row < extent.height * extent.depth; row++) {
+        size_t to_offset = row_offset(&copy->to, extent, row);
+        size_t from_offset = row_offset(&copy->from, extent, row);
+        memmove(to + to_offset, from + from_offset, extent.width);
+        if (!platform.checking) continue;
+        if (copy->from.memory == MEMORY_DEVICE)
+            check_copied(copy->to.address + to_offset, copy->from.address + from_offset,
+                         extent.width);
+        else
+            check_written(copy->to.address + to_offset, extent.width);
+    }
+    pthread_mutex_lock(&device_lock);
+    residency_note_written(
+        (MemoryRange){copy->to.address, transfer_span(&copy->to, extent), origin->context->device});
+}
+
+static void fill_row(uint8_t *row, const FillWork *fill) {
+    if (fill->element_bytes == 1)
+        memset(row, (int)fill->value, fill->extent.width);
+    else
+        for (size_t x = 0; x < fill->extent.width; x += fill->element_bytes)
+            memcpy(row + x, &fill->value, fill->element_bytes);
+}
+
+static void run_fill(const FillWork *fill, const WorkOrigin *origin) {
+    struct cudaExtent extent = fill->extent;
+    uint8_t *to = bytes_to_transfer(&fill->to, extent, origin);
+    if (!to) return;
+    pthread_mutex_unlock(&device_lock);
+    for (size_t row = 0; row < extent.height * extent.depth; row++) {
+        size_t offset = row_offset(&fill->to, extent, row);
+        fill_row(to + offset, fill);
+        if (platform.checking) check_written(fill->to.address + offset, extent.width);
+    }
+    pthread_mutex_lock(&device_lock);
+    residency_note_written(
+        (MemoryRange){fill->to.address, transfer_span(&fill->to, extent), origin->context->device});
+}
+
+static void run_host_work(const HostWork *host, const Context *context) {
+    cudaError_t fault = status_code(context->fault);
+    device_output_flush();
+    pthread_mutex_unlock(&device_lock);
+    host->invoke(host, fault);
+    pthread_mutex_lock(&device_lock);
+}
+
+void work_run(const DeviceWork *work, const WorkOrigin *origin) {
+    if (origin->context->fault && work->kind != WORK_HOST) return;
+    switch (work->kind) {
+    case WORK_KERNEL: kernel_run(&work->kernel, origin); break;
+    case WORK_COPY: run_copy(&work->copy, origin); break;
+    case WORK_FILL: run_fill(&work->fill, origin); break;
+    case WORK_HOST: run_host_work(&work->host, origin->context); break;
+    case WORK_PREFETCH: paging_prefetch(&work->range, origin); break;
+    case WORK_FREE: allocation_free(work->allocation); break;
+    case WORK_GRAPH_ALLOCATE:
+    case WORK_GRAPH_FREE:
+        graph_memory_reach(work->memory, work->kind == WORK_GRAPH_ALLOCATE);
+        break;
+    default: break;
+    }
+}

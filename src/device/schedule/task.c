@@ -1,0 +1,111 @@
+// Tasks, and the order between them.
+#include "device/schedule/task.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "base/vec.h"
+#include "device/platform.h"
+
+static uint64_t unfinished, worked;
+// Signalled only for a task that is awaited, and for the last of all.
+static pthread_cond_t awaited_is_done = PTHREAD_COND_INITIALIZER;
+
+Task *task_new(DeviceWork work, WorkOrigin origin, Context *home) {
+    static uint64_t last_serial;
+    Task *task = xmalloc(sizeof *task);
+    // Not having been started counts as unmet, and not being done as a reference.
+    *task = (Task){.work = work,
+                   .origin = origin,
+                   .home = home,
+                   .serial = ++last_serial,
+                   .unmet = 1,
+                   .references = 2};
+    unfinished++;
+    return task;
+}
+
+void task_follow(Task *task, Task *earlier) {
+    if (task_is_done(earlier)) return;
+    arrput(earlier->followers, task);
+    task->unmet++;
+}
+
+bool task_start(Task *task) { return !--task->unmet; }
+
+// A chain of empty tasks may be as long as a stream, so this is a loop and not a recursion.
+Task *task_finish(Task *task) {
+    Task *ready = NULL, **ready_end = &ready;
+    Time now = units_now_ns();
+    bool awaited = false;
+    worked += task->work.kind != WORK_NOTHING;
+    work_free(&task->work);
+    for (task->next = NULL; task;) {
+        Task *empty = task->next;
+        arreach(entry, task->followers) {
+            Task *follower = *entry;
+            if (--follower->unmet) continue;
+            if (follower->work.kind == WORK_NOTHING)
+                follower->next = empty, empty = follower;
+            else
+                *ready_end = follower, ready_end = &follower->next;
+        }
+        arrfree(task->followers);
+        task->done = true;
+        task->finished = now;
+        awaited |= task->awaited;
+        unfinished--;
+        task_release(task);
+        task = empty;
+    }
+    if (awaited || !unfinished) pthread_cond_broadcast(&awaited_is_done);
+    return ready;
+}
+
+Task *task_keep(Task *task) {
+    if (task) task->references++;
+    return task;
+}
+
+void task_release(Task *task) {
+    if (task && !--task->references) free(task);
+}
+
+bool task_is_done(const Task *task) { return !task || task->done; }
+
+void task_wait(Task *task) {
+    if (task_is_done(task)) return;
+    task_keep(task)->awaited = true;
+    while (!task->done) pthread_cond_wait(&awaited_is_done, &device_lock);
+    task_release(task);
+}
+
+void task_assign(Task **place, Task *task) {
+    task_keep(task);
+    task_release(*place);
+    *place = task;
+}
+
+void task_front_add(TaskFront *front, Task *task) {
+    if (!front->sealed && !task_is_done(front->gate)) return task_follow(front->gate, task);
+    Task *gate = task_new((DeviceWork){.kind = WORK_NOTHING}, (WorkOrigin){0}, NULL);
+    task_follow(gate, front->gate);
+    task_follow(gate, task);
+    task_start(gate);
+    task_release(front->gate);
+    *front = (TaskFront){.gate = gate};
+}
+
+Task *task_front_end(TaskFront *front) {
+    front->sealed = true;
+    return front->gate;
+}
+
+bool tasks_are_all_done(void) { return !unfinished; }
+
+bool tasks_wait_until(const struct timespec *deadline) {
+    while (unfinished && !pthread_cond_timedwait(&awaited_is_done, &device_lock, deadline))
+        continue;
+    return !unfinished;
+}
+
+uint64_t tasks_worked(void) { return worked; }

@@ -1,0 +1,58 @@
+// Tasks: pieces of work, and the order between them. A task is ready once it has been started and
+// all that it follows are done. They are counted by reference, since streams and events name them.
+#pragma once
+
+#include <time.h>
+
+#include "device/objects/work.h"
+
+typedef struct Task {
+    DeviceWork work;
+    WorkOrigin origin;
+    Context *home; // its stream's, where a graph's node may run in another
+    uint64_t serial;
+    bool done;
+    Time finished;
+    struct Task *next; // for whoever holds it in a list while it is ready
+    // The rest is task.c's.
+    struct Task **followers; // a vector
+    size_t unmet;
+    unsigned references;
+    bool awaited;
+} Task;
+
+// The caller gets a reference. Call task_follow for each task before it, and then task_start.
+Task *task_new(DeviceWork work, WorkOrigin origin, Context *home);
+// `earlier` may be NULL, or done.
+void task_follow(Task *task, Task *earlier);
+// Whether it is ready. If not, task_finish of another will say when it is.
+bool task_start(Task *task);
+// Frees its work, and returns the tasks that are now ready, linked by `next`. Any of those that has
+// nothing to do is finished too, and not in the list.
+Task *task_finish(Task *task);
+
+// These take NULL, which is a task that is done.
+Task *task_keep(Task *task);
+void task_release(Task *task);
+bool task_is_done(const Task *task);
+void task_wait(Task *task);
+// Puts a new reference to `task` in `place`, and releases what was there.
+void task_assign(Task **place, Task *task);
+
+// A set of tasks that only grows, for which others wait as it is at the time. Each operation takes
+// constant time, however large the set. It starts zeroed.
+typedef struct {
+    Task *gate;  // follows all of the set
+    bool sealed; // something waits for the gate, so later tasks get a new one
+} TaskFront;
+
+// For a task that is not done.
+void task_front_add(TaskFront *front, Task *task);
+// A task that is done when all that is now in the set is, or NULL. It is the front's reference.
+Task *task_front_end(TaskFront *front);
+
+bool tasks_are_all_done(void);
+// Waits until they are, or until a time of CLOCK_REALTIME. Returns whether they are.
+bool tasks_wait_until(const struct timespec *deadline);
+// How many that had work to do are done.
+uint64_t tasks_worked(void);

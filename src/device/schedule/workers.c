@@ -1,0 +1,157 @@
+// The fixed pool of threads that runs the ready tasks of all streams, oldest first.
+//
+// A few tasks run at a time, since a kernel brings its own threads. But programs count on a GPU's
+// concurrency: a kernel may spin until one in another stream runs, and a host function may block.
+// So whenever ready tasks have seen none start for a while, one more may run, up to each engine's
+// limit. Threads are started as that needs them, and stay.
+#include "device/schedule/workers.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "base/debug.h"
+#include "device/platform.h"
+#include "device/schedule/run_work.h"
+
+enum { USUALLY_RUNNING = 4, PATIENCE_NS = 2000000 };
+
+typedef struct {
+    unsigned limit, running;
+    Task *first, *last; // ready
+} WorkEngine;
+
+// No GPU runs more than 128 kernels at once. Work of one kind cannot hold up that of another.
+enum { KERNEL_ENGINE, HOST_ENGINE, COPY_ENGINE, WORK_ENGINES };
+static WorkEngine engines[WORK_ENGINES] = {
+    [KERNEL_ENGINE] = {.limit = 128}, [HOST_ENGINE] = {.limit = 32}, [COPY_ENGINE] = {.limit = 4}};
+
+static struct {
+    unsigned threads, running, allowed;
+    unsigned sleeping;
+    bool summoned; // a thread is on its way to look for a task
+    bool patient;  // a thread is waiting to see whether any task starts
+    uint64_t started;
+    pthread_cond_t wake;
+} pool = {.allowed = USUALLY_RUNNING, .wake = PTHREAD_COND_INITIALIZER};
+
+static WorkEngine *engine_of(const Task *task) {
+    WorkKind kind = task->work.kind;
+    return &engines[kind == WORK_KERNEL ? KERNEL_ENGINE
+                    : kind == WORK_HOST ? HOST_ENGINE
+                                        : COPY_ENGINE];
+}
+
+static void list_as_ready(Task *task) {
+    WorkEngine *engine = engine_of(task);
+    task->next = NULL;
+    *(engine->first ? &engine->last->next : &engine->first) = task;
+    engine->last = task;
+}
+
+// The one with room whose first ready task is the oldest, or NULL.
+static WorkEngine *next_engine(void) {
+    WorkEngine *next = NULL;
+    for (WorkEngine *engine = engines; engine < engines + WORK_ENGINES; engine++)
+        if (engine->first && engine->running < engine->limit &&
+            (!next || engine->first->serial < next->first->serial))
+            next = engine;
+    return next;
+}
+
+static void run_task(Task *task) {
+    if (task->work.kind != WORK_NOTHING)
+        debug_log(DEBUG_SCHEDULE, "task %" PRIu64 " starts", task->serial);
+    work_run(&task->work, &task->origin);
+    if (!task->home->fault) task->home->fault = task->origin.context->fault;
+    if (task->work.kind != WORK_NOTHING)
+        debug_log(DEBUG_SCHEDULE, "task %" PRIu64 " is done", task->serial);
+    for (Task *ready = task_finish(task), *next; ready; ready = next) {
+        next = ready->next;
+        list_as_ready(ready);
+    }
+}
+
+static void summon_worker(void);
+
+static void run_first_task(WorkEngine *engine) {
+    Task *task = engine->first;
+    engine->first = task->next;
+    engine->running++, pool.running++, pool.started++;
+    if (pool.threads) summon_worker();
+    run_task(task);
+    engine->running--, pool.running--;
+}
+
+static void allow_more_unless_one_starts(void) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_nsec += PATIENCE_NS;
+    deadline.tv_sec += deadline.tv_nsec / 1000000000, deadline.tv_nsec %= 1000000000;
+    uint64_t started = pool.started;
+    pool.patient = true;
+    bool waited_in_full =
+        pthread_cond_clockwait(&pool.wake, &device_lock, CLOCK_MONOTONIC, &deadline) != 0;
+    pool.patient = false;
+    if (waited_in_full && pool.started == started && next_engine()) pool.allowed = pool.running + 1;
+}
+
+static void *serve_streams(void *unused) {
+    pthread_mutex_lock(&device_lock);
+    pool.summoned = false;
+    for (;;) {
+        WorkEngine *engine = next_engine();
+        if (engine && pool.running < pool.allowed) {
+            run_first_task(engine);
+            continue;
+        }
+        if (!pool.running) pool.allowed = USUALLY_RUNNING;
+        pool.sleeping++;
+        if (engine && !pool.patient)
+            allow_more_unless_one_starts();
+        else
+            pthread_cond_wait(&pool.wake, &device_lock);
+        pool.sleeping--;
+        pool.summoned = false;
+    }
+    return unused;
+}
+
+// The thread takes none of the program's signals, only those of its own faults.
+static bool start_worker(void) {
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    pthread_t thread;
+    bool started = pthread_create(&thread, NULL, serve_streams, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!started) return false;
+    pthread_detach(thread);
+    pool.threads++;
+    debug_log(DEBUG_SCHEDULE, "started worker %u", pool.threads);
+    return true;
+}
+
+// One at a time: each worker that finds a task summons the next. A thread is started only when all
+// others run a task and an engine still has room, so there are no more than the engines' limits.
+static void summon_worker(void) {
+    if (pool.summoned || !next_engine() || (pool.patient && pool.running >= pool.allowed)) return;
+    if (pool.sleeping) pthread_cond_signal(&pool.wake);
+    pool.summoned = pool.sleeping || start_worker();
+}
+
+// If the system gives no thread at all, this one does the work.
+static void see_to_ready_tasks(void) {
+    summon_worker();
+    while (!pool.threads && next_engine()) run_first_task(next_engine());
+}
+
+void workers_take(Task *task) {
+    list_as_ready(task);
+    see_to_ready_tasks();
+}
+
+void workers_run_here(Task *task) {
+    run_task(task);
+    see_to_ready_tasks();
+}

@@ -1,0 +1,9 @@
+// The fixed pool of threads that runs the ready tasks of all streams.
+#pragma once
+
+#include "device/schedule/task.h"
+
+// Both take a task that is ready.
+void workers_take(Task *task);
+// On this thread, which gives up the lock meanwhile.
+void workers_run_here(Task *task);

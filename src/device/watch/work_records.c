@@ -1,0 +1,76 @@
+// The records of kernels, copies and waits.
+#include "device/watch/work_records.h"
+
+#include "device/objects/transfer.h"
+#include "device/platform.h"
+#include "record/spool.h"
+
+static void record_kernel(const KernelWork *work, const WorkOrigin *origin) {
+    const LibraryKernel *kernel = work->function->kernel;
+    spool_put(&(Kernel){WORK_RECORD(origin), SHAPE_RECORD(work), .name = spool_text(kernel->name),
+                        .registers = kernel->registers_are_real ? kernel->needs.registers : UNKNOWN,
+                        .static_shared = kernel->needs.static_shared,
+                        .dynamic_shared = (int32_t)work->shared_bytes,
+                        .local_bytes = kernel->local_bytes});
+}
+
+static int64_t extent_bytes(struct cudaExtent extent) {
+    return (int64_t)(extent.width * extent.height * extent.depth);
+}
+
+static CopyKind copy_kind_of(const CopyWork *copy) {
+    enum { HOST, DEVICE, ARRAY };
+    static const CopyKind kinds[3][3] = {[HOST] = {COPY_HTOH, COPY_HTOD, COPY_HTOA},
+                                         [DEVICE] = {COPY_DTOH, COPY_DTOD, COPY_DTOA},
+                                         [ARRAY] = {COPY_ATOH, COPY_ATOD, COPY_ATOA}};
+    MemoryKind from = copy->from.memory, to = copy->to.memory;
+    if (from == MEMORY_DEVICE && to == MEMORY_DEVICE && copy->from.device != copy->to.device)
+        return COPY_PTOP;
+    return kinds[transfer_is_host(from) ? HOST : DEVICE + (from == MEMORY_ARRAY)]
+                [transfer_is_host(to) ? HOST : DEVICE + (to == MEMORY_ARRAY)];
+}
+
+static void record_copy(const CopyWork *copy, const WorkOrigin *origin) {
+    Copy record = {WORK_RECORD(origin),          .bytes = extent_bytes(copy->extent),
+                   .kind = copy_kind_of(copy),   .from_memory = copy->from.memory,
+                   .to_memory = copy->to.memory, .async = origin->async};
+    if (record.kind == COPY_PTOP && !devices_are_peers(copy->from.device, copy->to.device)) {
+        // The driver goes through the host.
+        Copy down = record;
+        down.kind = COPY_DTOH, down.to_memory = MEMORY_PINNED, down.device = copy->from.device;
+        spool_put(&down);
+        record.kind = COPY_HTOD, record.from_memory = MEMORY_PINNED,
+        record.device = copy->to.device;
+    } else if (record.kind == COPY_PTOP) {
+        record.from_device = (uint8_t)copy->from.device;
+        record.to_device = (uint8_t)copy->to.device;
+    }
+    spool_put(&record);
+    const CopyEnd *host = transfer_is_host(copy->from.memory) ? &copy->from : &copy->to;
+    if (host->memory == MEMORY_PAGEABLE && record.kind != COPY_HTOH)
+        spool_put(&(HostBuffer){.address = host->address,
+                                .bytes = (int64_t)transfer_span(host, copy->extent),
+                                .correlation = origin->correlation});
+}
+
+static void record_fill(const FillWork *fill, const WorkOrigin *origin) {
+    spool_put(&(Copy){WORK_RECORD(origin), .bytes = extent_bytes(fill->extent), .kind = COPY_MEMSET,
+                      .to_memory = fill->to.memory, .async = origin->async});
+}
+
+void record_work(const DeviceWork *work, const WorkOrigin *origin) {
+    if (!platform.recording || !platform.records_work) return;
+    if (work->kind == WORK_KERNEL) record_kernel(&work->kernel, origin);
+    if (work->kind == WORK_COPY) record_copy(&work->copy, origin);
+    if (work->kind == WORK_FILL) record_fill(&work->fill, origin);
+}
+
+void record_sync(const DeviceCaller *caller, SyncKind kind, const Context *context, uint32_t stream,
+                 uint32_t event) {
+    if (platform.recording && platform.records_work)
+        spool_put(&(Sync){.correlation = caller->correlation,
+                          .kind = kind,
+                          .context = context->id,
+                          .stream = stream,
+                          .event = event});
+}
