@@ -37,10 +37,6 @@ static const Architecture architectures[] = {
 };
 // clang-format on
 
-const Architecture *architecture_at(unsigned index) {
-    return index < COUNT_OF(architectures) ? &architectures[index] : NULL;
-}
-
 const Architecture *architecture_find(int major, int minor) {
     for (size_t i = 0; i < COUNT_OF(architectures); i++)
         if (architectures[i].major == major && architectures[i].minor == minor)

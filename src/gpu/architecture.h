@@ -20,5 +20,3 @@ typedef struct {
 
 // NULL for one that the table lacks.
 const Architecture *architecture_find(int major, int minor);
-// Each in turn, oldest first, and then NULL.
-const Architecture *architecture_at(unsigned index);

@@ -56,15 +56,15 @@ EXPORT void _Exit(int status) { _exit(status); }
     }                                                      \
     _Static_assert(1, "takes a semicolon")
 
-typedef char *const Words[];
+typedef char *const ExecWords[];
 
-EXEC(execv, (const char *path, Words words), (path, words));
-EXEC(execvp, (const char *name, Words words), (name, words));
-EXEC(execve, (const char *path, Words words, Words variables), (path, words, variables));
-EXEC(execvpe, (const char *name, Words words, Words variables), (name, words, variables));
-EXEC(fexecve, (int file, Words words, Words variables), (file, words, variables));
+EXEC(execv, (const char *path, ExecWords words), (path, words));
+EXEC(execvp, (const char *name, ExecWords words), (name, words));
+EXEC(execve, (const char *path, ExecWords words, ExecWords variables), (path, words, variables));
+EXEC(execvpe, (const char *name, ExecWords words, ExecWords variables), (name, words, variables));
+EXEC(fexecve, (int file, ExecWords words, ExecWords variables), (file, words, variables));
 #if __GLIBC_PREREQ(2, 34)
-EXEC(execveat, (int folder, const char *path, Words words, Words variables, int flags),
+EXEC(execveat, (int folder, const char *path, ExecWords words, ExecWords variables, int flags),
      (folder, path, words, variables, flags));
 #endif
 

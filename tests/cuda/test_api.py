@@ -53,6 +53,16 @@ class Errors(Case):
         self.assertEqual(run(built("errors")).stdout, recorded_errors())
 
 
+class Ordering(Case):
+    def test_streams_wait_for_each_other_as_on_the_gpu(self):
+        self.assertEqual(profile(built("ordering")).stdout, (RECORDED / "ordering.txt").read_text())
+
+    @needs_gpu
+    def test_the_record_is_what_a_gpu_prints(self):
+        program = nvcc(PROGRAMS / "ordering.cu", "-arch=sm_75")
+        self.assertEqual(run(program).stdout, (RECORDED / "ordering.txt").read_text())
+
+
 class Features(Case):
     @staticmethod
     def program():

@@ -58,6 +58,15 @@ class Records(Case):
         moved = self.query("select kind, count(*), sum(amount) from managed group by kind")
         self.assertEqual(moved, [(1, 2, 8192), (2, 2, 8192)])
 
+    def test_the_hosts_touches_are_counted_however_long_ago_the_device_used_the_memory(self):
+        for count in (6, 300):
+            with self.subTest(count):
+                done = profile("-f", "-o", self.tmp / "db", built("paging"), count)
+                self.assertEqual(done.stdout, f"{count}\n")
+                read = count // 3
+                moved = self.query("select kind, count(*), max(amount) from managed group by kind")
+                self.assertEqual(moved, [(1, count + read, 4096), (2, 2 * read, 4096)])
+
     @unittest.skipIf(SANITIZED, "every reading then comes through the sanitizer, the runtime's own too")
     def test_the_programs_readings_of_a_clock_and_no_others(self):
         profile("-o", self.tmp / "db", built("records"), "timers")

@@ -155,7 +155,8 @@ void sim_sync_device(Sim *sim) {
 }
 
 void sim_sync_stream(Sim *sim, uint32_t stream) {
-    wait_until(sim, "cudaStreamSynchronize", stream_free_at(sim, stream), about(sim, WAKE_NS));
+    Time idle = stream ? sim->devices[sim->device].streams[stream] : stream_free_at(sim, 0);
+    wait_until(sim, "cudaStreamSynchronize", idle, about(sim, WAKE_NS));
     put_sync(sim, SYNC_STREAM, stream, 0);
 }
 

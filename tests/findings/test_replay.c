@@ -50,6 +50,22 @@ static void the_default_stream_joins_the_others(void **state) {
     assert_about(gain_without_slow(&sim), 3 * MS);
 }
 
+// As on the card: see tests/cuda/recorded/ordering.txt.
+static void waiting_for_a_stream_is_not_waiting_for_the_default_streams_later_work(void **state) {
+    (void)state;
+    Sim sim = sim_begin(BACKEND_GPU);
+    sim_launch(&sim, "first", 1, MS);
+    sim_launch(&sim, "later", 0, 5 * MS);
+    sim_sync_stream(&sim, 1);
+    sim_finish(&sim);
+    Model *model = model_new(sim.profile);
+    int waits = 0;
+    model_each(model, step) waits += step->role == ROLE_SYNC_STREAM && step->wait == WAIT_STREAM;
+    assert_int_equal(waits, 1);
+    model_free(model);
+    sim_free(&sim);
+}
+
 static void streams_share_a_copy_engine(void **state) {
     (void)state;
     Sim sim = sim_begin(BACKEND_GPU);
@@ -243,6 +259,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_hidden_behind_other_work_gains_nothing),
         cmocka_unit_test(the_default_stream_joins_the_others),
+        cmocka_unit_test(waiting_for_a_stream_is_not_waiting_for_the_default_streams_later_work),
         cmocka_unit_test(streams_share_a_copy_engine),
         cmocka_unit_test(waits_for_events_hold_recorded_or_not),
         cmocka_unit_test(a_thread_that_waits_for_another_follows_it),
