@@ -1,6 +1,7 @@
 // malloc and free in kernels.
-#include "soft/memory/heap.h"
 #include "soft/decode/family.h"
+
+#include "soft/memory/heap.h"
 
 static void run_malloc(Warp *warp, const Op *op, Mask mask) {
     heap_allocate(warp->block->launch, mask, op_lanes(warp, op, 1), op_lanes(warp, op, 0));
