@@ -119,7 +119,6 @@ ElfSymbol elf_symbol(const ElfSymbols *symbols, size_t index) {
                        .address = entry.st_value,
                        .size = entry.st_size,
                        .type = ELF64_ST_TYPE(entry.st_info),
-                       .binding = ELF64_ST_BIND(entry.st_info),
                        .other = entry.st_other,
                        .defined = entry.st_shndx != SHN_UNDEF};
 }

@@ -12,7 +12,7 @@
 enum { EXPANSION_ALLOWANCE = 256 << 20, MAX_EXPANSION = 256 };
 enum { MAX_FALSE_STARTS = 64 };
 // A member of an archive: offsets in its header.
-enum { MEMBER_NAME_LENGTH = 16, MEMBER_SIZE = 48, MEMBER_END = 58, MEMBER_HEADER = 60 };
+enum { MEMBER_SIZE = 48, MEMBER_END = 58, MEMBER_HEADER = 60 };
 
 static const char ARCHIVE_MAGIC[] = "!<arch>\n";
 

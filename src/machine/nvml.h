@@ -15,7 +15,6 @@ typedef unsigned nvmlReturn_t, nvmlClockType_t, nvmlEnableState_t, nvmlComputeMo
 
 enum {
     NVML_SUCCESS = 0,
-    NVML_ERROR_INVALID_ARGUMENT = 2,
     NVML_ERROR_NOT_SUPPORTED = 3,
     NVML_ERROR_INSUFFICIENT_SIZE = 7,
     NVML_ERROR_FUNCTION_NOT_FOUND = 13,

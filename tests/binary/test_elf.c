@@ -26,7 +26,7 @@ static ElfSymbol find_symbol(const Elf *elf, uint32_t table, const char *name) {
 static void symbols_are_where_the_loader_put_them(void **state) {
     ElfSymbol local = find_symbol(*state, SHT_SYMTAB, "open_self");
     ElfSymbol global = find_symbol(*state, SHT_SYMTAB, "elf_open");
-    assert_true(local.defined && local.type == STT_FUNC && local.binding == STB_LOCAL);
+    assert_true(local.defined && local.type == STT_FUNC);
     assert_int_equal(global.address - local.address, (uintptr_t)elf_open - (uintptr_t)open_self);
     ElfSymbol imported = find_symbol(*state, SHT_DYNSYM, "_cmocka_run_group_tests");
     assert_true(*imported.name && !imported.defined);

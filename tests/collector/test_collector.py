@@ -109,6 +109,18 @@ class Collector(MachineCase):
         self.assertIn("Run 2 of the application does not match the first", done.stderr)
 
     @needs_chips
+    def test_deep_runs_the_program_again_with_its_output_hidden(self):
+        done = run(WARPSIGHT, "--deep", PROGRAM, *SCAN, env=self.env)
+        self.assertEqual(done.stdout, "done\n")
+        self.assertEqual(done.stderr.count("running the program again, with its output hidden"), 1)
+
+    @needs_chips
+    def test_the_metrics_of_the_chosen_gpus_are_listed(self):
+        listed = run(NVPROF, "--query-metrics", env=self.env).stdout
+        self.assertRegex(listed, r"(?s)Device 0 \(NVIDIA H100.* dram_read_throughput:")
+        self.assertNotIn("Device 0", run(NVPROF, "--devices", 1, "--query-metrics", env=self.env).stdout)
+
+    @needs_chips
     def test_nccl_kernels_are_traced_and_not_replayed(self):
         nccl = "_Z22ncclDevKernel_SendRecvv"
         document = report("-m", "achieved_occupancy", PROGRAM, nccl, 32, 2, *SCAN, env=self.env)

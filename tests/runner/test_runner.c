@@ -1,7 +1,7 @@
 // The runner, with a listener that keeps what it hears.
 #include <signal.h>
-#include <string.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "runner/runner.h"
 #include "unit.h"

@@ -6,6 +6,8 @@
 #include "facts.h"
 #include "machine/nvml.h"
 
+enum { NVML_ERROR_INVALID_ARGUMENT = 2 };
+
 #define DECLARE(name, parameters) nvmlReturn_t name parameters;
 NVML_FUNCTIONS(DECLARE)
 

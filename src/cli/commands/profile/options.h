@@ -37,5 +37,5 @@ typedef struct {
 // The starting point for the parser.
 Options options_default(bool nvprof);
 // A Syntax's `conclude`.
-Fault options_conclude(void *options, Error *error);
+Fault options_conclude(void *settings, Error *error);
 void options_free(Options *options);

@@ -1,6 +1,7 @@
 // warpsight --help, from the tables of options and commands.
 #include "cli/commands/profile/usage.h"
 
+#include "base/debug.h"
 #include "base/memory.h"
 #include "base/paragraph.h"
 #include "cli/commands.h"
@@ -8,7 +9,6 @@
 #include "cli/help.h"
 #include "gpu/model.h"
 #include "machine/cupti.h"
-#include "base/debug.h"
 
 enum { TERM_WIDTH = 32 };
 
