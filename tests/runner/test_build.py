@@ -1,9 +1,12 @@
 """`warpsight app.cu`: building, the cache, and what is said when the build fails."""
 
 import os
+import sys
 import unittest
 
-from harness import WARPSIGHT, Case, main, run, toolkit
+from harness import ROOT, WARPSIGHT, Case, main, run, toolkit
+
+sys.path.append(str(ROOT / "tests" / "cuda"))
 from soft import SANITIZED, profile
 
 SOURCE = """#include <cstdio>
