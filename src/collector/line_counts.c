@@ -18,12 +18,12 @@
 #include "record/spool.h"
 
 typedef struct {
-    struct CountedLineKey {
+    struct SassLineKey {
         Text file;
         uint32_t line;
     } key;
     double counts[COUNT_KINDS];
-} CountedLine;
+} SassLineSums;
 
 // Held from the start of each launch to its end, within which its module may be loaded.
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -56,17 +56,17 @@ void line_counts_on_module(const CUpti_ModuleResourceData *module) {
     pthread_mutex_unlock(&lock);
 }
 
-static struct CountedLineKey line_key_of(const LineRow *row) {
-    if (!row) return (struct CountedLineKey){0};
+static struct SassLineKey line_key_of(const LineRow *row) {
+    if (!row) return (struct SassLineKey){0};
     bool whole = !*row->directory || *row->file == '/';
     char *path = xasprintf("%s%s%s", whole ? "" : row->directory, whole ? "" : "/", row->file);
-    struct CountedLineKey key = {spool_text(path), row->line};
+    struct SassLineKey key = {spool_text(path), row->line};
     free(path);
     return key;
 }
 
-static CountedLine *sum_by_line(const CountedInstruction *instructions) {
-    CountedLine *lines = NULL;
+static SassLineSums *sum_by_line(const CountedInstruction *instructions) {
+    SassLineSums *lines = NULL;
     const char *function = "";
     LineRow *rows = NULL;
     Bytes code = {0};
@@ -80,7 +80,7 @@ static CountedLine *sum_by_line(const CountedInstruction *instructions) {
         uint64_t word = 0;
         if (instruction->offset + sizeof word <= code.size)
             memcpy(&word, code.data + instruction->offset, sizeof word);
-        CountedLine first = {.key = line_key_of(line_table_find(rows, instruction->offset))};
+        SassLineSums first = {.key = line_key_of(line_table_find(rows, instruction->offset))};
         if (hmgeti(lines, first.key) < 0) hmputs(lines, first);
         instruction_counts_add(hmgetp(lines, first.key)->counts, instruction->sass, word);
     }
@@ -89,8 +89,8 @@ static CountedLine *sum_by_line(const CountedInstruction *instructions) {
 }
 
 static void put_lines(const CountedInstruction *instructions) {
-    CountedLine *lines = sum_by_line(instructions);
-    for (const CountedLine *line = lines; line < lines + hmlen(lines); line++)
+    SassLineSums *lines = sum_by_line(instructions);
+    for (const SassLineSums *line = lines; line < lines + hmlen(lines); line++)
         for (Count count = 0; count < COUNT_KINDS; count++)
             if (line->counts[count] > 0)
                 spool_put(&(LineCount){.value = line->counts[count],
