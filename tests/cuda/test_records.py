@@ -67,6 +67,11 @@ class Records(Case):
                 moved = self.query("select kind, count(*), max(amount) from managed group by kind")
                 self.assertEqual(moved, [(1, count + read, 4096), (2, 2 * read, 4096)])
 
+    def test_a_touch_names_the_wait_before_it_however_many_allocations_the_kernel_used(self):
+        profile("-o", self.tmp / "db", built("paging"), 300, "together")
+        named = "select text from managed join calls using (correlation) join strings on strings.id = name"
+        self.assertEqual(self.query(f"{named} where managed.kind = 2"), [("cudaStreamSynchronize",)])
+
     @unittest.skipIf(SANITIZED, "every reading then comes through the sanitizer, the runtime's own too")
     def test_the_programs_readings_of_a_clock_and_no_others(self):
         profile("-o", self.tmp / "db", built("records"), "timers")

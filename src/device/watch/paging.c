@@ -6,9 +6,9 @@
 // Linux maps 64 KiB around a read, which is also the least that the driver moves.
 //
 // An allocation is watched in that way until just before a device uses it, and its page table is
-// read then, so every touch is counted. A launch also reads those of the few allocations whose
-// watch began last. That only dates their touches more closely: any other's are put down to the
-// host's latest turn.
+// read then, so every touch is counted. To tell which wait a touch followed, a launch also reads
+// those of the watches begun since the last launch, and of a few before. A touch of memory that has
+// lain unused for longer is put down to the host's latest turn before it is found.
 #include "device/watch/paging.h"
 
 #include <sys/mman.h>
@@ -23,7 +23,12 @@
 enum { RECENT_WATCHES = 32 };
 
 // Allocations are named by address, since any of them may have been freed meanwhile.
-static uint64_t recent[RECENT_WATCHES], watches_begun;
+typedef struct {
+    uint64_t address, number;
+} BegunWatch;
+
+static BegunWatch *recent; // a vector, oldest first
+static uint64_t watches_begun;
 static uint64_t *unwatched, *silently_read; // vectors
 static uint64_t *touched;                   // a vector: by kernels, since one last ended
 
@@ -55,11 +60,9 @@ static void begin_watch(Residency *residency, uint32_t correlation) {
     drop_away_pages(residency);
     residency->watched = true;
     residency->watched_since = correlation;
-    uint64_t address = residency->allocation->address;
+    residency->watch_number = ++watches_begun;
+    arrput(recent, ((BegunWatch){residency->allocation->address, watches_begun}));
     launch_is_due_to_look = true;
-    for (size_t i = 0; i < RECENT_WATCHES; i++)
-        if (recent[i] == address) recent[i] = 0;
-    recent[watches_begun++ % RECENT_WATCHES] = address;
 }
 
 static void move_touched_pages_to_host(Residency *residency, Pagemap *pagemap) {
@@ -132,11 +135,16 @@ void paging_host_launches(void) {
     if (!launch_is_due_to_look) return;
     launch_is_due_to_look = false;
     Pagemap pagemap = {0};
-    for (size_t i = 0; i < RECENT_WATCHES; i++) {
-        uint64_t address = recent[(watches_begun + i) % RECENT_WATCHES];
-        if (address) move_touched_pages_to_host(followed_at(address), &pagemap);
+    size_t kept = 0;
+    arreach(watch, recent) {
+        Residency *residency = followed_at(watch->address);
+        if (!residency || residency->watch_number != watch->number) continue;
+        move_touched_pages_to_host(residency, &pagemap);
+        recent[kept++] = *watch;
     }
     pagemap_close(&pagemap);
+    arrsetlen(recent, kept);
+    if (kept > RECENT_WATCHES) arrdeln(recent, 0, kept - RECENT_WATCHES);
 }
 
 void paging_note_all_host_touches(void) {

@@ -1,5 +1,6 @@
 // Finds which pages of managed memory the host and the devices touch, and moves them accordingly.
-// No function's cost grows with the number of allocations, but for paging_note_all_host_touches.
+// A launch or a wait costs in step with the allocations used since the last, not with all there
+// are.
 #pragma once
 
 #include "device/objects/work.h"

@@ -19,6 +19,8 @@ typedef struct {
     // paging.c's.
     bool followed, watched, is_read_silently;
     uint32_t watched_since; // the call after which the host went on
+    uint64_t watch_number;
+
     size_t page_count, on_host;
     int8_t places[];
 } Residency;

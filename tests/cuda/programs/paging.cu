@@ -24,9 +24,25 @@ static void read_through_texture(int *page) {
     cudaDeviceSynchronize();
 }
 
-int main(int, char **argv) {
+__global__ void add_to_all(int **pages) { ++*pages[threadIdx.x]; }
+
+// One kernel uses them all. The host reads the first after one wait, and nothing after the next.
+static int read_after_first_wait(const std::vector<int *> &pages) {
+    int **table;
+    cudaMalloc(&table, pages.size() * sizeof *table);
+    cudaMemcpy(table, pages.data(), pages.size() * sizeof *table, cudaMemcpyHostToDevice);
+    add_to_all<<<1, pages.size()>>>(table);
+    cudaStreamSynchronize(nullptr);
+    int first = *pages[0];
+    add_one<<<1, 1>>>(pages[1]);
+    cudaDeviceSynchronize();
+    return first - 1;
+}
+
+int main(int argc, char **argv) {
     std::vector<int *> pages(atoi(argv[1]));
     for (int *&page : pages) cudaMallocManaged(&page, 4096), *page = 0;
+    if (argc > 2) return read_after_first_wait(pages);
     int sum = 0;
     for (int round = 0; round < 2; round++) {
         for (int *page : pages) add_one<<<1, 1>>>(page), cudaDeviceSynchronize();
