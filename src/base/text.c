@@ -60,7 +60,8 @@ char *text_clean(const char *text, size_t length) {
     return clean;
 }
 
-size_t text_distance(const char *a, const char *b) {
+// The edits (insert, delete, replace) between two short words, ignoring case.
+static size_t text_distance(const char *a, const char *b) {
     size_t columns = strnlen(b, LONGEST_WORD), row[LONGEST_WORD + 1];
     for (size_t j = 0; j <= columns; j++) row[j] = j;
     for (size_t i = 0; i < LONGEST_WORD && a[i]; i++) {

@@ -14,9 +14,6 @@ static inline bool text_starts_character(char byte) { return ((unsigned char)byt
 // bytes written as \xNN. Cleaning twice changes nothing. The caller frees it.
 char *text_clean(const char *text, size_t length);
 
-// The edits (insert, delete, replace) between two short words, ignoring case.
-size_t text_distance(const char *a, const char *b);
-
 // Finds the nearest of the candidates offered to a misspelt word: `best` is NULL if none is near.
 typedef struct {
     const char *word, *best;

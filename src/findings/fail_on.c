@@ -56,10 +56,6 @@ bool fail_on_has_rules(const FailOn *fail_on, Error *error) {
            error_set(error, "--fail-on names no rule: give ids with commas between, or 'all'");
 }
 
-bool fail_on_names(const FailOn *fail_on, const char *rule) {
-    return fail_on->rules & fail_on_rule_bit(rule);
-}
-
 // True if there are none. Else false, with their ids after `lead`.
 static bool is_empty_else_list(RuleSet rules, const char *lead, Error *error) {
     Arena arena = {0};

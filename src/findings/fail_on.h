@@ -17,7 +17,6 @@ RuleSet fail_on_rule_bit(const char *id);
 bool fail_on_add(FailOn *fail_on, const char *text, Error *error);
 // After the last list: false if they leave no rule.
 bool fail_on_has_rules(const FailOn *fail_on, Error *error);
-bool fail_on_names(const FailOn *fail_on, const char *rule);
 
 // False, with a sentence that names them, if there are findings of the listed rules.
 bool fail_on_passes(const FailOn *fail_on, const Findings *findings, Error *error);

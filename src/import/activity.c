@@ -3,11 +3,19 @@
 
 #include "import/translate.h"
 
-uint32_t activity_graph(Row *row) {
+static uint32_t activity_graph(Row *row) {
     // A node's id has that of its graph in the upper half.
     uint32_t graph = row_number(row, "graphId");
     return graph ? graph : (uint32_t)((uint64_t)row_integer(row, "graphNodeId", 0) >> 32);
 }
+
+// Sets the ids that all work on a device has.
+#define SET_WORK_IDS(record, row)                              \
+    ((record)->device = row_number(row, "deviceId"),           \
+     (record)->context = row_number(row, "contextId"),         \
+     (record)->stream = row_number(row, "streamId"),           \
+     (record)->correlation = row_number(row, "correlationId"), \
+     (record)->graph = activity_graph(row))
 
 Kernel activity_kernel(Row *row) {
     Kernel kernel = {

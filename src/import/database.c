@@ -210,7 +210,7 @@ static DatabaseString *find_string(Database *database, int64_t id) {
     return at < 0 ? NULL : &database->strings[at].value;
 }
 
-const char *database_string(Database *database, int64_t id) {
+static const char *database_string(Database *database, int64_t id) {
     const DatabaseString *string = find_string(database, id);
     return string ? string->text : NULL;
 }

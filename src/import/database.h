@@ -30,8 +30,6 @@ int64_t database_least(Database *database, const char *table, const char *column
 
 // Reads the table of strings to which other tables refer by number.
 void database_load_strings(Database *database, const char *table, const char *id_column);
-// NULL if there is none.
-const char *database_string(Database *database, int64_t id);
 
 // `column` is a string literal. `otherwise` stands for a NULL, or a column that the table lacks.
 int64_t row_integer(Row *row, const char *column, int64_t otherwise);

@@ -86,6 +86,9 @@ const char *profile_label(const Profile *profile, uint32_t pid, LabelKind kind, 
     ((record)->start < 0 || (record)->end < (record)->start ? (Time)TIME_UNKNOWN \
                                                             : (record)->end - (record)->start)
 
-// Totals of one kind, summed over devices and, if `pid` is UNKNOWN, over processes; the longest
-// time first. The caller frees the vector.
+// In place of the id of one.
+enum { ALL_PROCESSES = -1, ALL_DEVICES = -1 };
+
+// Totals of one kind, summed over devices, of one process or of ALL_PROCESSES; the longest time
+// first. The caller frees the vector.
 Total *profile_totals(const Profile *profile, TotalKind kind, int64_t pid);

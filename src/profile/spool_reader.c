@@ -59,13 +59,6 @@ static void take_whole_entries(Profile *profile, SpoolFile *file, const char *by
     file->offset += (off_t)used;
 }
 
-bool spool_read_bytes(Profile *profile, const void *bytes, size_t size) {
-    SpoolFile file = {0};
-    take_whole_entries(profile, &file, bytes, size);
-    arrfree(file.texts);
-    return !file.damaged;
-}
-
 static void read_new_entries(Profile *profile, SpoolFile *file, int descriptor, char *chunk) {
     off_t before = file->offset;
     for (ssize_t size = CHUNK_BYTES; size == CHUNK_BYTES && !file->damaged;) {

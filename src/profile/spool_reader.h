@@ -13,7 +13,3 @@ typedef struct {
 void spool_reader_poll(SpoolReader *reader);
 // Polls a last time, adds a notice for each file that could not be written, and frees the reader.
 void spool_reader_finish(SpoolReader *reader);
-
-// Adds the whole entries of one spool file that is in memory; any bytes are safe. False if it is
-// damaged: what came before the damage is kept.
-bool spool_read_bytes(Profile *profile, const void *bytes, size_t size);

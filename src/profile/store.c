@@ -143,8 +143,8 @@ static bool save_heading(Store *store, const Profile *profile) {
     return saved;
 }
 
-bool store_save_process(const Profile *profile, int64_t pid, const char *path, Progress *progress,
-                        Error *error) {
+bool store_save(const Profile *profile, int64_t pid, const char *path, Progress *progress,
+                Error *error) {
     Replacement file;
     if (!file_replace_begin(&file, path, error)) return false;
     Store store = {.progress = progress, .only = pid};
@@ -158,10 +158,6 @@ bool store_save_process(const Profile *profile, int64_t pid, const char *path, P
     if (saved) return file_replace_commit(&file, error);
     file_replace_discard(&file);
     return false;
-}
-
-bool store_save(const Profile *profile, const char *path, Progress *progress, Error *error) {
-    return store_save_process(profile, UNKNOWN, path, progress, error);
 }
 
 // ---- Loading ----

@@ -6,10 +6,8 @@
 
 enum { STORE_VERSION = 1, STORE_APPLICATION_ID = 0x57535047 }; // "WSPG", at byte 68 of the file
 
-// Replaces `path` atomically.
-bool store_save(const Profile *profile, const char *path, Progress *progress, Error *error);
-// The same, with the records of one process only.
-bool store_save_process(const Profile *profile, int64_t pid, const char *path, Progress *progress,
-                        Error *error);
+// Saves the records of one process, or of ALL_PROCESSES. Replaces `path` atomically.
+bool store_save(const Profile *profile, int64_t pid, const char *path, Progress *progress,
+                Error *error);
 // Fills a new, empty profile, and finishes it.
 bool store_load(Profile *profile, const char *path, Progress *progress, Error *error);

@@ -24,11 +24,11 @@ static const char *const cause_names[] = {"unknown", "page fault", "prefetch", "
 #define NAME_IN(names, index) ((index) < COUNT_OF(names) ? (names)[index] : "Unknown")
 #define RECORD(Type, slice) ((const Type *)(slice)->record)
 
-const char *copy_title(unsigned kind) { return NAME_IN(copy_names, kind); }
+static const char *copy_title(unsigned kind) { return NAME_IN(copy_names, kind); }
 
-const char *managed_title(unsigned kind) { return NAME_IN(managed_names, kind); }
+static const char *managed_title(unsigned kind) { return NAME_IN(managed_names, kind); }
 
-bool is_migration(unsigned kind) {
+static bool is_migration(unsigned kind) {
     return kind == MANAGED_HTOD || kind == MANAGED_DTOH || kind == MANAGED_DTOD;
 }
 

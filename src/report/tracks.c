@@ -8,7 +8,9 @@ enum { MOST_LAYERS = 128, MOST_DEPTH = 250 };
 static const uint32_t OTHER_THREADS = UINT32_MAX;
 
 typedef struct {
-    uint32_t pid, owner, stream, kind;
+    uint32_t pid, owner; // the thread or device
+    uint32_t stream;     // or the ManagedKind
+    uint32_t kind;
 } TrackPlace;
 
 // All the slices of a thread or stream, before they are split into layers.
@@ -123,8 +125,7 @@ static const char *labelled_id(Arena *arena, const char *noun, uint32_t id, cons
 static Track name_track(Arena *arena, const Profile *profile, const Pile *pile) {
     static const char *const host_names[] = {"Ranges", "CUDA calls", "Overhead"};
     TrackPlace place = pile->key;
-    Track track = {
-        .pid = place.pid, .owner = place.owner, .stream = place.stream, .kind = place.kind};
+    Track track = {.pid = place.pid, .kind = place.kind};
     if (place.kind < TRACK_STREAM) {
         track.group = labelled_id(arena, "Thread", place.owner,
                                   profile_label(profile, place.pid, LABEL_THREAD, place.owner));

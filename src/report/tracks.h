@@ -20,8 +20,7 @@ typedef struct {
 // On a host track, two slices either nest or are apart; on a device track they are apart. Those
 // that would break this go to a further `layer` of the same thread or stream.
 typedef struct {
-    uint32_t pid, owner; // the thread or device
-    uint32_t stream;     // or the ManagedKind
+    uint32_t pid;
     TrackKind kind;
     uint32_t layer;
     size_t first, count; // of its slices, which are in order of depth and then of start
@@ -49,8 +48,3 @@ const char *slice_category(const Profile *profile, const Slice *slice);
 const char *slice_name(const Profile *profile, const Slice *slice);
 // Writes what else is known of it, but for its times and ids, as members of an open object.
 void slice_write_details(const Profile *profile, const Slice *slice, JsonWriter *json);
-
-// Of a CopyKind, "Copy HtoD"; of a ManagedKind, "GPU page faults", and whether it counts bytes.
-const char *copy_title(unsigned kind);
-const char *managed_title(unsigned kind);
-bool is_migration(unsigned kind);

@@ -10,17 +10,21 @@ static FailOn list_of(const char *text) {
     return list;
 }
 
+static bool has_rule(const FailOn *list, const char *id) {
+    return list->rules & fail_on_rule_bit(id);
+}
+
 static void lists_add_and_take_away(void **state) {
     (void)state;
     FailOn list = list_of("jit, excess-sync");
-    assert_true(fail_on_names(&list, "jit") && fail_on_names(&list, "excess-sync"));
-    assert_false(fail_on_names(&list, "idle-gpu"));
+    assert_true(has_rule(&list, "jit") && has_rule(&list, "excess-sync"));
+    assert_false(has_rule(&list, "idle-gpu"));
     assert_true(fail_on_add(&list, "idle-gpu", &(Error){""}));
-    assert_true(fail_on_names(&list, "jit") && fail_on_names(&list, "idle-gpu"));
+    assert_true(has_rule(&list, "jit") && has_rule(&list, "idle-gpu"));
 
     list = list_of("all,-jit");
-    assert_true(fail_on_names(&list, "idle-gpu"));
-    assert_false(fail_on_names(&list, "jit") || fail_on_names(&list, "startup"));
+    assert_true(has_rule(&list, "idle-gpu"));
+    assert_false(has_rule(&list, "jit") || has_rule(&list, "startup"));
 }
 
 static void bad_lists_are_refused(void **state) {

@@ -3,6 +3,7 @@
 
 #include "findings/replay/replay.h"
 #include "findings/replay/spans.h"
+#include "findings/timeline/timeline.h"
 #include "simulator.h"
 #include "unit.h"
 
@@ -201,6 +202,19 @@ static Sim random_program(uint64_t seed) {
     return sim;
 }
 
+// The stalls: recorded time that a step keeps as it was, since the graph does not account for it.
+static Time unexplained_time(const Model *model) {
+    Time sum = 0;
+    model_each(model, step) {
+        if (step_is_work(step) && step->prior && step->pace == PACE_NONE &&
+            !copy_return(model, step))
+            sum += later(step->gap, 0);
+        if (step->kind == STEP_CALL && role_is_sync(step->role) && step->duration > STALL_NS)
+            sum += step->duration;
+    }
+    return sum;
+}
+
 static void random_programs_replay_and_never_save_more_than_they_took(void **state) {
     (void)state;
     size_t findings = 0;
@@ -209,10 +223,10 @@ static void random_programs_replay_and_never_save_more_than_they_took(void **sta
         Time length = sim_finish(&sim), saved = 0;
         Model *model = model_new(sim.profile);
         if (fabs((double)(sim.findings.replayed - model->recorded)) > 0.03 * (double)length ||
-            (double)model->unexplained > 0.01 * (double)length)
+            (double)unexplained_time(model) > 0.01 * (double)length)
             fail_msg("seed %d: recorded %lld, replayed %lld, unexplained %lld", (int)seed,
                      (long long)model->recorded, (long long)sim.findings.replayed,
-                     (long long)model->unexplained);
+                     (long long)unexplained_time(model));
         arreach(finding, sim.findings.list) {
             assert_true(finding->saving > 0 && finding->saving <= finding->cost);
             saved += finding->saving;

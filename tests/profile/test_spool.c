@@ -81,14 +81,16 @@ static void any_prefix_loads(void **state) {
     Bytes spool;
     assert_int_equal(glob(pattern, 0, NULL, &files), 0);
     assert_true(file_map(files.gl_pathv[0], &spool, &(Error){0}));
+    assert_int_equal(unlink(files.gl_pathv[0]), 0);
     size_t before = 0;
     for (size_t size = 0; size <= spool.size; size++) {
-        Profile *profile = profile_new(BACKEND_GPU);
-        assert_true(spool_read_bytes(profile, spool.data, size));
-        profile_finish(profile);
+        FILE *prefix = fopen(files.gl_pathv[0], "w");
+        assert_int_equal(fwrite(spool.data, 1, size, prefix), size);
+        assert_int_equal(fclose(prefix), 0);
+        Profile *profile = read_folder();
         size_t count = count_records(profile);
         assert_in_range(count, before, before + 1);
-        if (count) assert_int_equal(profile_is_partial(profile), size < spool.size);
+        assert_int_equal(profile_is_partial(profile), size < spool.size);
         before = count;
         profile_free(profile);
     }

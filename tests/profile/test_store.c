@@ -28,7 +28,7 @@ static void make_and_save(unsigned seed) {
         profile_add(made, type, &record);
     }
     profile_finish(made);
-    assert_true(store_save(made, path, NULL, &(Error){0}));
+    assert_true(store_save(made, ALL_PROCESSES, path, NULL, &(Error){0}));
 }
 
 static void saving_then_loading_is_the_identity(void **state) {

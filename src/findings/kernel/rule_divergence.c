@@ -78,14 +78,14 @@ static double lanes_behind_leaders(const Subject *subject) {
     return counts_are_close(&subject->counts) ? 0 : idle;
 }
 
-static bool check_branches(Diagnosis *diagnosis, const Subject *subject) {
+static void check_branches(Diagnosis *diagnosis, const Subject *subject) {
     Line branch = offence_find(subject, warp_splits, COUNT_DIVERGENT_BRANCHES).worst;
     double split = warp_splits(&branch.counts) / branch.counts.of[COUNT_BRANCHES];
     CountFigure *waste = split > 0.5 ? idle_if_most_split : idle_in_any_case;
     Offence offence = offence_of_totals(subject, waste);
     Counts rest = offence.all;
     rest.of[COUNT_IDLE_LANES] -= lanes_behind_leaders(subject);
-    if (!offence.waste || !waste(&rest)) return false;
+    if (!offence.waste || !waste(&rest)) return;
 
     offence.waste = waste(&rest);
     offence.worst = branch;
@@ -111,7 +111,6 @@ static bool check_branches(Diagnosis *diagnosis, const Subject *subject) {
     double idle = offence.waste * SCHEDULERS / subject->counts.of[COUNT_INSTRUCTIONS];
     offence_propose(diagnosis, subject, &offence, "Divergent warps", finding,
                     load_saving(&subject->load, relief_of_units(idle)));
-    return true;
 }
 
 // ---- Thin warps ----

@@ -91,12 +91,8 @@ static inline void mean_add(Mean *mean, Time value) {
     mean->count++;
 }
 
-static inline void add_unexplained_stall(Model *model, Time stall) {
-    model->unexplained = earlier(model->unexplained + later(stall, 0), model->recorded);
-}
-
 // lanes.c. Each gives a lane's index, and adds the lane if it is new.
-uint32_t lane_of_process(Builder *builder, uint32_t pid);
+
 uint32_t lane_of_thread(Builder *builder, uint32_t pid, uint32_t thread);
 uint32_t lane_of_stream(Builder *builder, const Work *work);
 // The lane of a sync's stream. False if no work of its context was recorded.

@@ -102,7 +102,6 @@ static void account_for_delay(Builder *builder, Step *step, Time ready, Time sta
     } else if (delay > STALL_NS || delay < -STALL_NS || start < ready - PROMPT_NS / 10) {
         step->pace = PACE_NONE;
         step->gap = delay;
-        add_unexplained_stall(builder->model, delay);
     } else if (ready <= issued) {
         mean_add(&builder->launch[step->pace], delay);
     } else if (ready > issued + PROMPT_NS) {

@@ -238,9 +238,7 @@ static uint32_t push_call(Builder *builder, Pending *pending, Time end) {
     Step *step = &pending->step;
     Time over = wait_over(model, step);
     step->duration = end - later(pending->start, over);
-    if (role_is_sync(step->role) && step->duration > STALL_NS) {
-        add_unexplained_stall(model, step->duration);
-    } else if (role_is_sync(step->role) && over > pending->start) {
+    if (role_is_sync(step->role) && step->duration <= STALL_NS && over > pending->start) {
         mean_add(&builder->wake, step->duration);
         arrput(builder->woken, model->count);
     }

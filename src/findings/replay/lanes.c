@@ -25,7 +25,7 @@ static bool find_or_enter(Directory *directory, uint64_t key, size_t next, uint3
     return false;
 }
 
-uint32_t lane_of_process(Builder *builder, uint32_t pid) {
+static uint32_t lane_of_process(Builder *builder, uint32_t pid) {
     uint32_t index;
     if (find_or_enter(&builder->process_index, pid, arrlenu(builder->processes), &index))
         return index;

@@ -123,7 +123,6 @@ typedef struct Model {
     Latency latencies[PACES];
     Time launch_call; // what a launch typically takes on the host
     Time recorded;    // from the first call to the end of the last call or work
-    Time unexplained; // the stalls' sum: recorded time that the graph does not account for
 } Model;
 
 // NULL if the profile has no calls, kernels or copies. The profile must outlive the model.

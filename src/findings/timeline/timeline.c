@@ -80,7 +80,6 @@ static void sum_add(Sum *sum, const Profile *profile, const Total *total) {
     sum->calls += fmax((double)total->calls, 0);
     sum->time += fmax((double)total->time, 0);
     sum->steady += fmax((double)total->time, 0) - (double)total_first_call_cost(total);
-    sum->amount += fmax((double)total->amount, 0);
 }
 
 Sum sum_of_calls(const Profile *profile, Role role) {

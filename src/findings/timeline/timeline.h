@@ -139,7 +139,7 @@ static inline double usual_pageable_time(const Copy *copy) {
 // ---- Totals, for profiles that hold nothing finer ----
 
 typedef struct {
-    double calls, time, amount;
+    double calls, time;
     double steady;    // `time`, less each total's longest if that is far above its others
     const char *name; // of the total with the most time, or NULL
 } Sum;

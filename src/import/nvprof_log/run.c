@@ -67,15 +67,14 @@ static Total empty_total(const LogRun *run, TotalKind kind) {
                    UNKNOWN, UNKNOWN,      run->pid,     .kind = kind};
 }
 
-bool log_end_summary_group(LogRun *run) {
+void log_end_summary_group(LogRun *run) {
     // Text rounds each share to two decimals.
     bool whole = !run->share_rows || run->share >= 99.99 - 0.005 * run->share_rows;
     run->share = run->share_rows = 0;
-    if (whole) return true;
+    if (whole) return;
     Process process = translate_process(run->profile, run->pid);
     process.partial = true;
     profile_put(run->profile, &process);
-    return false;
 }
 
 void log_read_summary_row(LogRun *run, LogTable *table) {

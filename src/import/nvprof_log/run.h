@@ -59,7 +59,7 @@ size_t log_name_length(const char *name, size_t length, uint32_t *correlation);
 ManagedKind log_managed_kind(const char *name);
 // "Total CPU Page faults: 12" and its like. False for any other line.
 bool log_read_total_line(LogRun *run, const char *line);
-// Ends a group of a summary. False if its shares show that rows are missing.
-bool log_end_summary_group(LogRun *run);
+// Ends a group of a summary. If its shares show that rows are missing, the process becomes partial.
+void log_end_summary_group(LogRun *run);
 // Adds what was held back, and frees the run's members.
 void log_finish_run(LogRun *run);

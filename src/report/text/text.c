@@ -5,7 +5,8 @@
 #include "profile/source.h"
 #include "report/text/sheet.h"
 
-bool text_has_tables(const Profile *profile, uint32_t pid) {
+// Whether a process did anything that the tables show.
+static bool text_has_tables(const Profile *profile, uint32_t pid) {
     arreach(total, profile->totals) {
         if (total->pid == pid) return true;
     }

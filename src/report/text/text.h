@@ -4,8 +4,5 @@
 #include "report/report.h"
 #include "report/text/style.h"
 
-// Whether a process did anything that the tables show.
-bool text_has_tables(const Profile *profile, uint32_t pid);
-
 // The tables of one process or, with UNKNOWN, of each in turn.
 void text_print(const Report *report, const TextStyle *style, int64_t pid, FILE *stream);

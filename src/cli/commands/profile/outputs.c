@@ -50,7 +50,7 @@ static bool save_profile_file(const Options *options, const Profile *profile, ui
                               int64_t only, Error *error) {
     char *path = rank_path_of_pattern(options->export_profile, pid);
     bool saved = guard_claim(OUTPUT_PROFILE, path, error) &&
-                 store_save_process(profile, only, path, console_progress(), error);
+                 store_save(profile, only, path, console_progress(), error);
     console_progress_end();
     char *absolute = saved ? realpath(path, NULL) : NULL;
     if (absolute)
