@@ -7,6 +7,7 @@
 #include <yajl/yajl_gen.h>
 
 #include "base/memory.h"
+#include "base/unknown.h"
 
 struct JsonWriter {
     yajl_gen generator;
@@ -70,7 +71,7 @@ void json_integer(JsonWriter *json, const char *key, int64_t value) {
 }
 
 void json_amount(JsonWriter *json, const char *key, int64_t value) {
-    value < 0 ? json_null(json, key) : json_integer(json, key, value);
+    is_known(value) ? json_integer(json, key, value) : json_null(json, key);
 }
 
 void json_number(JsonWriter *json, const char *key, double value) {

@@ -26,7 +26,7 @@ void json_end_array(JsonWriter *json);
 void json_null(JsonWriter *json, const char *key);
 void json_bool(JsonWriter *json, const char *key, bool value);
 void json_integer(JsonWriter *json, const char *key, int64_t value);
-// null if negative: for amounts, where a negative value stands for "unknown".
+// null if it is unknown: see unknown.h.
 void json_amount(JsonWriter *json, const char *key, int64_t value);
 // null if not finite.
 void json_number(JsonWriter *json, const char *key, double value);

@@ -2,7 +2,7 @@
 #pragma once
 
 typedef struct Progress {
-    // Cheap enough to call every few thousand items. `fraction` runs from 0 to 1, or is -1.
+    // Cheap enough to call every few thousand items. `fraction` runs from 0 to 1, or is unknown.
     void (*update)(struct Progress *progress, const char *what, double fraction);
 } Progress;
 

@@ -81,32 +81,29 @@ static void fit_pinning(Calibration *calibration, const CardFigure *figures) {
     calibration->pin_ns = 1e9 * fmax(small->value - slope * (double)small->parameter, 0);
 }
 
-// A Calibration has 0 for what was not measured.
-static double calibrated_figure(const CardFigure *figures, const char *name) {
-    return known_or(figures_value(figures, name), 0);
-}
-
 Calibration calibration_load(const char *device_name) {
     Error unmeasured;
     Bytes file;
     char *path = calibration_path(device_name, &unmeasured);
     bool found = path && file_map(path, &file, &unmeasured);
     free(path);
-    if (!found) return (Calibration){0};
+    if (!found) return calibration_unknown();
     char *text = xasprintf("%.*s", file.size <= LARGEST_FILE ? (int)file.size : 0,
                            file.size ? (const char *)file.data : "");
     file_unmap(&file);
     CardFigure *figures = figures_parse(text);
     Calibration calibration = {
-        .pinned_upload = calibrated_figure(figures, "pinned_upload"),
-        .pinned_download = calibrated_figure(figures, "pinned_download"),
-        .device_copy = calibrated_figure(figures, "device_copy"),
-        .peer_copy = calibrated_figure(figures, "peer_copy"),
-        .managed_prefetch = calibrated_figure(figures, "managed_prefetch"),
-        .managed_fault = calibrated_figure(figures, "managed_fault"),
-        .fp32_flops = calibrated_figure(figures, "fp32"),
-        .fp64_flops = calibrated_figure(figures, "fp64"),
-        .launch_ns = calibrated_figure(figures, "launch") * 1e9,
+        .pinned_upload = figures_value(figures, "pinned_upload"),
+        .pinned_download = figures_value(figures, "pinned_download"),
+        .device_copy = figures_value(figures, "device_copy"),
+        .peer_copy = figures_value(figures, "peer_copy"),
+        .managed_prefetch = figures_value(figures, "managed_prefetch"),
+        .managed_fault = figures_value(figures, "managed_fault"),
+        .fp32_flops = figures_value(figures, "fp32"),
+        .fp64_flops = figures_value(figures, "fp64"),
+        .launch_ns = figures_value(figures, "launch") * 1e9,
+        .pin_ns = UNKNOWN(double),
+        .pin_ns_per_byte = UNKNOWN(double),
     };
     fit_pinning(&calibration, figures);
     arrfree(figures);

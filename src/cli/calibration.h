@@ -17,5 +17,5 @@ double figures_value(const CardFigure *figures, const char *name);
 
 // Returns the file's path, which the caller frees, or NULL.
 char *calibration_save(const char *device_name, const CardFigure *figures, Error *error);
-// All 0 if that card, named as in a Device record, has not been measured.
+// All unknown if that card, named as in a Device record, has not been measured.
 Calibration calibration_load(const char *device_name);

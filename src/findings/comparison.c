@@ -59,7 +59,7 @@ typedef struct {
 static ComparedRow empty_row(const char *name) {
     ComparedRow row = {.key = name};
     for (int side = BEFORE; side <= AFTER; side++)
-        for (size_t i = 0; i < MEASURES; i++) row.values[side][i] = NAN;
+        for (size_t i = 0; i < MEASURES; i++) row.values[side][i] = UNKNOWN(double);
     return row;
 }
 
@@ -71,16 +71,16 @@ static ComparedRow *row_named(ComparedRow **rows, const char *name, int side) {
 }
 
 static void add_if_known(double *sum, double value) {
-    if (value >= 0) *sum = isnan(*sum) ? value : *sum + value;
+    if (value >= 0) *sum = known_or(*sum, 0) + value;
 }
 
 static void add_total_to_row(ComparedRow *row, int side, const Profile *profile,
                              const Total *total) {
     add_if_known(&row->values[side][CALLS],
-                 total->kind == TOTAL_MANAGED ? NAN : (double)total->calls);
-    add_if_known(&row->values[side][BYTES], (double)total->amount);
+                 total->kind == TOTAL_MANAGED ? UNKNOWN(double) : as_double(total->calls));
+    add_if_known(&row->values[side][BYTES], as_double(total->amount));
     if (profile_gives(profile, NUMBERS_TIMES))
-        add_if_known(&row->values[side][TIME], (double)total->time);
+        add_if_known(&row->values[side][TIME], as_double(total->time));
 }
 
 static ComparedRow *kernel_row(ComparedRow **rows, int side, const Profile *profile, Text symbol) {
@@ -140,7 +140,7 @@ static ComparedRow sum_of_rows(const char *name, const ComparedRow *rows) {
 static void count_absent_copies(ComparedRow *sum, int side, const Profile *profile) {
     bool traced = profile->kernels != NULL;
     arreach(total, profile->totals) traced |= total->kind == TOTAL_KERNEL && total->time > 0;
-    if (!traced || !isnan(sum->values[side][CALLS]) || !isnan(sum->values[side][BYTES])) return;
+    if (!traced || is_known(sum->values[side][CALLS]) || is_known(sum->values[side][BYTES])) return;
     sum->values[side][CALLS] = sum->values[side][BYTES] = 0;
     if (profile_gives(profile, NUMBERS_TIMES)) sum->values[side][TIME] = 0;
 }
@@ -149,14 +149,14 @@ static bool was_not_recorded(const ComparedRow *row, int side, size_t index) {
     const double *values = row->values[side];
     for (size_t m = 0; m < MEASURES && measures[index].share_of; m++)
         if (strcmp(measures[m].name, measures[index].share_of) == 0 && values[m] == 0) return false;
-    return row->present[side] && isnan(values[index]);
+    return row->present[side] && !is_known(values[index]);
 }
 
 static Figure figure_of(const ComparedMeasure *measure, double before, double after,
                         double least_time) {
     Figure figure = {measure->name, measure->unit, before, after, 0, false, false};
     double change = after - before;
-    if (isnan(change) || fabs(change) <= 1e-9 * before) return figure;
+    if (!is_known(change) || fabs(change) <= 1e-9 * before) return figure;
     if (measure->unit == FIGURE_TIME && fabs(change) < least_time) return figure;
     figure.notable = measure->unit != FIGURE_TIME || fabs(change) >= NOTABLE_TIME_CHANGE * before;
     double loss = measure->direction == MORE_IS_WORSE ? change : -change;
@@ -164,8 +164,6 @@ static Figure figure_of(const ComparedMeasure *measure, double before, double af
         figure.worse_by = before > 0 ? 100 * loss / before : INFINITY;
     return figure;
 }
-
-static double time_or_0(double time) { return isnan(time) ? 0 : time; }
 
 static void add_difference(Comparison *comparison, Section section, const ComparedRow *row,
                            double least_time) {
@@ -175,7 +173,7 @@ static void add_difference(Comparison *comparison, Section section, const Compar
                              .after = row->present[AFTER]};
     for (size_t m = 0; m < MEASURES; m++) {
         double before = row->values[BEFORE][m], after = row->values[AFTER][m];
-        if (isnan(before) && isnan(after)) continue;
+        if (!is_known(before) && !is_known(after)) continue;
         ComparedMeasure measure = measures[m];
         // A call's time is mostly waiting, which the device's own times already tell.
         if (section == SECTION_CALL && m == TIME) measure.direction = NEITHER;
@@ -186,7 +184,7 @@ static void add_difference(Comparison *comparison, Section section, const Compar
             fmax(difference.weight, fmin(arrlast(difference.figures).worse_by, 1e6) / 1e6);
     }
     difference.weight +=
-        fabs(time_or_0(row->values[AFTER][TIME]) - time_or_0(row->values[BEFORE][TIME]));
+        fabs(known_or(row->values[AFTER][TIME], 0) - known_or(row->values[BEFORE][TIME], 0));
     arrput(comparison->differences, difference);
 }
 
@@ -206,10 +204,12 @@ static void compare_rows(Comparison *comparison) {
     double device_time = 0;
     for (Section section = SECTION_KERNEL; section < SECTIONS; section++) {
         ComparedRow sum = sum_of_rows(sum_names[section], rows[section]);
-        double time = fmax(time_or_0(sum.values[BEFORE][TIME]), time_or_0(sum.values[AFTER][TIME]));
+        double time =
+            fmax(known_or(sum.values[BEFORE][TIME], 0), known_or(sum.values[AFTER][TIME], 0));
         device_time = fmax(device_time, time);
         // The calls' time is mostly waiting.
-        if (section == SECTION_CALL) sum.values[BEFORE][TIME] = sum.values[AFTER][TIME] = NAN;
+        if (section == SECTION_CALL)
+            sum.values[BEFORE][TIME] = sum.values[AFTER][TIME] = UNKNOWN(double);
         if (section == SECTION_COPY) {
             count_absent_copies(&sum, BEFORE, comparison->before.profile);
             count_absent_copies(&sum, AFTER, comparison->after.profile);
@@ -271,14 +271,14 @@ void comparison_free(Comparison *comparison) {
 }
 
 bool figure_exceeds(const Figure *figure, const Threshold *thresholds) {
-    double general = INFINITY, own = NAN;
+    double general = INFINITY, own = UNKNOWN(double);
     arreach(threshold, thresholds) {
         if (!threshold->name)
             general = fmin(general, threshold->percent);
         else if (strcmp(threshold->name, figure->name) == 0)
             own = fmin(own, threshold->percent);
     }
-    return figure->worse_by > (isnan(own) ? general : own);
+    return figure->worse_by > known_or(own, general);
 }
 
 // Counts the places where a figure was compared, and finds one where a profile lacks it.
@@ -290,7 +290,7 @@ static const Difference *find_unrecorded_figure(const Comparison *comparison, co
             if (strcmp(figure->name, name) != 0) continue;
             // A call's time never fails.
             if (difference->section == SECTION_CALL && figure->unit == FIGURE_TIME) continue;
-            *compared += !isnan(figure->before) && !isnan(figure->after);
+            *compared += is_known(figure->before) && is_known(figure->after);
             if (figure->unknown && !where) where = difference, *unknown = figure;
         }
     }
@@ -303,7 +303,7 @@ bool comparison_judges(const Comparison *comparison, const char *figure, Error *
     const Difference *where = find_unrecorded_figure(comparison, figure, &unknown, &compared);
     if (where)
         return error_set(why, "%s has no %s for %.200s",
-                         isnan(unknown->before) ? "BEFORE" : "AFTER", figure, where->name);
+                         is_known(unknown->before) ? "AFTER" : "BEFORE", figure, where->name);
     if (compared) return true;
     arreach(difference, comparison->differences) {
         arreach(one, difference->section == SECTION_CALL ? NULL : difference->figures) {

@@ -11,7 +11,7 @@ typedef enum { FIGURE_COUNT, FIGURE_TIME, FIGURE_BYTES, FIGURE_PERCENT, FIGURE_R
 typedef struct {
     const char *name; // "calls", "total_ns", "bytes", or a metric, which is per launch
     FigureUnit unit;
-    double before, after; // NAN where that profile cannot give it
+    double before, after; // unknown where that profile cannot give it
     // In percent, how much worse it is: 0 if it is no worse, no cost, or a time too small to tell
     // from noise. Infinite for a cost that was 0.
     double worse_by;

@@ -114,12 +114,18 @@ int findings_by_rank(const void *left, const void *right) {
     return COMPARE(a->line, b->line);
 }
 
+Calibration calibration_unknown(void) {
+    const double none = UNKNOWN(double);
+    return (Calibration){none, none, none, none, none, none, none, none, none, none, none};
+}
+
 Findings findings_of(const Profile *profile, const Metrics *metrics, const Calibration *calibration,
                      RuleSet named) {
-    Findings findings = {.recorded = TIME_UNKNOWN, .replayed = TIME_UNKNOWN};
+    Findings findings = {.recorded = UNKNOWN(Time), .replayed = UNKNOWN(Time)};
+    const Calibration unmeasured = calibration_unknown();
     Diagnosis diagnosis = {.profile = profile,
                            .metrics = metrics,
-                           .calibration = calibration ? calibration : &(const Calibration){0},
+                           .calibration = calibration ? calibration : &unmeasured,
                            .findings = &findings,
                            .arena = &findings.arena,
                            .model = model_new(profile),

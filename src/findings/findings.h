@@ -13,12 +13,12 @@ typedef struct {
     const char *file;    // NULL if not known
     uint32_t line;       // 0 if not known
     const char *caller;  // the calling function, NVTX range or operator, or NULL
-    Time saving;         // estimated, or TIME_UNKNOWN
-    Time cost;           // the time that the saving is a part of, or TIME_UNKNOWN
+    Time saving;         // estimated, or unknown
+    Time cost;           // the time that the saving is a part of, or unknown
     Time at_stake;       // with no saving: the most that the fix could save, or 0. Ranks it
     double waste;        // ranks findings that have no saving: wasted warp-wide steps
     bool is_note;        // it misleads timers, but its fix does not shorten the run
-    // One place on the timeline that shows it; `start` is TIME_UNKNOWN if there is none.
+    // One place on the timeline that shows it; `start` is unknown if there is none.
     uint32_t pid;
     Time start, end;
 } Finding;
@@ -29,8 +29,8 @@ typedef struct {
     const char *remedy; // how to get the evidence; rules that lack the same share the text
 } Unchecked;
 
-// A kernel's place against its card's ceilings. NAN where not known. The software device gives no
-// `seconds`, no `busiest`, and the bytes that were asked for, before any cache.
+// A kernel's place against its card's ceilings. Any number may be unknown. Where the profile gives
+// no NUMBERS_TRAFFIC, there is no `busiest`, and the bytes are those asked for, before any cache.
 typedef struct {
     Text kernel;
     double flops, bytes;           // a launch, the bytes being those of device memory
@@ -45,11 +45,11 @@ typedef struct {
     Finding *list;
     Unchecked *unchecked;
     RooflinePoint *roofline;
-    Time recorded, replayed; // the run, and the model's replay of it with no fix; or TIME_UNKNOWN
+    Time recorded, replayed; // the run, and the model's replay of it with no fix; or unknown
     Arena arena;
 } Findings;
 
-// What `warpsight bench` measured on the profile's card; 0 where it has not.
+// What `warpsight bench` measured on the profile's card; unknown where it has not.
 typedef struct {
     double pinned_upload, pinned_download;           // bytes a second
     double device_copy, peer_copy, managed_prefetch; // bytes a second
@@ -58,6 +58,8 @@ typedef struct {
     double pin_ns, pin_ns_per_byte; // to pin a buffer and unpin it
     double launch_ns;               // on the host, with no profiler
 } Calibration;
+
+Calibration calibration_unknown(void);
 
 // A bit for each index of findings_rule_id.
 typedef uint64_t RuleSet;

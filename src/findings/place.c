@@ -129,7 +129,7 @@ static RangeProbe probe_at(const SuspectCall *suspect) {
     bool before = suspect->end == call->start && suspect->start < call->start;
     Time start = before ? suspect->start : call->start, end = before ? suspect->end : call->end;
     return (RangeProbe){.suspect = *suspect,
-                        .moment = start < 0 ? start : start + (end - start) / 2};
+                        .moment = is_known(start) ? start + (end - start) / 2 : start};
 }
 
 // Python frames of PyTorch itself, of other packages and of built-ins are not the user's.

@@ -21,8 +21,8 @@ static Proposal *add_proposal(Diagnosis *diagnosis, const Finding *finding) {
     if (!copy->example) copy->example = diagnosis->rule->example;
     // The examples are CUDA C.
     if (diagnosis->pytorch && !finding->kernel) copy->example = NULL;
-    if (copy->cost <= 0) copy->cost = TIME_UNKNOWN;
-    copy->saving = copy->start = copy->end = TIME_UNKNOWN;
+    if (copy->cost <= 0) copy->cost = UNKNOWN(Time); // the rule gave none
+    copy->saving = copy->start = copy->end = UNKNOWN(Time);
     arrput(diagnosis->proposals, proposal);
     return &arrlast(diagnosis->proposals);
 }
@@ -54,7 +54,7 @@ void rule_propose_kernel(Diagnosis *diagnosis, const Finding *finding, double sh
     Proposal *proposal = add_proposal(diagnosis, finding);
     proposal->kind = PROPOSAL_KERNEL;
     proposal->by_counts = by_counts;
-    proposal->share = isnan(share) ? share : fmin(fmax(share, 0), 1);
+    proposal->share = is_known(share) ? fmin(fmax(share, 0), 1) : share;
 }
 
 void rule_propose_estimate(Diagnosis *diagnosis, const Finding *finding, Time saving,
@@ -110,9 +110,10 @@ Pricing pricing_begin(Diagnosis *diagnosis) {
         diagnosis->findings->replayed = replay(model, NULL);
     }
     // Another tool's file may come from another host, with the same card.
-    tracing_remove(model, profile_has_trait(profile, TRAIT_TRACING_IN_TIMES)
-                              ? (Time)fmin(diagnosis->calibration->launch_ns, STALL_NS)
-                              : 0);
+    double bare = diagnosis->calibration->launch_ns;
+    bool applies = is_known(bare) && profile_has_trait(profile, TRAIT_REPEATABLE);
+    if (profile_has_trait(profile, TRAIT_TRACING_IN_TIMES))
+        tracing_remove(model, applies ? (Time)fmin(bare, STALL_NS) : UNKNOWN(Time));
     pricing.current = pricing.whole = pricing.device_bound = replay(model, NULL);
     return pricing;
 }
@@ -145,7 +146,7 @@ static bool stays_because_named(const Proposal *proposal) {
 }
 
 static Change *kernel_changes(const Model *model, const Proposal *proposal) {
-    float left = isnan(proposal->share) ? 1 : (float)(1 - proposal->share);
+    float left = (float)(1 - known_or(proposal->share, 0));
     Change *changes = NULL;
     model_each(model, step) {
         const Kernel *kernel = step_kernel(model, step);
@@ -156,19 +157,19 @@ static Change *kernel_changes(const Model *model, const Proposal *proposal) {
     return changes;
 }
 
-// The most that a proposal saves on top of the accepted ones, or TIME_UNKNOWN.
+// The most that a proposal saves on top of the accepted ones, or unknown.
 static Time price_proposal(const Pricing *pricing, Diagnosis *diagnosis, Proposal *proposal) {
     if (proposal->kind == PROPOSAL_ESTIMATE) return proposal->finding.saving;
     if (proposal->kind == PROPOSAL_KERNEL) {
         Time left = pricing->kernel_left[proposal->finding.kernel];
-        if (isnan(proposal->share) || proposal->finding.cost == TIME_UNKNOWN) return TIME_UNKNOWN;
+        if (!is_known(proposal->share) || !is_known(proposal->finding.cost)) return UNKNOWN(Time);
         Time most = (Time)(proposal->share * (double)left);
         if (!can_replay(diagnosis) || most < least_saving(pricing, proposal)) return most;
         if (!proposal->changes) proposal->changes = kernel_changes(diagnosis->model, proposal);
         return earlier(most,
                        later(pricing->current - replay(diagnosis->model, proposal->changes), 0));
     }
-    if (!can_replay(diagnosis)) return TIME_UNKNOWN;
+    if (!can_replay(diagnosis)) return UNKNOWN(Time);
     Time gain = pricing->current - replay(diagnosis->model, proposal->changes);
     return later(gain - proposal->outlay.least, 0);
 }
@@ -176,7 +177,7 @@ static Time price_proposal(const Pricing *pricing, Diagnosis *diagnosis, Proposa
 // Its fix may cost more than it gains, so later findings are priced without it.
 static void accept_unpriced(Diagnosis *diagnosis, Proposal *proposal, Time at_stake) {
     proposal->finding.at_stake = at_stake;
-    proposal->finding.saving = TIME_UNKNOWN;
+    proposal->finding.saving = UNKNOWN(Time);
     if (proposal->changes) place_at_changes(diagnosis, proposal->changes, true, &proposal->finding);
     arrput(diagnosis->findings->list, proposal->finding);
 }
@@ -199,7 +200,7 @@ static void accept_priced(Pricing *pricing, Diagnosis *diagnosis, Proposal *prop
             pricing->current = is_whole ? pricing->current - saving : replay(model, NULL);
     }
     if (saving > finding->cost)
-        finding->cost = can_replay(diagnosis) ? pricing->whole : TIME_UNKNOWN;
+        finding->cost = can_replay(diagnosis) ? pricing->whole : UNKNOWN(Time);
     arrput(diagnosis->findings->list, *finding);
 }
 
@@ -214,7 +215,7 @@ void pricing_judge_stage(Pricing *pricing, Diagnosis *diagnosis, Stage stage) {
     arreach(proposal, diagnosis->proposals) {
         Time kernel_time = pricing->kernel_left[proposal->finding.kernel];
         if (proposal->kind == PROPOSAL_KERNEL)
-            proposal->finding.cost = kernel_time ? kernel_time : TIME_UNKNOWN;
+            proposal->finding.cost = kernel_time ? kernel_time : UNKNOWN(Time);
         proposal->alone = price_proposal(pricing, diagnosis, proposal);
     }
     arrsort(diagnosis->proposals, by_saving_alone);
@@ -224,16 +225,16 @@ void pricing_judge_stage(Pricing *pricing, Diagnosis *diagnosis, Stage stage) {
         Time least = least_saving(pricing, proposal), saving = proposal->alone;
         if (stays_because_named(proposal)) least = 0;
         if (!untouched && saving >= least) saving = price_proposal(pricing, diagnosis, proposal);
-        Time doubt = saving == TIME_UNKNOWN ? 0 : proposal->outlay.most - proposal->outlay.least;
-        if (saving == TIME_UNKNOWN || saving - doubt >= least) {
+        Time doubt = is_known(saving) ? proposal->outlay.most - proposal->outlay.least : 0;
+        if (!is_known(saving) || saving - doubt >= least) {
             accept_priced(pricing, diagnosis, proposal, saving - doubt);
             untouched = false;
         } else if (saving >= least) {
             accept_unpriced(diagnosis, proposal, saving);
         } else if (proposal->by_counts) {
-            proposal->share = NAN;
+            proposal->share = UNKNOWN(double);
             arrfree(proposal->changes);
-            accept_priced(pricing, diagnosis, proposal, TIME_UNKNOWN);
+            accept_priced(pricing, diagnosis, proposal, UNKNOWN(Time));
         }
         arrfree(proposal->changes);
     }

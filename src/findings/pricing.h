@@ -31,7 +31,7 @@ void rule_propose(Diagnosis *diagnosis, const Finding *finding, Change *changes)
 void rule_propose_with_outlay(Diagnosis *diagnosis, const Finding *finding, Change *changes,
                               Outlay outlay);
 // Proposes a finding that no replay can price. `saving` is the rule's own estimate, or
-// TIME_UNKNOWN. `call` is where it shows, or NULL.
+// unknown. `call` is where it shows, or NULL.
 void rule_propose_estimate(Diagnosis *diagnosis, const Finding *finding, Time saving,
                            const Call *call);
 // The same from a summary, for a fix that gains `gain` and takes time itself.

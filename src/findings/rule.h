@@ -54,7 +54,7 @@ void rule_lacks(Diagnosis *diagnosis, const char *remedy);
 #define LACKS_TIMELINE "Run the program under warpsight for a timeline with its API calls."
 
 // Proposes a finding about all launches of `finding->kernel`, which the fix makes shorter by
-// `share` (0 to 1) of their time; NAN if that cannot be told. Shares of one kernel compound,
+// `share` (0 to 1) of their time; unknown if that cannot be told. Shares of one kernel compound,
 // largest first.
 //
 // The rule fills title, evidence, fix, kernel, file, line and waste; the core fills the rest. With

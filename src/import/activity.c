@@ -25,10 +25,10 @@ Kernel activity_kernel(Row *row) {
         .block_x = row_number(row, "blockX"),
         .block_y = row_number(row, "blockY"),
         .block_z = row_number(row, "blockZ"),
-        .registers = (int32_t)row_integer(row, "registersPerThread", UNKNOWN),
-        .static_shared = (int32_t)row_integer(row, "staticSharedMemory", UNKNOWN),
-        .dynamic_shared = (int32_t)row_integer(row, "dynamicSharedMemory", UNKNOWN),
-        .local_bytes = (int32_t)row_integer(row, "localMemoryPerThread", UNKNOWN),
+        .registers = (int32_t)row_integer(row, "registersPerThread", UNKNOWN(int64_t)),
+        .static_shared = (int32_t)row_integer(row, "staticSharedMemory", UNKNOWN(int64_t)),
+        .dynamic_shared = (int32_t)row_integer(row, "dynamicSharedMemory", UNKNOWN(int64_t)),
+        .local_bytes = (int32_t)row_integer(row, "localMemoryPerThread", UNKNOWN(int64_t)),
     };
     SET_WORK_IDS(&kernel, row);
     return kernel;
@@ -37,7 +37,7 @@ Kernel activity_kernel(Row *row) {
 Copy activity_copy(Row *row) {
     uint32_t kind = row_number(row, "copyKind");
     Copy copy = {
-        .bytes = translate_bytes(row_integer(row, "bytes", UNKNOWN)),
+        .bytes = translate_bytes(row_integer(row, "bytes", UNKNOWN(int64_t))),
         .kind = kind <= COPY_PTOP ? kind : COPY_UNKNOWN,
         .from_device = (uint8_t)row_number(row, "srcDeviceId"),
         .to_device = (uint8_t)row_number(row, "dstDeviceId"),

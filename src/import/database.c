@@ -195,8 +195,8 @@ int64_t database_least(Database *database, const char *table, const char *column
 static void take_string(void *context, Row *row) {
     Database *database = context;
     const char *text = row_text(row, "value");
-    int64_t id = row_integer(row, database->id_column, UNKNOWN);
-    if (text && id != UNKNOWN)
+    int64_t id = row_integer(row, database->id_column, UNKNOWN(int64_t));
+    if (text && id != UNKNOWN(int64_t))
         hmput(database->strings, id, ((DatabaseString){arena_strdup(&database->arena, text), 0}));
 }
 
@@ -242,11 +242,11 @@ const char *row_text(Row *row, const char *column) {
 }
 
 const char *row_string(Row *row, const char *column) {
-    return database_string(row->database, row_integer(row, column, UNKNOWN));
+    return database_string(row->database, row_integer(row, column, UNKNOWN(int64_t)));
 }
 
 Text row_name(Row *row, const char *column, Profile *profile) {
-    DatabaseString *string = find_string(row->database, row_integer(row, column, UNKNOWN));
+    DatabaseString *string = find_string(row->database, row_integer(row, column, UNKNOWN(int64_t)));
     if (string && !string->name) string->name = profile_text_of(profile, string->text);
     return string ? string->name : 0;
 }

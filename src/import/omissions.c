@@ -94,7 +94,7 @@ static int64_t records_named_in(const char *warning) {
 void omissions_pass_on(Profile *profile, int64_t pid, const char *warning) {
     int64_t count = records_named_in(warning);
     if (tells_of_loss(warning)) arreach(process, profile->processes) {
-            if (pid != UNKNOWN && process->pid != pid) continue;
+            if (pid != ALL_PROCESSES && process->pid != pid) continue;
             process->partial = true;
             if (process->dropped < BYTES_LIMIT) process->dropped += count;
             count = 0;

@@ -8,12 +8,12 @@
 
 void translate_times(Time *start, Time *end, Time from, Time to) {
     bool starts = from >= 0 && from < TIME_LIMIT;
-    *start = starts ? from : TIME_UNKNOWN;
-    *end = starts && to >= from && to - from < DURATION_LIMIT ? to : TIME_UNKNOWN;
+    *start = starts ? from : UNKNOWN(Time);
+    *end = starts && to >= from && to - from < DURATION_LIMIT ? to : UNKNOWN(Time);
 }
 
 int64_t translate_bytes(int64_t bytes) {
-    return bytes >= 0 && bytes < BYTES_LIMIT ? bytes : UNKNOWN;
+    return bytes >= 0 && bytes < BYTES_LIMIT ? bytes : UNKNOWN(int64_t);
 }
 
 // The length of a name less its last suffix.
@@ -107,9 +107,11 @@ DeviceUse *translate_devices_in_use(const Profile *profile) {
 
 Process translate_process(const Profile *profile, uint32_t pid) {
     const Process *known = profile_process(profile, pid);
-    return known
-               ? *known
-               : (Process){.start = TIME_UNKNOWN, .end = TIME_UNKNOWN, .pid = pid, .rank = UNKNOWN};
+    return known ? *known
+                 : (Process){.start = UNKNOWN(Time),
+                             .end = UNKNOWN(Time),
+                             .pid = pid,
+                             .rank = UNKNOWN(int32_t)};
 }
 
 void translate_drop(Profile *profile, uint32_t pid) {

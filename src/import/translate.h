@@ -11,15 +11,16 @@
 // CUPTI's value for an id that does not apply.
 #define NO_ID UINT32_MAX
 
-// Sets a record's `start` and `end`, or TIME_UNKNOWN for one that cannot be right.
+// Sets a record's `start` and `end`, or unknown for one that cannot be right.
 #define SET_TIMES(record, from, to) translate_times(&(record)->start, &(record)->end, from, to)
 void translate_times(Time *start, Time *end, Time from, Time to);
 // Adds a kernel, copy, migration or call. One whose times cannot be right would make its total
 // unknown, and is counted as dropped instead.
-#define PUT_TIMED(profile, record) \
-    (DURATION(record) < 0 ? translate_drop(profile, (record)->pid) : profile_put(profile, record))
+#define PUT_TIMED(profile, record)                                        \
+    (!is_known(DURATION(record)) ? translate_drop(profile, (record)->pid) \
+                                 : profile_put(profile, record))
 void translate_drop(Profile *profile, uint32_t pid);
-// UNKNOWN for a size that cannot be right.
+// Unknown for a size that cannot be right.
 int64_t translate_bytes(int64_t bytes);
 
 // An API call's name without suffixes such as _v3020, _v2 and _ptsz.

@@ -23,8 +23,8 @@ static double percent_of(int64_t part, int64_t whole) {
 }
 
 static Finding job_finding_of(const Job *job, const char *rule) {
-    return (Finding){rule, .saving = TIME_UNKNOWN, .cost = job->spreads[MEASURE_SPAN].max,
-                     .start = TIME_UNKNOWN, .end = TIME_UNKNOWN};
+    return (Finding){rule, .saving = UNKNOWN(Time), .cost = job->spreads[MEASURE_SPAN].max,
+                     .start = UNKNOWN(Time), .end = UNKNOWN(Time)};
 }
 
 static const Rank *rank_numbered(const Job *job, int32_t number) {
@@ -133,7 +133,7 @@ static bool find_overloaded(Job *job) {
     // With the work spread evenly, the job would end when the average rank does.
     finding.waste = (double)spread->max - sum / (double)spread->ranks;
     if (load == MEASURE_COMPUTE) finding.saving = (Time)finding.waste;
-    if (finding.cost < 0 && load == MEASURE_COMPUTE) finding.cost = spread->max;
+    if (!is_known(finding.cost) && load == MEASURE_COMPUTE) finding.cost = spread->max;
     arrput(job->findings.list, finding);
     return true;
 }

@@ -13,9 +13,10 @@ Job *job_new(RuleSet named) {
     Job *job = xcalloc(1, sizeof *job);
     job->named = named;
     job->profile = profile_new(BACKEND_IMPORT);
-    job->findings.recorded = job->findings.replayed = TIME_UNKNOWN;
+    job->findings.recorded = job->findings.replayed = UNKNOWN(Time);
     job->parts = xcalloc(1, sizeof *job->parts);
-    job->parts->process = (Process){.start = TIME_UNKNOWN, .end = TIME_UNKNOWN, .rank = UNKNOWN};
+    job->parts->process =
+        (Process){.start = UNKNOWN(Time), .end = UNKNOWN(Time), .rank = UNKNOWN(int32_t)};
     sh_new_arena(job->parts->findings);
     return job;
 }
@@ -57,7 +58,7 @@ static void add_metric(Job *job, const Profile *profile, const Metrics *metrics,
 
 static void add_metrics(Job *job, const Profile *profile, const Metrics *metrics) {
     if (!profile->samples && !profile->metric_totals) return;
-    Total *kernels = profile_totals(profile, TOTAL_KERNEL, UNKNOWN);
+    Total *kernels = profile_totals(profile, TOTAL_KERNEL, ALL_PROCESSES);
     for (int events = 0; events < 2; events++) {
         size_t count;
         const Metric *table = metric_table(events, &count);
@@ -112,7 +113,7 @@ static void add_rank(Job *job, const char *file, const Profile *profile, const M
 // A launcher or a helper may be in the profile too.
 static size_t count_ranks(const Profile *profile) {
     size_t count = 0;
-    arreach(process, profile->processes) count += process->rank >= 0;
+    arreach(process, profile->processes) count += is_known(process->rank);
     return count;
 }
 
@@ -128,7 +129,7 @@ void job_add(Job *job, const char *file, const Profile *profile, const Metrics *
     profile_merge_source(job->profile, profile, !first);
     bool any_ranked = count_ranks(profile) > 0;
     arreach(process, profile->processes) {
-        if (process->rank >= 0 || !any_ranked) add_rank(job, file, profile, metrics, process);
+        if (is_known(process->rank) || !any_ranked) add_rank(job, file, profile, metrics, process);
     }
     arreach(given, profile->totals) {
         Total total = *given;
@@ -166,7 +167,7 @@ static void number_ranks(Job *job) {
     bool known = true;
     int32_t last = 0;
     arreach(rank, job->ranks) {
-        known &= rank->number >= 0;
+        known &= is_known(rank->number);
         if (rank->number > last) last = rank->number;
         hmputs(seen, (__typeof__(*seen)){rank->number});
     }
@@ -214,7 +215,7 @@ Job *job_within(const Profile *profile, const Metrics *metrics, RuleSet named, F
     if (count_ranks(profile) < 2) return NULL;
     Job *job = job_new(named);
     arreach(process, profile->processes) {
-        if (process->rank >= 0) add_rank(job, NULL, profile, metrics, process);
+        if (is_known(process->rank)) add_rank(job, NULL, profile, metrics, process);
     }
     add_setup(job, profile);
     job_finish(job);

@@ -24,7 +24,7 @@ typedef struct {
 } MeasureName;
 extern const MeasureName measure_names[MEASURES];
 
-// One rank's part in a kernel. Each is UNKNOWN if it is.
+// One rank's part in a kernel. Each may be unknown.
 typedef struct {
     Text kernel; // in the job's profile
     int64_t time, threads, instructions;
@@ -35,12 +35,12 @@ typedef struct {
     const char *file, *host; // either may be NULL
     uint32_t pid;
     bool partial, straggler;
-    int64_t measures[MEASURES]; // or UNKNOWN
+    int64_t measures[MEASURES]; // each may be unknown
     int64_t exchanges;          // how many kernels, copies and calls communicate
     KernelLoad *kernels;
 } Rank;
 
-// A value over the ranks that have it. With none, all are UNKNOWN.
+// A value over the ranks that have it. With none, all are unknown.
 typedef struct {
     int64_t min, median, max;
     int32_t min_rank, max_rank;

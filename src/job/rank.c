@@ -38,9 +38,9 @@ int64_t rank_kernel_load(const KernelLoad *load, Measure measure) {
                                         : load->instructions;
 }
 
-// UNKNOWN if it is not a number, or too large.
+// Unknown if it is too large.
 static int64_t whole_or_unknown(double amount) {
-    return amount >= 0 && amount < 0x1p62 ? (int64_t)amount : UNKNOWN;
+    return amount >= 0 && amount < 0x1p62 ? (int64_t)amount : UNKNOWN(int64_t);
 }
 
 static int by_span_start(const void *left, const void *right) {
@@ -77,34 +77,34 @@ typedef struct {
      spans_add(spans, (record)->start, (record)->end))
 
 static void widen_activity(RankActivity *activity, Time start, Time end) {
-    if (activity->first < 0 || start < activity->first) activity->first = start;
+    if (!is_known(activity->first) || start < activity->first) activity->first = start;
     if (end > activity->last) activity->last = end;
 }
 
 static RankActivity activity_of(const Profile *profile, uint32_t pid, const bool *communicates) {
-    RankActivity activity = {TIME_UNKNOWN, TIME_UNKNOWN, .exchanges = 0};
+    RankActivity activity = {UNKNOWN(Time), UNKNOWN(Time), .exchanges = 0};
     Span *peer = NULL, *mpi = NULL;
     arreach(kernel, profile->kernels) {
-        if (kernel->pid != pid || DURATION(kernel) < 0) continue;
+        if (kernel->pid != pid || !is_known(DURATION(kernel))) continue;
         bool exchange = communicates[kernel->name];
         activity.exchanges += exchange;
         ADD_WORK(&activity, exchange ? &activity.communication : &activity.compute, kernel);
     }
     arreach(copy, profile->copies) {
-        if (copy->pid != pid || DURATION(copy) < 0) continue;
+        if (copy->pid != pid || !is_known(DURATION(copy))) continue;
         activity.exchanges += copy->kind == COPY_PTOP;
         ADD_WORK(&activity, copy->kind == COPY_PTOP ? &peer : &activity.copies, copy);
     }
-    activity.timed = activity.first >= 0;
+    activity.timed = is_known(activity.first);
     arreach(range, profile->ranges) {
-        if (range->pid != pid || DURATION(range) < 0 || range->kind != RANGE_NVTX ||
+        if (range->pid != pid || !is_known(DURATION(range)) || range->kind != RANGE_NVTX ||
             !is_mpi_exchange(profile_string(profile, range->name)))
             continue;
         activity.exchanges++;
         ADD_WORK(&activity, &mpi, range);
     }
     arreach(call, profile->calls) {
-        if (call->pid == pid && DURATION(call) >= 0)
+        if (call->pid == pid && is_known(DURATION(call)))
             widen_activity(&activity, call->start, call->end);
     }
     unite_spans(&activity.communication, peer);
@@ -130,7 +130,7 @@ static void measure_times(Rank *rank, RankActivity activity) {
 }
 
 static void add_to_measure(int64_t *sum, int64_t amount) {
-    *sum = *sum < 0 || amount < 0 ? UNKNOWN : whole_or_unknown((double)*sum + (double)amount);
+    *sum = whole_or_unknown(as_double(*sum) + as_double(amount));
 }
 
 // What one process's launches of a kernel add up to.
@@ -169,7 +169,7 @@ static void measure_kernels(Rank *rank, const Profile *profile, const Metrics *m
     Total *totals = profile_totals(profile, TOTAL_KERNEL, rank->pid);
     arreach(total, totals) {
         const KernelSums *sum = &sums[total->name];
-        KernelLoad load = {total->name, total->time, UNKNOWN, UNKNOWN};
+        KernelLoad load = {total->name, total->time, UNKNOWN(int64_t), UNKNOWN(int64_t)};
         if (sum->threads > 0) load.threads = whole_or_unknown(sum->threads);
         if (sum->counted > 0)
             load.instructions =
@@ -184,14 +184,15 @@ static void measure_kernels(Rank *rank, const Profile *profile, const Metrics *m
     }
     if (!totals)
         measures[MEASURE_COMPUTE] = measures[MEASURE_THREADS] = measures[MEASURE_INSTRUCTIONS] =
-            UNKNOWN;
+            UNKNOWN(int64_t);
     arrfree(totals);
     free(sums);
 }
 
 Rank rank_measure(const Profile *profile, const Metrics *metrics, const Process *process) {
     Rank rank = {.number = process->rank, .pid = process->pid, .partial = process->partial};
-    for (Measure measure = 0; measure < MEASURES; measure++) rank.measures[measure] = UNKNOWN;
+    for (Measure measure = 0; measure < MEASURES; measure++)
+        rank.measures[measure] = UNKNOWN(int64_t);
     bool *communicates = xcalloc(profile_text_count(profile), sizeof *communicates);
     measure_kernels(&rank, profile, metrics, communicates);
     measure_times(&rank, activity_of(profile, process->pid, communicates));

@@ -24,7 +24,7 @@ static Finding carry_finding(Job *job, const Profile *profile, const Finding *fi
     copy.caller = copy_or_null(arena, finding->caller);
     copy.kernel = profile_text_of(job->profile, profile_string(profile, finding->kernel));
     copy.pid = 0;
-    copy.start = copy.end = TIME_UNKNOWN; // the job has no timeline
+    copy.start = copy.end = UNKNOWN(Time); // the job has no timeline
     return copy;
 }
 

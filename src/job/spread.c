@@ -14,7 +14,9 @@ static int least_value_first(const void *left, const void *right) {
 // Frees the vector. Of two middle values the median is the lower, so that of two ranks one can lag.
 static Spread spread_of_values(RankValue *readings) {
     size_t count = arrlenu(readings);
-    if (!count) return (Spread){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, 0};
+    if (!count)
+        return (Spread){UNKNOWN(int64_t), UNKNOWN(int64_t), UNKNOWN(int64_t),
+                        UNKNOWN(int32_t), UNKNOWN(int32_t), 0};
     arrsort(readings, least_value_first);
     Spread spread = {readings[0].value, readings[(count - 1) / 2].value, readings[count - 1].value,
                      readings[0].rank,  readings[count - 1].rank,        count};
@@ -36,7 +38,7 @@ static void spread_kernels(Job *job) {
     arreach(rank, job->ranks) {
         arreach(load, rank->kernels) {
             RankValue reading = {rank_kernel_load(load, job->load), rank->number};
-            if (reading.value < 0) continue;
+            if (!is_known(reading.value)) continue;
             RankValue *readings = hmget(kernels, load->kernel);
             arrput(readings, reading);
             hmput(kernels, load->kernel, readings);
@@ -52,7 +54,7 @@ void spread_over_ranks(Job *job) {
     for (Measure measure = 0; measure < MEASURES; measure++) {
         RankValue *readings = NULL;
         arreach(rank, job->ranks) {
-            if (rank->measures[measure] >= 0)
+            if (is_known(rank->measures[measure]))
                 arrput(readings, ((RankValue){rank->measures[measure], rank->number}));
         }
         job->spreads[measure] = spread_of_values(readings);

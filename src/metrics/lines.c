@@ -13,7 +13,7 @@ static int by_kernel_and_line(const void *left, const void *right) {
 static SourceLine empty_line(const LineCount *first) {
     SourceLine line = {first->kernel, first->file, first->line, first->source, {0}};
     for (Count count = 0; count < COUNT_KINDS && first->source != SOURCE_COUNTED; count++)
-        line.counts[count] = NAN;
+        line.counts[count] = UNKNOWN(double);
     return line;
 }
 
@@ -23,7 +23,7 @@ SourceLine *source_lines_of(const Profile *profile, int64_t pid) {
         names[count] = profile_find_text(profile, count_name(count));
     const LineCount **records = NULL;
     arreach(record, profile->line_counts) {
-        if (record->name && (pid == UNKNOWN || record->pid == pid)) arrput(records, record);
+        if (record->name && (pid == ALL_PROCESSES || record->pid == pid)) arrput(records, record);
     }
     arrsort(records, by_kernel_and_line);
     SourceLine *lines = NULL;
@@ -33,7 +33,7 @@ SourceLine *source_lines_of(const Profile *profile, int64_t pid) {
         double *counts = arrlast(lines).counts;
         for (Count count = 0; count < COUNT_KINDS; count++)
             if (names[count] == (*record)->name)
-                counts[count] = (*record)->value + (isnan(counts[count]) ? 0 : counts[count]);
+                counts[count] = (*record)->value + known_or(counts[count], 0);
     }
     arrfree(records);
     return lines;

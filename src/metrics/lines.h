@@ -7,8 +7,8 @@ typedef struct {
     Text kernel, file;
     uint32_t line;
     Source source;
-    double counts[COUNT_KINDS]; // over all the launches that were counted; NaN if one was not
+    double counts[COUNT_KINDS]; // over all the launches that were counted; unknown if one was not
 } SourceLine;
 
-// A vector, in order of kernel, file and line. `pid` is UNKNOWN for all processes.
+// A vector, in order of kernel, file and line. `pid` may be ALL_PROCESSES.
 SourceLine *source_lines_of(const Profile *profile, int64_t pid);

@@ -57,7 +57,7 @@ void metrics_free(Metrics *metrics);
 // collected, or it is a share of nothing (branch_efficiency with no branches).
 bool metrics_of_sample(const Metrics *metrics, const Sample *sample, const char *name,
                        double *value, Source *source);
-// The same, but a share of nothing is NaN and not false.
+// The same, but a share of nothing is unknown, and not false.
 bool metrics_evaluate(const Metrics *metrics, const Sample *sample, const char *name, double *value,
                       Source *source);
 // Over all processes and devices. Also reads the summaries of an imported log.

@@ -11,7 +11,7 @@ Profile *profile_new(Backend backend) {
     Profile *profile = xcalloc(1, sizeof *profile);
     profile->index = xcalloc(1, sizeof *profile->index);
     profile->index->backend = backend;
-    profile->index->last_pid = UNKNOWN;
+    profile->index->last_pid = UNKNOWN(int64_t);
     profile_text(profile, "", 0);
     return profile;
 }
@@ -80,7 +80,8 @@ static void ensure_process(Profile *profile, uint32_t pid) {
     if (pid == profile->index->last_pid) return;
     profile->index->last_pid = pid;
     if (profile_process(profile, pid)) return;
-    Process process = {.start = TIME_UNKNOWN, .end = TIME_UNKNOWN, .pid = pid, .rank = UNKNOWN};
+    Process process = {
+        .start = UNKNOWN(Time), .end = UNKNOWN(Time), .pid = pid, .rank = UNKNOWN(int32_t)};
     put_or_replace_record(profile, RECORD_PROCESS, record_place_of(RECORD_PROCESS, 0, pid, 0),
                           &process);
 }
@@ -88,9 +89,9 @@ static void ensure_process(Profile *profile, uint32_t pid) {
 // Either half may come first.
 static void add_range(Profile *profile, Range range) {
     bool opens = range.end < range.start, closes = !opens && !range.name && range.start <= 0;
-    if (opens) range.end = TIME_UNKNOWN;
+    if (opens) range.end = UNKNOWN(Time);
     if (range.id && (opens || closes)) {
-        if (closes) range.start = TIME_UNKNOWN;
+        if (closes) range.start = UNKNOWN(Time);
         RecordPlace place = record_place_of(RECORD_RANGE, 0, range.pid, range.id);
         const RecordPlace *found = hmgetp_null(profile->index->halves, place.key);
         if (found) {
@@ -198,7 +199,7 @@ static void sort_by_time(char *records, size_t count, size_t size) {
 static void drop_unopened_ranges(Profile *profile) {
     size_t kept = 0;
     arreach(range, profile->ranges) {
-        if (range->start >= 0 || range->name) profile->ranges[kept++] = *range;
+        if (is_known(range->start) || range->name) profile->ranges[kept++] = *range;
     }
     if (profile->ranges) arrsetlen(profile->ranges, kept);
     hmfree(profile->index->halves);

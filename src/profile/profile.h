@@ -81,10 +81,11 @@ const Stream *profile_stream(const Profile *profile, uint32_t pid, uint32_t id);
 // The name given through NVTX, or NULL.
 const char *profile_label(const Profile *profile, uint32_t pid, LabelKind kind, uint32_t id);
 
-// end - start of any timed record, or TIME_UNKNOWN.
-#define DURATION(record)                                                         \
-    ((record)->start < 0 || (record)->end < (record)->start ? (Time)TIME_UNKNOWN \
-                                                            : (record)->end - (record)->start)
+// end - start of any timed record, or unknown.
+#define DURATION(record)                                           \
+    (!is_known((record)->start) || (record)->end < (record)->start \
+         ? UNKNOWN(Time)                                           \
+         : (record)->end - (record)->start)
 
 // In place of the id of one.
 enum { ALL_PROCESSES = -1, ALL_DEVICES = -1 };

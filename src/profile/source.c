@@ -43,8 +43,8 @@ static const BackendRow backends[] = {
         .numbers[NUMBERS_COMPILATION] = {
             SOURCE_ABSENT, "The file does not show compilation.",
             "Run the program under warpsight, which records compilation."},
-        .traits = TRAIT_BINARY_LIBRARIES | TRAIT_READY_METRICS | TRAIT_TRACE_BESIDE_COUNTERS |
-                  TRAIT_LOSSES_IN_NOTICES},
+        .traits = TRAIT_TRACING_IN_TIMES | TRAIT_BINARY_LIBRARIES | TRAIT_READY_METRICS |
+                  TRAIT_TRACE_BESIDE_COUNTERS | TRAIT_LOSSES_IN_NOTICES},
 };
 // clang-format on
 

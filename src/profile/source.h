@@ -27,7 +27,7 @@ static inline bool profile_gives(const Profile *profile, NumberKind kind) {
 }
 
 typedef enum {
-    // Times include what warpsight's own tracing of each call costs.
+    // Times include what it costs to trace each call and each migration.
     TRAIT_TRACING_IN_TIMES = 1 << 0,
     // A process's `start` is when profiling began.
     TRAIT_STARTS_WITH_PROFILING = 1 << 1,

@@ -97,7 +97,8 @@ void spool_reader_poll(SpoolReader *reader) {
 static void mark_process_partial(Profile *profile, const SpoolFile *file) {
     uint32_t pid = file->offset ? file->header.pid : (uint32_t)strtoul(file->key, NULL, 10);
     const Process *known = profile_process(profile, pid);
-    Process process = {.start = TIME_UNKNOWN, .end = TIME_UNKNOWN, .pid = pid, .rank = UNKNOWN};
+    Process process = {
+        .start = UNKNOWN(Time), .end = UNKNOWN(Time), .pid = pid, .rank = UNKNOWN(int32_t)};
     if (known) process = *known;
     process.partial = true;
     profile_put(profile, &process);

@@ -17,7 +17,7 @@ typedef struct {
     sqlite3 *database;
     sqlite3_stmt *statement;
     Progress *progress;
-    int64_t only;       // saving: the one process to keep, or UNKNOWN
+    int64_t only;       // saving: the one process to keep, or ALL_PROCESSES
     Text *texts;        // loading: the profile's number for each of the file's
     const char *damage; // loading: the table that holds a value out of range
 } Store;
@@ -99,7 +99,7 @@ static bool save_table(Store *store, const Profile *profile, RecordType type) {
         if (row % PROGRESS_ROWS == 0)
             progress_update(store->progress, "Saving", (double)row / (double)count);
         uint32_t pid = record_pid(type, records + row * layout->size);
-        if (store->only != UNKNOWN && pid && pid != store->only) continue;
+        if (store->only != ALL_PROCESSES && pid && pid != store->only) continue;
         for (size_t i = 0; i < layout->field_count; i++)
             bind_field(store->statement, (int)i + 1, &layout->fields[i],
                        records + row * layout->size);
@@ -216,7 +216,7 @@ static void read_field(Store *store, int index, const Field *field, AnyRecord *r
     void *at = (char *)record + field->offset;
     if (field->kind == FIELD_DOUBLE) {
         bool unknown = sqlite3_column_type(store->statement, index) == SQLITE_NULL;
-        *(double *)at = unknown ? NAN : sqlite3_column_double(store->statement, index);
+        *(double *)at = unknown ? UNKNOWN(double) : sqlite3_column_double(store->statement, index);
     } else if (field->kind == FIELD_LANES) {
         const void *blob = sqlite3_column_blob(store->statement, index);
         if (sqlite3_column_bytes(store->statement, index) == sizeof(Lanes))

@@ -22,7 +22,7 @@ bool total_of_record(RecordType type, const void *record, Total *total) {
     const Managed *managed = record;
     switch (type) {
     case RECORD_KERNEL:
-        *total = total_of_one(TOTAL_KERNEL, kernel->pid, DURATION(kernel), UNKNOWN);
+        *total = total_of_one(TOTAL_KERNEL, kernel->pid, DURATION(kernel), UNKNOWN(int64_t));
         total->device = kernel->device;
         total->name = kernel->name;
         return kernel->name != 0;
@@ -32,7 +32,7 @@ bool total_of_record(RecordType type, const void *record, Total *total) {
         total->subkind = copy->kind;
         return true;
     case RECORD_CALL:
-        *total = total_of_one(TOTAL_CALL, call->pid, DURATION(call), UNKNOWN);
+        *total = total_of_one(TOTAL_CALL, call->pid, DURATION(call), UNKNOWN(int64_t));
         total->name = call->name;
         return true;
     case RECORD_MANAGED:
@@ -46,13 +46,13 @@ bool total_of_record(RecordType type, const void *record, Total *total) {
 }
 
 static int64_t sum_or_unknown(int64_t a, int64_t b) {
-    return a < 0 || b < 0 || __builtin_add_overflow(a, b, &a) ? UNKNOWN : a;
+    return !is_known(a) || !is_known(b) || __builtin_add_overflow(a, b, &a) ? UNKNOWN(int64_t) : a;
 }
 
 static int64_t least_or_unknown(int64_t a, int64_t b) { return a < b ? a : b; }
 
 static int64_t most_or_unknown(int64_t a, int64_t b) {
-    return a < 0 || b < 0 ? UNKNOWN : a > b ? a : b;
+    return !is_known(a) || !is_known(b) ? UNKNOWN(int64_t) : a > b ? a : b;
 }
 
 static TotalPlace total_place_of(const Total *total, size_t index) {
@@ -100,10 +100,10 @@ Total *profile_totals(const Profile *profile, TotalKind kind, int64_t pid) {
     Total *totals = NULL;
     TotalPlace *places = NULL;
     arreach(total, profile->totals) {
-        if (total->kind != kind || (pid != UNKNOWN && total->pid != pid)) continue;
+        if (total->kind != kind || (pid != ALL_PROCESSES && total->pid != pid)) continue;
         Total merged = *total;
         merged.device = 0;
-        if (pid == UNKNOWN) merged.pid = 0;
+        if (pid == ALL_PROCESSES) merged.pid = 0;
         totals_add(&totals, &places, &merged);
     }
     totals_sort(totals, &places);

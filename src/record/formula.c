@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/unknown.h"
+
 typedef struct {
     const char *at;
     CounterLookup lookup;
@@ -34,7 +36,7 @@ static double evaluate_factor(FormulaParser *parser) {
     snprintf(word, sizeof word, "%.*s", length, parser->at);
     parser->at += length;
     if (isdigit((unsigned char)word[0])) return (double)strtoul(word, NULL, 10);
-    double value = NAN;
+    double value = UNKNOWN(double);
     parser->complete = parser->complete && parser->lookup(parser->context, word, &value);
     return value;
 }
@@ -45,7 +47,7 @@ static double evaluate_product(FormulaParser *parser) {
             value *= evaluate_factor(parser);
         } else if (take_symbol(parser, '/')) {
             double divisor = evaluate_factor(parser);
-            value = divisor == 0 ? NAN : value / divisor;
+            value = divisor == 0 ? UNKNOWN(double) : value / divisor;
         } else {
             return value;
         }

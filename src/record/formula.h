@@ -8,6 +8,6 @@
 typedef bool (*CounterLookup)(void *context, const char *name, double *value);
 
 // Evaluates the first alternative whose counters are all there, and returns where it starts, or
-// NULL if there is none. A division by 0 gives NaN.
+// NULL if there is none. A division by 0 is unknown.
 const char *formula_evaluate(const char *formula, CounterLookup lookup, void *context,
                              double *value);

@@ -85,7 +85,7 @@ bool record_check_and_renumber(RecordType type, AnyRecord *record, const Text *t
         if (field->kind != FIELD_TIME && field->kind != FIELD_TEXT) continue;
         int64_t value = field_get(field, record);
         if (field->kind == FIELD_TIME) {
-            if (value < TIME_UNKNOWN || value > LATEST_TIME) return false;
+            if (value < UNKNOWN(Time) || value > LATEST_TIME) return false;
         } else {
             if ((size_t)value >= text_count) return false;
             field_set(field, record, texts[value]);

@@ -5,7 +5,8 @@
 // come from that list. Names and enum values are the file format: add to them, never change them.
 //
 // Ids (device, context, stream, thread, correlation, event) are unique within a process (`pid`).
-// A correlation joins an API call to the work that it started; 0 means none.
+// A correlation joins an API call to the work that it started; 0 means none. Any signed field may
+// be unknown: see base/unknown.h.
 #pragma once
 
 #include <stdbool.h>
@@ -16,12 +17,11 @@
 
 // clang-format off
 
-// Nanoseconds on one clock per profile. Never negative, but for TIME_UNKNOWN.
+// Nanoseconds on one clock per profile. Never negative, if it is known.
 typedef int64_t Time;
 // A string, by its number in the spool or profile. 0 is the empty string.
 typedef uint32_t Text;
 
-// For any signed field whose value is not known.
 enum { UNKNOWN = -1, TIME_UNKNOWN = -1 };
 
 typedef enum { BACKEND_GPU, BACKEND_SOFT, BACKEND_IMPORT } Backend;
@@ -33,11 +33,11 @@ typedef enum { SOURCE_MEASURED, SOURCE_COUNTED, SOURCE_ESTIMATED, SOURCE_ABSENT 
 // Written when a process starts CUDA and again, with `end`, when it exits; the later one stands.
 #define PROCESS_FIELDS(F)                                                                 \
     F(Time, start) F(Time, end) F(int64_t, dropped) /* records that could not be kept */  \
-    F(uint32_t, pid) F(int32_t, rank) /* in an MPI or torchrun job, or UNKNOWN */         \
+    F(uint32_t, pid) F(int32_t, rank) /* in an MPI or torchrun job, or unknown */         \
     F(Text, command) F(Text, host)                                                        \
     F(uint32_t, partial) /* it died, or its file is cut short: records are missing */
 
-// Any property may be 0, for not known.
+// Any property may be 0: see unknown_if_0.
 #define DEVICE_FIELDS(F)                                                                       \
     F(uint64_t, memory_bytes) F(uint64_t, memory_bytes_per_second)                             \
     F(uint32_t, pid) F(uint32_t, id) F(Text, name) F(uint32_t, major) F(uint32_t, minor)       \
@@ -61,13 +61,13 @@ typedef enum { LABEL_THREAD, LABEL_DEVICE, LABEL_CONTEXT, LABEL_STREAM } LabelKi
 // A name given through NVTX.
 #define LABEL_FIELDS(F) F(uint32_t, pid) F(uint32_t, kind) F(uint32_t, id) F(Text, name)
 
-// ---- Work on a device. The software device has no clock: its times are TIME_UNKNOWN ----
+// ---- Work on a device. The software device has no clock: its times are unknown ----
 
 #define WORK_FIELDS(F)                                                                        \
     F(Time, start) F(Time, end) F(uint32_t, pid) F(uint32_t, device) F(uint32_t, context)     \
     F(uint32_t, stream) F(uint32_t, correlation) F(uint32_t, graph) /* 0 outside a graph */
 
-// 0 in a dimension: not known.
+// A dimension may be 0: see unknown_if_0.
 #define SHAPE_FIELDS(F)                                                                       \
     F(uint32_t, grid_x) F(uint32_t, grid_y) F(uint32_t, grid_z) F(uint32_t, block_x)          \
     F(uint32_t, block_y) F(uint32_t, block_z)
@@ -177,7 +177,7 @@ typedef enum {
 } RangeKind;
 
 // A back end may write a range in two halves with one non-zero `id`: the first with no `end`, the
-// second with nothing but `end`. The profile joins them. A range never closed keeps TIME_UNKNOWN.
+// second with nothing but `end`. The profile joins them. A range never closed has no `end`.
 #define RANGE_FIELDS(F)                                                                       \
     F(Time, start) F(Time, end) F(uint32_t, pid) F(uint32_t, thread) F(Text, name)            \
     F(Text, domain) F(uint32_t, kind) F(uint32_t, id)
@@ -237,7 +237,7 @@ typedef uint32_t Lanes[32];
 typedef enum { TOTAL_KERNEL, TOTAL_COPY, TOTAL_CALL, TOTAL_MANAGED } TotalKind;
 
 // All occurrences of a kernel or call (by `name`) or of a CopyKind or ManagedKind (`subkind`).
-// `amount` sums bytes or faults, and `least` and `most` bound it. Any of them may be UNKNOWN.
+// `amount` sums bytes or faults, and `least` and `most` bound it. Any of them may be unknown.
 #define TOTAL_FIELDS(F)                                                                       \
     F(int64_t, calls) F(Time, time) F(Time, shortest) F(Time, longest) F(int64_t, amount)     \
     F(int64_t, least) F(int64_t, most) F(uint32_t, pid) F(uint32_t, device) F(Text, name)     \

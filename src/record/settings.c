@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/unknown.h"
+
 bool setting_on(const char *name) { return getenv(name) != NULL; }
 
 int64_t setting_number(const char *name, int64_t fallback) {
@@ -22,8 +24,8 @@ int setting_rank(void) {
                                             "PMI_RANK", "MV2_COMM_WORLD_RANK",  "SLURM_PROCID"};
     // RANK is a common word; torchrun sets WORLD_SIZE beside it.
     for (size_t i = !setting_on("WORLD_SIZE"); i < sizeof variables / sizeof *variables; i++) {
-        int64_t rank = setting_number(variables[i], -1);
-        if (rank >= 0 && rank <= INT32_MAX) return (int)rank;
+        int64_t rank = setting_number(variables[i], UNKNOWN(int64_t));
+        if (is_known(rank) && rank <= INT32_MAX) return (int)rank;
     }
-    return -1;
+    return UNKNOWN(int);
 }

@@ -34,5 +34,5 @@
 bool setting_on(const char *name);
 int64_t setting_number(const char *name, int64_t fallback);
 
-// This process's rank under torchrun, mpirun or srun, or -1.
+// This process's rank under torchrun, mpirun or srun, or unknown.
 int setting_rank(void);

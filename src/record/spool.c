@@ -191,7 +191,7 @@ static void start_spool_file(void) {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     spool.process = (Process){.start = spool.process.start,
-                              .end = TIME_UNKNOWN,
+                              .end = UNKNOWN(Time),
                               .rank = setting_rank(),
                               .command = intern_command_line(),
                               .host = intern_spool_text(host),
@@ -252,7 +252,7 @@ static void set_process_end(Time end) {
     if (inside) return;
     int saved = lock_spool();
     spool.process.end = end;
-    spool.closed = end != TIME_UNKNOWN;
+    spool.closed = is_known(end);
     spool.process.partial = !spool.closed;
     put_process();
     flush_locked();
@@ -261,7 +261,7 @@ static void set_process_end(Time end) {
 
 void spool_end(Time now) { set_process_end(now); }
 
-void spool_resume(void) { set_process_end(TIME_UNKNOWN); }
+void spool_resume(void) { set_process_end(UNKNOWN(Time)); }
 
 void spool_flush(void) {
     if (inside) return;

@@ -77,14 +77,15 @@ static void write_kernel_details(const Profile *profile, const Kernel *kernel, J
 }
 
 static void write_copy_details(const Copy *copy, JsonWriter *json) {
-    if (copy->bytes >= 0) json_integer(json, "bytes", copy->bytes);
+    if (is_known(copy->bytes)) json_integer(json, "bytes", copy->bytes);
     if (copy->from_memory) json_string(json, "from", memory_kind_name(copy->from_memory));
     if (copy->to_memory) json_string(json, "to", memory_kind_name(copy->to_memory));
 }
 
 static void write_managed_details(const Managed *managed, JsonWriter *json) {
     bool migration = is_migration(managed->kind);
-    if (managed->amount >= 0) json_integer(json, migration ? "bytes" : "count", managed->amount);
+    if (is_known(managed->amount))
+        json_integer(json, migration ? "bytes" : "count", managed->amount);
     if (managed->cause) json_string(json, "cause", NAME_IN(cause_names, managed->cause));
 }
 

@@ -31,7 +31,7 @@ typedef struct {
 } PileBuilder;
 
 static void add_slice(PileBuilder *builder, TrackPlace place, Slice slice) {
-    if (slice.start < 0 || slice.end < slice.start) return;
+    if (!is_known(slice.start) || slice.end < slice.start) return;
     Pile *pile = hmgetp_null(builder->piles, place);
     if (!pile) {
         hmput(builder->piles, place, NULL);
@@ -41,14 +41,15 @@ static void add_slice(PileBuilder *builder, TrackPlace place, Slice slice) {
 }
 
 #define SLICE(item) \
-    ((Slice){(item)->start, (item)->end, item, .launch = UNKNOWN, .type = RECORD_TYPE_OF(item)})
+    ((Slice){(item)->start, (item)->end, item, .launch = NO_SLICE, .type = RECORD_TYPE_OF(item)})
 
 // Until link_launches, `launch` is the index of a Call.
 static void add_work_slice(PileBuilder *builder, TrackPlace place, Slice slice,
                            uint32_t correlation) {
     const Correlation *call = hmgetp_null(builder->calls, pair_key(place.pid, correlation));
     if (call) slice.launch = (int32_t)call->value;
-    if (call && slice.start < 0) slice.start = slice.end = builder->profile->calls[call->value].end;
+    if (call && !is_known(slice.start))
+        slice.start = slice.end = builder->profile->calls[call->value].end;
     add_slice(builder, place, slice);
 }
 
@@ -63,7 +64,7 @@ static void add_host_slices(PileBuilder *builder) {
     }
     arreach(range, profile->ranges) {
         Slice slice = SLICE(range);
-        const Process *process = range->end < 0 ? profile_process(profile, range->pid) : NULL;
+        const Process *process = is_known(range->end) ? NULL : profile_process(profile, range->pid);
         if (process) slice.end = process->end > slice.start ? process->end : slice.start;
         add_slice(builder, (TrackPlace){range->pid, range->thread, 0, TRACK_RANGES}, slice);
     }
@@ -173,13 +174,13 @@ static void lay_out_pile(Tracks *tracks, const Profile *profile, Pile *pile) {
 
 static void link_launches(Tracks *tracks, const Profile *profile) {
     int32_t *slice_of_call = NULL;
-    for (size_t i = 0; i < arrlenu(profile->calls); i++) arrput(slice_of_call, UNKNOWN);
+    for (size_t i = 0; i < arrlenu(profile->calls); i++) arrput(slice_of_call, NO_SLICE);
     arreach(slice, tracks->slices) {
         if (slice->type == RECORD_CALL)
             slice_of_call[(const Call *)slice->record - profile->calls] = slice - tracks->slices;
     }
     arreach(slice, tracks->slices) {
-        if (slice->launch != UNKNOWN) slice->launch = slice_of_call[slice->launch];
+        if (slice->launch != NO_SLICE) slice->launch = slice_of_call[slice->launch];
     }
     arrfree(slice_of_call);
 }
@@ -209,7 +210,7 @@ void tracks_free(Tracks *tracks) {
 
 const char *tracks_process_name(Tracks *tracks, const Profile *profile, uint32_t pid) {
     const Process *process = profile_process(profile, pid);
-    const char *id = process && process->rank >= 0
+    const char *id = process && is_known(process->rank)
                          ? arena_printf(&tracks->arena, "process %u, rank %d", pid, process->rank)
                          : arena_printf(&tracks->arena, "process %u", pid);
     if (!process || !process->command) return id;

@@ -7,12 +7,14 @@
 // In the order in which they are shown: a thread's tracks, then a device's.
 typedef enum { TRACK_RANGES, TRACK_CALLS, TRACK_OVERHEAD, TRACK_STREAM, TRACK_MANAGED } TrackKind;
 
-// Work of the software device, which has no clock, is an instant at the call that started it.
+enum { NO_SLICE = -1 };
+
+// Work whose times are not known is an instant at the call that started it.
 typedef struct {
     Time start, end;
     const void *record; // a Range, Call, Overhead, Kernel, Copy or Managed
     uint32_t track;
-    int32_t launch; // the slice of the call that started this work, or UNKNOWN
+    int32_t launch; // the slice of the call that started this work, or NO_SLICE
     uint8_t type;   // the RecordType
     uint8_t depth;  // the number of slices of its track that enclose it
 } Slice;

@@ -26,7 +26,12 @@ static uint32_t stream_id(const Sim *sim, uint32_t stream) {
 }
 
 Sim sim_begin(Backend backend) {
-    Sim sim = {.profile = profile_new(backend), .now = MS, .pid = 1, .thread = 1, .buffer = MIB};
+    Sim sim = {.profile = profile_new(backend),
+               .now = MS,
+               .pid = 1,
+               .thread = 1,
+               .buffer = MIB,
+               .calibration = calibration_unknown()};
     for (sim.device = 0; sim.device < SIM_DEVICES; sim.device++) {
         profile_put(sim.profile, &(Device){.pid = 1,
                                            .id = sim.device,
@@ -97,10 +102,10 @@ static Time enqueue(Sim *sim, uint32_t stream, int engine, Time issued, Time tim
     return start;
 }
 
-#define WORK(sim, in_stream, from, time, call)                                             \
-    .start = !profile_gives((sim)->profile, NUMBERS_TIMES) ? TIME_UNKNOWN : (from),        \
-    .end = !profile_gives((sim)->profile, NUMBERS_TIMES) ? TIME_UNKNOWN : (from) + (time), \
-    .pid = (sim)->pid, .device = (sim)->device, .context = (sim)->device + 1,              \
+#define WORK(sim, in_stream, from, time, call)                                              \
+    .start = !profile_gives((sim)->profile, NUMBERS_TIMES) ? UNKNOWN(Time) : (from),        \
+    .end = !profile_gives((sim)->profile, NUMBERS_TIMES) ? UNKNOWN(Time) : (from) + (time), \
+    .pid = (sim)->pid, .device = (sim)->device, .context = (sim)->device + 1,               \
     .stream = stream_id(sim, in_stream), .correlation = (call)
 
 static Time run_kernel(Sim *sim, const char *kernel, uint32_t stream, Time time, uint32_t graph) {
@@ -122,12 +127,12 @@ void sim_graph_launch(Sim *sim, const char *kernel, uint32_t stream, Time time, 
 }
 
 void sim_copy(Sim *sim, CopyKind kind, MemoryKind host, int stream, int64_t bytes) {
-    bool blocks = stream == UNKNOWN || host == MEMORY_PAGEABLE, up = kind == COPY_HTOD;
-    uint32_t lane = stream == UNKNOWN ? 0 : (uint32_t)stream;
+    bool blocks = stream == SIM_BLOCKING || host == MEMORY_PAGEABLE, up = kind == COPY_HTOD;
+    uint32_t lane = stream == SIM_BLOCKING ? 0 : (uint32_t)stream;
     Time time = US + bytes / (host == MEMORY_PAGEABLE ? 5 : 25), issued = sim->now + call_time(sim);
     Time start = enqueue(sim, lane, up ? UPLOAD : DOWNLOAD, issued, time);
     Time end = blocks ? start + time + about(sim, WAKE_NS) : issued;
-    sim_call(sim, stream == UNKNOWN ? "cudaMemcpy" : "cudaMemcpyAsync", end - sim->now, 0);
+    sim_call(sim, stream == SIM_BLOCKING ? "cudaMemcpy" : "cudaMemcpyAsync", end - sim->now, 0);
     profile_put(sim->profile,
                 &(Copy){WORK(sim, lane, start, time, sim->correlation), .bytes = bytes,
                         .kind = kind, .from_memory = up ? host : MEMORY_DEVICE,

@@ -43,7 +43,8 @@ void sim_host_work(Sim *sim, Time time);
 void sim_call(Sim *sim, const char *name, Time time, int result);
 // Returns when the kernel starts.
 Time sim_launch(Sim *sim, const char *kernel, uint32_t stream, Time time);
-// With `stream` UNKNOWN it is a cudaMemcpy. Pinned memory moves 25 GB/s, and pageable 5.
+enum { SIM_BLOCKING = -1 };
+// With `stream` SIM_BLOCKING it is a cudaMemcpy. Pinned memory moves 25 GB/s, and pageable 5.
 void sim_copy(Sim *sim, CopyKind kind, MemoryKind host, int stream, int64_t bytes);
 void sim_graph_launch(Sim *sim, const char *kernel, uint32_t stream, Time time, int kernels);
 void sim_sync_device(Sim *sim);

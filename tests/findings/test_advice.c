@@ -30,7 +30,7 @@ static void finish_without(Sim *sim, const char *rule) {
 
 static void upload(Sim *sim, uint64_t buffer, int64_t bytes, int times, MemoryKind memory) {
     sim->buffer = buffer;
-    for (int i = 0; i < times; i++) sim_copy(sim, COPY_HTOD, memory, UNKNOWN, bytes);
+    for (int i = 0; i < times; i++) sim_copy(sim, COPY_HTOD, memory, SIM_BLOCKING, bytes);
 }
 
 static void pinning_is_advised_only_where_it_gains(void **state) {
@@ -67,8 +67,8 @@ static void with_no_clock_downloads_need_more_reuse_than_uploads(void **state) {
         Sim sim = sim_begin(BACKEND_SOFT);
         sim.buffer = MIB;
         for (int i = 0; i < 10; i++)
-            sim_copy(&sim, down ? COPY_DTOH : COPY_HTOD, down ? UNKNOWN : MEMORY_PAGEABLE,
-                     down ? MEMORY_PAGEABLE : UNKNOWN, 64 * MIB);
+            sim_copy(&sim, down ? COPY_DTOH : COPY_HTOD, down ? SIM_BLOCKING : MEMORY_PAGEABLE,
+                     down ? MEMORY_PAGEABLE : SIM_BLOCKING, 64 * MIB);
         sim_finish(&sim);
         assert_int_equal(sim_finding(&sim, "pageable-copy") == NULL, down);
         sim_free(&sim);
@@ -93,6 +93,7 @@ static void only_the_reused_buffer_counts(void **state) {
 static void unknown_reuse_gets_a_count_and_no_saving(void **state) {
     (void)state;
     Sim sim = sim_begin(BACKEND_IMPORT);
+    sim.calibration.pin_ns = 0;
     sim.calibration.pin_ns_per_byte = 0.7; // a copy gains 0.16 ns a byte
     upload(&sim, 0, 64 * MIB, 12, MEMORY_PAGEABLE);
     for (int i = 0; i < 2000; i++) {
@@ -100,7 +101,7 @@ static void unknown_reuse_gets_a_count_and_no_saving(void **state) {
         sim_sync_device(&sim);
     }
     const Finding *finding = finish_with(&sim, "pageable-copy");
-    assert_int_equal(finding->saving, TIME_UNKNOWN);
+    assert_int_equal(finding->saving, UNKNOWN(Time));
     assert_true(finding < sim_finding(&sim, "excess-sync"));
     assert_holds(finding->evidence, "copied 5 times or more");
     sim_free(&sim);
@@ -132,7 +133,7 @@ static void overlap_must_pay_for_its_pinning(void **state) {
     upload(&sim, MIB, 64 * MIB, 1, MEMORY_PAGEABLE);
     sim_launch(&sim, "work", 0, 13 * MS);
     sim.buffer = (uint64_t)1 << 32;
-    sim_copy(&sim, COPY_DTOH, MEMORY_PAGEABLE, UNKNOWN, 64 * MIB);
+    sim_copy(&sim, COPY_DTOH, MEMORY_PAGEABLE, SIM_BLOCKING, 64 * MIB);
     finish_without(&sim, "no-overlap");
 }
 
@@ -230,7 +231,7 @@ static void copies_that_are_timed_one_by_one_stay_apart(void **state) {
     (void)state;
     Sim sim = sim_begin(BACKEND_GPU);
     for (int i = 0; i < 200; i++) {
-        sim_copy(&sim, COPY_HTOD, MEMORY_PINNED, UNKNOWN, KIB);
+        sim_copy(&sim, COPY_HTOD, MEMORY_PINNED, SIM_BLOCKING, KIB);
         sim_read_clock(&sim);
     }
     finish_without(&sim, "small-copies");
@@ -291,8 +292,8 @@ static void fetch(Sim *sim, uint64_t address, int blocks, int recorded_faults) {
     bool timed = profile_gives(sim->profile, NUMBERS_TIMES);
     Time start = sim_launch(sim, "work", 0, 50 * US + blocks * 280 * US);
     for (int i = 0; i < blocks; i++, start += 280 * US) {
-        Managed record = {.start = timed ? start : TIME_UNKNOWN,
-                          .end = timed ? start + 280 * US : TIME_UNKNOWN,
+        Managed record = {.start = timed ? start : UNKNOWN(Time),
+                          .end = timed ? start + 280 * US : UNKNOWN(Time),
                           .address = address + (uint64_t)i * 2 * MIB,
                           .amount = 1,
                           .pid = 1,
@@ -353,7 +354,7 @@ static void only_pages_that_come_once_get_a_prefetch(void **state) {
         const Finding *finding = finish_with(&sim, "managed-faults");
         assert_holds(finding->evidence, "10 launches fetched 80.0 MiB");
         assert_holds(finding->fix, i % KINDS == SAME_PAGES ? "no cure" : "cudaMemPrefetchAsync");
-        if (i % KINDS == SAME_PAGES) assert_int_equal(finding->saving, TIME_UNKNOWN);
+        if (i % KINDS == SAME_PAGES) assert_int_equal(finding->saving, UNKNOWN(Time));
         sim_free(&sim);
     }
 }

@@ -19,7 +19,7 @@ typedef struct {
 // With a `duration` of 0, the launch has no time.
 static void add_launch(Run *run, const char *name, Time duration) {
     if (!run->profile) run->profile = profile_new(BACKEND_GPU);
-    Time start = duration ? 1000000 * (Time)arrlen(run->profile->kernels) : TIME_UNKNOWN;
+    Time start = duration ? 1000000 * (Time)arrlen(run->profile->kernels) : UNKNOWN(Time);
     profile_put(run->profile, &(Kernel){.start = start,
                                         .end = start + duration,
                                         .name = profile_text_of(run->profile, name)});
@@ -167,8 +167,8 @@ static void with_no_counter_for_device_memory_no_part_is_named_and_no_saving(voi
         }
         diagnose(&run, NULL);
         assert_int_equal(run.findings.roofline->busiest != NULL, has_memory);
-        assert_int_equal(!isnan(run.findings.roofline->bytes), has_memory);
-        assert_int_equal(run.findings.list->saving != TIME_UNKNOWN, has_memory);
+        assert_int_equal(is_known(run.findings.roofline->bytes), has_memory);
+        assert_int_equal(is_known(run.findings.list->saving), has_memory);
         close_run(&run);
     }
 }
@@ -188,7 +188,7 @@ static bool is_blamed_with_no_saving(Time duration, const char *busiest) {
     diagnose(&run, NULL);
     bool blamed = arrlen(run.findings.list) > 0;
     if (blamed) assert_string_equal(run.findings.list->rule, "uncoalesced");
-    if (blamed) assert_int_equal(run.findings.list->saving, TIME_UNKNOWN);
+    if (blamed) assert_int_equal(run.findings.list->saving, UNKNOWN(Time));
     close_run(&run);
     return blamed;
 }

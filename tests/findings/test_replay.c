@@ -141,7 +141,7 @@ static void the_profilers_own_time_is_no_saving(void **state) {
     Sim sim = sim_begin(BACKEND_GPU);
     for (int i = 0; i < 10; i++) {
         sim_launch(&sim, "work", 0, 5 * MS);
-        sim_copy(&sim, COPY_DTOH, MEMORY_PINNED, UNKNOWN, 4);
+        sim_copy(&sim, COPY_DTOH, MEMORY_PINNED, SIM_BLOCKING, 4);
         profile_put(sim.profile, &(Overhead){.start = sim.now,
                                              .end = sim.now + 5 * MS,
                                              .pid = 1,
@@ -240,7 +240,7 @@ static void random_programs_replay_and_never_save_more_than_they_took(void **sta
 }
 
 static Time random_time(Sim *sim, Time time) {
-    const Time choices[] = {TIME_UNKNOWN, 0, time + MS, time / 2, (Time)1 << 49, INT64_MAX};
+    const Time choices[] = {UNKNOWN(Time), 0, time + MS, time / 2, (Time)1 << 49, INT64_MAX};
     return choices[sim_random(sim, sim->seed % 4 ? 5 : 6)];
 }
 

@@ -28,7 +28,7 @@ static void jit(Sim *sim, bool fixed) {
 static void pageable_copy(Sim *sim, bool fixed) {
     if (fixed) sim_pin(sim, 8 * MIB);
     for (int i = 0; i < 16; i++)
-        sim_copy(sim, COPY_HTOD, fixed ? MEMORY_PINNED : MEMORY_PAGEABLE, UNKNOWN, 8 * MIB);
+        sim_copy(sim, COPY_HTOD, fixed ? MEMORY_PINNED : MEMORY_PAGEABLE, SIM_BLOCKING, 8 * MIB);
     sim_launch(sim, "work", 0, 100 * US);
 }
 
@@ -94,7 +94,8 @@ static void alloc_in_loop(Sim *sim, bool fixed) {
 
 static void small_copies(Sim *sim, bool fixed) {
     int pieces = fixed ? 1 : 512;
-    for (int i = 0; i < pieces; i++) sim_copy(sim, COPY_HTOD, MEMORY_PINNED, UNKNOWN, MIB / pieces);
+    for (int i = 0; i < pieces; i++)
+        sim_copy(sim, COPY_HTOD, MEMORY_PINNED, SIM_BLOCKING, MIB / pieces);
     sim_launch(sim, "work", 0, 100 * US);
 }
 
@@ -124,8 +125,8 @@ static void managed_faults(Sim *sim, bool fixed) {
     bool timed = profile_gives(sim->profile, NUMBERS_TIMES);
     for (int i = 0; !fixed && i < 20; i++) {
         Time from = start + i * MS;
-        Managed fault = {.start = timed ? from : TIME_UNKNOWN,
-                         .end = timed ? from + MS : TIME_UNKNOWN,
+        Managed fault = {.start = timed ? from : UNKNOWN(Time),
+                         .end = timed ? from + MS : UNKNOWN(Time),
                          .amount = 1,
                          .pid = 1,
                          .correlation = timed ? 0 : sim->correlation,
@@ -156,9 +157,9 @@ static void device_imbalance(Sim *sim, bool fixed) {
 static void peer_staging(Sim *sim, bool fixed) {
     for (int i = 0; i < 4; i++) {
         sim->device = 0;
-        sim_copy(sim, COPY_DTOH, MEMORY_PINNED, UNKNOWN, 32 * MIB);
+        sim_copy(sim, COPY_DTOH, MEMORY_PINNED, SIM_BLOCKING, 32 * MIB);
         sim->device = 1;
-        if (!fixed) sim_copy(sim, COPY_HTOD, MEMORY_PINNED, UNKNOWN, 32 * MIB);
+        if (!fixed) sim_copy(sim, COPY_HTOD, MEMORY_PINNED, SIM_BLOCKING, 32 * MIB);
     }
 }
 
@@ -223,7 +224,7 @@ static void check(const Case *test, Backend backend) {
         fail_msg("%s: the repair gets %s", test->rule, right.findings.list->rule);
     assert_null(sim_finding(&right, test->rule));
     if (backend == BACKEND_SOFT) {
-        assert_int_equal(top->saving, TIME_UNKNOWN);
+        assert_int_equal(top->saving, UNKNOWN(Time));
         assert_true(top->waste > 0);
     } else if (test->priced && fabs((double)top->saving - gain) > 0.1 * gain) {
         fail_msg("%s: predicted %lld ns, gained %.0f", test->rule, (long long)top->saving, gain);
@@ -300,9 +301,9 @@ static void joins_streams_in_the_default_one(Sim *sim) {
 }
 
 static void iterates_between_two_copies(Sim *sim) {
-    sim_copy(sim, COPY_HTOD, MEMORY_PINNED, UNKNOWN, 128 * MIB);
+    sim_copy(sim, COPY_HTOD, MEMORY_PINNED, SIM_BLOCKING, 128 * MIB);
     for (int i = 0; i < 100; i++) sim_launch(sim, "step", 0, 50 * US);
-    sim_copy(sim, COPY_DTOH, MEMORY_PINNED, UNKNOWN, 128 * MIB);
+    sim_copy(sim, COPY_DTOH, MEMORY_PINNED, SIM_BLOCKING, 128 * MIB);
 }
 
 static void allocates_many_buffers_once(Sim *sim) {
@@ -384,7 +385,7 @@ static void a_run_that_only_uploads_is_told_so(void **state) {
     sim_finish(&sim);
     assert_int_equal(arrlen(sim.findings.list), 1);
     assert_string_equal(sim.findings.list->title, "The GPU waits for uploads");
-    assert_int_equal(sim.findings.list->saving, TIME_UNKNOWN);
+    assert_int_equal(sim.findings.list->saving, UNKNOWN(Time));
     sim_free(&sim);
 }
 
@@ -400,10 +401,11 @@ static void put_range(Sim *sim, RangeKind kind, const char *name, Time start) {
 static void a_finding_points_to_the_costliest_site(void **state) {
     (void)state;
     Sim sim = sim_begin(BACKEND_GPU);
+    sim.calibration.pin_ns = 0;
     sim.calibration.pin_ns_per_byte = 0.01;
     for (uint32_t line = 10; line <= 30; line += 10) {
         Time start = sim.now;
-        sim_copy(&sim, COPY_HTOD, MEMORY_PAGEABLE, UNKNOWN, line == 20 ? 64 * MIB : MIB);
+        sim_copy(&sim, COPY_HTOD, MEMORY_PAGEABLE, SIM_BLOCKING, line == 20 ? 64 * MIB : MIB);
         put_range(&sim, RANGE_NVTX, line == 20 ? "load" : "other", start);
         profile_put(sim.profile, &(CallSite){.pid = 1,
                                              .correlation = sim.correlation,
@@ -497,7 +499,7 @@ static void the_software_device_says_what_it_cannot_check(void **state) {
     assert_null(sim_finding(&sim, "idle-gpu"));
     assert_non_null(strstr(remedy_for(&sim, "idle-gpu"), "Run on a GPU"));
     assert_string_equal(remedy_for(&sim, "excess-sync"), "");
-    assert_int_equal(sim.findings.replayed, TIME_UNKNOWN);
+    assert_int_equal(sim.findings.replayed, UNKNOWN(Time));
     sim_free(&sim);
 }
 

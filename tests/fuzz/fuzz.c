@@ -35,7 +35,7 @@ static void write_one(const Report *report, size_t choice) {
     while (report_writer(writers)) writers++;
     choice %= writers + COUNT_OF(styles);
     if (choice < writers) return report_writer(choice)->write(report, sink);
-    text_print(report, &styles[choice - writers], UNKNOWN, sink);
+    text_print(report, &styles[choice - writers], ALL_PROCESSES, sink);
     findings_print(report, sink, 80);
 }
 

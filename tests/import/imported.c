@@ -84,7 +84,7 @@ void assert_notice(const Profile *profile, const char *words) {
 }
 
 Total total_of(const Profile *profile, TotalKind kind, const char *name, unsigned subkind) {
-    Total *totals = profile_totals(profile, kind, UNKNOWN), found = {0};
+    Total *totals = profile_totals(profile, kind, ALL_PROCESSES), found = {0};
     arreach(total, totals) {
         if (total->subkind == subkind &&
             (!name || !strcmp(profile_string(profile, total->name), name)))

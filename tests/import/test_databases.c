@@ -18,7 +18,7 @@ static void nsys_work(void **state) {
     assert_int_equal(kernels[0].pid, 100);
     assert_int_equal(kernels[0].stream, 7);
     assert_int_equal(kernels[0].dynamic_shared, 64);
-    assert_int_equal(kernels[0].local_bytes, UNKNOWN);
+    assert_int_equal(kernels[0].local_bytes, UNKNOWN(int64_t));
     assert_int_equal(kernels[1].graph, 2);
     assert_int_equal(kernels[2].name, 0); // a graph's launch is busy time, but no kernel
     assert_int_equal(arrlen(profile->copies), 2);
@@ -80,7 +80,7 @@ static void any_table_or_column_may_be_missing(void **state) {
                               "ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL DROP demangledName;"
                               "ALTER TABLE CUPTI_ACTIVITY_KIND_KERNEL DROP registersPerThread");
     assert_int_equal(total_of(profile, TOTAL_KERNEL, "saxpy", 0).time, 11000);
-    assert_int_equal(profile->kernels[0].registers, UNKNOWN);
+    assert_int_equal(profile->kernels[0].registers, UNKNOWN(int64_t));
     assert_false(profile_is_partial(profile));
     profile_free(profile);
 }

@@ -67,7 +67,7 @@ static void an_api_trace_gives_calls_and_ranges(void **state) {
         assert_int_equal(profile->calls[0].api, API_DRIVER);
         assert_text(profile, profile->calls[3].name, "cudaLaunchKernel");
         assert_int_equal(profile->calls[3].correlation, 4);
-        assert_int_equal(profile->calls[3].result, UNKNOWN);
+        assert_int_equal(profile->calls[3].result, UNKNOWN(int64_t));
         assert_int_equal(DURATION(&profile->ranges[0]), 100000);
         assert_text(profile, profile->ranges[1].domain, "solver");
         profile_free(profile);
@@ -109,7 +109,7 @@ static void metrics_alone_give_launches_but_no_time(void **state) {
                     "   <OVERFLOW>\n");
     Total total = total_of(profile, TOTAL_KERNEL, "k(int, float)", 0);
     assert_int_equal(total.calls, 2);
-    assert_int_equal(total.time, TIME_UNKNOWN);
+    assert_int_equal(total.time, UNKNOWN(Time));
     assert_true(stat_of(profile, "k(int, float)", "gld_efficiency").sum == 100);
     assert_int_equal(stat_of(profile, "k(int, float)", "dram_utilization").launches, 1);
     profile_free(profile);

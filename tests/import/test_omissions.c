@@ -38,10 +38,10 @@ static void csv_times_with_no_unit_cost_no_row(void **state) {
         "G (0),2,4.000000KB,4.000000KB,4.000000KB,,0.000000,Remote mapping to device\n");
     assert_managed(profile, MANAGED_HTOD, 128, 8 << 20);
     assert_managed(profile, MANAGED_GPU_FAULT, 20, 20);
-    assert_managed(profile, MANAGED_THRASHING, 3, UNKNOWN);
+    assert_managed(profile, MANAGED_THRASHING, 3, UNKNOWN(int64_t));
     assert_managed(profile, MANAGED_REMOTE_MAP, 2, 8192);
-    assert_int_equal(total_of(profile, TOTAL_MANAGED, NULL, MANAGED_HTOD).time, TIME_UNKNOWN);
-    assert_int_equal(total_of(profile, TOTAL_MANAGED, NULL, MANAGED_THRASHING).time, TIME_UNKNOWN);
+    assert_int_equal(total_of(profile, TOTAL_MANAGED, NULL, MANAGED_HTOD).time, UNKNOWN(Time));
+    assert_int_equal(total_of(profile, TOTAL_MANAGED, NULL, MANAGED_THRASHING).time, UNKNOWN(Time));
     assert_notice(profile, "times that have no unit (2)");
     assert_false(profile_is_partial(profile));
     profile_free(profile);

@@ -22,7 +22,8 @@ static double metric_from(Source source, const char *metric, const Reading *read
     profile_finish(profile);
     Metrics *metrics = metrics_new(profile);
     double value;
-    if (!metrics_of_sample(metrics, profile->samples, metric, &value, NULL)) value = NAN;
+    if (!metrics_of_sample(metrics, profile->samples, metric, &value, NULL))
+        value = UNKNOWN(double);
     metrics_free(metrics);
     profile_free(profile);
     return value;
@@ -56,16 +57,16 @@ static void any_work_is_at_least_level_1(void **state) {
 
 static void what_is_unknown_is_not_0(void **state) {
     (void)state;
-    assert_true(isnan(METRIC("gld_transactions", {"sm__inst_executed.sum", 5})));
+    assert_true(!is_known(METRIC("gld_transactions", {"sm__inst_executed.sum", 5})));
     Reading no_loads = {"smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct", 0};
-    assert_true(isnan(METRIC("gld_efficiency", no_loads)));
+    assert_true(!is_known(METRIC("gld_efficiency", no_loads)));
 }
 
 static void a_count_that_a_sample_leaves_out_is_0_only_if_it_was_counted(void **state) {
     (void)state;
     Reading warps = {count_name(COUNT_WARPS), 1}, all = {COUNTER_KINDS_COUNTED, COUNT_KINDS};
     assert_true(COUNTED("gld_transactions", warps) == 0);
-    assert_true(isnan(COUNTED(count_name(COUNT_IDLE_LANES), warps)));
+    assert_true(!is_known(COUNTED(count_name(COUNT_IDLE_LANES), warps)));
     assert_true(COUNTED(count_name(COUNT_IDLE_LANES), warps, all) == 0);
 }
 

@@ -35,7 +35,7 @@ static int64_t random_integer(const Field *field, unsigned *seed) {
     if (strcmp(field->name, "pid") == 0) return 1 + rand_r(seed) % 3;
     // These are summed, so they stay far from overflowing.
     if (field->kind == FIELD_TIME || field->kind == FIELD_INT64)
-        return rand_r(seed) % 8 ? random_bits(seed) & ((1LL << 50) - 1) : UNKNOWN;
+        return rand_r(seed) % 8 ? random_bits(seed) & ((1LL << 50) - 1) : UNKNOWN(int64_t);
     return random_bits(seed);
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/unknown.h"
 #include "record/formula.h"
 #include "unit.h"
 
@@ -35,7 +36,7 @@ static void the_first_alternative_with_all_its_counters_stands(void **state) {
 
 static void a_share_of_nothing_is_not_a_number(void **state) {
     (void)state;
-    assert_true(isnan(value_of("abc / (ab - 2)")));
+    assert_true(!is_known(value_of("abc / (ab - 2)")));
 }
 
 int main(void) {

@@ -19,13 +19,13 @@ const SharedAccess SHARED_ACCESSES[] = {{"load", "shared_load", COUNT_SHARED_LOA
 
 Counts counts_unknown(void) {
     Counts counts;
-    for (int i = 0; i < COUNT_KINDS; i++) counts.of[i] = NAN;
+    for (int i = 0; i < COUNT_KINDS; i++) counts.of[i] = UNKNOWN(double);
     return counts;
 }
 
 void counts_add(Counts *sum, const Counts *more, double weight) {
     for (int i = 0; i < COUNT_KINDS; i++)
-        if (!isnan(more->of[i])) sum->of[i] = known_or_zero(sum->of[i]) + weight * more->of[i];
+        if (is_known(more->of[i])) sum->of[i] = known_or(sum->of[i], 0) + weight * more->of[i];
 }
 
 void counts_scale(Counts *counts, double factor) {
@@ -38,9 +38,9 @@ double counts_steps(const Counts *counts) {
         COUNT_LOCAL_STORE_SECTORS,   COUNT_SHARED_LOAD_WAVEFRONTS, COUNT_SHARED_STORE_WAVEFRONTS,
         COUNT_GLOBAL_ATOMIC_SECTORS, COUNT_SHARED_ATOMIC_REQUESTS, COUNT_SHARED_ATOMIC_CONFLICTS,
         COUNT_CONSTANT_PASSES};
-    double steps = known_or_zero(counts->of[COUNT_INSTRUCTIONS]) / SCHEDULERS;
+    double steps = known_or(counts->of[COUNT_INSTRUCTIONS], 0) / SCHEDULERS;
     for (size_t i = 0; i < COUNT_OF(whole_steps); i++)
-        steps += known_or_zero(counts->of[whole_steps[i]]);
+        steps += known_or(counts->of[whole_steps[i]], 0);
     return steps;
 }
 
@@ -50,11 +50,11 @@ double counts_double_operations(const Counts *counts) {
 }
 
 double counts_global_sectors(const Counts *counts) {
-    return known_or_zero(counts->of[COUNT_GLOBAL_LOAD_SECTORS]) +
-           known_or_zero(counts->of[COUNT_GLOBAL_STORE_SECTORS]);
+    return known_or(counts->of[COUNT_GLOBAL_LOAD_SECTORS], 0) +
+           known_or(counts->of[COUNT_GLOBAL_STORE_SECTORS], 0);
 }
 
 bool counts_show_retries(const Counts *counts) {
-    double waiting = known_or_zero(counts->of[COUNT_SHARED_ATOMIC_CONFLICTS]);
+    double waiting = known_or(counts->of[COUNT_SHARED_ATOMIC_CONFLICTS], 0);
     return waiting > 0 && waiting == counts->of[COUNT_DIVERGENT_BRANCHES];
 }

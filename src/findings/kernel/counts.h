@@ -4,11 +4,12 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "base/unknown.h"
 #include "record/counts.h"
 
 enum { WARP = 32, SECTOR_BYTES = 32, SCHEDULERS = 4 };
 
-// NAN where not known.
+// Any may be unknown.
 typedef struct {
     double of[COUNT_KINDS];
 } Counts;
@@ -24,12 +25,10 @@ double counts_steps(const Counts *counts);
 double counts_double_operations(const Counts *counts);
 double counts_global_sectors(const Counts *counts);
 
-static inline double known_or_zero(double value) { return isnan(value) ? 0 : value; }
-
 // Whether scattered sectors and idle lanes were counted one by one, as the software device does
 // along with this count, and not estimated from totals.
 static inline bool counts_are_close(const Counts *counts) {
-    return !isnan(counts->of[COUNT_ANGLE_SECTORS]);
+    return is_known(counts->of[COUNT_ANGLE_SECTORS]);
 }
 
 // Loads, stores, and then an entry with no noun. `metric` starts the names of nvprof's metrics.

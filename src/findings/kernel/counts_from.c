@@ -50,12 +50,13 @@ const char *counts_counter(size_t index) {
 
 static double counter_of_sample(const Metrics *metrics, const Sample *sample, const char *name) {
     double value;
-    return metrics_of_sample(metrics, sample, name, &value, NULL) && value >= 0 ? value : NAN;
+    return metrics_of_sample(metrics, sample, name, &value, NULL) && value >= 0 ? value
+                                                                                : UNKNOWN(double);
 }
 
 // Every request takes a sector, however few bytes it wants.
 static double ideal_sectors(double requests, double bytes) {
-    return isnan(requests + bytes) ? NAN : fmax(requests, bytes / SECTOR_BYTES);
+    return is_known(requests + bytes) ? fmax(requests, bytes / SECTOR_BYTES) : UNKNOWN(double);
 }
 
 void counts_estimate_scattered(Counts *counts, unsigned bytes) {
@@ -64,7 +65,7 @@ void counts_estimate_scattered(Counts *counts, unsigned bytes) {
         double excess = count[access->sectors] - count[access->ideal];
         bool coalesced =
             count[access->sectors] <= most_coalesced_sectors(bytes) * count[access->requests];
-        count[access->scattered] = coalesced && !isnan(excess) ? 0 : excess;
+        count[access->scattered] = coalesced && is_known(excess) ? 0 : excess;
     }
 }
 
@@ -97,7 +98,7 @@ static void derive_global_atomics(const double *extra, double *count) {
     double requests = extra[RED_REQUESTS] + extra[ATOM_REQUESTS];
     double sectors = extra[RED_SECTORS] + extra[ATOM_SECTORS];
     double replays = extra[RED_REPLAYS] + extra[ATOM_REPLAYS];
-    if (isnan(requests + sectors + replays)) return;
+    if (!is_known(requests + sectors + replays)) return;
     double conflicts = replays >= 0.75 * (sectors - requests) ? replays : 0;
     count[COUNT_GLOBAL_ATOMIC_REQUESTS] = requests;
     count[COUNT_GLOBAL_ATOMIC_CONFLICTS] = conflicts;
@@ -144,28 +145,28 @@ Counts counts_from_sample(const Metrics *metrics, const Sample *sample) {
     for (int i = 0; i < COUNT_KINDS; i++)
         counts.of[i] = counter_of_sample(metrics, sample, count_name(i));
     if (sample->source == SOURCE_MEASURED) derive_from_hardware(metrics, sample, &counts);
-    if (isnan(counts.of[COUNT_GLOBAL_LOAD_SCATTERED]))
+    if (!is_known(counts.of[COUNT_GLOBAL_LOAD_SCATTERED]))
         counts_estimate_scattered(&counts, USUAL_BYTES);
-    if (isnan(counts.of[COUNT_IDLE_LANES]))
+    if (!is_known(counts.of[COUNT_IDLE_LANES]))
         estimate_idle_lanes(counts.of, (double)sample->block_x * sample->block_y * sample->block_z);
     return counts;
 }
 
-// The average of the metric PREFIX + SUFFIX, or NAN.
+// The average of the metric PREFIX + SUFFIX, or unknown.
 static double metric_in_log(const Metrics *metrics, Text kernel, const char *prefix,
                             const char *suffix) {
     char *name = xasprintf("%s%s", prefix, suffix);
     MetricStat stat;
     bool known = metrics_of_kernel(metrics, kernel, name, &stat) && stat.sum >= 0;
     free(name);
-    return known ? metric_average(&stat) : NAN;
+    return known ? metric_average(&stat) : UNKNOWN(double);
 }
 
 // Of a kind of access whose metrics start with `prefix`.
 static double requests_in_log(const Metrics *metrics, Text kernel, const char *prefix) {
     double transactions = metric_in_log(metrics, kernel, prefix, "_transactions");
     double each = metric_in_log(metrics, kernel, prefix, "_transactions_per_request");
-    return each > 0 ? transactions / each : transactions == 0 ? 0 : NAN;
+    return each > 0 ? transactions / each : transactions == 0 ? 0 : UNKNOWN(double);
 }
 
 static void read_logged_global(const Metrics *metrics, Text kernel, double *count) {
@@ -189,7 +190,7 @@ static void read_logged_shared(const Metrics *metrics, Text kernel, double *coun
             metric_in_log(metrics, kernel, access->metric, "_transactions");
     }
     double used = metric_in_log(metrics, kernel, "shared", "_efficiency") / 100;
-    double needed = isnan(used) ? WIDEST_PASSES : fmax(used * passes / requests, 1);
+    double needed = is_known(used) ? fmax(used * passes / requests, 1) : WIDEST_PASSES;
     for (const SharedAccess *access = SHARED_ACCESSES; access->noun; access++) {
         double ideal = count[access->requests] * needed, excess = count[access->passes] - ideal;
         count[access->conflicts] = excess <= 1.25 * ideal ? 0 : excess;

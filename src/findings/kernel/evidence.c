@@ -11,7 +11,7 @@ typedef enum { EVIDENCE_NONE, EVIDENCE_SOME, EVIDENCE_ALL } Evidence;
 static Evidence evidence_of_counts(const Subject *subject, const Count *needed) {
     bool any = false, all = true;
     for (; *needed != COUNT_KINDS; needed++) {
-        bool known = !isnan(subject->counts.of[*needed]);
+        bool known = is_known(subject->counts.of[*needed]);
         any |= known;
         all &= known;
     }
@@ -25,7 +25,8 @@ static Evidence evidence_of_launches(const Subject *subject) {
         any |= shape->blocks > 0 && shape->threads;
         all &= shape->blocks > 0 && shape->threads;
     }
-    if (!any || (!subject->time && !(counts_steps(&subject->counts) > 0))) return EVIDENCE_NONE;
+    if (!any || (!is_known(subject->time) && !(counts_steps(&subject->counts) > 0)))
+        return EVIDENCE_NONE;
     return all ? EVIDENCE_ALL : EVIDENCE_SOME;
 }
 
@@ -60,7 +61,8 @@ static void check_each_kernel(Diagnosis *diagnosis, const Count *needed, KernelC
             needed ? evidence_of_counts(subject, needed) : evidence_of_launches(subject);
         if (evidence != EVIDENCE_NONE) check(diagnosis, subject);
         judged += evidence == EVIDENCE_ALL;
-        bool negligible = !diagnosis->named && subject->time && subject->importance < NEGLIGIBLE;
+        bool negligible =
+            !diagnosis->named && is_known(subject->time) && subject->importance < NEGLIGIBLE;
         if (evidence != EVIDENCE_ALL && !negligible && !lacking++) first = subject;
     }
     if (!lacking) return;

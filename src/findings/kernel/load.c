@@ -42,29 +42,39 @@ const char *load_counter(size_t index) {
     return index < COUNT_OF(AMOUNTS) ? AMOUNTS[index] : NULL;
 }
 
-// NAN if the sample lacks the counter.
+// Unknown if the sample lacks the counter.
 static double counter_amount(const Metrics *metrics, const Sample *sample, const char *counter) {
     double value;
-    return metrics_of_sample(metrics, sample, counter, &value, NULL) ? fmax(value, 0) : NAN;
+    return metrics_of_sample(metrics, sample, counter, &value, NULL) ? fmax(value, 0)
+                                                                     : UNKNOWN(double);
+}
+
+Load load_unknown(void) {
+    Load load;
+    load.clocks = load.atomic_mean = load.memory_bytes = load.l1_passes = UNKNOWN(double);
+    for (Part part = 0; part < PART_KINDS; part++) load.busy[part] = UNKNOWN(double);
+    return load;
 }
 
 Load load_from_sample(const Metrics *metrics, const Sample *sample) {
     // A few counters from --metrics do not show which part is the busiest.
-    Load load = {.l1_passes = counter_amount(metrics, sample, AMOUNTS[L1_PASSES])};
+    Load load = load_unknown();
+    load.l1_passes = counter_amount(metrics, sample, AMOUNTS[L1_PASSES]);
     load.clocks = counter_amount(metrics, sample, AMOUNTS[CLOCKS]);
-    if (!(load.l1_passes > 0 && load.clocks > 0)) return (Load){0};
-    for (Part part = 0; part < PART_KINDS; part++) load.busy[part] = NAN;
+    if (!(load.l1_passes > 0 && load.clocks > 0)) return load_unknown();
     load.memory_bytes = counter_amount(metrics, sample, AMOUNTS[MEMORY_BYTES]);
     load.atomic_mean = counter_amount(metrics, sample, AMOUNTS[ATOMIC_MEAN]) / 100 * load.clocks;
     for (size_t i = 0; i < COUNT_OF(STAGES); i++) {
         double percent = counter_amount(metrics, sample, STAGES[i].counter),
                *busy = &load.busy[STAGES[i].part];
-        if (!isnan(percent)) *busy = fmax(*busy, fmin(percent / 100, 1) * load.clocks);
+        if (is_known(percent)) *busy = fmax(*busy, fmin(percent / 100, 1) * load.clocks);
     }
     return load;
 }
 
 void load_add(Load *sum, const Load *more, double weight) {
+    if (!is_known(more->clocks)) return;
+    if (!is_known(sum->clocks)) *sum = (Load){0};
     sum->clocks += weight * more->clocks;
     for (int part = 0; part < PART_KINDS; part++) sum->busy[part] += weight * more->busy[part];
     sum->atomic_mean += weight * more->atomic_mean;
@@ -72,14 +82,12 @@ void load_add(Load *sum, const Load *more, double weight) {
     sum->l1_passes += weight * more->l1_passes;
 }
 
-double load_busy(const Load *load, Part part) {
-    return load->clocks > 0 ? load->busy[part] / load->clocks : NAN;
-}
+double load_busy(const Load *load, Part part) { return load->busy[part] / load->clocks; }
 
 Part load_busiest(const Load *load) {
     Part busiest = PART_MEMORY;
     for (Part part = 0; part < PART_KINDS; part++)
-        if (isnan(load->busy[part]) || load->busy[part] > load->busy[busiest]) busiest = part;
+        if (!is_known(load->busy[part]) || load->busy[part] > load->busy[busiest]) busiest = part;
     return busiest;
 }
 
@@ -97,7 +105,7 @@ const char *part_name(Part part) {
 // closely, since some of it is latency that the fix leaves.
 double load_saving(const Load *load, Relief relief) {
     double before = load_busy(load, load_busiest(load)), after = 0;
-    if (!(before > 0)) return NAN;
+    if (!(before > 0)) return UNKNOWN(double);
     for (Part part = 0; part < PART_KINDS; part++)
         after = fmax(after, load_busy(load, part) * (1 - fmin(fmax(relief.of[part], 0), 1)));
     return (before - after) / (relief.serial ? before : fmax(before, LOAD_SATURATED));

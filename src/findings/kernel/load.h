@@ -17,8 +17,8 @@ typedef enum {
     PART_KINDS
 } Part;
 
-// Sums over launches, all measured by the hardware. A zeroed Load is one that is not known. What
-// the chip has no counter for is NAN, as device memory is where the GPU shares the host's.
+// Sums over launches, all measured by the hardware. Where `clocks` is unknown, all is. So is what
+// the chip has no counter for, as device memory is where the GPU shares the host's.
 typedef struct {
     double clocks;
     double busy[PART_KINDS]; // clocks
@@ -28,10 +28,12 @@ typedef struct {
 
 // The counters that a Load is made of, in turn, and then NULL.
 const char *load_counter(size_t index);
+Load load_unknown(void);
 Load load_from_sample(const Metrics *metrics, const Sample *sample);
+// An unknown load adds nothing.
 void load_add(Load *sum, const Load *more, double weight);
 
-// The share of the time, 0 to 1, for which a part is busy. NAN if not known.
+// The share of the time, 0 to 1, for which a part is busy. It may be unknown.
 double load_busy(const Load *load, Part part);
 // A part that is not known, if there is one, since that may be the busiest.
 Part load_busiest(const Load *load);
@@ -44,7 +46,7 @@ typedef struct {
     bool serial; // the kernel waits for that work however idle the parts are, as in a queue
 } Relief;
 
-// The share of the kernel's time that a fix saves. NAN if the load is not known.
+// The share of the kernel's time that a fix saves. Unknown if the load is.
 double load_saving(const Load *load, Relief relief);
 
 // The same for `gain` times as many warps at once, in a kernel whose busiest part is `busy`.

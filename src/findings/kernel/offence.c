@@ -15,7 +15,7 @@ static const double LEAST_OF_TIME = 0.02;
 enum { SHORT_LAUNCH_NS = 10000, BRIEF_KERNEL_NS = 100000 };
 
 Offence offence_of_totals(const Subject *subject, CountFigure *waste) {
-    Offence whole = {.waste = known_or_zero(waste(&subject->counts)),
+    Offence whole = {.waste = known_or(waste(&subject->counts), 0),
                      .all = subject->counts,
                      .worst.counts = subject->counts};
     Offence some = {.all = counts_unknown()};
@@ -50,7 +50,7 @@ Offence offence_find(const Subject *subject, CountFigure *waste, Count by_line) 
     }
     if (!offence.lines && !(waste(&subject->counts) > 0)) return whole;
     // On a GPU, lines are counted by other means and on another launch. They only add a place.
-    if (!subject->load.clocks || !whole.waste) return offence;
+    if (!is_known(subject->load.clocks) || !whole.waste) return offence;
     offence.waste = fmax(offence.waste, whole.waste);
     return offence.lines ? offence : whole;
 }
@@ -77,7 +77,7 @@ static double share_of_kernel(const Subject *subject, const Offence *offence) {
 
 static bool offence_matters(const Diagnosis *diagnosis, const Subject *subject,
                             const Offence *offence, double share) {
-    if (!isnan(share)) return share >= LEAST_SAVING;
+    if (is_known(share)) return share >= LEAST_SAVING;
     double of_kernel = share_of_kernel(subject, offence);
     if (diagnosis->named) return fmax(of_kernel, offence->of_launch) >= LEAST_OF_KERNEL;
     return of_kernel >= LEAST_OF_KERNEL && of_kernel * subject->importance >= LEAST_OF_PROGRAM;
@@ -95,19 +95,20 @@ static bool time_hides_waste(const Subject *subject) {
 
 static bool counts_suffice(const Diagnosis *diagnosis, const Subject *subject,
                            const Offence *offence) {
-    return subject->time && subject->load.clocks &&
-           offence_matters(diagnosis, subject, offence, NAN) &&
+    return is_known(subject->time) && is_known(subject->load.clocks) &&
+           offence_matters(diagnosis, subject, offence, UNKNOWN(double)) &&
            (diagnosis->named ||
             share_of_kernel(subject, offence) * subject->importance >= LEAST_OF_TIME);
 }
 
 void offence_propose(Diagnosis *diagnosis, const Subject *subject, const Offence *offence,
                      const char *what, Finding finding, double share) {
-    bool shortens = offence_matters(diagnosis, subject, offence, subject->time ? share : NAN);
+    bool shortens = offence_matters(diagnosis, subject, offence,
+                                    is_known(subject->time) ? share : UNKNOWN(double));
     bool by_counts = counts_suffice(diagnosis, subject, offence) &&
                      (time_hides_waste(subject) || (shortens && subject->time < BRIEF_KERNEL_NS));
     if (!shortens && !by_counts) return;
-    if (!shortens) share = NAN;
+    if (!shortens) share = UNKNOWN(double);
     finding.title = arena_printf(diagnosis->arena, "%s in %s()", what, subject->name);
     finding.kernel = subject->symbol;
     finding.waste = offence->waste;

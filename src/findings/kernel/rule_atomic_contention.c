@@ -73,7 +73,7 @@ static void check_global_atomics(Diagnosis *diagnosis, const Subject *subject) {
     const double *count = subject->counts.of;
     Offence offence = offence_find(subject, global_atomic_waste, COUNT_GLOBAL_ATOMIC_THREADS);
     // The hardware sees the queue itself, so chance meetings within warps are not needed.
-    if (load->clocks && !(waiting_in_global(&subject->counts) >= MANY_WAITING))
+    if (is_known(load->clocks) && !(waiting_in_global(&subject->counts) >= MANY_WAITING))
         offence.waste = has_hot_slice(load) ? count[COUNT_GLOBAL_ATOMIC_THREADS] : 0;
     if (!(offence.waste > 0)) return;
     if (!offence.lines) offence_locate(&offence, subject, COUNT_GLOBAL_ATOMIC_REQUESTS);

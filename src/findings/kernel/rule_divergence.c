@@ -22,7 +22,7 @@ static double idle_share(const Counts *counts) {
 }
 
 static double idle_steps(const Counts *counts) {
-    return known_or_zero(counts->of[COUNT_IDLE_LANES]) / WARP / SCHEDULERS;
+    return known_or(counts->of[COUNT_IDLE_LANES], 0) / WARP / SCHEDULERS;
 }
 
 // In a block of one or two warps, a tail is most of them.
@@ -31,7 +31,7 @@ static bool has_warps_to_spare(const Counts *counts) {
 }
 
 static bool knows_predicates(const Counts *counts) {
-    return !isnan(counts->of[COUNT_THREAD_INSTRUCTIONS_PREDICATED_ON]);
+    return is_known(counts->of[COUNT_THREAD_INSTRUCTIONS_PREDICATED_ON]);
 }
 
 static double lanes_at_work(const Counts *counts) {

@@ -43,7 +43,7 @@ static double saving_from_floats(const Subject *subject, double operations, doub
     const Load *load = &subject->load;
     const Counts *counts = &subject->counts;
     Architecture lanes = arithmetic_lanes_of(subject);
-    double sms = subject->device ? (double)subject->device->sm_count : NAN;
+    double sms = subject->device ? (double)subject->device->sm_count : UNKNOWN(double);
     double converting = conversions / fmin(CONVERSION_LANES, lanes.fp64_lanes) / sms;
     Relief relief = {.of = {[PART_FP64] = operations / counts_double_operations(counts) *
                                           (1 - (double)lanes.fp64_lanes / lanes.fp32_lanes),

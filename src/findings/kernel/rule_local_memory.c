@@ -14,7 +14,7 @@ static double local_sectors(const Counts *counts) {
 }
 
 static double own_local_waste(const Counts *counts) {
-    return local_sectors(counts) - known_or_zero(counts->of[COUNT_ANGLE_SECTORS]);
+    return local_sectors(counts) - known_or(counts->of[COUNT_ANGLE_SECTORS], 0);
 }
 
 // ptxas often keeps the library's array in registers, and the path is slow even so.
@@ -39,7 +39,7 @@ static double instructions_saved(const Counts *counts) {
     double accesses = local_requests(counts) + count[COUNT_GLOBAL_LOAD_REQUESTS] +
                       count[COUNT_GLOBAL_STORE_REQUESTS] + count[COUNT_SHARED_LOAD_REQUESTS] +
                       count[COUNT_SHARED_STORE_REQUESTS];
-    double each = (count[COUNT_INSTRUCTIONS] - known_or_zero(arithmetic) / WARP) / accesses;
+    double each = (count[COUNT_INSTRUCTIONS] - known_or(arithmetic, 0) / WARP) / accesses;
     return local_requests(counts) * fmin(each, ACCESS_INSTRUCTIONS);
 }
 
@@ -130,7 +130,8 @@ static void check_trigonometry(Diagnosis *diagnosis, const Subject *subject) {
                                : "",
                            percent, figures_scope(&figures), offence_others(diagnosis, &offence)),
                        .fix = TRIGONOMETRY_FIX};
-    offence_propose(diagnosis, subject, &offence, "Slow path of sin, cos or tan", finding, NAN);
+    offence_propose(diagnosis, subject, &offence, "Slow path of sin, cos or tan", finding,
+                    UNKNOWN(double));
 }
 
 static void check_kernel_local_memory(Diagnosis *diagnosis, const Subject *subject) {

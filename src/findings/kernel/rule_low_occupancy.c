@@ -34,7 +34,7 @@ static double block_size_gain(const Subject *subject, const LaunchShape *shape) 
 // A GPU starts about one block a clock. Where that sets the pace, time falls with their number.
 static bool waits_for_blocks(const Subject *subject, const LaunchShape *shape) {
     double clocks =
-        (double)shape->time / (double)shape->launches * subject->device->clock_khz / 1e6;
+        as_double(shape->time) / (double)shape->launches * subject->device->clock_khz / 1e6;
     return clocks > 0 && shape->blocks >= LOAD_SATURATED * clocks;
 }
 
@@ -45,21 +45,21 @@ static double share_lost_to_occupancy(const Subject *subject, const LaunchShape 
     bool small_blocks = occupancy.limiter == LIMITER_BLOCKS || shape->threads < WARP;
     // The grid must have the blocks to use more room. With no clock it may be a scaled-down one.
     double sms = subject->device->sm_count, waves = shape->blocks / (sms * occupancy.blocks);
-    if (!shape->time && !small_blocks && shape->blocks >= sms) waves = INFINITY;
+    if (!is_known(shape->time) && !small_blocks && shape->blocks >= sms) waves = INFINITY;
 
     double gain = block_size_gain(subject, shape);
     if (gain < LEAST_GAIN) {
         // Halving the resource is the only way, and a trace alone does not show that it would pay.
-        if (isnan(busy) && (shape->time || now > LOW_WITH_NO_BETTER_BLOCK)) return 0;
+        if (!is_known(busy) && (is_known(shape->time) || now > LOW_WITH_NO_BETTER_BLOCK)) return 0;
         gain = 2;
-    } else if (isnan(busy) && now > LOW_WITHOUT_COUNTERS && !small_blocks) {
+    } else if (!is_known(busy) && now > LOW_WITHOUT_COUNTERS && !small_blocks) {
         return 0;
     }
     if (small_blocks && waits_for_blocks(subject, shape))
         gain = fmax(gain, (double)best_usual_block(subject, shape).block_size / shape->threads);
     gain = fmin(gain, waves);
     // With no counters, the GPU is taken to be as busy as it is full.
-    return gain < LEAST_GAIN ? 0 : saving_from_warps(isnan(busy) ? now : busy, gain);
+    return gain < LEAST_GAIN ? 0 : saving_from_warps(known_or(busy, now), gain);
 }
 
 static const char *limiter_in_words(Arena *arena, const LaunchShape *shape, Occupancy occupancy) {

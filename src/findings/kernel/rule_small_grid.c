@@ -41,7 +41,7 @@ static double too_few_share(const Subject *subject, const LaunchShape *shape, do
     double warps_in_block = ceil((double)shape->threads / WARP);
     double in_use = fmin(shape->blocks / sms, shape->blocks * warps_in_block / (sms * SCHEDULERS));
     double busy = shape_busy(shape);
-    if (isnan(busy)) busy = fmin(in_use, 1);
+    if (!is_known(busy)) busy = fmin(in_use, 1);
     return saving_from_warps(busy, gain);
 }
 
@@ -49,14 +49,14 @@ static double share_lost_to_grid(const Subject *subject, const LaunchShape *shap
     double sms = subject->device->sm_count, per_sm = shape_occupancy(subject, shape).blocks;
     // Kernels that run side by side fill the GPU together.
     bool accompanied =
-        shape->time ? shape->overlapped > shape->time / 2 : shape->in_several_streams;
+        is_known(shape->time) ? shape->overlapped > shape->time / 2 : shape->in_several_streams;
     if (accompanied || !per_sm) return 0;
     if (shape->blocks > sms * per_sm) {
         bool long_enough =
-            shape->time || count_per_warp(shape, COUNT_INSTRUCTIONS) >= LONG_INSTRUCTIONS;
+            is_known(shape->time) || count_per_warp(shape, COUNT_INSTRUCTIONS) >= LONG_INSTRUCTIONS;
         return long_enough ? last_wave_share(shape->blocks, sms, per_sm) : 0;
     }
-    if (!shape->time && !loops_over_data(subject, shape)) return 0;
+    if (!is_known(shape->time) && !loops_over_data(subject, shape)) return 0;
     double share = too_few_share(subject, shape, sms * per_sm);
     return share >= LEAST_SHARE ? share : 0;
 }

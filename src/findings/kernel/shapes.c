@@ -9,7 +9,7 @@ enum { LEAST_LAUNCH_NS = 20000 };
 
 static bool shape_is_substantial(const LaunchShape *shape) {
     if (!(shape->blocks > 0) || !shape->threads) return false;
-    if (!shape->time) return counts_steps(&shape->counts) > 0;
+    if (!is_known(shape->time)) return counts_steps(&shape->counts) > 0;
     return shape->time / shape->launches >= LEAST_LAUNCH_NS;
 }
 
@@ -32,13 +32,13 @@ void shapes_check(Diagnosis *diagnosis, const Subject *subject, ShapeJudge *judg
     arreach(shape, subject->shapes) {
         double share = shape_is_substantial(shape) ? judge(subject, shape) : 0;
         if (!(share > 0)) continue;
-        double lost_time = share * (double)shape->time;
+        double lost_time = share * (double)known_or(shape->time, 0);
         double lost_steps = share * counts_steps(&shape->counts);
         time += lost_time;
         steps += lost_steps;
         of_launch = fmax(of_launch, share);
-        if ((shape->time ? lost_time : lost_steps) <= most) continue;
-        most = shape->time ? lost_time : lost_steps;
+        if ((is_known(shape->time) ? lost_time : lost_steps) <= most) continue;
+        most = is_known(shape->time) ? lost_time : lost_steps;
         worst = shape;
     }
     if (!worst) return;
@@ -52,8 +52,7 @@ void shapes_check(Diagnosis *diagnosis, const Subject *subject, ShapeJudge *judg
             arena_printf(diagnosis->arena, "%s That is in %s of its %s launches.", finding.evidence,
                          units_count((uint64_t)worst->launches).text,
                          units_count((uint64_t)subject->launches).text);
-    offence_propose(diagnosis, subject, &offence, what, finding,
-                    subject->time ? time / (double)subject->time : NAN);
+    offence_propose(diagnosis, subject, &offence, what, finding, time / as_double(subject->time));
 }
 
 Occupancy shape_occupancy(const Subject *subject, const LaunchShape *shape) {

@@ -14,5 +14,5 @@ void shapes_check(Diagnosis *diagnosis, const Subject *subject, ShapeJudge *judg
                   ShapeWriter *write);
 
 Occupancy shape_occupancy(const Subject *subject, const LaunchShape *shape);
-// How busy the busiest part of the GPU is, or NAN without counters.
+// How busy the busiest part of the GPU is, or unknown without counters.
 double shape_busy(const LaunchShape *shape);

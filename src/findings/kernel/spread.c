@@ -7,7 +7,7 @@
 static const double LEAST_FACTOR = 1.05;
 
 LaunchSpread launch_spread_of(const Subject *subject, CountFigure *figure) {
-    LaunchSpread spread = {.least = NAN, .most = NAN};
+    LaunchSpread spread = {.least = UNKNOWN(double), .most = UNKNOWN(double)};
     EACH_VARIANT(variant, subject) {
         double value = figure(&variant->key.counts);
         if (!isfinite(value)) continue;

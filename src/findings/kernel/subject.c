@@ -48,7 +48,9 @@ static Subject *subject_of(SubjectIndex *gathering, Text symbol) {
     hmput(gathering->subjects, symbol, arrlenu(diagnosis->subjects));
     Subject subject = {.symbol = symbol,
                        .name = profile_kernel_short_name(diagnosis->profile, symbol),
-                       .counts = counts_unknown()};
+                       .time = UNKNOWN(Time),
+                       .counts = counts_unknown(),
+                       .load = load_unknown()};
     // Libraries that are headers have namespaces.
     subject.in_library = kernel_is_in_library(subject.name) &&
                          (profile_has_trait(diagnosis->profile, TRAIT_BINARY_LIBRARIES) ||
@@ -73,24 +75,25 @@ static LaunchShape *shape_of(SubjectIndex *gathering, ShapeKey key) {
     ptrdiff_t at = hmgeti(gathering->shapes, key);
     if (at >= 0) return &subject->shapes[gathering->shapes[at].value];
     hmput(gathering->shapes, key, arrlenu(subject->shapes));
-    LaunchShape shape = {.blocks = (double)key.blocks, .counts = counts_unknown()};
+    LaunchShape shape = {.blocks = (double)key.blocks,
+                         .time = UNKNOWN(Time),
+                         .counts = counts_unknown(),
+                         .load = load_unknown()};
     if (key.threads <= ARCHITECTURE_THREADS_PER_BLOCK) shape.threads = (int)key.threads;
     arrput(subject->shapes, shape);
     return &arrlast(subject->shapes);
 }
 
-static int at_least_zero(int32_t value) { return value > 0 ? value : 0; }
-
 static LaunchShape *shape_of_launch(SubjectIndex *gathering, const Kernel *kernel) {
     ShapeKey key = SHAPE_KEY(kernel, kernel->name);
-    key.dynamic_shared = at_least_zero(kernel->dynamic_shared);
+    key.dynamic_shared = known_or(kernel->dynamic_shared, 0);
     return shape_of(gathering, key);
 }
 
 static void remember_dynamic_shared(SubjectIndex *gathering, const Kernel *kernel) {
     struct LaunchKey first = {.shape = SHAPE_KEY(kernel, kernel->name)};
     struct LaunchKey own = {first.shape, kernel->pid, kernel->correlation};
-    int bytes = at_least_zero(kernel->dynamic_shared);
+    int bytes = known_or(kernel->dynamic_shared, 0);
     if (hmgeti(gathering->dynamic_shared, first) < 0)
         hmput(gathering->dynamic_shared, first, bytes);
     if (hmget(gathering->dynamic_shared, first) != bytes && kernel->correlation)
@@ -106,18 +109,20 @@ static LaunchShape *shape_of_sample(SubjectIndex *gathering, const Sample *sampl
 }
 
 static void copy_first_launch(LaunchShape *shape, const Kernel *kernel) {
-    shape->needs = (KernelNeeds){.registers = at_least_zero(kernel->registers),
-                                 .static_shared = at_least_zero(kernel->static_shared),
-                                 .dynamic_shared = at_least_zero(kernel->dynamic_shared)};
-    shape->local_bytes = at_least_zero(kernel->local_bytes);
+    shape->needs = (KernelNeeds){.registers = known_or(kernel->registers, 0),
+                                 .static_shared = known_or(kernel->static_shared, 0),
+                                 .dynamic_shared = known_or(kernel->dynamic_shared, 0)};
+    shape->local_bytes = known_or(kernel->local_bytes, 0);
     shape->pid = kernel->pid;
     shape->stream = kernel->stream;
     shape->correlation = kernel->correlation;
 }
 
-// Sums of a damaged file's times stay within a Time.
+// Of the parts that are known. Sums of a damaged file's times stay within a Time.
 static Time add_saturating(Time sum, Time more) {
-    return more <= 0 ? sum : more > INT64_MAX - sum ? INT64_MAX : sum + more;
+    if (more <= 0) return sum;
+    sum = known_or(sum, 0);
+    return more > INT64_MAX - sum ? INT64_MAX : sum + more;
 }
 
 static void gather_launches(SubjectIndex *gathering) {
@@ -132,7 +137,7 @@ static void gather_launches(SubjectIndex *gathering) {
         LaunchShape *shape = shape_of_launch(gathering, kernel);
         if (!shape->launches++) copy_first_launch(shape, kernel);
         shape->in_several_streams |= kernel->stream != shape->stream;
-        if (DURATION(kernel) < 0) continue;
+        if (!is_known(DURATION(kernel))) continue;
         shape->time = add_saturating(shape->time, DURATION(kernel));
 
         uint64_t place = pair_key(kernel->pid, kernel->device);
@@ -243,11 +248,11 @@ static void complete_subject(const Diagnosis *diagnosis, Subject *subject) {
 static void set_importance(Subject *subjects) {
     double time = 0, steps = 0;
     arreach(subject, subjects) {
-        time += (double)subject->time;
+        time += (double)known_or(subject->time, 0);
         steps += counts_steps(&subject->counts);
     }
     arreach(subject, subjects) {
-        subject->importance = time > 0    ? (double)subject->time / time
+        subject->importance = time > 0    ? (double)known_or(subject->time, 0) / time
                               : steps > 0 ? counts_steps(&subject->counts) / steps
                                           : 1;
     }

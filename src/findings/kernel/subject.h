@@ -20,7 +20,7 @@ typedef struct {
     KernelNeeds needs;
     int local_bytes;
     int64_t launches, samples;
-    Time time;       // 0 if not known
+    Time time;       // may be unknown
     Time overlapped; // of that time, while another kernel ran on the device
     bool in_several_streams;
     uint32_t pid, stream, correlation; // of the first launch
@@ -44,7 +44,7 @@ typedef struct Subject {
     const Device *device;             // or NULL
     const Architecture *architecture; // or NULL
     int64_t launches;
-    Time time;           // 0 if not known
+    Time time;           // may be unknown
     double importance;   // its share of all kernels' time or, with no times, of their steps
     LaunchShape *shapes; // a vector
     Variant *variants;   // a map; empty if only averages are known

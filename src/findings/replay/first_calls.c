@@ -33,7 +33,7 @@ static const Copy *copy_of_call(const Builder *builder, uint32_t index) {
     return work > kernels ? &builder->profile->copies[work - 1 - kernels] : NULL;
 }
 
-// What a call copied or allocated, or UNKNOWN.
+// What a call copied or allocated, or unknown.
 static int64_t bytes_of_call(Builder *builder, uint32_t index) {
     const Call *call = &builder->profile->calls[index];
     uint32_t allocation;
@@ -41,7 +41,7 @@ static int64_t bytes_of_call(Builder *builder, uint32_t index) {
     if (call->correlation &&
         directory_find(&builder->allocations, pair_key(call->pid, call->correlation), &allocation))
         return builder->profile->allocations[allocation].bytes;
-    return UNKNOWN;
+    return UNKNOWN(int64_t);
 }
 
 // What a call would take with nothing to start: the median of its thread's other calls of that

@@ -41,7 +41,7 @@ uint32_t lane_of_thread(Builder *builder, uint32_t pid, uint32_t thread) {
         return index;
     ThreadLane lane = {.process = lane_of_process(builder, pid)};
     arrput(builder->model->threads, lane);
-    arrput(builder->threads, ((ThreadState){.stream = UINT32_MAX, .covered = TIME_UNKNOWN}));
+    arrput(builder->threads, ((ThreadState){.stream = UINT32_MAX, .covered = UNKNOWN(Time)}));
     return index;
 }
 

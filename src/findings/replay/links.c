@@ -37,7 +37,7 @@ static CallTable index_calls(Builder *builder) {
                        xcalloc(count + 1, sizeof(uint32_t)), size - 1};
     for (uint32_t i = 0; i < count; i++) {
         const Call *call = &calls[i];
-        bool has_time = DURATION(call) != TIME_UNKNOWN;
+        bool has_time = is_known(DURATION(call));
         if (builder->model->timed && !has_time) {
             builder->first_work[i] = NESTED;
             continue;
@@ -47,7 +47,7 @@ static CallTable index_calls(Builder *builder) {
         if (has_time && call->start < thread->covered && call->end <= thread->covered) {
             builder->first_work[i] = NESTED;
         } else {
-            thread->covered = has_time ? call->end : TIME_UNKNOWN;
+            thread->covered = has_time ? call->end : UNKNOWN(Time);
             thread->outer = i;
         }
         table.owner[i] = thread->outer;
@@ -69,7 +69,7 @@ Work numbered_work(const Profile *profile, uint32_t number) {
 // can be issued before all that follows it in its stream.
 static void link_work(Builder *builder, const CallTable *table, uint32_t number) {
     Work work = numbered_work(builder->profile, number);
-    if (builder->model->timed && DURATION(&work) == TIME_UNKNOWN) return;
+    if (builder->model->timed && !is_known(DURATION(&work))) return;
     uint32_t lane = lane_of_stream(builder, &work);
     Time *next_issue = &builder->streams[lane].next_issue;
     uint32_t call = find_call(table, work.pid, work.correlation);

@@ -13,25 +13,25 @@ typedef struct {
 } RunExtent;
 
 static void widen_extent(RunExtent *extent, Time start, Time end) {
-    if (start < 0 || end < start) return;
+    if (!is_known(start) || end < start) return;
     extent->first = earlier(extent->first, start);
     extent->last = later(extent->last, end);
 }
 
 static void find_extent(Model *model) {
     const Profile *profile = model->profile;
-    RunExtent extent = {INT64_MAX, TIME_UNKNOWN};
+    RunExtent extent = {INT64_MAX, UNKNOWN(Time)};
     arreach(kernel, profile->kernels) widen_extent(&extent, kernel->start, kernel->end);
     arreach(copy, profile->copies) widen_extent(&extent, copy->start, copy->end);
     bool work_is_timed =
-        extent.last >= 0 || arrlen(profile->kernels) + arrlen(profile->copies) == 0;
+        is_known(extent.last) || arrlen(profile->kernels) + arrlen(profile->copies) == 0;
     arreach(call, profile->calls) widen_extent(&extent, call->start, call->end);
     arreach(process, profile->processes) {
-        if (profile_has_trait(profile, TRAIT_STARTS_IN_DRIVER) && extent.last >= 0)
+        if (profile_has_trait(profile, TRAIT_STARTS_IN_DRIVER) && is_known(extent.last))
             widen_extent(&extent, process->start, earlier(process->start, extent.last));
     }
-    model->timed = profile_gives(profile, NUMBERS_TIMES) && work_is_timed && extent.last >= 0 &&
-                   extent.last - extent.first < LONGEST_RUN;
+    model->timed = profile_gives(profile, NUMBERS_TIMES) && work_is_timed &&
+                   is_known(extent.last) && extent.last - extent.first < LONGEST_RUN;
     model->origin = model->timed ? extent.first : 0;
     model->recorded = model->timed ? extent.last - extent.first : 0;
 }

@@ -107,7 +107,8 @@ typedef struct {
 
 typedef struct Model {
     const Profile *profile;
-    bool timed;  // false on the software device: all times are 0, and only the structure holds
+    bool
+        timed; // false if the profile gives no times: all times are 0, and only the structure holds
     Time origin; // the profile's time at the model's 0
 
     Step *steps;

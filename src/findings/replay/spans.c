@@ -4,7 +4,7 @@
 #include "base/vec.h"
 
 void spans_add(Span **spans, Time start, Time end) {
-    if (start < 0 || end <= start) return;
+    if (!is_known(start) || end <= start) return;
     if (arrlen(*spans) && start <= arrlast(*spans).end) {
         if (end > arrlast(*spans).end) arrlast(*spans).end = end;
         return;

@@ -45,7 +45,7 @@ static Time time_between_calls(const Model *model) {
 void tracing_remove(Model *model, Time bare_launch) {
     Time between = time_between_calls(model);
     Time each_call = (Time)(TRACING_SHARE * (double)model->launch_call);
-    if (bare_launch > 0)
+    if (is_known(bare_launch))
         each_call = earlier(later(model->launch_call - bare_launch, 0), model->launch_call / 2);
     Span *stamps = migration_stamps(model->profile);
     for (uint32_t i = 1; i < model->count; i++) {

@@ -7,5 +7,5 @@
 // empty launches, traced and bare, shows it to be about this share of a traced launch.
 #define TRACING_SHARE (1.0 / 3)
 
-// `bare_launch` is what a launch takes with no profiler, or 0 if that was not measured.
+// `bare_launch` is what a launch takes with no profiler, which may be unknown.
 void tracing_remove(Model *model, Time bare_launch);

@@ -20,7 +20,7 @@ typedef struct {
     uint64_t value;
 } CallEntry;
 
-// The cost of a byte by the run's own large pinned allocations, or 0.
+// The cost of a byte by the run's own large pinned allocations, or unknown.
 static double observed_per_byte(const Model *model) {
     CallEntry *sizes = NULL;
     arreach(allocation, model->profile->allocations) {
@@ -29,7 +29,7 @@ static double observed_per_byte(const Model *model) {
             allocation->bytes >= TELLING_BYTES)
             hmput(sizes, call, (uint64_t)allocation->bytes);
     }
-    if (!sizes) return 0;
+    if (!sizes) return UNKNOWN(double);
     double bytes = 0, time = 0;
     model_each(model, step) {
         if (step->kind != STEP_CALL || step->role != ROLE_PIN || step->removed) continue;
@@ -39,15 +39,16 @@ static double observed_per_byte(const Model *model) {
         time += (double)step->duration;
     }
     hmfree(sizes);
-    return bytes > 0 ? (1 + UNPIN_SHARE) * time / bytes : 0;
+    return time > 0 ? (1 + UNPIN_SHARE) * time / bytes : UNKNOWN(double);
 }
 
 PinCost pin_cost(const Diagnosis *diagnosis) {
     const Calibration *bench = diagnosis->calibration;
-    double fixed = bench->pin_ns_per_byte > 0 ? bench->pin_ns : USUAL_PIN_NS;
-    double observed = diagnosis->model->timed ? observed_per_byte(diagnosis->model) : 0;
-    if (observed > 0) return (PinCost){fixed, observed, "by this run's own pinning", false};
-    if (bench->pin_ns_per_byte > 0)
+    double fixed = known_or(bench->pin_ns, USUAL_PIN_NS);
+    double observed =
+        diagnosis->model->timed ? observed_per_byte(diagnosis->model) : UNKNOWN(double);
+    if (is_known(observed)) return (PinCost){fixed, observed, "by this run's own pinning", false};
+    if (is_known(bench->pin_ns_per_byte))
         return (PinCost){fixed, bench->pin_ns_per_byte, "as `warpsight bench` measured", false};
     return (PinCost){fixed, (1 + UNPIN_SHARE) * USUAL_PIN_NS_PER_BYTE, "on a usual host", true};
 }

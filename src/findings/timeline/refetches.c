@@ -78,7 +78,7 @@ static FetchBlockKey block_key_of(const Managed *managed, const Moment *releases
 
 bool *refetched_records(const Profile *profile) {
     bool *refetched = xcalloc(arrlenu(profile->managed) + 1, sizeof *refetched);
-    bool timed = profile->managed && profile->managed->start >= 0;
+    bool timed = profile->managed && is_known(profile->managed->start);
     Moment *releases = managed_releases_of(profile, timed);
     FetchBlock *blocks = NULL;
     arreach(managed, profile->managed) {

@@ -118,7 +118,7 @@ static void judge_family_totals(Diagnosis *diagnosis, bool on_host) {
     const Profile *profile = diagnosis->profile;
     Sum allocations = sum_of_calls(profile, on_host ? ROLE_PIN : ROLE_ALLOCATE);
     Sum releases = sum_of_calls(profile, on_host ? ROLE_UNPIN : ROLE_RELEASE);
-    double launches = sum_of_totals(profile, TOTAL_KERNEL, UNKNOWN).calls;
+    double launches = sum_of_totals(profile, TOTAL_KERNEL, ALL_SUBKINDS).calls;
     double pairs = fmin(allocations.calls, releases.calls);
     if (pairs < HABIT) return;
     if (pairs < 2 * HABIT || launches < HABIT || pairs < launches / 2) {

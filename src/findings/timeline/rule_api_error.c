@@ -111,7 +111,7 @@ static void propose_api_error(Diagnosis *diagnosis, const AlikeFailures *failure
                                            launch ? "Check cudaGetLastError() after every launch."
                                                   : "Check what every call returns."),
                        .waste = (double)failure->count};
-    rule_propose_estimate(diagnosis, &finding, TIME_UNKNOWN, call);
+    rule_propose_estimate(diagnosis, &finding, UNKNOWN(Time), call);
 }
 
 typedef struct {
@@ -141,7 +141,7 @@ static void find_api_errors(Diagnosis *diagnosis) {
     model_each(model, step) {
         if (step->kind != STEP_CALL) continue;
         const Call *call = step_call(model, step);
-        lacks_results |= call->result == UNKNOWN;
+        lacks_results |= !is_known(call->result);
         if (call->result <= 0 || is_an_answer(call, call_name(model, step))) continue;
         const CallFailure *cause = hmget(causes, pair_key(call->pid, call->correlation));
         size_t i = 0;

@@ -129,7 +129,7 @@ static void find_excess_sync(Diagnosis *diagnosis) {
     uint32_t latest_read = 0;
     arreach(managed, diagnosis->profile->managed) {
         if (managed->kind != MANAGED_CPU_FAULT && managed->kind != MANAGED_DTOH) continue;
-        if (managed->start >= 0 && managed->start < TIME_LIMIT && model->timed) {
+        if (is_known(managed->start) && managed->start < TIME_LIMIT && model->timed) {
             spans_add(&search.host_reads, managed->start, later(managed->end, managed->start + 1));
         } else if (managed->kind == MANAGED_DTOH) {
             untimed_reads += !managed->correlation || managed->correlation != latest_read;
@@ -159,7 +159,7 @@ static void find_excess_sync_in_totals(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     Sum device = sum_of_calls(profile, ROLE_SYNC_DEVICE);
     Sum stream = sum_of_calls(profile, ROLE_SYNC_STREAM);
-    Sum kernels = sum_of_totals(profile, TOTAL_KERNEL, UNKNOWN);
+    Sum kernels = sum_of_totals(profile, TOTAL_KERNEL, ALL_SUBKINDS);
     Sum launches = sum_of_calls(profile, ROLE_LAUNCH);
     const Sum *syncs = device.calls >= stream.calls ? &device : &stream;
     double needed = sum_of_totals(profile, TOTAL_COPY, COPY_DTOH).calls +

@@ -181,7 +181,7 @@ static void check_uploads(Diagnosis *diagnosis) {
         .fix = "send less: keep on the GPU what does not change between rounds, such as weights, "
                "send a smaller type, or do more work with each upload.",
         .cost = as_time(worst.uploads)};
-    rule_propose_estimate(diagnosis, &finding, TIME_UNKNOWN, step_call(model, worst.longest));
+    rule_propose_estimate(diagnosis, &finding, UNKNOWN(Time), step_call(model, worst.longest));
 }
 
 static void find_idle_gpu(Diagnosis *diagnosis) {

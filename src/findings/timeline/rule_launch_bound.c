@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "findings/replay/tracing.h"
 #include "findings/timeline/timeline.h"
+#include "profile/source.h"
 
 // With no clock, it takes this many launches of brief kernels.
 enum { MANY_LAUNCHES = 256 };
@@ -207,8 +208,9 @@ static void find_launch_bound(Diagnosis *diagnosis) {
 
 static void find_launch_bound_in_totals(Diagnosis *diagnosis) {
     Sum launches = sum_of_calls(diagnosis->profile, ROLE_LAUNCH);
-    Sum kernels = sum_of_totals(diagnosis->profile, TOTAL_KERNEL, UNKNOWN);
-    launches.steady *= 1 - TRACING_SHARE;
+    Sum kernels = sum_of_totals(diagnosis->profile, TOTAL_KERNEL, ALL_SUBKINDS);
+    if (profile_has_trait(diagnosis->profile, TRAIT_TRACING_IN_TIMES))
+        launches.steady *= 1 - TRACING_SHARE;
     if (launches.calls < MANY_LAUNCHES) return;
     if (launches.calls < kernels.calls / 2 || launches.steady <= kernels.time) {
         // Some of the kernels may still be too brief for their launches.

@@ -33,13 +33,13 @@ typedef struct {
 
 static double prefetch_rate(const Diagnosis *diagnosis) {
     double measured = diagnosis->calibration->managed_prefetch;
-    return measured > 0 ? measured / 1e9 : link_rates(diagnosis).upload;
+    return is_known(measured) ? measured / 1e9 : link_rates(diagnosis).upload;
 }
 
 // How long faults usually take to bring what came, for when they were not recorded.
 static double usual_stall(const Diagnosis *diagnosis, const Faults *faults) {
     double measured = diagnosis->calibration->managed_fault / 1e9;
-    return fmax(faults->migrating, faults->bytes / (measured > 0 ? measured : USUAL_FAULT_RATE));
+    return fmax(faults->migrating, faults->bytes / known_or(measured, USUAL_FAULT_RATE));
 }
 
 static bool faults_fetch_nothing(const Faults *faults) {
@@ -126,11 +126,11 @@ static Finding faults_finding(Diagnosis *diagnosis, const Faults *faults, FaultP
 // ---- Timelines ----
 
 static void add_managed_record(Faults *faults, const Managed *managed) {
-    double amount = fmax((double)managed->amount, 0);
+    double amount = (double)known_or(managed->amount, 0);
     faults->groups += managed->kind == MANAGED_GPU_FAULT;
     faults->migrations += moved_by_fault(managed);
     faults->bytes += moved_by_fault(managed) ? amount : 0;
-    faults->migrating += moved_by_fault(managed) ? (double)later(DURATION(managed), 0) : 0;
+    faults->migrating += moved_by_fault(managed) ? (double)known_or(DURATION(managed), 0) : 0;
     faults->returned += managed->kind == MANAGED_DTOH ? amount : 0;
     faults->evicted += managed->cause == CAUSE_EVICTION ? amount : 0;
 }
@@ -199,7 +199,7 @@ static void propose_untimed_faults(Diagnosis *diagnosis, Faults *faults, const b
         if (own->bytes < WORTH_PREFETCHING_BYTES && !(pattern == AGAIN && own->launches >= HABIT))
             continue;
         Finding finding = faults_finding(diagnosis, own, pattern);
-        rule_propose_estimate(diagnosis, &finding, TIME_UNKNOWN,
+        rule_propose_estimate(diagnosis, &finding, UNKNOWN(Time),
                               own->worst ? step_call(model, own->worst) : NULL);
     }
 }
@@ -324,12 +324,12 @@ typedef struct {
 } FaultSummary;
 
 static void add_total_to_summary(FaultSummary *summary, const Total *total) {
-    double calls = fmax((double)total->calls, 0), time = fmax((double)total->time, 0);
-    double amount = fmax((double)total->amount, 0);
+    double calls = (double)known_or(total->calls, 0), time = (double)known_or(total->time, 0);
+    double amount = (double)known_or(total->amount, 0);
     if (total->kind == TOTAL_KERNEL) {
         summary->launches += calls;
         summary->kernel_time += time;
-        summary->longest_launches += fmax((double)total->longest, 0);
+        summary->longest_launches += (double)known_or(total->longest, 0);
     }
     if (total->kind != TOTAL_MANAGED) return;
     if (total->subkind == MANAGED_HTOD || total->subkind == MANAGED_DTOD) {
@@ -394,7 +394,7 @@ static void find_managed_faults_in_totals(Diagnosis *diagnosis) {
                                               priced ? (Outlay){prefetches, prefetches}
                                                      : (Outlay){0, TIME_LIMIT});
         else if (own->bytes >= WORTH_PREFETCHING_BYTES)
-            rule_propose_estimate(diagnosis, &finding, TIME_UNKNOWN, NULL);
+            rule_propose_estimate(diagnosis, &finding, UNKNOWN(Time), NULL);
     }
 }
 

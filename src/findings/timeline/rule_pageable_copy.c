@@ -67,7 +67,7 @@ static Buffer *staged_buffers(Diagnosis *diagnosis, const LinkRates *rates) {
         if (copy_is_staged(model, step, rates))
             arrput(copies, step_index(model, step));
         else if (copy && copy_crosses_link(copy) && !copy_is_small(copy) &&
-                 (copy_host_memory(copy) == MEMORY_UNKNOWN || copy->bytes < 0))
+                 (copy_host_memory(copy) == MEMORY_UNKNOWN || !is_known(copy->bytes)))
             rule_lacks(diagnosis,
                        "Run the program under warpsight, which records each copy's memory.");
     }

@@ -25,7 +25,7 @@ static void find_peer_staging(Diagnosis *diagnosis) {
     if (arrlen(model->devices) < 2) return;
     // Without NVLink, a direct copy still crosses the link only once.
     double measured = diagnosis->calibration->peer_copy / 1e9;
-    double rate = measured > 0 ? measured : link_rates(diagnosis).upload;
+    double rate = known_or(measured, link_rates(diagnosis).upload);
     uint32_t *downloads = xcalloc(arrlenu(model->threads) + 1, sizeof *downloads);
     Change *changes = NULL;
     uint64_t count = 0, by_driver = 0;

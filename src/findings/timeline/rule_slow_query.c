@@ -43,20 +43,20 @@ static const char *fix_for_slow_query(const Diagnosis *diagnosis, const char *na
     return "ask once, before the loop, and keep the answer.";
 }
 
-// `time` is 0 if it is not known.
+// `time` may be unknown.
 static Finding slow_query_finding(const Diagnosis *diagnosis, const char *name, double calls,
                                   double repeats, double time) {
     Arena *arena = diagnosis->arena;
-    return (Finding){
-        .title = arena_printf(arena, "%s in a loop", name),
-        .evidence = arena_printf(arena, "The program makes %s calls of %s, %s.",
-                                 units_count((uint64_t)as_time(calls)).text, name,
-                                 time > 0 ? arena_printf(arena, "which take %s each on average",
-                                                         units_time(time / repeats).text)
-                                          : usual_cost_of(name)),
-        .fix = fix_for_slow_query(diagnosis, name),
-        .cost = as_time(time),
-        .waste = repeats};
+    return (Finding){.title = arena_printf(arena, "%s in a loop", name),
+                     .evidence = arena_printf(
+                         arena, "The program makes %s calls of %s, %s.",
+                         units_count((uint64_t)as_time(calls)).text, name,
+                         is_known(time) ? arena_printf(arena, "which take %s each on average",
+                                                       units_time(time / repeats).text)
+                                        : usual_cost_of(name)),
+                     .fix = fix_for_slow_query(diagnosis, name),
+                     .cost = as_time(time),
+                     .waste = repeats};
 }
 
 static bool is_query_loop(const Model *model, const Asking *asking, const char *name) {
@@ -106,9 +106,9 @@ static void find_slow_queries(Diagnosis *diagnosis) {
     }
     for (ptrdiff_t i = 0; i < hmlen(loops); i++) {
         const Asking *loop = &loops[i].value;
-        Finding finding =
-            slow_query_finding(diagnosis, profile_string(model->profile, (Text)loops[i].key),
-                               (double)loop->calls, (double)arrlen(loop->changes), loop->time);
+        Finding finding = slow_query_finding(
+            diagnosis, profile_string(model->profile, (Text)loops[i].key), (double)loop->calls,
+            (double)arrlen(loop->changes), model->timed ? loop->time : UNKNOWN(double));
         rule_propose(diagnosis, &finding, loop->changes);
     }
     hmfree(askings);
@@ -117,8 +117,8 @@ static void find_slow_queries(Diagnosis *diagnosis) {
 
 // The device's work that the host did not wait for, behind which a query may have been hidden.
 static double work_beside_host(const Profile *profile) {
-    double work = sum_of_totals(profile, TOTAL_KERNEL, UNKNOWN).time +
-                  sum_of_totals(profile, TOTAL_COPY, UNKNOWN).time;
+    double work = sum_of_totals(profile, TOTAL_KERNEL, ALL_SUBKINDS).time +
+                  sum_of_totals(profile, TOTAL_COPY, ALL_SUBKINDS).time;
     static const Role waits[] = {ROLE_SYNC_DEVICE, ROLE_SYNC_STREAM, ROLE_SYNC_EVENT, ROLE_COPY};
     for (size_t i = 0; i < COUNT_OF(waits); i++) work -= sum_of_calls(profile, waits[i]).time;
     return fmax(work, 0);
@@ -129,8 +129,8 @@ static double work_beside_host(const Profile *profile) {
 static void find_slow_queries_in_totals(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     double processes = fmax((double)arrlen(profile->processes), 1);
-    double launches = sum_of_totals(profile, TOTAL_KERNEL, UNKNOWN).calls;
-    Total *totals = profile_totals(profile, TOTAL_CALL, UNKNOWN);
+    double launches = sum_of_totals(profile, TOTAL_KERNEL, ALL_SUBKINDS).calls;
+    Total *totals = profile_totals(profile, TOTAL_CALL, ALL_PROCESSES);
     arreach(total, totals) {
         const char *name = profile_string(profile, total->name);
         double calls = (double)total->calls, repeats = calls - processes;

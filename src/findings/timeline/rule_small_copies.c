@@ -148,7 +148,7 @@ static void find_small_copies_in_totals(Diagnosis *diagnosis) {
             continue;
         bool brief = total->time > 0 && total->time / total->calls < BRIEF_NS;
         count += brief ? (double)total->calls : 0;
-        bytes += brief ? fmax((double)total->amount, 0) : 0;
+        bytes += brief ? (double)known_or(total->amount, 0) : 0;
         mixed |= !brief && total->shortest < BRIEF_NS;
     }
     if (count > 0 ? isinf(quickest) : mixed) rule_lacks(diagnosis, LACKS_TIMELINE);

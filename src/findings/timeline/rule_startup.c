@@ -65,7 +65,7 @@ static void find_startup(Diagnosis *diagnosis) {
 // A cudaFree may also have waited for the device, so it counts only beyond all the device's work.
 static void find_startup_in_totals(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
-    double device = sum_of_totals(profile, TOTAL_KERNEL, UNKNOWN).time;
+    double device = sum_of_totals(profile, TOTAL_KERNEL, ALL_SUBKINDS).time;
     const Total *longest = NULL;
     double all = 0;
     arreach(total, profile->totals) {

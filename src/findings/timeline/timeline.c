@@ -39,7 +39,7 @@ static LinkRates nominal_rates(const Profile *profile) {
 }
 
 static LinkRates observed_rates(const Profile *profile) {
-    LinkRates rates = {.basis = "as pinned copies do in this run"};
+    LinkRates rates = {UNKNOWN(double), UNKNOWN(double), "as pinned copies do in this run"};
     arreach(copy, profile->copies) {
         if (!copy_crosses_link(copy) || copy_host_memory(copy) != MEMORY_PINNED ||
             copy->bytes < FULL_RATE_BYTES || DURATION(copy) <= 0)
@@ -47,6 +47,8 @@ static LinkRates observed_rates(const Profile *profile) {
         double *rate = copy_is_upload(copy) ? &rates.upload : &rates.download;
         *rate = fmax(*rate, (double)copy->bytes / (double)DURATION(copy));
     }
+    rates.upload = known_or(rates.upload, rates.download);
+    rates.download = known_or(rates.download, rates.upload);
     return rates;
 }
 
@@ -54,14 +56,12 @@ LinkRates link_rates(const Diagnosis *diagnosis) {
     const Calibration *measured = diagnosis->calibration;
     LinkRates rates = observed_rates(diagnosis->profile);
     // Another tool's file may come from another host, with the same card.
-    bool knows_better = !profile_has_trait(diagnosis->profile, TRAIT_REPEATABLE) &&
-                        rates.upload + rates.download > 0;
-    if (measured->pinned_upload > 0 && measured->pinned_download > 0 && !knows_better)
+    bool knows_better =
+        !profile_has_trait(diagnosis->profile, TRAIT_REPEATABLE) && is_known(rates.upload);
+    if (is_known(measured->pinned_upload) && is_known(measured->pinned_download) && !knows_better)
         return (LinkRates){measured->pinned_upload / 1e9, measured->pinned_download / 1e9,
                            "as `warpsight bench` measured"};
-    if (rates.upload == 0) rates.upload = rates.download;
-    if (rates.download == 0) rates.download = rates.upload;
-    return rates.upload > 0 ? rates : nominal_rates(diagnosis->profile);
+    return is_known(rates.upload) ? rates : nominal_rates(diagnosis->profile);
 }
 
 // ---- Totals ----
@@ -77,9 +77,9 @@ Time total_first_call_cost(const Total *total) {
 static void sum_add(Sum *sum, const Profile *profile, const Total *total) {
     // Totals come longest first.
     if (!sum->name) sum->name = profile_string(profile, total->name);
-    sum->calls += fmax((double)total->calls, 0);
-    sum->time += fmax((double)total->time, 0);
-    sum->steady += fmax((double)total->time, 0) - (double)total_first_call_cost(total);
+    sum->calls += (double)known_or(total->calls, 0);
+    sum->time += (double)known_or(total->time, 0);
+    sum->steady += (double)known_or(total->time, 0) - (double)total_first_call_cost(total);
 }
 
 Sum sum_of_calls(const Profile *profile, Role role) {
@@ -94,7 +94,7 @@ Sum sum_of_calls(const Profile *profile, Role role) {
 Sum sum_of_totals(const Profile *profile, TotalKind kind, int subkind) {
     Sum sum = {0};
     arreach(total, profile->totals) {
-        if (total->kind == kind && (subkind == UNKNOWN || total->subkind == subkind))
+        if (total->kind == kind && (subkind == ALL_SUBKINDS || total->subkind == subkind))
             sum_add(&sum, profile, total);
     }
     return sum;

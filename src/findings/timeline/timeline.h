@@ -109,7 +109,7 @@ static inline bool copy_crosses_link(const Copy *copy) {
 }
 
 static inline bool copy_is_small(const Copy *copy) {
-    return copy->bytes >= 0 && copy->bytes < SMALL_COPY_BYTES;
+    return is_known(copy->bytes) && copy->bytes < SMALL_COPY_BYTES;
 }
 
 static inline MemoryKind copy_host_memory(const Copy *copy) {
@@ -126,7 +126,7 @@ LinkRates link_rates(const Diagnosis *diagnosis);
 
 // The nanoseconds that a copy's bytes take at those rates.
 static inline double link_time(const LinkRates *rates, const Copy *copy) {
-    return fmax((double)copy->bytes, 0) /
+    return (double)known_or(copy->bytes, 0) /
            (copy_is_download(copy) ? rates->download : rates->upload);
 }
 
@@ -145,7 +145,7 @@ typedef struct {
 } Sum;
 
 Sum sum_of_calls(const Profile *profile, Role role);
-// `subkind` may be UNKNOWN, for all.
+enum { ALL_SUBKINDS = -1 };
 Sum sum_of_totals(const Profile *profile, TotalKind kind, int subkind);
 // How much longer a total's longest call took than its others do, if that marks it as a first call.
 Time total_first_call_cost(const Total *total);

@@ -7,7 +7,7 @@
 #include "import/translate.h"
 
 static uint32_t event_number_or(const KinetoEvent *event, KinetoNumber which, uint32_t otherwise) {
-    return event->numbers[which] < 0 ? otherwise : (uint32_t)event->numbers[which];
+    return (uint32_t)known_or(event->numbers[which], otherwise);
 }
 
 static uint32_t event_number(const KinetoEvent *event, KinetoNumber which) {
@@ -34,8 +34,9 @@ static void put_kineto_kernel(KinetoRecords *records, const KinetoEvent *event) 
                           .block_y = event_number(event, KINETO_BLOCK + 1),
                           .block_z = event_number(event, KINETO_BLOCK + 2),
                           .registers = (int32_t)event->numbers[KINETO_REGISTERS],
-                          .static_shared = shared, .dynamic_shared = shared < 0 ? UNKNOWN : 0,
-                          .local_bytes = UNKNOWN});
+                          .static_shared = shared,
+                          .dynamic_shared = is_known(shared) ? 0 : UNKNOWN(int32_t),
+                          .local_bytes = UNKNOWN(int32_t)});
 }
 
 // The name is "Memcpy HtoD (Pageable -> Device)" or "Memset (Device)".
@@ -98,8 +99,8 @@ static void put_kineto_range(KinetoRecords *records, const KinetoEvent *event, R
 
 static void put_kineto_event(KinetoRecords *records, const KinetoEvent *event) {
     Profile *profile = records->profile;
-    if (event->category < KINETO_SYNC ? DURATION(event) < 0
-                                      : event->category > KINETO_SYNC && event->start < 0)
+    if (event->category < KINETO_SYNC ? !is_known(DURATION(event))
+                                      : event->category > KINETO_SYNC && !is_known(event->start))
         return translate_drop(profile, records->pid);
     switch (event->category) {
     case KINETO_KERNEL: put_kineto_kernel(records, event); break;
@@ -114,7 +115,7 @@ static void put_kineto_event(KinetoRecords *records, const KinetoEvent *event) {
                             .thread = event_number(event, KINETO_TID),
                             .correlation = event_number(event, KINETO_CORRELATION),
                             .name = event->name,
-                            .result = UNKNOWN,
+                            .result = UNKNOWN(int32_t),
                             .api = event->category == KINETO_DRIVER ? API_DRIVER : API_RUNTIME});
         break;
     case KINETO_SYNC: put_kineto_sync(records, event); break;

@@ -46,7 +46,7 @@ typedef struct {
     Time start, end;
     Text name;
     Text caller;                     // the user's line of Python, in traces that give stacks so
-    int64_t numbers[KINETO_NUMBERS]; // UNKNOWN where not given
+    int64_t numbers[KINETO_NUMBERS]; // unknown where not given
 } KinetoEvent;
 
 // A trace is of one process, whose pid only the host's events give.

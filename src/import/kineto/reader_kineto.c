@@ -157,7 +157,7 @@ typedef struct {
 
 static int64_t parse_scaled(const char *text, size_t length, int scale) {
     int64_t value;
-    return decimal_parse(text, length, scale, &value) ? value : UNKNOWN;
+    return decimal_parse(text, length, scale, &value) ? value : UNKNOWN(int64_t);
 }
 
 // Old traces give a thread as "25738" or "stream 7". Some give it as a negative 32-bit number.
@@ -165,7 +165,7 @@ static int64_t parse_whole_number(const char *text, size_t length) {
     const char *space = length && *text == 's' ? memchr(text, ' ', length) : NULL;
     if (space) length -= (size_t)(space + 1 - text);
     int64_t value = parse_scaled(space ? space + 1 : text, length, 0);
-    return value < UNKNOWN ? (uint32_t)value : value;
+    return value < UNKNOWN(int64_t) ? (uint32_t)value : value;
 }
 
 // The innermost frame of "file(line): function;..." that is not in an installed package.
@@ -184,11 +184,11 @@ static Text user_frame(Profile *profile, const char *stack, size_t length) {
 }
 
 static void begin_event(KinetoTrace *trace) {
-    trace->event = (KinetoEvent){.start = TIME_UNKNOWN};
-    memset(trace->event.numbers, 0xff, sizeof trace->event.numbers); // all UNKNOWN
+    trace->event = (KinetoEvent){.start = UNKNOWN(Time)};
+    for (int i = 0; i < KINETO_NUMBERS; i++) trace->event.numbers[i] = UNKNOWN(int64_t);
     trace->phase = *trace->other_category = 0;
     trace->has_bad_number = false;
-    trace->duration = TIME_UNKNOWN;
+    trace->duration = UNKNOWN(Time);
     trace->key = KEY_OTHER;
     arrsetlen(trace->name, 0);
 }
@@ -224,8 +224,9 @@ static void end_event(KinetoTrace *trace) {
     if (!length) length = strlen(name);
     bool call = event->category == KINETO_RUNTIME || event->category == KINETO_DRIVER;
     event->name = (call ? translate_call_name : profile_text)(profile, name, length);
-    bool ends = event->start < TIME_LIMIT && trace->duration >= 0 && trace->duration < TIME_LIMIT;
-    SET_TIMES(event, event->start, ends ? event->start + trace->duration : TIME_UNKNOWN);
+    bool ends =
+        event->start < TIME_LIMIT && is_known(trace->duration) && trace->duration < TIME_LIMIT;
+    SET_TIMES(event, event->start, ends ? event->start + trace->duration : UNKNOWN(Time));
     trace->has_events = true;
     kineto_put(&trace->records, event);
 }
@@ -254,7 +255,7 @@ static void take_event_member(KinetoTrace *trace, const char *text, size_t lengt
 
 static void set_event_number(KinetoTrace *trace, int which, const char *text, size_t length) {
     trace->event.numbers[which] = parse_whole_number(text, length);
-    trace->has_bad_number |= trace->event.numbers[which] == UNKNOWN && length && *text != '-';
+    trace->has_bad_number |= !is_known(trace->event.numbers[which]) && length && *text != '-';
 }
 
 static void take_argument_value(KinetoTrace *trace, unsigned depth, const char *text,
@@ -303,7 +304,7 @@ static void take_devices_token(KinetoTrace *trace, JsonToken token, unsigned dep
                trace->key != DEVICE_OTHER) {
         int64_t value = parse_scaled(text, length, 0);
         uint32_t small = (uint32_t)value;
-        if (value < 0) return;
+        if (!is_known(value)) return;
         if (trace->key == offsetof(Device, memory_bytes))
             device->memory_bytes = (uint64_t)value;
         else
@@ -350,7 +351,7 @@ static void take_trace_token(void *context, JsonToken token, unsigned depth, con
 static void put_process_and_devices(KinetoTrace *trace, bool whole) {
     Profile *profile = trace->records.profile;
     Process process = translate_process(profile, trace->records.pid);
-    process.rank = trace->rank < 0 ? UNKNOWN : trace->rank;
+    process.rank = known_or(trace->rank, UNKNOWN(int32_t));
     process.host = trace->host;
     profile_put(profile, &process);
     bool any = false;
@@ -370,14 +371,15 @@ static void put_process_and_devices(KinetoTrace *trace, bool whole) {
 }
 
 static bool read_kineto_trace(Input *input, Profile *profile, Error *error) {
-    KinetoTrace trace = {.records.profile = profile, .section = KEY_OTHER, .rank = UNKNOWN};
+    KinetoTrace trace = {
+        .records.profile = profile, .section = KEY_OTHER, .rank = UNKNOWN(int32_t)};
     JsonOutcome outcome = json_input_read(input, take_trace_token, &trace, error);
     kineto_finish(&trace.records);
     bool done = outcome != JSON_INPUT_REFUSED && trace.has_events;
     if (done) put_process_and_devices(&trace, outcome == JSON_INPUT_WHOLE);
     if (done && outcome == JSON_INPUT_PART) translate_mark_partial(profile, error->message);
     arreach(warning, trace.warnings) {
-        omissions_pass_on(profile, UNKNOWN, *warning);
+        omissions_pass_on(profile, ALL_PROCESSES, *warning);
         free(*warning);
     }
     omissions_tell_lost(&trace.lost, profile);

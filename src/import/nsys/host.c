@@ -71,8 +71,8 @@ static void take_frame(void *context, Row *row) {
 static void take_nsys_call(void *context, Row *row) {
     NsysHost *host = context;
     uint32_t pid = nsys_pid(row, "globalTid"), correlation = row_number(row, "correlationId");
-    int64_t chain = row_integer(row, "callchainId", UNKNOWN);
-    ptrdiff_t frame = chain == UNKNOWN ? -1 : hmgeti(host->frames, chain);
+    int64_t chain = row_integer(row, "callchainId", UNKNOWN(int64_t));
+    ptrdiff_t frame = is_known(chain) ? hmgeti(host->frames, chain) : -1;
     if (frame >= 0)
         profile_put(host->profile, &(CallSite){.pid = pid,
                                                .correlation = correlation,
@@ -86,7 +86,7 @@ static void take_nsys_call(void *context, Row *row) {
                  .thread = nsys_thread(row),
                  .correlation = correlation,
                  .name = translate_call_name(host->profile, name, strlen(name)),
-                 .result = (int32_t)row_integer(row, "returnValue", UNKNOWN),
+                 .result = (int32_t)row_integer(row, "returnValue", UNKNOWN(int64_t)),
                  .api = class == CLASS_RUNTIME ? API_RUNTIME : API_DRIVER};
     NSYS_SET_TIMES(&call, host->nsys, row);
     PUT_TIMED(host->profile, &call);
@@ -115,14 +115,14 @@ static void take_profiler_overhead(void *context, Row *row) {
 }
 
 static void put_rank(NsysHost *host, uint32_t pid, int64_t rank) {
-    if (!uses_cuda(host, pid) || rank < 0 || rank > INT32_MAX) return;
+    if (!uses_cuda(host, pid) || !is_known(rank) || rank > INT32_MAX) return;
     Process process = translate_process(host->profile, pid);
     process.rank = (int32_t)rank;
     profile_put(host->profile, &process);
 }
 
 static void take_rank(void *context, Row *row) {
-    put_rank(context, nsys_pid(row, "globalTid"), row_integer(row, "rank", UNKNOWN));
+    put_rank(context, nsys_pid(row, "globalTid"), row_integer(row, "rank", UNKNOWN(int64_t)));
 }
 
 static void put_nsys_range(NsysHost *host, Row *row, Range range) {
@@ -132,7 +132,7 @@ static void put_nsys_range(NsysHost *host, Row *row, Range range) {
     range.thread = nsys_thread(row);
     if (!uses_cuda(host, range.pid) && hmlen(host->pids))
         omissions_add(&host->unused, "ranges of processes that used no CUDA");
-    else if (range.start == TIME_UNKNOWN)
+    else if (!is_known(range.start))
         translate_drop(host->profile, range.pid);
     else
         profile_put(host->profile, &range);
@@ -212,7 +212,7 @@ static void take_diagnostic(void *context, Row *row) {
     bool of_session = !pid || row_number(row, "source") == FROM_DAEMON;
     bool matters = of_session || uses_cuda(host, pid) || !hmlen(host->pids);
     if (text && (severity == ERROR || (severity == WARNING && matters)))
-        omissions_pass_on(host->profile, uses_cuda(host, pid) ? (int64_t)pid : UNKNOWN, text);
+        omissions_pass_on(host->profile, uses_cuda(host, pid) ? (int64_t)pid : ALL_PROCESSES, text);
 }
 
 static void read_libraries(NsysHost *host) {

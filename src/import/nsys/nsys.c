@@ -6,6 +6,6 @@
 Time nsys_time(const Nsys *nsys, Row *row, const char *column) {
     Time time = row_integer(row, column, TIME_LIMIT);
     // A time that CUPTI left at 0 lies decades before the session.
-    if (time <= -DURATION_LIMIT || time >= TIME_LIMIT - nsys->shift) return TIME_UNKNOWN;
+    if (time <= -DURATION_LIMIT || time >= TIME_LIMIT - nsys->shift) return UNKNOWN(Time);
     return time < -nsys->shift ? 0 : time + nsys->shift;
 }

@@ -15,7 +15,7 @@ static inline uint32_t nsys_pid(Row *row, const char *column) {
 }
 static inline uint32_t nsys_thread(Row *row) { return row_number(row, "globalTid") & 0xffffff; }
 
-// A time column on the profile's clock, or TIME_UNKNOWN.
+// A time column on the profile's clock, or unknown.
 Time nsys_time(const Nsys *nsys, Row *row, const char *column);
 #define NSYS_SET_TIMES(record, nsys, row) \
     SET_TIMES(record, nsys_time(nsys, row, "start"), nsys_time(nsys, row, "end"))

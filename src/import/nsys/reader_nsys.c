@@ -17,7 +17,8 @@ static Time find_time_shift(Database *database) {
 }
 
 static MemoryKind nsys_memory_kind(Row *row, const char *column) {
-    uint64_t kind = (uint64_t)row_integer(row, column, UNKNOWN) + 1; // one less than CUPTI's
+    uint64_t kind =
+        (uint64_t)row_integer(row, column, UNKNOWN(int64_t)) + 1; // one less than CUPTI's
     return kind < MEMORY_KINDS ? (MemoryKind)kind : MEMORY_UNKNOWN;
 }
 
@@ -117,7 +118,7 @@ static void take_nsys_allocation(void *context, Row *row) {
     profile_put(nsys->profile,
                 &(Allocation){.time = nsys_time(nsys, row, "start"),
                               .address = (uint64_t)row_integer(row, "address", 0),
-                              .bytes = translate_bytes(row_integer(row, "bytes", UNKNOWN)),
+                              .bytes = translate_bytes(row_integer(row, "bytes", UNKNOWN(int64_t))),
                               .pid = nsys_pid(row, "globalPid"),
                               .device = row_number(row, "deviceId"),
                               .correlation = row_number(row, "correlationId"),

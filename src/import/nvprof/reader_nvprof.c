@@ -47,7 +47,7 @@ static Text name_in_column(Nvprof *nvprof, Row *row, const char *column) {
 // nvprof leaves at 0 the times of work that had not ended when the buffer was flushed.
 static void set_times(Time *start, Time *end, Row *row) {
     Time from = row_integer(row, "start", 0);
-    translate_times(start, end, from ? from : TIME_UNKNOWN, row_integer(row, "end", 0));
+    translate_times(start, end, from ? from : UNKNOWN(Time), row_integer(row, "end", 0));
 }
 
 static void take_nvprof_process(void *context, Row *row) {
@@ -87,7 +87,7 @@ static void take_nvprof_call(void *context, Row *row) {
     Call call = {.thread = row_number(row, "threadId"),
                  .correlation = row_number(row, "correlationId"),
                  .name = translate_call_name(nvprof->profile, name, strlen(name)),
-                 .result = (int32_t)row_integer(row, "returnValue", UNKNOWN),
+                 .result = (int32_t)row_integer(row, "returnValue", UNKNOWN(int64_t)),
                  .api = nvprof->api};
     SET_PROCESS_AND_TIMES(&call, nvprof, row);
     PUT_TIMED(nvprof->profile, &call);
@@ -165,13 +165,13 @@ static void take_managed(void *context, Row *row) {
     bool migration = kind == MANAGED_HTOD || kind == MANAGED_DTOH || kind == MANAGED_DTOD;
     // A CPU fault's value is the address of the instruction.
     bool valued = kind != MANAGED_CPU_FAULT && kind != MANAGED_THROTTLING;
-    Managed managed = {.address = (uint64_t)row_integer(row, "address", 0),
-                       .amount = valued ? translate_bytes(row_integer(row, "value", UNKNOWN)) : 1,
-                       .kind = kind,
-                       .cause = migration ? translate_migration_cause(row_number(row, "flags"))
-                                          : CAUSE_UNKNOWN};
+    Managed managed = {
+        .address = (uint64_t)row_integer(row, "address", 0),
+        .amount = valued ? translate_bytes(row_integer(row, "value", UNKNOWN(int64_t))) : 1,
+        .kind = kind,
+        .cause = migration ? translate_migration_cause(row_number(row, "flags")) : CAUSE_UNKNOWN};
     SET_PROCESS_AND_TIMES(&managed, nvprof, row);
-    if (managed.end < 0 && !migration) managed.end = managed.start; // an instant
+    if (!is_known(managed.end) && !migration) managed.end = managed.start; // an instant
     if (kind == MANAGED_THRASHING) return put_thrashing(nvprof->profile, row, managed);
     place_managed(&managed, row);
     PUT_TIMED(nvprof->profile, &managed);
@@ -212,17 +212,17 @@ static void take_context(void *context, Row *row) {
 static void take_marker(void *context, Row *row) {
     Nvprof *nvprof = context;
     uint32_t flags = row_number(row, "flags");
-    Time time = row_integer(row, "timestamp", TIME_UNKNOWN);
+    Time time = row_integer(row, "timestamp", UNKNOWN(Time));
     if (time <= 0 || time >= TIME_LIMIT) return translate_drop(nvprof->profile, nvprof->pid);
     Range range = {
-        .start = TIME_UNKNOWN, .end = time, .pid = nvprof->pid, .id = row_number(row, "id")};
+        .start = UNKNOWN(Time), .end = time, .pid = nvprof->pid, .id = row_number(row, "id")};
     if (!(flags & MARKER_END)) {
         range.start = time;
         range.thread = object_part(row, 1);
         range.name = name_in_column(nvprof, row, "name");
         range.domain = name_in_column(nvprof, row, "domain");
         if (flags & MARKER_START)
-            range.end = TIME_UNKNOWN;
+            range.end = UNKNOWN(Time);
         else
             range.kind = RANGE_MARK, range.id = 0;
     }
@@ -253,7 +253,7 @@ static void take_nvprof_allocation(void *context, Row *row) {
     Nvprof *nvprof = context;
     Time end;
     Allocation allocation = {.address = (uint64_t)row_integer(row, "address", 0),
-                             .bytes = translate_bytes(row_integer(row, "bytes", UNKNOWN)),
+                             .bytes = translate_bytes(row_integer(row, "bytes", UNKNOWN(int64_t))),
                              .pid = nvprof->pid,
                              .device = row_number(row, "deviceId"),
                              .memory = nvprof_memory_kind(row, "memoryKind")};
@@ -276,7 +276,7 @@ static void take_sensors(void *context, Row *row) {
                      row_number(row, "deviceId"),
                      kinds[kind],
                      (uint32_t)row_packed(row, "data", 0, 4)};
-    translate_times(&sensor.time, &end, row_integer(row, "timestamp", TIME_UNKNOWN), 0);
+    translate_times(&sensor.time, &end, row_integer(row, "timestamp", UNKNOWN(Time)), 0);
     profile_put(nvprof->profile, &sensor);
     if (sensor.kind != SENSOR_SM_MHZ) return;
     sensor.kind = SENSOR_MEMORY_MHZ;

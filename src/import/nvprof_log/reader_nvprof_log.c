@@ -15,7 +15,7 @@
 // A warning or an error of nvprof's.
 typedef struct {
     char *text;
-    int64_t pid; // of its run, or UNKNOWN until the next results begin
+    int64_t pid; // of its run, or ALL_PROCESSES until the next results begin
 } LogWarning;
 
 typedef struct {
@@ -91,14 +91,14 @@ static bool take_warning(NvprofLog *log, uint32_t pid, const char *text) {
     ptrdiff_t known = pid ? hmgeti(log->latest, pid) : -1;
     int64_t owner = known >= 0 ? (int64_t)log->runs[log->latest[known].value].pid
                     : is_error && !pid && log->runs ? (int64_t)current_run(log)->pid
-                                                    : UNKNOWN;
+                                                    : ALL_PROCESSES;
     arrput(log->warnings, ((LogWarning){xstrdup(warning ? warning : text), owner}));
     return true;
 }
 
 static void place_warnings(NvprofLog *log, const LogRun *run) {
     for (; log->placed_warnings < arrlenu(log->warnings); log->placed_warnings++)
-        if (log->warnings[log->placed_warnings].pid == UNKNOWN)
+        if (log->warnings[log->placed_warnings].pid == ALL_PROCESSES)
             log->warnings[log->placed_warnings].pid = run->pid;
 }
 

@@ -63,8 +63,9 @@ static uint32_t device_of_row(LogRun *run, const LogTable *table) {
 }
 
 static Total empty_total(const LogRun *run, TotalKind kind) {
-    return (Total){UNKNOWN, TIME_UNKNOWN, TIME_UNKNOWN, TIME_UNKNOWN, UNKNOWN,
-                   UNKNOWN, UNKNOWN,      run->pid,     .kind = kind};
+    return (Total){UNKNOWN(int64_t), UNKNOWN(Time),    UNKNOWN(Time),
+                   UNKNOWN(Time),    UNKNOWN(int64_t), UNKNOWN(int64_t),
+                   UNKNOWN(int64_t), run->pid,         .kind = kind};
 }
 
 void log_end_summary_group(LogRun *run) {
@@ -100,8 +101,8 @@ void log_read_summary_row(LogRun *run, LogTable *table) {
     if (run->about_other)
         return omissions_add(&run->omissions->unused, "rows of OpenACC, OpenMP or NVTX");
     run->share += share;
-    run->share_rows += !isnan(share);
-    if (isnan(share)) run->share = 100;
+    run->share_rows += is_known(share);
+    if (!is_known(share)) run->share = 100;
     if (text_starts_with(name, "[Unified Memory")) return; // it has a table of its own
     if (text_starts_with(name, "[CUDA mem")) {
         total.kind = TOTAL_COPY;
@@ -147,10 +148,10 @@ ManagedKind log_managed_kind(const char *name) {
 // In CSV, nvprof may print no unit, and gives a stray value for what takes no time.
 static Time managed_time(LogRun *run, LogTable *table, ManagedKind kind) {
     if (kind == MANAGED_THRASHING || kind == MANAGED_REMOTE_MAP || kind == MANAGED_REMOTE_MAP_FROM)
-        return TIME_UNKNOWN;
+        return UNKNOWN(Time);
     if (!cell_lacks_unit(table, COLUMN_TIME)) return cell_time(table, COLUMN_TIME);
     if (kind) omissions_add(&run->omissions->gaps, "unified-memory times that have no unit");
-    return TIME_UNKNOWN;
+    return UNKNOWN(Time);
 }
 
 void log_read_managed_row(LogRun *run, LogTable *table) {
@@ -166,12 +167,13 @@ void log_read_managed_row(LogRun *run, LogTable *table) {
     if (total.subkind == MANAGED_CPU_FAULT || total.subkind == MANAGED_GPU_FAULT ||
         total.subkind == MANAGED_THROTTLING) {
         // In CSV, nvprof puts a count with no size under Total Size, as bytes.
-        total.calls = total.amount = total.calls < 0 ? total.amount : total.calls;
-    } else if (total.amount < 0 && total.least >= 0 && total.least == total.most) {
+        total.calls = total.amount = known_or(total.calls, total.amount);
+    } else if (!is_known(total.amount) && is_known(total.least) && total.least == total.most) {
         // And there it leaves some total sizes out.
-        if (__builtin_mul_overflow(total.calls, total.least, &total.amount)) total.amount = UNKNOWN;
+        if (__builtin_mul_overflow(total.calls, total.least, &total.amount))
+            total.amount = UNKNOWN(int64_t);
     }
-    if (total.calls < 0) cell_require(table, COLUMN_CALLS);
+    if (!is_known(total.calls)) cell_require(table, COLUMN_CALLS);
     if (table->fault) return;
     total.device = device_of_row(run, table);
     arrput(run->summary, total);
@@ -186,7 +188,7 @@ bool log_read_total_line(LogRun *run, const char *line) {
     if (!total.subkind) return false; // the program's own "Total CPU time: 2 s"
     char *end;
     total.calls = total.amount = translate_bytes(strtoll(colon + 1, &end, 10));
-    if (end == colon + 1 || strpbrk(end, "0123456789") || total.calls < 0)
+    if (end == colon + 1 || strpbrk(end, "0123456789") || !is_known(total.calls))
         omissions_add(&run->omissions->lost, "a \"Total CPU\" line with no plain count");
     else
         arrput(run->summary, total);
@@ -227,9 +229,9 @@ void log_read_metric_row(LogRun *run, LogTable *table) {
     total.device = device_of_row(run, table);
     total.kernel = *kernel ? profile_text_of(run->profile, kernel) : run->kernel;
     remember_launch_count(run, total.kernel, total.device, total.launches);
-    if (isnan(total.min) || isnan(total.max) || isnan(total.avg))
+    if (!is_known(total.min) || !is_known(total.max) || !is_known(total.avg))
         return omissions_add(&run->omissions->gaps, UNMEASURED_VALUES);
-    if (!isnan(sum)) total.avg = sum / (double)total.launches; // Avg is rounded down
+    if (is_known(sum)) total.avg = sum / (double)total.launches; // Avg is rounded down
     total.name = translate_request(run->profile, name, event);
     profile_put(run->profile, &total);
 }
@@ -239,9 +241,9 @@ bool log_put_sample(LogRun *run, LogTable *table, Sample sample) {
     bool any = false;
     arreach(column, table->columns) {
         bool metric = column->kind == COLUMN_OF_METRIC;
-        arrput(values,
-               metric ? cell_measure(table, column, metric_unit_of(column->title, false)) : NAN);
-        any |= !isnan(arrlast(values));
+        arrput(values, metric ? cell_measure(table, column, metric_unit_of(column->title, false))
+                              : UNKNOWN(double));
+        any |= is_known(arrlast(values));
         if (metric && *column->cell == '<') omissions_add(&run->omissions->gaps, UNMEASURED_VALUES);
     }
     any &= !table->fault;
@@ -250,7 +252,7 @@ bool log_put_sample(LogRun *run, LogTable *table, Sample sample) {
     if (any) profile_put(run->profile, &sample);
     for (ptrdiff_t i = 0; any && i < arrlen(values); i++) {
         const char *name = table->columns[i].title;
-        if (isnan(values[i])) continue;
+        if (!is_known(values[i])) continue;
         bool event = !metric_named(name, false) && metric_named(name, true);
         profile_put(run->profile,
                     &(Counter){values[i], run->pid, sample.id,
@@ -275,7 +277,7 @@ void log_read_launch_metrics_row(LogRun *run, LogTable *table) {
     Sample sample = {.device = device_of_row(run, table),
                      log_id_in_column(run, table, COLUMN_CONTEXT),
                      log_id_in_column(run, table, COLUMN_STREAM),
-                     correlation < 0 ? 0 : (uint32_t)correlation};
+                     (uint32_t)known_or(correlation, 0)};
     sample.kernel = profile_text(run->profile, kernel,
                                  log_name_length(kernel, strlen(kernel), &sample.correlation));
     // A launch counts even if all its values overflowed.

@@ -35,7 +35,7 @@ static void read_shape(LogTable *table, ColumnKind whole, ColumnKind first, uint
     for (int i = 0; i < 3; i++) {
         char *end = (char *)at;
         int64_t size = *at ? strtoll(at + 1, &end, 10) : cell_count(table, first + i);
-        shape[i] = size < 0 ? 0 : (uint32_t)size;
+        shape[i] = (uint32_t)known_or(size, 0);
         at = end;
     }
 }
@@ -61,7 +61,7 @@ static void put_logged_kernel(LogTraceRow *row) {
                      (int32_t)registers,
                      (int32_t)static_shared,
                      (int32_t)dynamic_shared,
-                     .local_bytes = UNKNOWN};
+                     .local_bytes = UNKNOWN(int32_t)};
     log_put_sample(row->run, table,
                    (Sample){.device = kernel.device,
                             kernel.context,
@@ -103,7 +103,7 @@ static void put_logged_managed(const LogTraceRow *row) {
     LogTable *table = row->table;
     const char *device = table_cell(table, COLUMN_DEVICE);
     Managed managed = {row->start,
-                       row->end < 0 ? row->start : row->end,
+                       known_or(row->end, row->start),
                        strtoull(table_cell(table, COLUMN_ADDRESS), NULL, 16),
                        .amount = 1,
                        row->run->pid,
@@ -145,10 +145,10 @@ static void put_logged_marker(const LogTraceRow *row) {
         uint32_t *open = hmget(run->open_ranges, key);
         if (text_starts_with(row->name, "[Range start]")) {
             range.kind = RANGE_NVTX;
-            range.end = TIME_UNKNOWN;
+            range.end = UNKNOWN(Time);
             arrput(open, range.id = ++run->next_id);
         } else if (arrlen(open)) {
-            range = (Range){TIME_UNKNOWN, row->start, run->pid, .id = arrpop(open)};
+            range = (Range){UNKNOWN(Time), row->start, run->pid, .id = arrpop(open)};
         } else {
             return omissions_add(&run->omissions->unused, "ends of ranges that have no start");
         }
@@ -164,7 +164,7 @@ static void put_logged_call(LogTraceRow *row) {
     profile_put(row->run->profile,
                 &(Call){row->start, row->end, row->run->pid, .correlation = row->correlation,
                         .name = translate_call_name(row->run->profile, row->name, length),
-                        .result = UNKNOWN,
+                        .result = UNKNOWN(int32_t),
                         .api = text_starts_with(row->name, "cuda") ? API_RUNTIME : API_DRIVER});
     row->run->traced[TOTAL_CALL] = true;
 }
@@ -174,8 +174,8 @@ void log_read_trace_row(LogRun *run, LogTable *table) {
                        .start = cell_time(table, COLUMN_START)};
     Time duration = cell_time(table, COLUMN_DURATION);
     int64_t correlation = cell_count(table, COLUMN_CORRELATION);
-    row.end = duration < 0 ? TIME_UNKNOWN : row.start + duration;
-    row.correlation = correlation < 0 ? 0 : (uint32_t)correlation;
+    row.end = is_known(duration) ? row.start + duration : UNKNOWN(Time);
+    row.correlation = (uint32_t)known_or(correlation, 0);
     bool managed = text_starts_with(row.name, "[Unified Memory");
     bool marker = text_starts_with(row.name, "[Range start] ") ||
                   text_starts_with(row.name, "[Range end] ") ||
@@ -196,7 +196,7 @@ void log_read_trace_row(LogRun *run, LogTable *table) {
         put_logged_kernel(&row);
     else if (*row.name != '[')
         put_logged_call(&row);
-    else if (duration < 0) // such as a sensor's reading
+    else if (!is_known(duration)) // such as a sensor's reading
         omissions_add(&run->omissions->unused, "rows of a trace that take no time");
     else
         cell_reject(table, COLUMN_NAME, "a kernel, copy or call");

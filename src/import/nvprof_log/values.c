@@ -80,7 +80,7 @@ static int index_of_word(const char *const *words, size_t count, const char *wor
 Time cell_time(LogTable *table, ColumnKind kind) {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     const LogColumn *column = table_column(table, kind);
-    if (!*column->cell) return TIME_UNKNOWN;
+    if (!*column->cell) return UNKNOWN(Time);
     CellNumber number = number_in_cell(table, column, false);
     int power = index_of_word(units, COUNT_OF(units), number.unit, strlen(number.unit));
     Time time;
@@ -89,47 +89,47 @@ Time cell_time(LogTable *table, ColumnKind kind) {
     return count_value_or_fault(table, column, read,
                                 *number.unit ? "a time" : "a time, with no row of units")
                ? time
-               : TIME_UNKNOWN;
+               : UNKNOWN(Time);
 }
 
-// NAN if the digits are not a number.
+// Unknown if the digits are not a number.
 static double parse_real(const CellNumber *number) {
     char *end;
     double value = strtod(number->digits, &end);
-    return number->length && !*end && isfinite(value) ? value : NAN;
+    return number->length && !*end && isfinite(value) ? value : UNKNOWN(double);
 }
 
-// nvprof's KB is 1024 bytes. NAN for any other unit.
+// nvprof's KB is 1024 bytes. Unknown for any other unit.
 static double bytes_in_unit(const char *unit, size_t length) {
     static const char *const units[] = {"B", "KB", "MB", "GB", "TB"};
     int power = index_of_word(units, COUNT_OF(units), unit, length);
-    return power < 0 ? NAN : ldexp(1, 10 * power);
+    return power < 0 ? UNKNOWN(double) : ldexp(1, 10 * power);
 }
 
 int64_t cell_bytes(LogTable *table, ColumnKind kind) {
     const LogColumn *column = table_column(table, kind);
-    if (!*column->cell) return UNKNOWN;
+    if (!*column->cell) return UNKNOWN(int64_t);
     CellNumber number = number_in_cell(table, column, false);
     double bytes = parse_real(&number) * bytes_in_unit(number.unit, strlen(number.unit));
     bool read = bytes >= 0 && bytes < (double)BYTES_LIMIT;
-    return count_value_or_fault(table, column, read, "a size") ? llround(bytes) : UNKNOWN;
+    return count_value_or_fault(table, column, read, "a size") ? llround(bytes) : UNKNOWN(int64_t);
 }
 
 int64_t cell_count(LogTable *table, ColumnKind kind) {
     const LogColumn *column = table_column(table, kind);
-    if (!*column->cell) return UNKNOWN;
+    if (!*column->cell) return UNKNOWN(int64_t);
     CellNumber number = number_in_cell(table, column, true);
     double count = parse_real(&number);
     // "2.000" may be two, or two thousand.
     const char *point = strchr(number.digits, '.');
     bool read = count >= 0 && count < (double)BYTES_LIMIT && count == floor(count) &&
                 number.unit == column->unit && !(point && strlen(point) == 4);
-    return count_value_or_fault(table, column, read, "a count") ? (int64_t)count : UNKNOWN;
+    return count_value_or_fault(table, column, read, "a count") ? (int64_t)count : UNKNOWN(int64_t);
 }
 
 double cell_measure(LogTable *table, const LogColumn *column, MetricUnit kind) {
-    if (!*column->cell || *column->cell == '<') return NAN; // <OVERFLOW>, <INVALID>
-    LogColumn level = *column;                              // "Low (1)"
+    if (!*column->cell || *column->cell == '<') return UNKNOWN(double); // <OVERFLOW>, <INVALID>
+    LogColumn level = *column;                                          // "Low (1)"
     const char *bracket = strchr(column->cell, '(');
     if (bracket) level.cell = bracket + 1;
     CellNumber number = number_in_cell(table, &level, kind == UNIT_COUNT || kind == UNIT_EVENT);
@@ -139,11 +139,11 @@ double cell_measure(LogTable *table, const LogColumn *column, MetricUnit kind) {
     if (unit > 2 && !strcmp(number.unit + unit - 2, "/s"))
         value *= bytes_in_unit(number.unit, unit - 2);
     else if (unit && strcmp(number.unit, bracket ? ")" : "%") != 0)
-        value = NAN;
+        value = UNKNOWN(double);
     // A spreadsheet turns 12.5% into 0.125.
-    if (percent && *number.unit != '%') value = NAN;
+    if (percent && *number.unit != '%') value = UNKNOWN(double);
     return count_value_or_fault(table, column, isfinite(value),
                                 percent ? "a percentage" : "a number")
                ? value
-               : NAN;
+               : UNKNOWN(double);
 }

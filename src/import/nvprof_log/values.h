@@ -1,6 +1,6 @@
 // The values in the cells of an nvprof log. A unit follows the number, or is the column's.
 //
-// Each function gives UNKNOWN (or NAN) for an empty cell, and also for one that it cannot read,
+// Each function gives an unknown for an empty cell, and also for one that it cannot read,
 // which it notes as the row's fault.
 #pragma once
 

@@ -131,7 +131,7 @@ void html_write_place(const Profile *profile, Text kernel, const char *file, uin
                       JsonWriter *json) {
     json_string(json, "kernel", kernel ? profile_kernel_name(profile, kernel) : NULL);
     json_string(json, "file", *file ? file : NULL);
-    json_amount(json, "line", line ? (int64_t)line : UNKNOWN);
+    json_amount(json, "line", unknown_if_0(line));
 }
 
 static void write_access(const Profile *profile, const Access *access, JsonWriter *json) {
@@ -144,7 +144,7 @@ static void write_access(const Profile *profile, const Access *access, JsonWrite
     json_begin_array(json, "addresses");
     for (unsigned lane = 0; lane < COUNT_OF(access->addresses); lane++)
         json_amount(json, NULL,
-                    access->mask >> lane & 1 ? (int64_t)access->addresses[lane] : UNKNOWN);
+                    access->mask >> lane & 1 ? (int64_t)access->addresses[lane] : UNKNOWN(int64_t));
     json_end_array(json);
     json_end_object(json);
 }

@@ -108,7 +108,7 @@ static void write_columns(const Tracks *tracks, JsonWriter *json) {
     json_begin_array(json, "duration");
     arreach(slice, tracks->slices) json_integer(json, NULL, slice->end - slice->start);
     json_end_array(json);
-    int64_t launch = UNKNOWN;
+    int64_t launch = NO_SLICE;
     json_begin_array(json, "launch");
     arreach(slice, tracks->slices) {
         json_integer(json, NULL, slice->launch - launch);

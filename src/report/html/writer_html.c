@@ -14,7 +14,7 @@ extern const char html_page[] __attribute__((visibility("hidden")));
 static void write_moments(const Findings *findings, Time origin, JsonWriter *json) {
     json_begin_array(json, "moments");
     arreach(finding, findings->list) {
-        if (finding->start < 0) {
+        if (!is_known(finding->start)) {
             json_null(json, NULL);
             continue;
         }
@@ -45,7 +45,7 @@ static void write_defects(const Profile *profile, JsonWriter *json) {
 // Pairs of a kernel's whole name and its short one.
 static void write_short_names(const Profile *profile, JsonWriter *json) {
     json_begin_array(json, "short_names");
-    Total *totals = profile_totals(profile, TOTAL_KERNEL, UNKNOWN);
+    Total *totals = profile_totals(profile, TOTAL_KERNEL, ALL_PROCESSES);
     arreach(total, totals) {
         json_begin_array(json, NULL);
         json_string(json, NULL, profile_kernel_name(profile, total->name));

@@ -5,7 +5,7 @@
 
 static void write_place(JsonWriter *json, const Profile *profile, Text file, uint32_t line) {
     json_string(json, "file", file ? profile_string(profile, file) : NULL);
-    json_amount(json, "line", file ? (int64_t)line : UNKNOWN);
+    json_amount(json, "line", file ? (int64_t)line : UNKNOWN(int64_t));
 }
 
 static void write_defect(JsonWriter *json, const Profile *profile, const Defect *defect) {

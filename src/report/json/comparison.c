@@ -45,9 +45,9 @@ static void write_finding_pair(JsonWriter *json, const Comparison *comparison,
     json_string(json, "kernel",
                 finding->kernel ? profile_kernel_name(profile, finding->kernel) : NULL);
     json_string(json, "file", finding->file);
-    json_amount(json, "line", finding->line ? (int64_t)finding->line : UNKNOWN);
-    json_amount(json, "saving_before_ns", pair->before ? pair->before->saving : UNKNOWN);
-    json_amount(json, "saving_after_ns", pair->after ? pair->after->saving : UNKNOWN);
+    json_amount(json, "line", unknown_if_0(finding->line));
+    json_amount(json, "saving_before_ns", pair->before ? pair->before->saving : UNKNOWN(int64_t));
+    json_amount(json, "saving_after_ns", pair->after ? pair->after->saving : UNKNOWN(int64_t));
     json_end_object(json);
 }
 

@@ -34,9 +34,9 @@ static void put_times(JsonWriter *json, const Total *total) {
 static void put_metric(JsonWriter *json, const char *name, const MetricStat *stat, int64_t launches,
                        const char *reason) {
     json_begin_object(json, name);
-    json_number(json, "min", reason ? NAN : stat->min);
-    json_number(json, "max", reason ? NAN : stat->max);
-    json_number(json, "avg", reason ? NAN : metric_average(stat));
+    json_number(json, "min", reason ? UNKNOWN(double) : stat->min);
+    json_number(json, "max", reason ? UNKNOWN(double) : stat->max);
+    json_number(json, "avg", reason ? UNKNOWN(double) : metric_average(stat));
     json_string(json, "source", launches ? source_name(stat->source) : NULL);
     json_integer(json, "launches", launches);
     if (reason) json_string(json, "reason", reason);
@@ -70,7 +70,7 @@ static void put_source_lines(const Document *document, Text symbol) {
         if (line->kernel != symbol) continue;
         json_begin_object(json, NULL);
         json_string(json, "file", string_or_null(document->profile, line->file));
-        json_amount(json, "line", line->line ? (int64_t)line->line : UNKNOWN);
+        json_amount(json, "line", unknown_if_0(line->line));
         json_string(json, "source", source_name(line->source));
         json_begin_object(json, "counts");
         for (Count count = 0; count < COUNT_KINDS; count++)
@@ -111,8 +111,8 @@ static void put_managed_total(Document *document, const Total *total) {
                    total->subkind == MANAGED_CPU_THRASHING ||
                    total->subkind == MANAGED_CPU_THROTTLING;
     json_string(document->json, "kind", kinds[total->subkind]);
-    json_amount(document->json, "bytes", counted ? UNKNOWN : total->amount);
-    json_amount(document->json, "faults", faults ? total->amount : UNKNOWN);
+    json_amount(document->json, "bytes", counted ? UNKNOWN(int64_t) : total->amount);
+    json_amount(document->json, "faults", faults ? total->amount : UNKNOWN(int64_t));
     put_times(document->json, total);
 }
 
@@ -131,15 +131,15 @@ static void put_totals(Document *document, const char *key, Total *totals,
 
 // With those that have counters and no record of their launches.
 static Total *kernel_totals(const Document *document) {
-    Total *totals = profile_totals(document->profile, TOTAL_KERNEL, UNKNOWN);
+    Total *totals = profile_totals(document->profile, TOTAL_KERNEL, ALL_PROCESSES);
     bool *listed = xcalloc(profile_text_count(document->profile), sizeof *listed);
     arreach(total, totals) listed[total->name] = true;
     for (ptrdiff_t i = 0; i < hmlen(document->samples); i++) {
         const KernelSamples *kernel = &document->samples[i];
-        Total total = {.calls = kernel->samples ? arrlen(kernel->samples) : UNKNOWN,
-                       .time = TIME_UNKNOWN,
-                       .shortest = TIME_UNKNOWN,
-                       .longest = TIME_UNKNOWN,
+        Total total = {.calls = kernel->samples ? arrlen(kernel->samples) : UNKNOWN(int64_t),
+                       .time = UNKNOWN(Time),
+                       .shortest = UNKNOWN(Time),
+                       .longest = UNKNOWN(Time),
                        .name = kernel->key.kernel};
         if (!listed[total.name]) arrput(totals, total);
     }
@@ -157,11 +157,11 @@ static void put_findings(JsonWriter *json, const Profile *profile, const Finding
         json_string(json, "kernel",
                     finding->kernel ? profile_kernel_name(profile, finding->kernel) : NULL);
         json_string(json, "file", finding->file);
-        json_amount(json, "line", finding->line ? (int64_t)finding->line : UNKNOWN);
+        json_amount(json, "line", unknown_if_0(finding->line));
         json_string(json, "caller", finding->caller);
         json_amount(json, "saving_ns", finding->saving);
         json_amount(json, "cost_ns", finding->cost);
-        json_number(json, "waste", finding->waste > 0 ? finding->waste : NAN);
+        json_number(json, "waste", finding->waste > 0 ? finding->waste : UNKNOWN(double));
         json_string(json, "evidence", finding->evidence);
         json_string(json, "fix", finding->fix);
         json_string(json, "example", finding->example);
@@ -227,7 +227,7 @@ void json_report_write(const Report *report, FILE *stream, JsonStyle style) {
     const Profile *profile = report->profile;
     JsonWriter *json = json_open(stream, style);
     Document document = {json, profile, selection_of(profile, report->metrics),
-                         .lines = source_lines_of(profile, UNKNOWN)};
+                         .lines = source_lines_of(profile, ALL_PROCESSES)};
     document.samples = selection_kernels(&document.selection, true);
     json_begin_object(json, NULL);
     json_integer(json, "schema", SCHEMA);
@@ -235,12 +235,13 @@ void json_report_write(const Report *report, FILE *stream, JsonStyle style) {
     json_string(json, "backend", profile_backend_name(profile));
     json_string(json, "origin", string_or_null(profile, profile->origin));
     json_bool(json, "partial", profile_is_partial(profile));
-    json_amount(json, "launches_per_kernel",
-                profile->launches_per_kernel ? (int64_t)profile->launches_per_kernel : UNKNOWN);
+    json_amount(json, "launches_per_kernel", unknown_if_0(profile->launches_per_kernel));
     put_totals(&document, "kernels", kernel_totals(&document), put_kernel_total);
-    put_totals(&document, "copies", profile_totals(profile, TOTAL_COPY, UNKNOWN), put_copy_total);
-    put_totals(&document, "api", profile_totals(profile, TOTAL_CALL, UNKNOWN), put_call_total);
-    put_totals(&document, "managed", profile_totals(profile, TOTAL_MANAGED, UNKNOWN),
+    put_totals(&document, "copies", profile_totals(profile, TOTAL_COPY, ALL_PROCESSES),
+               put_copy_total);
+    put_totals(&document, "api", profile_totals(profile, TOTAL_CALL, ALL_PROCESSES),
+               put_call_total);
+    put_totals(&document, "managed", profile_totals(profile, TOTAL_MANAGED, ALL_PROCESSES),
                put_managed_total);
     put_findings(json, profile, report->findings);
     put_processes_and_notices(json, profile);

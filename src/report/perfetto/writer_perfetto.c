@@ -77,7 +77,7 @@ static void write_slice(const PerfettoTrace *trace, const Slice *slice) {
     json_end_object(trace->json);
     json_end_object(trace->json);
     // Perfetto cannot end a flow before its start, as two clocks that disagree would have it.
-    if (slice->launch != UNKNOWN && trace->tracks.slices[slice->launch].start <= slice->start)
+    if (slice->launch != NO_SLICE && trace->tracks.slices[slice->launch].start <= slice->start)
         write_flow(trace, slice);
 }
 

@@ -50,7 +50,7 @@ static void print_roofline_row(FILE *stream, const RooflinePoint *point, const c
 
 void ceilings_print(const Report *report, FILE *stream, int width) {
     const RooflinePoint *points = report->findings->roofline;
-    if (!points || (!points->busiest && isnan(points->seconds))) return;
+    if (!points || (!points->busiest && !is_known(points->seconds))) return;
     int room = (int)strlen("Kernel"), most = (width ? width : DEFAULT_WIDTH) - COLUMNS_BUT_NAME;
     arreach(point, points) {
         int length = (int)strlen(profile_kernel_short_name(report->profile, point->kernel));

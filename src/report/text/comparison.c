@@ -11,7 +11,7 @@ static const char *const headings[SECTIONS] = {"Whole run", "Kernels (metrics ar
 
 static Quantity figure_in_words(FigureUnit unit, double value) {
     Quantity quantity = {"-"};
-    if (isnan(value)) return quantity;
+    if (!is_known(value)) return quantity;
     if (unit == FIGURE_TIME) return units_time(value);
     if (unit == FIGURE_BYTES) return units_bytes(value);
     if (unit == FIGURE_COUNT && value >= 0 && value < 1e18 &&
@@ -85,9 +85,9 @@ static void print_finding_pair(const FindingPair *pair, FILE *stream) {
         const char *slash = strrchr(finding->file, '/');
         fprintf(stream, "  %s:%u", slash ? slash + 1 : finding->file, finding->line);
     }
-    if (finding->saving >= 0)
+    if (is_known(finding->saving))
         fprintf(stream, ", about %s", units_time((double)finding->saving).text);
-    if (pair->before && pair->after && pair->before->saving >= 0)
+    if (pair->before && pair->after && is_known(pair->before->saving))
         fprintf(stream, " (was %s)", units_time((double)pair->before->saving).text);
     fputc('\n', stream);
 }

@@ -52,7 +52,8 @@ static void put_efficiency_cell(Table *table, const Efficiencies *all, const Ker
     MetricStat stat = efficiency_stat_of(all, kernel, column);
     double factor = shown[column].factor, least = factor * stat.min, most = factor * stat.max;
     if (!is_text || !(most - least >= LEAST_RANGE))
-        return cell_percent(table, stat.launches ? factor * metric_average(&stat) : NAN);
+        return cell_percent(table,
+                            stat.launches ? factor * metric_average(&stat) : UNKNOWN(double));
     cell_number(table, number_printf("%.3g-%.3g%%", least, most).text);
     *all->has_range = true;
 }
@@ -62,7 +63,7 @@ static void put_efficiency_rows(Table *table, const void *data) {
     for (ptrdiff_t i = 0; i < hmlen(all->kernels); i++) {
         const KernelSamples *kernel = &all->kernels[i];
         if (kernel->key.pid != all->sheet->pid) continue;
-        cell_integer(table, all->several_devices ? (int64_t)kernel->key.device : UNKNOWN);
+        cell_integer(table, all->several_devices ? (int64_t)kernel->key.device : UNKNOWN(int64_t));
         for (size_t column = 0; column < COUNT_OF(shown); column++)
             put_efficiency_cell(table, all, kernel, column);
         cell_text(table, sheet_kernel_name(all->sheet, kernel->key.kernel));

@@ -7,11 +7,11 @@
 #include "report/text/page.h"
 
 static const char *saving_in_words(Page *page, const Finding *finding) {
-    if (finding->saving < 0) return "";
+    if (!is_known(finding->saving)) return "";
     if (finding->saving == 0) return "saves no time in this run";
     const char *saving =
         arena_printf(&page->arena, "saves about %s", units_time((double)finding->saving).text);
-    if (finding->cost < 0) return saving;
+    if (!is_known(finding->cost)) return saving;
     return arena_printf(&page->arena, "%s of %s", saving, units_time((double)finding->cost).text);
 }
 
@@ -69,7 +69,7 @@ static void print_unchecked(Page *page, const Unchecked *unchecked) {
 
 // Savings are differences between replays, so a replay that misses the recording casts doubt.
 static void print_replay_doubt(Page *page, const Findings *findings) {
-    if (findings->recorded <= 0 || findings->replayed < 0) return;
+    if (findings->recorded <= 0 || !is_known(findings->replayed)) return;
     double error = (double)(findings->replayed - findings->recorded) / (double)findings->recorded;
     if (error > -0.1 && error < 0.1) return;
     page_flow(
@@ -87,7 +87,7 @@ void findings_print(const Report *report, FILE *stream, int width) {
     bool priced = false;
     arreach(finding, findings->list) {
         count += !finding->is_note;
-        priced |= !finding->is_note && (finding->saving >= 0 || finding->at_stake > 0);
+        priced |= !finding->is_note && (is_known(finding->saving) || finding->at_stake > 0);
     }
     Page page = page_for_list(stream, width, count);
 

@@ -84,7 +84,7 @@ static void put_launcher_rows(Table *table, const void *data) {
             return sheet_more_rows(table, hmlen(rows->launchers) - i);
         const Launcher *launcher = &rows->launchers[i];
         bool timed = launcher->launches && profile_gives(profile, NUMBERS_TIMES);
-        cell_scaled(table, SCALE_TIME, timed ? launcher->gpu_time : UNKNOWN);
+        cell_scaled(table, SCALE_TIME, timed ? launcher->gpu_time : UNKNOWN(double));
         cell_integer(table, launcher->launches);
         cell_scaled(table, SCALE_TIME, launcher->host_time);
         cell_integer(table, launcher->calls);

@@ -14,7 +14,7 @@ typedef struct {
 Launched *launched_work(const Sheet *sheet);
 // The index of the first that a thread launched at or after a time, or of the one after its last.
 size_t launched_from(const Launched *work, uint32_t thread, Time time);
-// TIME_UNKNOWN on the software device.
+// It may be unknown.
 Time launched_time(const Launched *item);
 
 // All ranges, or all operators, of one name.

@@ -44,32 +44,32 @@ static bool is_sheets_managed(const Sheet *sheet, const Total *total) {
 static void put_managed_row(const Sheet *sheet, Table *table, const Total *total, size_t row) {
     cell_text(table, sheet_device_name(sheet, total->device));
     if (rows[row].has_sizes) {
-        double amount = total->amount < 0 ? NAN : (double)total->amount;
+        double amount = as_double(total->amount);
         cell_integer(table, total->calls);
         cell_scaled(table, SCALE_BYTES, floor(amount / (double)total->calls));
-        cell_scaled(table, SCALE_BYTES, (double)total->least);
-        cell_scaled(table, SCALE_BYTES, (double)total->most);
+        cell_scaled(table, SCALE_BYTES, as_double(total->least));
+        cell_scaled(table, SCALE_BYTES, as_double(total->most));
         cell_scaled(table, SCALE_BYTES, amount);
     } else if (sheet->style->csv && sheet->style->nvprof) {
         // nvprof's own slip, which scripts read: the count stands under Total Size.
         cells_empty(table, 4);
-        cell_scaled(table, SCALE_BYTES, (double)total->calls);
+        cell_scaled(table, SCALE_BYTES, as_double(total->calls));
     } else {
         cell_integer(table, total->calls);
         cells_empty(table, 4);
     }
     bool instant = total->subkind == MANAGED_THRASHING || total->subkind == MANAGED_REMOTE_MAP ||
                    total->subkind == MANAGED_REMOTE_MAP_FROM;
-    cell_scaled(table, SCALE_TIME, instant ? UNKNOWN : (double)total->time);
+    cell_scaled(table, SCALE_TIME, instant ? UNKNOWN(double) : as_double(total->time));
     cell_text(table, rows[row].name);
 }
 
-// The next device after `after` that has a row, or UNKNOWN.
+// The next device after `after` that has a row, or NO_DEVICE.
 static int64_t next_device(const Sheet *sheet, int64_t after) {
-    int64_t next = UNKNOWN;
+    int64_t next = NO_DEVICE;
     arreach(total, sheet->profile->totals) {
         if (is_sheets_managed(sheet, total) && !is_of_host(total) && total->device > after &&
-            (next == UNKNOWN || total->device < next))
+            (next == NO_DEVICE || total->device < next))
             next = total->device;
     }
     return next;
@@ -83,7 +83,7 @@ typedef struct {
 static void put_managed_rows(Table *table, const void *data) {
     const ManagedPart *part = data;
     const Sheet *sheet = part->sheet;
-    for (int64_t device = part->first; device != UNKNOWN && device <= part->last;
+    for (int64_t device = part->first; device != NO_DEVICE && device <= part->last;
          device = next_device(sheet, device))
         for (size_t row = 0; row < COUNT_OF(rows); row++) arreach(total, sheet->profile->totals) {
                 if (is_sheets_managed(sheet, total) && total->device == device &&
@@ -110,7 +110,7 @@ static void print_managed_devices(const Sheet *sheet, int64_t first, int64_t las
     fputc('\n', sheet->stream);
     sheet_heading(sheet, "Unified Memory profiling result:");
     if (sheet->style->csv) return print_managed_table(&(ManagedPart){sheet, first, last});
-    for (int64_t device = first; device != UNKNOWN && device <= last;
+    for (int64_t device = first; device != NO_DEVICE && device <= last;
          device = next_device(sheet, device)) {
         fprintf(sheet->stream, "Device \"%s\"\n", sheet_device_name(sheet, (uint32_t)device));
         print_managed_table(&(ManagedPart){sheet, device, device});
@@ -118,18 +118,18 @@ static void print_managed_devices(const Sheet *sheet, int64_t first, int64_t las
 }
 
 void print_managed(const Sheet *sheet, int64_t device) {
-    if (device != UNKNOWN) {
+    if (device != ALL_DEVICES) {
         if (next_device(sheet, device - 1) == device) print_managed_devices(sheet, device, device);
         return;
     }
-    int64_t counts[MANAGED_KINDS] = {0}, first = next_device(sheet, UNKNOWN);
+    int64_t counts[MANAGED_KINDS] = {0}, first = next_device(sheet, NO_DEVICE);
     bool any_on_host = false;
     arreach(total, sheet->profile->totals) {
         if (!is_sheets_managed(sheet, total) || !is_of_host(total)) continue;
         counts[total->subkind] = total->amount > 0 ? total->amount : total->calls;
         any_on_host |= counts[total->subkind] != 0;
     }
-    if (first != UNKNOWN || any_on_host) print_managed_devices(sheet, first, UINT32_MAX);
+    if (first != NO_DEVICE || any_on_host) print_managed_devices(sheet, first, UINT32_MAX);
     for (size_t i = 0; i < COUNT_OF(host_lines); i++)
         if (counts[host_lines[i].kind])
             fprintf(sheet->stream, "Total CPU %s: %lld\n", host_lines[i].name,

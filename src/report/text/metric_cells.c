@@ -16,12 +16,14 @@ static Quantity level_name(double value) {
 
 // For a share of nothing. Scripts expect a number from nvprof, and no branch has split a warp.
 static double stand_in_value(const TextStyle *style, const Metric *metric) {
-    return !style->nvprof ? NAN : strcmp(metric->name, "branch_efficiency") == 0 ? 100 : 0;
+    return !style->nvprof                                   ? UNKNOWN(double)
+           : strcmp(metric->name, "branch_efficiency") == 0 ? 100
+                                                            : 0;
 }
 
 void cell_metric(Table *table, const Metric *metric, double value) {
     if (!isfinite(value)) value = stand_in_value(table->style, metric);
-    if (isnan(value)) return cell_empty(table);
+    if (!is_known(value)) return cell_empty(table);
     switch (metric->unit) {
     case UNIT_LEVEL: return cell_text(table, level_name(value).text);
     case UNIT_PERCENT: return cell_percent(table, value);

@@ -3,7 +3,7 @@
 #include "report/text/launched.h"
 
 static bool is_operator(const Sheet *sheet, const Range *range) {
-    return range->pid == sheet->pid && range->kind == RANGE_OPERATOR && DURATION(range) >= 0;
+    return range->pid == sheet->pid && range->kind == RANGE_OPERATOR && is_known(DURATION(range));
 }
 
 // One thread, as its operators are gone through in order of time.

@@ -16,7 +16,7 @@ typedef struct {
 } RangeGroup;
 
 static bool range_is_shown(const Sheet *sheet, const Range *range) {
-    return range->pid == sheet->pid && range->kind == RANGE_NVTX && DURATION(range) >= 0;
+    return range->pid == sheet->pid && range->kind == RANGE_NVTX && is_known(DURATION(range));
 }
 
 typedef struct {

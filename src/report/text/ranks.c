@@ -13,7 +13,7 @@ typedef struct {
 
 static void put_amount(Table *table, Measure measure, int64_t value) {
     if (measure_names[measure].is_time)
-        cell_scaled(table, SCALE_TIME, (double)value);
+        cell_scaled(table, SCALE_TIME, as_double(value));
     else
         cell_integer(table, value);
 }
@@ -21,10 +21,10 @@ static void put_amount(Table *table, Measure measure, int64_t value) {
 static void put_spread(Table *table, Measure measure, const Spread *spread, const char *name) {
     bool even = spread->min == spread->max;
     put_amount(table, measure, spread->min);
-    cell_integer(table, even ? UNKNOWN : spread->min_rank);
+    cell_integer(table, even ? UNKNOWN(int64_t) : spread->min_rank);
     put_amount(table, measure, spread->median);
     put_amount(table, measure, spread->max);
-    cell_integer(table, even ? UNKNOWN : spread->max_rank);
+    cell_integer(table, even ? UNKNOWN(int64_t) : spread->max_rank);
     cell_integer(table, (int64_t)spread->ranks);
     cell_text(table, name);
 }

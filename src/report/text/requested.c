@@ -47,7 +47,7 @@ static void put_metric_row(Requested *requested, Table *table, const KernelSampl
         cell_text(table, metric->description);
     const double values[] = {stat->min, stat->max, average_of(requested, kernel, item, stat)};
     for (size_t i = 0; i < COUNT_OF(values); i++)
-        cell_metric(table, metric, stat->launches ? values[i] : NAN);
+        cell_metric(table, metric, stat->launches ? values[i] : UNKNOWN(double));
     if (metric->unit == UNIT_EVENT)
         cell_metric(table, metric, stat->sum);
     else
@@ -82,13 +82,13 @@ static void put_device_metrics(Requested *requested, Table *table, uint32_t devi
 
 static void put_metric_summary(Table *table, const void *data) {
     Requested *requested = (Requested *)data;
-    for (int64_t done = UNKNOWN, next = 0; next != UNKNOWN; done = next) {
-        next = UNKNOWN;
+    for (int64_t done = NO_DEVICE, next = 0; next != NO_DEVICE; done = next) {
+        next = NO_DEVICE;
         for (ptrdiff_t i = 0; i < hmlen(requested->kernels); i++) {
             int64_t device = requested->kernels[i].key.device;
-            if (device > done && (next == UNKNOWN || device < next)) next = device;
+            if (device > done && (next == NO_DEVICE || device < next)) next = device;
         }
-        if (next != UNKNOWN) put_device_metrics(requested, table, (uint32_t)next);
+        if (next != NO_DEVICE) put_device_metrics(requested, table, (uint32_t)next);
     }
 }
 

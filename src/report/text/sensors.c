@@ -55,8 +55,8 @@ static bool has_readings(const Sheet *sheet, const Device *device) {
 
 void print_sensors(const Sheet *sheet, int64_t id) {
     const Device *only =
-        id == UNKNOWN ? NULL : profile_device(sheet->profile, sheet->pid, (uint32_t)id);
-    if ((id != UNKNOWN && !only) || !has_readings(sheet, only)) return;
+        id == ALL_DEVICES ? NULL : profile_device(sheet->profile, sheet->pid, (uint32_t)id);
+    if ((id != ALL_DEVICES && !only) || !has_readings(sheet, only)) return;
     fputc('\n', sheet->stream);
     sheet_heading(sheet, "System profiling result:");
     if (sheet->style->csv) return print_sensor_table(&(SensorPart){sheet, only});

@@ -6,6 +6,8 @@
 
 // nvprof leaves out no row; warpsight's default report keeps this many of each kind.
 enum { BRIEF_ROWS = 12 };
+// Before the first device, or after the last, for a table that goes through them in order.
+enum { NO_DEVICE = -1 };
 
 typedef struct {
     const Report *report;
@@ -54,7 +56,7 @@ void print_total_groups(const Sheet *sheet, const TotalGroup *groups, size_t cou
 void print_summary(const Sheet *sheet);
 // With `values`, each launch has its events and metrics beside it.
 void print_trace(const Sheet *sheet, bool values);
-// Of one device or, with UNKNOWN, of all.
+// Of one device, or of ALL_DEVICES.
 void print_sensors(const Sheet *sheet, int64_t id);
 void print_managed(const Sheet *sheet, int64_t device);
 // A summary for each NVTX range, or one table with a row for each.

@@ -3,13 +3,14 @@
 #include "profile/totals.h"
 #include "report/text/sheet.h"
 
-// The sheet's totals of GPU work, or of calls. `device` is UNKNOWN for all together.
+// The sheet's totals of GPU work, or of calls. `device` may be ALL_DEVICES.
 static Total *sheet_totals_of(const Sheet *sheet, bool calls, int64_t device) {
     Total *totals = NULL;
     TotalPlace *places = NULL;
     arreach(total, sheet->profile->totals) {
         if (total->pid != sheet->pid || total->kind == TOTAL_MANAGED ||
-            (total->kind == TOTAL_CALL) != calls || (device != UNKNOWN && total->device != device))
+            (total->kind == TOTAL_CALL) != calls ||
+            (device != ALL_DEVICES && total->device != device))
             continue;
         Total merged = *total;
         merged.device = 0;
@@ -22,7 +23,7 @@ static Total *sheet_totals_of(const Sheet *sheet, bool calls, int64_t device) {
 
 static void print_one_summary(const Sheet *sheet, bool work, bool calls, int64_t device) {
     Total *on_gpu = work ? sheet_totals_of(sheet, false, device) : NULL;
-    Total *on_host = calls ? sheet_totals_of(sheet, true, UNKNOWN) : NULL;
+    Total *on_host = calls ? sheet_totals_of(sheet, true, ALL_DEVICES) : NULL;
     if (work && !on_gpu) fputs("No kernels were profiled.\n", sheet->stream);
     const TotalGroup groups[] = {{"GPU activities", on_gpu, true}, {"API calls", on_host, !on_gpu}};
     print_total_groups(sheet, groups, COUNT_OF(groups));
@@ -61,17 +62,17 @@ static void print_each_gpu(const Sheet *sheet) {
     arrfree(ids);
     if (sheet->style->api_summary && !sheet->style->nvprof) {
         fputc('\n', sheet->stream);
-        print_one_summary(sheet, false, true, UNKNOWN);
+        print_one_summary(sheet, false, true, ALL_DEVICES);
     }
 }
 
 void print_summary(const Sheet *sheet) {
     const TextStyle *style = sheet->style;
     if (style->summary_per_gpu) return print_each_gpu(sheet);
-    print_one_summary(sheet, style->gpu_summary, style->api_summary, UNKNOWN);
+    print_one_summary(sheet, style->gpu_summary, style->api_summary, ALL_DEVICES);
     if (style->gpu_summary) {
-        print_sensors(sheet, UNKNOWN);
-        print_managed(sheet, UNKNOWN);
+        print_sensors(sheet, ALL_DEVICES);
+        print_managed(sheet, ALL_DEVICES);
     }
     if (style->brief)
         print_range_overview(sheet);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/unknown.h"
 #include "report/text/names.h"
 
 enum { GAP = 2, NAME_TITLE_WIDTH = 4, LEAST_NUMBER_ROOM = 8 };
@@ -102,7 +103,7 @@ void cell_text(Table *table, const char *text) { put_used_cell(table, text, true
 void cell_number(Table *table, const char *number) { put_used_cell(table, number, false); }
 
 void cell_integer(Table *table, int64_t value) {
-    if (value < 0) return cell_empty(table);
+    if (!is_known(value)) return cell_empty(table);
     cell_number(table, number_printf("%lld", (long long)value).text);
 }
 

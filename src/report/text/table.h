@@ -52,7 +52,7 @@ void cells_empty(Table *table, int count);
 void cell_text(Table *table, const char *text);
 // A number that is already formatted.
 void cell_number(Table *table, const char *number);
-// These three are empty if the value is negative.
+// These three are empty if the value is unknown, or negative.
 void cell_integer(Table *table, int64_t value);
 void cell_scaled(Table *table, Scale scale, double value);
 void cell_percent(Table *table, double value);

@@ -25,7 +25,7 @@ static bool has_counters(const Profile *profile) {
 
 static bool has_times(const Sheet *sheet, TotalKind kind) {
     arreach(total, sheet->profile->totals) {
-        if (total->pid == sheet->pid && total->kind == kind && total->time >= 0) return true;
+        if (total->pid == sheet->pid && total->kind == kind && is_known(total->time)) return true;
     }
     return false;
 }
@@ -86,7 +86,7 @@ void text_print(const Report *report, const TextStyle *style, int64_t pid, FILE 
     const Profile *profile = report->profile;
     uint32_t *pids = NULL;
     arreach(process, profile->processes) {
-        if (pid == UNKNOWN ? text_has_tables(profile, process->pid) : process->pid == pid)
+        if (pid == ALL_PROCESSES ? text_has_tables(profile, process->pid) : process->pid == pid)
             arrput(pids, process->pid);
     }
     if (!pids) arrput(pids, profile->processes ? profile->processes[0].pid : 0);
@@ -97,7 +97,7 @@ void text_print(const Report *report, const TextStyle *style, int64_t pid, FILE 
         sheet_close(&sheet);
     }
     arrfree(pids);
-    if (report->job && pid == UNKNOWN && !style->nvprof) {
+    if (report->job && pid == ALL_PROCESSES && !style->nvprof) {
         Sheet sheet = sheet_open(report, style, 0, stream);
         print_job(&sheet, report->job);
         sheet_close(&sheet);

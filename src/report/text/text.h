@@ -4,5 +4,5 @@
 #include "report/report.h"
 #include "report/text/style.h"
 
-// The tables of one process or, with UNKNOWN, of each in turn.
+// The tables of one process or of ALL_PROCESSES, in turn.
 void text_print(const Report *report, const TextStyle *style, int64_t pid, FILE *stream);

@@ -21,21 +21,22 @@ static void put_total_name(const Sheet *sheet, Table *table, const Total *total)
 
 static void put_total_group(const Sheet *sheet, Table *table, const TotalGroup *group) {
     double whole = 0;
-    arreach(total, group->totals) whole += total->time > 0 ? (double)total->time : 0;
+    arreach(total, group->totals) whole += (double)known_or(total->time, 0);
     // In CSV, only the label of a range keeps its colon.
     bool csv = sheet->style->csv, is_range = group->label[0] == 'R';
     Quantity label = number_printf("%s%s", group->label, csv && !is_range ? "" : ":");
     arreach(total, group->totals) {
         if (sheet->style->brief && total - group->totals == BRIEF_ROWS)
             return sheet_more_rows(table, arrlen(group->totals) - BRIEF_ROWS);
-        double time = total->time < 0 ? NAN : (double)total->time;
+        double time = as_double(total->time);
         cell_text(table, csv || total == group->totals ? label.text : "");
         cell_percent(table, 100 * time / whole);
         cell_scaled(table, SCALE_TIME, time);
         cell_integer(table, total->calls);
-        cell_scaled(table, SCALE_TIME, total->calls > 0 ? floor(time / (double)total->calls) : NAN);
-        cell_scaled(table, SCALE_TIME, (double)total->shortest);
-        cell_scaled(table, SCALE_TIME, (double)total->longest);
+        cell_scaled(table, SCALE_TIME,
+                    total->calls > 0 ? floor(time / (double)total->calls) : UNKNOWN(double));
+        cell_scaled(table, SCALE_TIME, as_double(total->shortest));
+        cell_scaled(table, SCALE_TIME, as_double(total->longest));
         put_total_name(sheet, table, total);
     }
 }

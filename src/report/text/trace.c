@@ -65,7 +65,7 @@ static void put_place_cells(const Sheet *sheet, Table *table, uint32_t device, u
 // Frees `name`.
 static void put_name_cells(Table *table, char *name, uint32_t correlation) {
     cell_text(table, name);
-    cell_integer(table, correlation ? (int64_t)correlation : UNKNOWN);
+    cell_integer(table, unknown_if_0(correlation));
     free(name);
 }
 
@@ -75,12 +75,12 @@ static char *launch_name(const Sheet *sheet, const Kernel *kernel) {
 }
 
 static void put_kernel_row(const Sheet *sheet, Table *table, const Kernel *kernel) {
-    cell_scaled(table, SCALE_TIME, (double)DURATION(kernel));
+    cell_scaled(table, SCALE_TIME, as_double(DURATION(kernel)));
     put_dimensions(table, kernel->grid_x, kernel->grid_y, kernel->grid_z);
     put_dimensions(table, kernel->block_x, kernel->block_y, kernel->block_z);
     cell_integer(table, kernel->registers);
-    cell_scaled(table, SCALE_BYTES, kernel->static_shared);
-    cell_scaled(table, SCALE_BYTES, kernel->dynamic_shared);
+    cell_scaled(table, SCALE_BYTES, as_double(kernel->static_shared));
+    cell_scaled(table, SCALE_BYTES, as_double(kernel->dynamic_shared));
     cells_empty(table, TRANSFER_CELLS);
     put_place_cells(sheet, table, kernel->device, kernel->context, kernel->stream);
     cells_empty(table, PEER_CELLS + MANAGED_CELLS);
@@ -99,11 +99,11 @@ static void put_peer_cells(TraceTable *trace, Table *table, const Copy *copy, ui
 static void put_copy_row(TraceTable *trace, Table *table, const Copy *copy) {
     const Sheet *sheet = trace->sheet;
     Time time = DURATION(copy);
-    cell_scaled(table, SCALE_TIME, (double)time);
+    cell_scaled(table, SCALE_TIME, as_double(time));
     cells_empty(table, SHAPE_CELLS);
-    cell_scaled(table, SCALE_BYTES, (double)copy->bytes);
+    cell_scaled(table, SCALE_BYTES, as_double(copy->bytes));
     cell_scaled(table, SCALE_RATE,
-                time > 0 ? floor(1e9 * (double)copy->bytes / (double)time) : UNKNOWN);
+                time > 0 ? floor(1e9 * as_double(copy->bytes) / (double)time) : UNKNOWN(double));
     // nvprof shows the memory of a memset as its source.
     bool fill = copy->kind == COPY_MEMSET;
     cell_text(table, memory_kind_name(fill ? copy->to_memory : copy->from_memory));
@@ -133,7 +133,7 @@ static void put_managed_event_row(const Sheet *sheet, Table *table, const Manage
                    kind == MANAGED_CPU_THROTTLING;
     bool instant = (on_host && kind != MANAGED_CPU_THROTTLING) || kind == MANAGED_THRASHING ||
                    kind == MANAGED_REMOTE_MAP || kind == MANAGED_REMOTE_MAP_FROM;
-    cell_scaled(table, SCALE_TIME, instant ? UNKNOWN : (double)DURATION(event));
+    cell_scaled(table, SCALE_TIME, instant ? UNKNOWN(double) : as_double(DURATION(event)));
     cells_empty(table, SHAPE_CELLS + TRANSFER_CELLS);
     if (on_host || !sheet->style->gpu_trace)
         cell_empty(table);
@@ -143,7 +143,7 @@ static void put_managed_event_row(const Sheet *sheet, Table *table, const Manage
     if (on_host || event->kind == MANAGED_GPU_FAULT || event->kind == MANAGED_THROTTLING)
         cell_text(table, number_printf("%" PRId64, event->amount).text);
     else
-        cell_scaled(table, SCALE_BYTES, (double)event->amount);
+        cell_scaled(table, SCALE_BYTES, as_double(event->amount));
     if (sheet->style->gpu_trace)
         cell_text(table, number_printf("%#" PRIx64, event->address).text);
     else
@@ -153,7 +153,7 @@ static void put_managed_event_row(const Sheet *sheet, Table *table, const Manage
 
 // Frees `name`.
 static void put_host_row(Table *table, Time duration, char *name, uint32_t correlation) {
-    cell_scaled(table, SCALE_TIME, (double)duration);
+    cell_scaled(table, SCALE_TIME, as_double(duration));
     cells_empty(table, SHAPE_CELLS + TRANSFER_CELLS + PLACE_CELLS + PEER_CELLS + MANAGED_CELLS);
     put_name_cells(table, name, correlation);
 }
@@ -173,7 +173,7 @@ static void put_range_row(const Sheet *sheet, Table *table, const Range *range, 
     const char *what = range->kind == RANGE_MARK ? "Marker" : starts ? "Range start" : "Range end";
     const char *domain =
         range->domain ? profile_string(sheet->profile, range->domain) : "<unnamed>";
-    put_host_row(table, TIME_UNKNOWN,
+    put_host_row(table, UNKNOWN(Time),
                  xasprintf("[%s] %s (Domain: %s)", what,
                            profile_string(sheet->profile, range->name), domain),
                  0);
@@ -183,9 +183,10 @@ static void put_range_row(const Sheet *sheet, Table *table, const Range *range, 
 static Time time_origin_of(const TraceTable *trace) {
     const Sheet *sheet = trace->sheet;
     const Process *process = profile_process(sheet->profile, sheet->pid);
-    Time first = TIME_UNKNOWN, start = process ? process->start : TIME_UNKNOWN;
-    for (ptrdiff_t i = 0; i < arrlen(trace->rows) && first < 0; i++) first = trace->rows[i].time;
-    return profile_has_trait(sheet->profile, TRAIT_STARTS_WITH_PROFILING) && start >= 0 &&
+    Time first = UNKNOWN(Time), start = process ? process->start : UNKNOWN(Time);
+    for (ptrdiff_t i = 0; i < arrlen(trace->rows) && !is_known(first); i++)
+        first = trace->rows[i].time;
+    return profile_has_trait(sheet->profile, TRAIT_STARTS_WITH_PROFILING) && is_known(start) &&
                    start < first
                ? start
                : first;
@@ -197,7 +198,8 @@ static void put_trace_rows(Table *table, const void *data) {
     Time origin = time_origin_of(trace);
     arreach(row, trace->rows) {
         table_weigh_rows(table, row->kind != ROW_MANAGED);
-        cell_scaled(table, SCALE_TIME, row->time < 0 ? UNKNOWN : (double)(row->time - origin));
+        cell_scaled(table, SCALE_TIME,
+                    is_known(row->time) ? (double)(row->time - origin) : UNKNOWN(double));
         switch (row->kind) {
         case ROW_KERNEL: put_kernel_row(sheet, table, row->record); break;
         case ROW_COPY: put_copy_row(trace, table, row->record); break;
@@ -214,7 +216,7 @@ static void put_trace_rows(Table *table, const void *data) {
 static int earliest_row_first(const void *left, const void *right) {
     const TraceRow *a = left, *b = right;
     if (a->time != b->time) return COMPARE(a->time, b->time);
-    if (a->time < 0 && a->correlation != b->correlation)
+    if (!is_known(a->time) && a->correlation != b->correlation)
         return COMPARE(a->correlation, b->correlation);
     return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->record, b->record);
 }
@@ -235,7 +237,7 @@ static void add_host_rows(TraceTable *trace) {
     arreach(range, sheet->profile->ranges) {
         if (range->pid != sheet->pid || range->kind > RANGE_MARK) continue;
         arrput(trace->rows, ((TraceRow){range->start, range, ROW_RANGE_START, 0}));
-        if (range->kind == RANGE_NVTX && range->end >= 0)
+        if (range->kind == RANGE_NVTX && is_known(range->end))
             arrput(trace->rows, ((TraceRow){range->end, range, ROW_RANGE_END, 0}));
     }
 }

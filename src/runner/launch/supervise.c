@@ -35,7 +35,7 @@ static void tell_launches_counted(ToldSoFar *news) {
     news->samples_told = count;
     char *line = xasprintf("Counted launch %zu: %s", count,
                            profile_kernel_short_name(profile, arrlast(profile->samples).kernel));
-    progress_update(news->progress, line, UNKNOWN);
+    progress_update(news->progress, line, UNKNOWN(double));
     free(line);
 }
 

@@ -33,7 +33,8 @@ static ChosenLaunch *choose_launches(const Subject *subjects, bool for_gate) {
         arreach(shape, subject->shapes) arrput(own, ((ChosenLaunch){subject, shape}));
         arrsort(own, longest_shape_first);
         for (size_t i = 0; i < arrlenu(own) && i < MOST_SHAPES_OF_KERNEL; i++) {
-            double share = (double)own[i].shape->time / (double)subject->time * subject->importance;
+            double share =
+                as_double(own[i].shape->time) / as_double(subject->time) * subject->importance;
             if (i == 0 || for_gate || share >= LEAST_SHARE) arrput(chosen, own[i]);
         }
         arrfree(own);

@@ -45,7 +45,7 @@ bool profile_output_write(const Destination *output, const Report *report, uint3
     return written;
 }
 
-// `only` is the one process to save, or UNKNOWN.
+// `only` is the one process to save, or ALL_PROCESSES.
 static bool save_profile_file(const Options *options, const Profile *profile, uint32_t pid,
                               int64_t only, Error *error) {
     char *path = rank_path_of_pattern(options->export_profile, pid);
@@ -63,7 +63,7 @@ static bool save_profile_file(const Options *options, const Profile *profile, ui
 bool profile_output_save(const Options *options, const Profile *profile, uint32_t pid,
                          Error *error) {
     if (!pattern_has(options->export_profile, 'p') || !profile->processes)
-        return save_profile_file(options, profile, pid, UNKNOWN, error);
+        return save_profile_file(options, profile, pid, ALL_PROCESSES, error);
     arreach(process, profile->processes) {
         if (!save_profile_file(options, profile, process->pid, process->pid, error)) return false;
     }

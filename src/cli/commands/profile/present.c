@@ -33,7 +33,7 @@ void present_notices(const Options *options, const Profile *profile) {
 
 static void tell_what_is_missing(const Profile *profile, int64_t pid) {
     arreach(process, profile->processes) {
-        if (pid != UNKNOWN && process->pid != pid) continue;
+        if (pid != ALL_PROCESSES && process->pid != pid) continue;
         if (process->partial && !profile_has_trait(profile, TRAIT_LOSSES_IN_NOTICES))
             console_warning("The profile is partial: process %u was cut short, or could not write "
                             "all its records.",
@@ -100,7 +100,8 @@ static void print_text_report(const Options *options, const Report *report, int6
 
 static bool print_logs(const Options *options, const Report *report, uint32_t pid, Log *log,
                        Error *error) {
-    if (!log_is_per_process(log)) return print_text_report(options, report, UNKNOWN, log), true;
+    if (!log_is_per_process(log))
+        return print_text_report(options, report, ALL_PROCESSES, log), true;
     if (!report->profile->processes) return log_turn_to(log, pid, error);
     arreach(process, report->profile->processes) {
         if (!log_turn_to(log, process->pid, error)) return false;
@@ -149,7 +150,7 @@ Fault present_report(const Options *options, const Report *report, const Outcome
         Options summary = *options;
         summary.style.gpu_summary = summary.style.api_summary = true;
         if (fault && !has_tables(&options->style))
-            print_text_report(&summary, report, UNKNOWN, log);
+            print_text_report(&summary, report, ALL_PROCESSES, log);
     }
     const Profile *profile = report->profile;
     bool has_events = profile->kernels || profile->copies || profile->calls || profile->ranges;
