@@ -225,13 +225,13 @@ static void put_marker(const CUpti_ActivityMarker2 *marker) {
     if (!has_times(marker->timestamp, marker->timestamp)) return;
     Time time = (Time)marker->timestamp;
     if (marker->flags & CUPTI_ACTIVITY_FLAG_MARKER_END) {
-        spool_put(&(Range){.start = TIME_UNKNOWN, .end = time, .id = marker->id + 1});
+        spool_put(&(Range){.start = UNKNOWN(Time), .end = time, .id = marker->id + 1});
         return;
     }
     bool opens = marker->flags & CUPTI_ACTIVITY_FLAG_MARKER_START;
     if (!opens && !(marker->flags & CUPTI_ACTIVITY_FLAG_MARKER_INSTANTANEOUS)) return;
     spool_put(&(Range){.start = time,
-                       .end = opens ? TIME_UNKNOWN : time,
+                       .end = opens ? UNKNOWN(Time) : time,
                        .thread = marker->objectId.pt.threadId,
                        .name = spool_text(marker->name),
                        .domain = spool_text(marker->domain),

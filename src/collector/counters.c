@@ -170,8 +170,8 @@ static CounterSet *new_counter_set(Counted *device, const char *wanted) {
             if (wanted[i] == '1' && is_of_a_link(&plan[i]) == links)
                 add_plan_item(device, i, &names);
     if (!arrlen(names)) return NULL;
-    int64_t pass = setting_number(SETTING_PASS, UNKNOWN);
-    if (pass != UNKNOWN) names = keep_counters_of_pass(device, names, pass);
+    int64_t pass = setting_number(SETTING_PASS, UNKNOWN(int64_t));
+    if (is_known(pass)) names = keep_counters_of_pass(device, names, pass);
     // A replayed kernel is not timed by tracing, so its duration is read too, if that is free.
     size_t kept = arrlenu(names), passes = kept ? passes_for_counters(device, names) : 1;
     counter_plan_choose(&device->chip, DURATION_COUNTER, &names);
@@ -181,7 +181,7 @@ static CounterSet *new_counter_set(Counted *device, const char *wanted) {
     CUptiResult result =
         chip_configure(&device->chip, (const char **)names, arrlenu(names), &set->config);
     if (result) return give_up_counting(device, result), NULL;
-    if (set->config.passes > 1 && pass == UNKNOWN && !device->replay_told) {
+    if (set->config.passes > 1 && !is_known(pass) && !device->replay_told) {
         device->replay_told = true;
         spool_notice(NOTICE_REPLAY,
                      "Some kernel(s) will be replayed on device %u in order to collect all "
@@ -272,9 +272,9 @@ static bool begin_sample(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     return !result;
 }
 
-// Returns the kernel's duration, or TIME_UNKNOWN.
+// Returns the kernel's duration, or unknown.
 static Time put_sample(const CounterSet *set, const double *values) {
-    Time duration = TIME_UNKNOWN;
+    Time duration = UNKNOWN(Time);
     current.id = ++samples_taken;
     spool_put(&current);
     for (size_t i = 0; i < arrlenu(set->names); i++) {
@@ -292,7 +292,7 @@ static void end_sample(const CUpti_CallbackData *call) {
     Counted *device = hmgetp(devices, current.device);
     double *values;
     CUptiResult result = range_profiler_end(&device->profiler, &values);
-    Time duration = values && !result ? put_sample(device->profiler.set, values) : TIME_UNKNOWN;
+    Time duration = values && !result ? put_sample(device->profiler.set, values) : UNKNOWN(Time);
     if (values && !result) half_widths_put(call->symbolName, current.id);
     free(values);
     replayed_take_time(call->correlationId, cupti_now(), duration);

@@ -49,8 +49,8 @@ void replayed_take_time(uint32_t correlation, Time end, Time duration) {
     pthread_mutex_lock(&lock);
     Halves *halves = hmgetp_null(waiting, correlation);
     if (halves) {
-        halves->start = duration < 0 ? TIME_UNKNOWN : end - duration;
-        halves->end = duration < 0 ? TIME_UNKNOWN : end;
+        halves->start = is_known(duration) ? end - duration : UNKNOWN(Time);
+        halves->end = is_known(duration) ? end : UNKNOWN(Time);
         halves->has_time = true;
         put_replayed_if_whole(halves);
     }

@@ -8,5 +8,5 @@
 void replayed_expect(uint32_t correlation);
 // False if the kernel is not of a launch that was expected.
 bool replayed_take_kernel(const Kernel *kernel);
-// `duration` may be TIME_UNKNOWN.
+// `duration` may be unknown.
 void replayed_take_time(uint32_t correlation, Time end, Time duration);

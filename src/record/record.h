@@ -22,7 +22,7 @@ typedef int64_t Time;
 // A string, by its number in the spool or profile. 0 is the empty string.
 typedef uint32_t Text;
 
-enum { UNKNOWN = -1, TIME_UNKNOWN = -1 };
+
 
 typedef enum { BACKEND_GPU, BACKEND_SOFT, BACKEND_IMPORT } Backend;
 // A record never has the last: it would not be there.

@@ -22,14 +22,14 @@ static const struct {
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", ""},
 };
 
-// This process's rank under the innermost launcher that has started others beside it, or UNKNOWN.
+// This process's rank under the innermost launcher that has started others beside it, or unknown.
 static int64_t rank_among_several(void) {
     // RANK is a common word; torchrun sets WORLD_SIZE beside it.
     for (size_t i = !setting_on("WORLD_SIZE"); i < COUNT_OF(launchers); i++) {
-        int64_t rank = setting_number(launchers[i].rank, UNKNOWN);
+        int64_t rank = setting_number(launchers[i].rank, UNKNOWN(int64_t));
         if (rank > 0 || (rank == 0 && setting_number(launchers[i].size, 0) > 1)) return rank;
     }
-    return UNKNOWN;
+    return UNKNOWN(int64_t);
 }
 
 static bool job_spans_hosts(void) {

@@ -56,7 +56,7 @@ static uint32_t begin_range(NvtxName domain, const char *name, RangeKind kind) {
     Time now = units_now_ns();
     if (platform.recording)
         spool_put(&(Range){.start = now,
-                           .end = kind == RANGE_MARK ? now : TIME_UNKNOWN,
+                           .end = kind == RANGE_MARK ? now : UNKNOWN(Time),
                            .thread = (uint32_t)gettid(),
                            .name = spool_text(name),
                            .domain = spool_text(domain),
@@ -69,7 +69,7 @@ static uint32_t begin_range(NvtxName domain, const char *name, RangeKind kind) {
 static void end_range(nvtxRangeId_t id) {
     if (!id) return;
     process_enter_to_record();
-    spool_put(&(Range){.start = TIME_UNKNOWN, .end = units_now_ns(), .id = (uint32_t)id});
+    spool_put(&(Range){.start = UNKNOWN(Time), .end = units_now_ns(), .id = (uint32_t)id});
     process_leave();
 }
 

@@ -96,9 +96,9 @@ typedef struct {
 } WorkOrigin;
 
 // The members that WORK_FIELDS gives a record.
-#define WORK_RECORD(origin)                                                                    \
-    .start = TIME_UNKNOWN, .end = TIME_UNKNOWN, .device = (uint32_t)(origin)->context->device, \
-    .context = (origin)->context->id, .stream = (origin)->stream,                              \
+#define WORK_RECORD(origin)                                                                      \
+    .start = UNKNOWN(Time), .end = UNKNOWN(Time), .device = (uint32_t)(origin)->context->device, \
+    .context = (origin)->context->id, .stream = (origin)->stream,                                \
     .correlation = (origin)->correlation, .graph = (origin)->graph
 
 // The members that SHAPE_FIELDS gives a record.

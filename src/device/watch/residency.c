@@ -94,8 +94,8 @@ Status residency_advice(MemoryRange range, PageAdvice **first, size_t *page_coun
 
 void migration_finish(Migration *move) {
     if (move->count && move->recorded)
-        spool_put(&(Managed){.start = TIME_UNKNOWN,
-                             .end = TIME_UNKNOWN,
+        spool_put(&(Managed){.start = UNKNOWN(Time),
+                             .end = UNKNOWN(Time),
                              .address = move->residency->allocation->address +
                                         move->first * SOFT_PAGE_BYTES,
                              .amount = (int64_t)(move->count * SOFT_PAGE_BYTES),

@@ -7,11 +7,11 @@
 
 static void record_kernel(const KernelWork *work, const WorkOrigin *origin) {
     const LibraryKernel *kernel = work->function->kernel;
-    spool_put(&(Kernel){WORK_RECORD(origin), SHAPE_RECORD(work), .name = spool_text(kernel->name),
-                        .registers = kernel->registers_are_real ? kernel->needs.registers : UNKNOWN,
-                        .static_shared = kernel->needs.static_shared,
-                        .dynamic_shared = (int32_t)work->shared_bytes,
-                        .local_bytes = kernel->local_bytes});
+    spool_put(&(Kernel){
+        WORK_RECORD(origin), SHAPE_RECORD(work), .name = spool_text(kernel->name),
+        .registers = kernel->registers_are_real ? kernel->needs.registers : UNKNOWN(int32_t),
+        .static_shared = kernel->needs.static_shared, .dynamic_shared = (int32_t)work->shared_bytes,
+        .local_bytes = kernel->local_bytes});
 }
 
 static int64_t extent_bytes(struct cudaExtent extent) {
