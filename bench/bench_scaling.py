@@ -32,7 +32,7 @@ def main() -> None:
     print("The target: ten times as many take at most ten times as long")
     print(f"{'':10}{'count':>8}{'CPU ms':>10}{'to the row above':>18}")
     for what in ("streams", "managed"):
-        above = None
+        above = 0.0
         for count in COUNTS:
             seconds = cpu_seconds(program, what, count)
             ratio = f"{seconds / above:.1f}x" if above else ""

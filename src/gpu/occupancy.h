@@ -5,7 +5,7 @@
 
 #include "gpu/architecture.h"
 
-// 0 in any field: none, or not known.
+// A field that is 0 sets no limit.
 typedef struct {
     int registers;      // a thread
     int static_shared;  // bytes a block, without the driver's reserve

@@ -54,7 +54,7 @@ void clocks_ignore_library(const void *address) {
     if (ignored_count < MOST_IGNORED) dl_iterate_phdr(ignore_if_it_holds, (void *)address);
 }
 
-static void note_reading(const void *caller) {
+static void note_clock_reading(const void *caller) {
     uint32_t correlation = last_call;
     if (!correlation) return;
     for (unsigned i = 0; i < ignored_count; i++)
@@ -66,12 +66,12 @@ static void note_reading(const void *caller) {
     filled--;
 }
 
-#define CLOCK(Result, name, parameters, arguments) \
-    INTERPOSED(name);                              \
-    EXPORT Result name parameters {                \
-        note_reading(__builtin_return_address(0)); \
-        return next_##name() arguments;            \
-    }                                              \
+#define CLOCK(Result, name, parameters, arguments)       \
+    INTERPOSED(name);                                    \
+    EXPORT Result name parameters {                      \
+        note_clock_reading(__builtin_return_address(0)); \
+        return next_##name() arguments;                  \
+    }                                                    \
     _Static_assert(1, "takes a semicolon")
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)

@@ -11,7 +11,7 @@ static void (*on_leaving)(bool for_good);
 static void (*on_staying)(void);
 static _Atomic pid_t watcher;
 
-static void announce(bool for_good) {
+static void announce_ending(bool for_good) {
     int saved = errno;
     if (watcher == getpid()) on_leaving(for_good);
     errno = saved;
@@ -24,7 +24,7 @@ static int after_failed_exec(int result) {
     return result;
 }
 
-static void announce_quick_exit(void) { announce(true); }
+static void announce_quick_exit(void) { announce_ending(true); }
 
 // Handlers run in reverse, so this one comes after the program's own, which may still use CUDA.
 __attribute__((constructor)) static void watch_quick_exit(void) {
@@ -41,7 +41,7 @@ void endings_watch(void (*leave)(bool for_good), void (*stay)(void)) {
 INTERPOSED(_exit);
 
 EXPORT void _exit(int status) {
-    announce(true);
+    announce_ending(true);
     next__exit()(status);
     __builtin_unreachable();
 }
@@ -51,7 +51,7 @@ EXPORT void _Exit(int status) { _exit(status); }
 #define EXEC(name, parameters, arguments)                  \
     INTERPOSED(name);                                      \
     EXPORT int name parameters {                           \
-        announce(false);                                   \
+        announce_ending(false);                            \
         return after_failed_exec(next_##name() arguments); \
     }                                                      \
     _Static_assert(1, "takes a semicolon")

@@ -3,6 +3,7 @@
 import re
 
 from harness import Case, main
+
 from soft import built, profile
 
 

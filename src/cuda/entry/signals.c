@@ -16,13 +16,9 @@
 #include "record/spool.h"
 
 static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE};
-
 static const int requests[] = {SIGINT, SIGTERM};
-
 static struct sigaction previous[NSIG];
-
 static atomic_int requested;
-
 static pid_t owner; // a forked child inherits the handlers, but not the device
 
 static void save_records_in_handler(void) {

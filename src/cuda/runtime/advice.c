@@ -70,7 +70,6 @@ static Status get_range_attribute(int *value, size_t size, enum cudaMemRangeAttr
     if (!value) return IS_NULL("the place for the result");
     if (!size || size % sizeof *value)
         return INVALID(NULL, "the result has room for %zu bytes; it needs a multiple of 4", size);
-
     switch (attribute) {
     case cudaMemRangeAttributeReadMostly: return PUT(value, advice->read_mostly);
     case cudaMemRangeAttributeAccessedBy:

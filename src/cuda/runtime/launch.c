@@ -81,7 +81,6 @@ typedef struct {
 enum { DEEPEST_CONFIGURATION = 32 };
 
 static _Thread_local LaunchConfiguration configurations[DEEPEST_CONFIGURATION];
-
 static _Thread_local unsigned depth;
 
 EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,

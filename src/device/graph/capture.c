@@ -19,7 +19,7 @@ static cudaError_t spoil_capture(const DeviceCaller *caller, Capture *capture, c
     return code;
 }
 
-static Status refuse_spoilt(const Capture *capture) {
+static Status refuse_spoilt_capture(const Capture *capture) {
     if (!capture->spoilt_by) return STATUS_OK;
     return FAIL(cudaErrorStreamCaptureInvalidated, "mend that call, whose error comes first.",
                 "an earlier call of %s failed, and so spoilt the capture", capture->spoilt_by);
@@ -43,7 +43,8 @@ static void add_tips(Queue *queue, GraphNode *const *nodes, size_t count) {
 // ---- What is captured ----
 
 Status capture_add(Queue *queue, DeviceWork work) {
-    if (queue->capture->spoilt_by) return graph_work_refuse(work, refuse_spoilt(queue->capture));
+    if (queue->capture->spoilt_by)
+        return graph_work_refuse(work, refuse_spoilt_capture(queue->capture));
     GraphNode *node;
     TRY(graph_add_node(queue->capture->graph, queue->tips, arrlenu(queue->tips), work,
                        queue->context, &node));
@@ -55,7 +56,7 @@ Status capture_add(Queue *queue, DeviceWork work) {
 }
 
 Status capture_mark(Queue *queue, Event *event) {
-    TRY(refuse_spoilt(queue->capture));
+    TRY(refuse_spoilt_capture(queue->capture));
     task_assign(&event->task, NULL);
     event->capture = queue->capture->id;
     arrfree(event->tips);
@@ -234,7 +235,7 @@ Status capture_end(const DeviceCaller *caller, Queue *queue, Graph **graph) {
         return FAIL(spoil_capture(caller, capture, cudaErrorStreamCaptureWrongThread),
                     "end it on that thread, or begin it with cudaStreamCaptureModeRelaxed.",
                     "another thread began the capture");
-    Status result = refuse_spoilt(capture);
+    Status result = refuse_spoilt_capture(capture);
     if (!result && !capture_is_joined(capture))
         result =
             FAIL(cudaErrorStreamCaptureUnjoined,

@@ -124,7 +124,8 @@ static void queue_node(DeviceCaller *caller, Queue *queue, const GraphNode *node
 }
 
 // For cudaGraphInstantiateFlagAutoFreeOnLaunch.
-static void free_leftovers(DeviceCaller *caller, Queue *queue, GraphNode **nodes, uint32_t graph) {
+static void queue_frees_of_leftovers(DeviceCaller *caller, Queue *queue, GraphNode **nodes,
+                                     uint32_t graph) {
     arreach(entry, nodes) {
         GraphNode freeing = **entry;
         if (freeing.work.kind != WORK_GRAPH_ALLOCATE ||
@@ -144,7 +145,7 @@ static Status queue_all_nodes(DeviceCaller *caller, GraphExec *exec, Queue *queu
     if (!task_is_done(before) && before != queue->last)
         task_release(
             queue_add(caller, queue, (DeviceWork){.kind = WORK_NOTHING}, SUBMIT_ASYNC, before));
-    if (frees_first) free_leftovers(caller, queue, nodes, exec->id);
+    if (frees_first) queue_frees_of_leftovers(caller, queue, nodes, exec->id);
     arreach(node, nodes) queue_node(caller, queue, *node, exec->id);
     task_assign(&exec->last_launch, queue->last);
     return STATUS_OK;

@@ -141,7 +141,7 @@ SoftAllocation *allocation_at(const void *pointer) {
     return held && allocation->address == address_of(pointer) ? allocation : NULL;
 }
 
-static bool map_over(const SoftAllocation *allocation, int flags, int file) {
+static bool map_over_allocation(const SoftAllocation *allocation, int flags, int file) {
     return mmap(allocation->host, allocation->bytes, PROT_READ | PROT_WRITE,
                 MAP_FIXED | MAP_NORESERVE | flags, file, 0) != MAP_FAILED;
 }
@@ -149,8 +149,9 @@ static bool map_over(const SoftAllocation *allocation, int flags, int file) {
 Status allocation_share(SoftAllocation *allocation, int file) {
     provenance_of(allocation)->is_shared = true;
     provenance_of(allocation)->shared_file = file;
-    return map_over(allocation, MAP_SHARED, file) ? STATUS_OK
-                                                  : FAILED(cudaErrorMapBufferObjectFailed);
+    return map_over_allocation(allocation, MAP_SHARED, file)
+               ? STATUS_OK
+               : FAILED(cudaErrorMapBufferObjectFailed);
 }
 
 void allocation_release(DeviceCaller *caller, SoftAllocation *allocation, AllocationTiming timing) {
@@ -165,7 +166,7 @@ void allocation_free(SoftAllocation *allocation) {
     static size_t oldest;
     Provenance *provenance = provenance_of(allocation);
     if (provenance->before_free) provenance->before_free(allocation);
-    if (provenance->is_shared) map_over(allocation, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (provenance->is_shared) map_over_allocation(allocation, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (provenance->shared_file >= 0) close(provenance->shared_file);
     allocation_set_charged(allocation, false);
     soft_free(allocation);

@@ -34,7 +34,7 @@ static struct {
     pthread_cond_t wake;
 } pool = {.allowed = USUALLY_RUNNING, .wake = PTHREAD_COND_INITIALIZER};
 
-static WorkEngine *engine_of(const Task *task) {
+static WorkEngine *engine_of_task(const Task *task) {
     WorkKind kind = task->work.kind;
     return &engines[kind == WORK_KERNEL ? KERNEL_ENGINE
                     : kind == WORK_HOST ? HOST_ENGINE
@@ -42,7 +42,7 @@ static WorkEngine *engine_of(const Task *task) {
 }
 
 static void list_as_ready(Task *task) {
-    WorkEngine *engine = engine_of(task);
+    WorkEngine *engine = engine_of_task(task);
     task->next = NULL;
     *(engine->first ? &engine->last->next : &engine->first) = task;
     engine->last = task;
@@ -141,17 +141,17 @@ static void summon_worker(void) {
 }
 
 // If the system gives no thread at all, this one does the work.
-static void see_to_ready_tasks(void) {
+static void dispatch_ready_tasks(void) {
     summon_worker();
     while (!pool.threads && next_engine()) run_first_task(next_engine());
 }
 
 void workers_take(Task *task) {
     list_as_ready(task);
-    see_to_ready_tasks();
+    dispatch_ready_tasks();
 }
 
 void workers_run_here(Task *task) {
     run_task(task);
-    see_to_ready_tasks();
+    dispatch_ready_tasks();
 }

@@ -39,7 +39,7 @@ typedef struct KernelTally {
 
 static KernelTally **unwritten;
 
-static KernelTally *tally_of(const Function *function) {
+static KernelTally *tally_of_function(const Function *function) {
     LibraryKernel *kernel = function->kernel;
     if (!kernel->tally) {
         kernel->tally = xcalloc(1, sizeof *kernel->tally);
@@ -56,7 +56,7 @@ static Text count_name_text(Count count) {
 
 bool counting_wants(const KernelWork *work) {
     if (platform.launches_per_kernel <= 0) return true;
-    KernelTally *tally = tally_of(work->function);
+    KernelTally *tally = tally_of_function(work->function);
     SampledShape shape = {work->grid, work->block};
     int64_t taken = hmget(tally->samples, shape);
     if (taken >= platform.launches_per_kernel) return false;
@@ -96,7 +96,7 @@ static void write_sample(const KernelWork *work, const WorkOrigin *origin,
                         .context = origin->context->id,
                         .stream = origin->stream,
                         .correlation = origin->correlation,
-                        .kernel = tally_of(work->function)->kernel,
+                        .kernel = tally_of_function(work->function)->kernel,
                         SHAPE_RECORD(work),
                         .source = SOURCE_COUNTED});
     put_counter(sample, spool_text(COUNTER_KINDS_COUNTED), COUNT_KINDS, SOURCE_COUNTED);
@@ -126,7 +126,7 @@ static void keep_worst_accesses(LineTotal *total, const SoftLine *line) {
 
 void counting_add(const KernelWork *work, const WorkOrigin *origin, const SoftResult *result) {
     write_sample(work, origin, result);
-    KernelTally *tally = tally_of(work->function);
+    KernelTally *tally = tally_of_function(work->function);
     if (!tally->launches++) arrput(unwritten, tally);
     const char *file = NULL;
     CountedLine key = {0};
@@ -152,7 +152,7 @@ static void write_worst_accesses(const KernelTally *tally, LineTotal *total) {
         }
 }
 
-static void write_lines(KernelTally *tally) {
+static void write_line_counts(KernelTally *tally) {
     for (LineTotal *total = tally->lines; total < tally->lines + hmlen(tally->lines); total++) {
         for (Count count = 0; count < COUNT_KINDS; count++)
             if (total->counts[count])
@@ -170,6 +170,6 @@ static void write_lines(KernelTally *tally) {
 }
 
 void counting_flush(void) {
-    arreach(tally, unwritten) write_lines(*tally);
+    arreach(tally, unwritten) write_line_counts(*tally);
     if (unwritten) arrdeln(unwritten, 0, arrlen(unwritten));
 }

@@ -37,7 +37,7 @@ static uint32_t turn_began; // a correlation
 static bool turn_is_over = true;
 static bool launch_is_due_to_look; // the host may have touched something since the last one
 
-static Residency *followed_at(uint64_t address) {
+static Residency *followed_residency_at(uint64_t address) {
     Residency *residency = residency_of(soft_find(address));
     return residency && residency->followed ? residency : NULL;
 }
@@ -56,7 +56,7 @@ static void drop_away_pages(const Residency *residency) {
     }
 }
 
-static void begin_watch(Residency *residency, uint32_t correlation) {
+static void begin_host_watch(Residency *residency, uint32_t correlation) {
     drop_away_pages(residency);
     residency->watched = true;
     residency->watched_since = correlation;
@@ -79,7 +79,7 @@ static void move_touched_pages_to_host(Residency *residency, Pagemap *pagemap) {
 }
 
 // What is touched from now on is not the host's doing. Takes NULL.
-static void end_watch(Residency *residency) {
+static void end_host_watch(Residency *residency) {
     if (!residency || !residency->watched) return;
     Pagemap pagemap = {0};
     move_touched_pages_to_host(residency, &pagemap);
@@ -92,7 +92,7 @@ static void end_watch(Residency *residency) {
 static void before_kernel_touch(SoftAllocation *allocation) {
     pthread_mutex_lock(&device_lock);
     if (!allocation->touched) {
-        end_watch(residency_of(allocation));
+        end_host_watch(residency_of(allocation));
         arrput(touched, allocation->address);
         allocation->touched = true;
     }
@@ -101,7 +101,7 @@ static void before_kernel_touch(SoftAllocation *allocation) {
 
 static void stop_following(SoftAllocation *allocation) {
     Residency *residency = residency_of(allocation);
-    end_watch(residency);
+    end_host_watch(residency);
     if (residency->followed) shared_pages_give_up(allocation);
     residency_free(residency);
 }
@@ -115,7 +115,7 @@ void paging_follow(SoftAllocation *allocation, uint32_t correlation) {
                            "Some managed memory's migrations are not counted: the process "
                            "has no room for another mapping.");
     allocation->before_touch = before_kernel_touch;
-    begin_watch(residency, correlation);
+    begin_host_watch(residency, correlation);
 }
 
 void paging_host_goes_on(uint32_t correlation) {
@@ -124,8 +124,8 @@ void paging_host_goes_on(uint32_t correlation) {
     turn_is_over = false;
     launch_is_due_to_look = true;
     arreach(address, unwatched) {
-        Residency *residency = followed_at(*address);
-        if (residency && !residency->watched) begin_watch(residency, correlation);
+        Residency *residency = followed_residency_at(*address);
+        if (residency && !residency->watched) begin_host_watch(residency, correlation);
     }
     arrfree(unwatched);
 }
@@ -137,7 +137,7 @@ void paging_host_launches(void) {
     Pagemap pagemap = {0};
     size_t kept = 0;
     arreach(watch, recent) {
-        Residency *residency = followed_at(watch->address);
+        Residency *residency = followed_residency_at(watch->address);
         if (!residency || residency->watch_number != watch->number) continue;
         move_touched_pages_to_host(residency, &pagemap);
         recent[kept++] = *watch;
@@ -159,7 +159,7 @@ void paging_note_all_host_touches(void) {
 // ---- The devices ----
 
 void paging_before_transfer(const SoftAllocation *allocation) {
-    end_watch(residency_of(allocation));
+    end_host_watch(residency_of(allocation));
 }
 
 void paging_expect_silent_reads(const SoftAllocation *allocation) {
@@ -171,9 +171,9 @@ void paging_expect_silent_reads(const SoftAllocation *allocation) {
 
 void paging_before_kernel(void) {
     for (ptrdiff_t i = arrlen(silently_read) - 1; i >= 0; i--) {
-        Residency *residency = followed_at(silently_read[i]);
+        Residency *residency = followed_residency_at(silently_read[i]);
         if (residency && residency->is_read_silently)
-            end_watch(residency);
+            end_host_watch(residency);
         else
             arrdelswap(silently_read, i);
     }
@@ -201,7 +201,7 @@ static int by_allocation_age(const void *a, const void *b) {
 void paging_after_kernel(const WorkOrigin *origin) {
     Residency **residencies = NULL;
     arreach(address, touched) {
-        if (followed_at(*address)) arrput(residencies, followed_at(*address));
+        if (followed_residency_at(*address)) arrput(residencies, followed_residency_at(*address));
     }
     arrfree(touched);
     if (residencies)
@@ -214,7 +214,7 @@ void paging_prefetch(const MemoryRange *range, const WorkOrigin *origin) {
     size_t page, end;
     Residency *residency = residency_of_range(*range, &page, &end);
     if (!residency || !residency->followed) return;
-    end_watch(residency);
+    end_host_watch(residency);
     Migration move = {residency, range->device, CAUSE_PREFETCH, origin->correlation,
                       .recorded = origin->recorded};
     for (; page < end; page++) migration_move_page(&move, page);
