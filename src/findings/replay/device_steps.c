@@ -96,10 +96,8 @@ static Time infer_dependency(const Builder *builder, Step *step, Time ready, Tim
 // is a stall, or the driver's work inside a blocking copy, or host time with no call to hold it.
 static void account_for_delay(Builder *builder, Step *step, Time ready, Time start, bool blocking) {
     Time issued = builder->model->ends[step->prior], delay = start - later(issued, ready);
-    if (!step->prior || blocking) {
-        step->pace = PACE_NONE;
-        step->gap = delay;
-    } else if (delay > STALL_NS || delay < -STALL_NS || start < ready - PROMPT_NS / 10) {
+    bool is_stall = delay > STALL_NS || delay < -STALL_NS || start < ready - PROMPT_NS / 10;
+    if (!step->prior || blocking || is_stall) {
         step->pace = PACE_NONE;
         step->gap = delay;
     } else if (ready <= issued) {

@@ -64,8 +64,7 @@ uint32_t lane_of_stream(Builder *builder, const Work *work) {
                       arrlenu(builder->streams), &index))
         return index;
     const Stream *stream = profile_stream(builder->profile, work->pid, work->stream);
-    StreamLane lane = {
-        .device = device, .id = work->stream, .kind = stream ? stream->kind : STREAM_UNKNOWN};
+    StreamLane lane = {.device = device, .kind = stream ? stream->kind : STREAM_UNKNOWN};
     arrput(builder->model->streams, lane);
     arrput(builder->streams, (StreamState){.next_issue = INT64_MAX});
     directory_put(&builder->contexts, pair_key(work->pid, work->context), index);

@@ -82,7 +82,7 @@ typedef struct {
 
 typedef struct {
     Time clock;
-    uint32_t device, kind, id; // `kind` is a StreamKind, and `id` the profile's
+    uint32_t device, kind; // a StreamKind
 } StreamLane;
 
 typedef struct {

@@ -141,7 +141,7 @@ static void find_api_errors(Diagnosis *diagnosis) {
     model_each(model, step) {
         if (step->kind != STEP_CALL) continue;
         const Call *call = step_call(model, step);
-        lacks_results |= !is_known(call->result);
+        lacks_results |= call->result == UNKNOWN(int32_t);
         if (call->result <= 0 || is_an_answer(call, call_name(model, step))) continue;
         const CallFailure *cause = hmget(causes, pair_key(call->pid, call->correlation));
         size_t i = 0;
