@@ -32,7 +32,7 @@ typedef struct SoftAllocation {
     atomic_uchar *touched_pages;
     void (*before_touch)(struct SoftAllocation *allocation);
     atomic_bool touched;
-    void *owner;  // the runtime's, to use as it likes
+    void *owner;  // the caller's, to use as it likes
     void *shadow; // the checker's: a mapping of `bytes` + 1, released along with the bytes
 } SoftAllocation;
 

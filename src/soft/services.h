@@ -6,7 +6,7 @@
 
 // Writes what kernels have printed to stdout, and failed assertions to stderr. As with a GPU, that
 // is due at each launch, synchronisation, blocking copy, stream callback and reset.
-void device_output_flush(void);
+void soft_output_flush(void);
 
 // Whether a kernel has called malloc, which fixes the heap's size.
 bool heap_is_open(uint32_t context);

@@ -1,4 +1,4 @@
-// Texture and surface objects: what the runtime describes, and what kernels sample.
+// Texture and surface objects: what the device describes, and what kernels sample.
 #pragma once
 
 #include <stdbool.h>

@@ -30,7 +30,7 @@ static void save_records_at_exit(int status, void *unused) {
     pthread_mutex_lock(&device_lock);
     if (platform.running) {
         if (!signals_before_exit() && !this_thread.in_callback) queues_wait_everywhere();
-        device_output_flush();
+        soft_output_flush();
         gather_last_records();
         // A program that gives up need not tidy up.
         if (platform.checking && status == 0) defects_report_leaks(NULL);

@@ -16,7 +16,7 @@ Status context_start(Context *context) {
 }
 
 Status context_after_wait(DeviceCaller *caller, Context *context) {
-    device_output_flush();
+    soft_output_flush();
     caller->waited = true;
     if (tasks_are_all_done()) paging_host_goes_on(caller->correlation);
     return context->sticky = context->fault;

@@ -77,7 +77,7 @@ static void run_fill(const FillWork *fill, const WorkOrigin *origin) {
 
 static void run_host_work(const HostWork *host, const Context *context) {
     cudaError_t fault = status_code(context->fault);
-    device_output_flush();
+    soft_output_flush();
     pthread_mutex_unlock(&device_lock);
     host->invoke(host, fault);
     pthread_mutex_lock(&device_lock);

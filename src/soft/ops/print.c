@@ -1,4 +1,4 @@
-// printf and assert in kernels. What they print waits here until the runtime flushes it.
+// printf and assert in kernels. What they print waits here until soft_output_flush.
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,7 +30,7 @@ static void write_waiting_text(char **text, FILE *stream) {
     arrfree(*text);
 }
 
-void device_output_flush(void) {
+void soft_output_flush(void) {
     pthread_mutex_lock(&lock);
     write_waiting_text(&printed, stdout);
     write_waiting_text(&asserted, stderr);
@@ -42,7 +42,7 @@ static void submit_output(char **waiting, const char *text, size_t length) {
     append_text(waiting, text, length);
     bool full = arrlen(*waiting) > MAX_WAITING;
     pthread_mutex_unlock(&lock);
-    if (full) device_output_flush();
+    if (full) soft_output_flush();
 }
 
 // ---- Formatting ----
