@@ -115,7 +115,8 @@ static void warn_of_spool_losses(const SpoolReader *reader, const SpoolFile *fil
                        "The records of process %u are damaged at byte %lld, and the rest is "
                        "left out. The program may have written over memory that is not its own.",
                        file->header.pid, (long long)file->offset);
-    if (file->header.failure || file->damaged || file->offset <= (off_t)sizeof file->header)
+    bool names_its_process = file->offset && profile_process(reader->profile, file->header.pid);
+    if (file->header.failure || file->damaged || !names_its_process)
         mark_process_partial(reader->profile, file);
 }
 

@@ -91,8 +91,7 @@ static void any_prefix_loads(void **state) {
         // The reader makes up a process for a file that is too short to have its own.
         size_t count = count_records(profile) - arrlenu(profile->processes);
         assert_in_range(count, before, before + 1);
-        if (count || profile->processes)
-            assert_int_equal(profile_is_partial(profile), size < spool.size);
+        assert_int_equal(profile_is_partial(profile), size < spool.size);
         before = count;
         profile_free(profile);
     }
