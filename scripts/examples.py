@@ -56,18 +56,22 @@ def all_examples() -> tuple[Example, ...]:
     return tuple(_read(path) for path in sorted(FOLDER.glob("*.cu")))
 
 
-def bundle(*flags: str) -> Path:
+def bundle_source() -> Path:
     """All examples as one program, `bundle (NAME [fixed])...`, so that nvcc and CUDA start once."""
     CACHE.mkdir(parents=True, exist_ok=True)
     folder = os.path.relpath(FOLDER, CACHE.resolve())
     text = f'#include "{folder}/example.h"\n'
-    for example in all_examples():
-        text += "".join(re.findall(r"(?m)^#include <.*\n", example.path.read_text()))
+    sources = "".join(example.path.read_text() for example in all_examples())
+    text += "".join(dict.fromkeys(re.findall(r"(?m)^#include <.*\n", sources)))
     for example in all_examples():
         text += f'namespace {example.name}_cu {{\n#include "{folder}/{example.path.name}"\n}}\n'
     text += "static int run(int argc, char **argv) {\n"
     for example in all_examples():
         text += f'    if (!strcmp(*argv, "{example.name}")) return {example.name}_cu::main(argc, argv);\n'
-    source = CACHE / "examples.cu"
-    source.write_text(text + "    return 2;\n}\n" + BUNDLE_MAIN)
-    return nvcc(source, "-g", "-lineinfo", *flags)
+    partial = CACHE / f"examples.{os.getpid()}"  # others may be reading the file
+    partial.write_text(text + "    return 2;\n}\n" + BUNDLE_MAIN)
+    return partial.rename(CACHE / "examples.cu")
+
+
+def bundle(*flags: str) -> Path:
+    return nvcc(bundle_source(), "-g", "-lineinfo", *flags)
