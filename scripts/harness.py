@@ -1,6 +1,7 @@
 """What tests and benchmarks share: where the build is, running it, and compiling CUDA programs."""
 
 import ctypes
+import fcntl
 import functools
 import hashlib
 import json
@@ -83,19 +84,26 @@ def _with_includes(path: Path, seen: set[Path]) -> bytes:
     return text
 
 
+@functools.cache
+def _nvcc_release() -> str:
+    return run(toolkit() / "bin" / "nvcc", "--version").stdout.split("release")[1][:5]
+
+
 def nvcc(sources: Path | Sequence[Path], *flags: str) -> Path:
     """Compiles a program, or takes it from the cache, and returns the executable."""
     paths = [sources] if isinstance(sources, Path) else list(sources)
     digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
-    digest.update(run(toolkit() / "bin" / "nvcc", "--version").stdout.split("release")[1][:5].encode())
+    digest.update(_nvcc_release().encode())
     for path in paths:
         digest.update(_with_includes(path.resolve(), set()))
     program = CACHE / digest.hexdigest()[:16] / paths[0].stem
-    if not program.exists():
-        program.parent.mkdir(parents=True, exist_ok=True)
-        partial = program.with_suffix(f".{os.getpid()}")
-        run(toolkit() / "bin" / "nvcc", f"-L{toolkit()}/lib", *flags, *paths, "-o", partial)
-        partial.rename(program)
+    program.parent.mkdir(parents=True, exist_ok=True)
+    with (program.parent / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # a test that runs beside this one may be compiling it
+        if not program.exists():
+            partial = program.with_suffix(".partial")
+            run(toolkit() / "bin" / "nvcc", f"-L{toolkit()}/lib", *flags, *paths, "-o", partial)
+            partial.rename(program)
     return program
 
 
