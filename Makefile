@@ -26,17 +26,19 @@ demo: $(BUILD)/build.ninja
 	@$(build) --target profiler
 	@scripts/demo $(BUILD)/bin/warpsight
 
+# One more at a time than there are cores, since some tests mostly wait.
 test: setup all
 	@$(build) --target tests
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure -R '$(TESTS)'
+	ctest --test-dir $(BUILD) -j $$(($(JOBS) + 1)) --output-on-failure -R '$(TESTS)'
 
-# The tests again, in a build of its own. ThreadSanitizer runs those of the threaded parts.
+# The tests again, in a build of its own that borrows this one's CUDA objects. tests/CMakeLists.txt
+# says which tests each sanitizer runs. -Og builds much faster than -O1, and runs as fast.
 SANITIZE ?= address,undefined
-THREADED = ^(profile.spool|collector.collector|hardware.tracing|cuda|soft.(checker|counting|features|scheduling))
-sanitize: | setup
+sanitize: setup $(BUILD)/build.ninja
+	@$(build) --target warpsight-probe
 	@$(MAKE) --no-print-directory test SETUP=no BUILD=$(BUILD)-$(firstword $(subst $(comma), ,$(SANITIZE))) \
-	    CMAKE_FLAGS="-DWARPSIGHT_SANITIZE=$(SANITIZE) -DCMAKE_C_FLAGS=-O1 -DCMAKE_BUILD_TYPE=Sanitized $(CMAKE_FLAGS)" \
-	    $(if $(filter thread,$(SANITIZE)),TESTS='$(THREADED)')
+	    CMAKE_FLAGS="-DWARPSIGHT_SANITIZE=$(SANITIZE) -DCMAKE_C_FLAGS=-Og -DCMAKE_BUILD_TYPE=Sanitized \
+	                 -DWARPSIGHT_CUDA_OBJECTS_FROM='$(abspath $(BUILD))' $(CMAKE_FLAGS)"
 
 bench: all
 	@WARPSIGHT_BUILD="$(abspath $(BUILD))" python3 bench/run.py $(ONLY)

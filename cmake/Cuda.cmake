@@ -4,6 +4,8 @@
 cmake_policy(VERSION 3.18...3.20)
 set(WARPSIGHT_CUDA_ARCHITECTURES 80 90 CACHE STRING
     "GPUs that get machine code; all others, and the software device, use the PTX")
+set(WARPSIGHT_CUDA_OBJECTS_FROM "" CACHE PATH
+    "Another build, whose CUDA objects are taken as they are: no sanitizer changes them")
 set(nvcc_flags -O2 -std=c++17 -lineinfo -gencode=arch=compute_75,code=compute_75
     # The last two leave nothing that needs the C++ library, so that a C compiler can link it.
     -Xcompiler=-Wall,-Wextra,-fPIC,-fno-exceptions,-fno-threadsafe-statics)
@@ -19,8 +21,13 @@ function(cuda_objects variable)
   foreach(source ${ARGN})
     get_filename_component(name ${source} NAME)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
-    add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d VERBATIM
-                       COMMAND ${NVCC} ${nvcc_flags} -MD -MF ${object}.d -c ${source} -o ${object})
+    if(WARPSIGHT_CUDA_OBJECTS_FROM)
+      file(RELATIVE_PATH relative ${CMAKE_BINARY_DIR} ${object})
+      set(object ${WARPSIGHT_CUDA_OBJECTS_FROM}/${relative})
+    else()
+      add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d VERBATIM
+                         COMMAND ${NVCC} ${nvcc_flags} -MD -MF ${object}.d -c ${source} -o ${object})
+    endif()
     list(APPEND objects ${object})
   endforeach()
   set(${variable} ${objects} PARENT_SCOPE)

@@ -4,6 +4,9 @@
 add_custom_target(tests)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_program(PYTHON python3 REQUIRED)
+# The interpreter itself: a version manager's shim takes longer than some tests.
+execute_process(COMMAND ${PYTHON} -c "import sys; print(sys.executable)"
+                OUTPUT_VARIABLE interpreter OUTPUT_STRIP_TRAILING_WHITESPACE)
 
 set(environment WARPSIGHT_BUILD=${CMAKE_BINARY_DIR} CUDA_HOME=${CUDA_ROOT}
                 PYTHONPATH=${CMAKE_SOURCE_DIR}/scripts)
@@ -17,6 +20,13 @@ if(WARPSIGHT_SANITIZE)
        LD_LIBRARY_PATH=${CUDA_ROOT}/lib:${CUDA_ROOT}/lib64:${CUDA_ROOT}/extras/CUPTI/lib64)
 endif()
 
+# ThreadSanitizer runs the tests of the parts that have threads.
+set(threaded "^(device|cuda|profile.spool|collector.collector|hardware.tracing)"
+             "^soft.(checker|counting|features|scheduling)")
+# These judge files, or repeat for another tool's sake what other tests run, so a sanitizer adds nothing.
+set(plain_only "^(design|packaging|collector.layouts|machine.nvml_header|report.real_nvprof)")
+list(JOIN threaded "|" threaded)
+
 file(GLOB sources CONFIGURE_DEPENDS */test_*.c */test_*.py)
 foreach(source ${sources})
   string(REGEX MATCH "([^/]+)/test_([^/]+)\\.(c|py)$" matched ${source})
@@ -29,11 +39,16 @@ foreach(source ${sources})
     add_executable(${test} EXCLUDE_FROM_ALL ${source} ${helpers})
     target_link_libraries(${test} $<TARGET_NAME_IF_EXISTS:ws_${area}> ${CMOCKA_LIBRARY})
     target_include_directories(${test} PRIVATE .)
+  endif()
+  if((WARPSIGHT_SANITIZE AND test MATCHES "${plain_only}") OR
+     (WARPSIGHT_SANITIZE STREQUAL "thread" AND NOT test MATCHES "${threaded}"))
+    continue()
+  elseif(language STREQUAL "c")
     add_dependencies(tests ${test})
     add_test(NAME ${test} COMMAND ${test} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
     set_tests_properties(${test} PROPERTIES LABELS unit)
   else()
-    add_test(NAME ${test} COMMAND ${PYTHON} -B ${source} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+    add_test(NAME ${test} COMMAND ${interpreter} -B ${source} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
   endif()
   set_tests_properties(${test} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${environment}")
 endforeach()

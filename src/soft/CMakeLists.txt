@@ -31,7 +31,9 @@ function(instruction_set name)
   target_sources(ws_soft PRIVATE $<TARGET_OBJECTS:soft_${name}>)
 endfunction()
 
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+# The copies have the same threads and locks, so ThreadSanitizer needs only one.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT WARPSIGHT_SANITIZE STREQUAL "thread")
+  target_compile_definitions(ws_soft PRIVATE HAS_AVX_COPIES)
   set(avx2 -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
   instruction_set(avx2 ${avx2})
   instruction_set(avx512 ${avx2} -mavx512f -mavx512dq -mavx512cd -mavx512bw -mavx512vl

@@ -1,6 +1,9 @@
 # The fuzz targets. scripts/fuzz builds them with libFuzzer. In any other build each replays the
 # inputs in regressions/NAME, which once made it fail, as the test fuzz.NAME.
 option(WARPSIGHT_FUZZ "Link the fuzz targets with libFuzzer" OFF)
+if(WARPSIGHT_SANITIZE STREQUAL "thread") # No parser has threads.
+  return()
+endif()
 
 add_library(fuzz_shared STATIC EXCLUDE_FROM_ALL fuzz.c)
 target_link_libraries(fuzz_shared ws_report ws_job ws_import)

@@ -11,7 +11,7 @@ static const Isa *supported[4];
 
 static void detect_instruction_sets(void) {
     const Isa **next = supported;
-#ifdef __x86_64__
+#ifdef HAS_AVX_COPIES
     __builtin_cpu_init();
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                 __builtin_cpu_supports("bmi2");
