@@ -115,6 +115,7 @@ class Collector(MachineCase):
         self.assertEqual(done.stderr.count("running the program again, with its output hidden"), 1)
 
     @needs_chips
+    @unittest.skipIf(os.environ.get("WARPSIGHT_SANITIZE"), "the launcher loads CUPTI, whose dlopen sanitizers refuse")
     def test_the_metrics_of_the_chosen_gpus_are_listed(self):
         listed = run(NVPROF, "--query-metrics", env=self.env).stdout
         self.assertRegex(listed, r"(?s)Device 0 \(NVIDIA H100.* dram_read_throughput:")
