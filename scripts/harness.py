@@ -25,6 +25,8 @@ NVPROF = BUILD / "bin" / "nvprof"
 # Compiled CUDA programs, ours and those of `warpsight app.cu`. All builds of a checkout share it.
 CACHE = Path(os.environ.get("WARPSIGHT_TEST_CACHE", ROOT / "build" / "cache"))
 EXIT_SKIPPED = 77
+# A header's guard. Parsing C++'s special mathematical functions is a third of a small compilation.
+WITHOUT_SPECIAL_FUNCTIONS = "-D_GLIBCXX_BITS_SPECFUN_H"
 
 
 def run(
@@ -92,6 +94,7 @@ def _nvcc_release() -> str:
 def nvcc(sources: Path | Sequence[Path], *flags: str) -> Path:
     """Compiles a program, or takes it from the cache, and returns the executable."""
     paths = [sources] if isinstance(sources, Path) else list(sources)
+    flags = (WITHOUT_SPECIAL_FUNCTIONS, *flags)
     digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
     digest.update(_nvcc_release().encode())
     for path in paths:
