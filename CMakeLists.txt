@@ -23,6 +23,8 @@ add_compile_definitions(_GNU_SOURCE)
 if(WARPSIGHT_SANITIZE)
   add_compile_options(-fsanitize=${WARPSIGHT_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${WARPSIGHT_SANITIZE})
+  # Tests start thousands of processes, and each would relocate megabytes of the sanitizers' tables.
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
 endif()
 include_directories(src ${CMAKE_BINARY_DIR}/generated)
 
