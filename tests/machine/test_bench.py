@@ -27,6 +27,8 @@ class WithAScript(MachineCase):
         self.env["XDG_CACHE_HOME"] = str(self.tmp / "cache")
         (self.tmp / "bin").mkdir(exist_ok=True)
         self.launcher = shutil.copy(WARPSIGHT, self.tmp / "bin")
+        libraries = "lib/warpsight/elfutils"
+        shutil.copytree(WARPSIGHT.parent.parent / libraries, self.tmp / libraries, symlinks=True)
 
     def bench(self, output, *arguments, probe_status=0, status=0):
         script = f"#!/bin/sh\necho '{output}'\nexit {probe_status}"
