@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "findings/findings.h"
 #include "findings/kernel/load.h"
+#include "findings/kernel/scatter.h"
 #include "unit.h"
 
 typedef struct {
@@ -202,6 +203,19 @@ static void a_kernel_too_short_to_show_its_waste_is_judged_by_counts(void **stat
     assert_false(is_blamed_with_no_saving(500000, "lts__t_sectors"));
 }
 
+static void a_block_whose_width_a_file_has_lost_is_not_called_narrow(void **state) {
+    (void)state;
+    Access column = {.mask = UINT32_MAX, .bytes = 4};
+    for (uint32_t lane = 0; lane < 32; lane++) column.addresses[lane] = lane * 4096;
+    Arena arena = {0};
+    for (uint32_t width = 0; width <= 1; width++) {
+        Variant launch = {.key = {.block_x = width, .block_y = 8}};
+        const char *cause = scatter_explain(&arena, (Scatter){&column, &launch, 32, false}).cause;
+        assert_int_equal(strstr(cause, "the block is") != NULL, width);
+    }
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(of_the_recorded_kernels_these_diverge),
@@ -210,6 +224,7 @@ int main(void) {
         cmocka_unit_test(with_a_counter_missing_a_rule_reports_what_it_sees_and_that_it_lacks),
         cmocka_unit_test(with_no_counter_for_device_memory_no_part_is_named_and_no_saving),
         cmocka_unit_test(a_kernel_too_short_to_show_its_waste_is_judged_by_counts),
+        cmocka_unit_test(a_block_whose_width_a_file_has_lost_is_not_called_narrow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -53,9 +53,9 @@ static int row_length(const Access *access) {
 static bool has_narrow_block(Scatter scatter) {
     if (!scatter.launch || scatter.launch->key.block_y < 2) return false;
     uint32_t width = scatter.launch->key.block_x;
-    if (width == 1) return true;
+    if (width <= 1) return width == 1; // only a damaged file has 0
     if (scatter.access) return row_length(scatter.access) == (int)width;
-    return width && width < 8 && scatter.sectors <= 1.25 * WARP / width;
+    return width < 8 && scatter.sectors <= 1.25 * WARP / width;
 }
 
 #define STAGE_A_TILE                                                                   \
