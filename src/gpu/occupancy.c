@@ -7,12 +7,12 @@ typedef struct {
     cudaOccDeviceProp device;
     cudaOccFuncAttributes kernel;
     cudaOccDeviceState state;
-} Question;
+} CalculatorQuestion;
 
 static int at_least(int value, int least) { return value > least ? value : least; }
 
-static Question ask(const Architecture *architecture, KernelNeeds needs) {
-    Question question = {
+static CalculatorQuestion calculator_question(const Architecture *architecture, KernelNeeds needs) {
+    CalculatorQuestion question = {
         .device = {.computeMajor = architecture->major,
                    .computeMinor = architecture->minor,
                    .maxThreadsPerBlock = ARCHITECTURE_THREADS_PER_BLOCK,
@@ -51,7 +51,7 @@ static Limiter first_limiter(unsigned factors) {
 }
 
 Occupancy occupancy_at(const Architecture *architecture, KernelNeeds needs, int block_size) {
-    Question question = ask(architecture, needs);
+    CalculatorQuestion question = calculator_question(architecture, needs);
     Occupancy occupancy = {.block_size = block_size, .limiter = LIMITER_BLOCK_SIZE};
     if (block_size < 1 || block_size > ARCHITECTURE_THREADS_PER_BLOCK ||
         block_size > question.kernel.maxThreadsPerBlock)
@@ -77,7 +77,7 @@ Occupancy occupancy_at(const Architecture *architecture, KernelNeeds needs, int 
 Occupancy occupancy_best(const Architecture *architecture, KernelNeeds needs) {
     Occupancy least = occupancy_at(architecture, needs, 1);
     if (!least.blocks) return (Occupancy){.limiter = least.limiter};
-    Question question = ask(architecture, needs);
+    CalculatorQuestion question = calculator_question(architecture, needs);
     int grid = 0, block_size = 0;
     cudaOccMaxPotentialOccupancyBlockSize(&grid, &block_size, &question.device, &question.kernel,
                                           &question.state, NULL,
