@@ -23,11 +23,16 @@ void *xrealloc(void *block, size_t size) {
 
 char *xstrdup(const char *text) { return abort_if_out_of_memory(strdup(text)); }
 
+char *xvasprintf(const char *format, va_list arguments) {
+    char *text;
+    int length = vasprintf(&text, format, arguments);
+    return abort_if_out_of_memory(length < 0 ? NULL : text);
+}
+
 char *xasprintf(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    int length = vasprintf(&text, format, arguments);
+    char *text = xvasprintf(format, arguments);
     va_end(arguments);
-    return abort_if_out_of_memory(length < 0 ? NULL : text);
+    return text;
 }

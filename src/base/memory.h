@@ -2,6 +2,7 @@
 // checked against a limit first.
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -14,3 +15,4 @@ void *xcalloc(size_t count, size_t size);
 void *xrealloc(void *block, size_t size);
 char *xstrdup(const char *text);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1);
+char *xvasprintf(const char *format, va_list arguments);

@@ -4,12 +4,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/memory.h"
+
 void listener_tell(const RunListener *listener, NewsKind kind, uint32_t pid, const char *format,
                    ...) {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0) abort();
+    char *text = xvasprintf(format, arguments);
     va_end(arguments);
     listener->on_news(kind, pid, text);
     free(text);

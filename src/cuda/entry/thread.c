@@ -16,8 +16,11 @@ static Queue *own_queue_in(Context *context) {
     } * queues;
     if (!this_thread.number) this_thread.number = ++last_number;
     uint64_t key = pair_key(this_thread.number, context->id);
-    if (hmgeti(queues, key) < 0) hmput(queues, key, queue_new(context, STREAM_BLOCKING, 0));
-    return hmget(queues, key);
+    Queue *queue = hmget(queues, key);
+    if (queue) return queue;
+    queue = queue_new(context, STREAM_BLOCKING, 0);
+    hmput(queues, key, queue);
+    return queue;
 }
 
 Status thread_queue(cudaStream_t stream, Queue **queue) {

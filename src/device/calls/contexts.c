@@ -22,7 +22,7 @@ Status context_after_wait(DeviceCaller *caller, Context *context) {
     return context->sticky = context->fault;
 }
 
-Status context_drain(DeviceCaller *caller, Context *context) {
+static Status drain_context(DeviceCaller *caller, Context *context) {
     queues_wait(context);
     return context_after_wait(caller, context);
 }
@@ -30,11 +30,11 @@ Status context_drain(DeviceCaller *caller, Context *context) {
 Status context_synchronize(DeviceCaller *caller, Context *context) {
     TRY(capture_refuse_context_wait(caller, context));
     record_sync(caller, SYNC_CONTEXT, context, 0, 0);
-    return context_drain(caller, context);
+    return drain_context(caller, context);
 }
 
 void context_reset(DeviceCaller *caller, Context *context) {
-    context_drain(caller, context);
+    drain_context(caller, context);
     if (platform.checking) defects_report_leaks(context);
     heap_reset(context->id);
     modules_unload(context);
@@ -50,7 +50,7 @@ Status context_set_limit(DeviceCaller *caller, Context *context, enum cudaLimit 
         return INVALID(NULL, "the stack is to have %s bytes; the limit is %s",
                        units_count(value).text, units_count(LARGEST_STACK).text);
     if (limit == cudaLimitMallocHeapSize) {
-        TRY(context_drain(caller, context));
+        TRY(drain_context(caller, context));
         if (heap_is_open(context->id))
             return INVALID("set the limit before the first such launch.",
                            "the size of the heap is fixed, since a kernel has called malloc");

@@ -8,9 +8,7 @@
 Status context_start(Context *context);
 // For a call that has waited for work: what it returns.
 Status context_after_wait(DeviceCaller *caller, Context *context);
-// Waits for all of its work, for a call that does so on the way to something else.
-Status context_drain(DeviceCaller *caller, Context *context);
-// The same, for a call that does nothing else.
+// Waits for all of its work.
 Status context_synchronize(DeviceCaller *caller, Context *context);
 // Frees its memory and modules, and clears its fault. Its streams, events and graphs stay.
 void context_reset(DeviceCaller *caller, Context *context);

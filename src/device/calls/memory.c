@@ -35,7 +35,7 @@ Status memory_free(DeviceCaller *caller, SoftAllocation *allocation) {
         allocation_release(caller, allocation, AT_ONCE);
     // Kernels of any context may be using it.
     queues_wait_everywhere();
-    Status status = context_drain(caller, context);
+    Status status = context_after_wait(caller, context);
     if (!in_graph) return allocation_free(allocation), status;
     graph_memory_reach(in_graph, false);
     graph_memory_release(in_graph);

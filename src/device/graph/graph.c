@@ -19,13 +19,13 @@ DeviceWork graph_work_duplicate(const DeviceWork *work) {
     return (DeviceWork){.kind = WORK_GRAPH, .graph = graph_clone(work->graph)};
 }
 
-static void free_graph_work(DeviceWork *work) {
+void graph_work_free(DeviceWork *work) {
     if (work->kind == WORK_GRAPH) graph_free(work->graph);
     work_free(work);
 }
 
 Status graph_work_refuse(DeviceWork work, Status refusal) {
-    free_graph_work(&work);
+    graph_work_free(&work);
     return refusal;
 }
 
@@ -38,7 +38,7 @@ void node_set_work(GraphNode *node, DeviceWork work) {
         old->parameters = work.kernel.parameters;
         work.kernel.parameters = kept;
     }
-    free_graph_work(&node->work);
+    graph_work_free(&node->work);
     node->work = work;
     if (work.kind == WORK_KERNEL) node->context = work.kernel.function->context;
 }
@@ -93,7 +93,7 @@ static void remove_edge(GraphNode *from, GraphNode *to) {
 
 static void free_node(GraphNode *node) {
     handle_forget(node);
-    free_graph_work(&node->work);
+    graph_work_free(&node->work);
     arrfree(node->after);
     arrfree(node->before);
     arrfree(node->arguments);

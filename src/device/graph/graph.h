@@ -31,6 +31,7 @@ void graph_free(Graph *graph);
 
 // For work of any kind, a child graph too.
 DeviceWork graph_work_duplicate(const DeviceWork *work);
+void graph_work_free(DeviceWork *work);
 // Frees the work, and returns `refusal`.
 Status graph_work_refuse(DeviceWork work, Status refusal);
 

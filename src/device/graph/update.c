@@ -107,6 +107,6 @@ Status graph_update_node(GraphNode *node, DeviceWork work) {
     Status refusal = judge_work_update(&node->work, &work, &(cudaGraphExecUpdateResultInfo){0});
     if (!refusal) replace_node_work(node, &work);
     bool are_graphs = work.kind == WORK_GRAPH && node->work.kind == WORK_GRAPH;
-    return graph_work_refuse(work,
-                             are_graphs ? refusal : status_recoded(refusal, cudaErrorInvalidValue));
+    graph_work_free(&work);
+    return are_graphs ? refusal : status_recoded(refusal, cudaErrorInvalidValue);
 }

@@ -11,7 +11,6 @@ DeviceWork work_duplicate(const DeviceWork *work) {
         size_t bytes = work->kernel.parameter_bytes;
         copy.kernel.parameters = memcpy(xmalloc(bytes + 1), work->kernel.parameters, bytes);
     }
-
     if (work_is_on_graph_memory(work)) graph_memory_keep(work->memory);
     return copy;
 }
@@ -19,7 +18,6 @@ DeviceWork work_duplicate(const DeviceWork *work) {
 void work_free(DeviceWork *work) {
     if (work->kind == WORK_KERNEL) free(work->kernel.parameters);
     if (work->kind == WORK_COPY) free(work->copy.staged);
-
     if (work_is_on_graph_memory(work)) graph_memory_release(work->memory);
     work->kind = WORK_NOTHING;
 }

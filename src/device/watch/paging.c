@@ -201,11 +201,11 @@ static int by_allocation_age(const void *a, const void *b) {
 void paging_after_kernel(const WorkOrigin *origin) {
     Residency **residencies = NULL;
     arreach(address, touched) {
-        if (followed_residency_at(*address)) arrput(residencies, followed_residency_at(*address));
+        Residency *residency = followed_residency_at(*address);
+        if (residency) arrput(residencies, residency);
     }
     arrfree(touched);
-    if (residencies)
-        qsort(residencies, arrlenu(residencies), sizeof(Residency *), by_allocation_age);
+    arrsort(residencies, by_allocation_age);
     arreach(residency, residencies) move_touched_pages_to_device(*residency, origin);
     arrfree(residencies);
 }

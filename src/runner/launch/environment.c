@@ -21,10 +21,9 @@ void environment_set(Environment *environment, const char *name, const char *for
         arrdel(environment->entries, i);
     }
     if (!format) return;
-    char *value;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&value, format, arguments) < 0) abort();
+    char *value = xvasprintf(format, arguments);
     va_end(arguments);
     arrput(environment->entries, xasprintf("%s=%s", name, value));
     free(value);
