@@ -26,7 +26,9 @@ class OnGpu(Case):
 
     def test_a_plain_run_names_the_call_and_says_what_it_lacks(self):
         found = report(bundle(), "graph_launch")
-        launches = next(one for one in found["findings"] if one["rule"] == "launch-bound")
+        by_rule = {one["rule"]: one for one in found["findings"]}
+        self.assertIn("launch-bound", by_rule, found)  # it rests on times, which a failure must show
+        launches = by_rule["launch-bound"]
         self.assertEqual((launches["line"],), MISTAKES["graph_launch"])
         self.assertEqual(launches["caller"], "graph_launch_cu::launch_round")
         remedies = {one["rule"]: one["remedy"] for one in found["unchecked"]}
