@@ -128,6 +128,8 @@ const Architecture *model_architecture(const GpuModel *model) {
     return architecture_find(model->major, model->minor);
 }
 
+int model_sm_number(const GpuModel *model) { return model->major * 10 + model->minor; }
+
 uint64_t model_memory_bytes(const GpuModel *model) { return (uint64_t)model->memory_mib << 20; }
 
 uint64_t model_memory_bytes_per_second(const GpuModel *model) {

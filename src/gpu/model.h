@@ -28,6 +28,8 @@ enum { MAX_DEVICES = 16 };
 bool model_from_environment(const GpuModel **model, int *count, Error *error);
 
 const Architecture *model_architecture(const GpuModel *model);
+// As in a target's name: 90 for sm_90.
+int model_sm_number(const GpuModel *model);
 uint64_t model_memory_bytes(const GpuModel *model);
 uint64_t model_memory_bytes_per_second(const GpuModel *model);
 

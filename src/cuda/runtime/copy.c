@@ -110,8 +110,7 @@ static Status describe_volume_end(cudaArray_const_t array, struct cudaPitchedPtr
     }
     *end = transfer_rows_at(pitched.ptr, pitched.pitch, pitched.ysize);
     end->at = at;
-    bool one_row = extent.height <= 1 && extent.depth <= 1,
-         empty = !extent.width || !extent.height || !extent.depth;
+    bool one_row = extent.height <= 1 && extent.depth <= 1, empty = extent_is_empty(extent);
     if (one_row && !end->pitch) end->pitch = at.x + extent.width;
     // A row that is wider than the pitch has an error of its own.
     if (!empty && extent.width <= end->pitch && at.x > end->pitch - extent.width)

@@ -6,21 +6,21 @@ static Status get_function_attributes(struct cudaFuncAttributes *attributes, con
     Function *function;
     TRY(NEEDS_PLACE(attributes) ?: registered_function(stub, thread_context(), &function));
     const LibraryKernel *kernel = function->kernel;
-    *attributes = (struct cudaFuncAttributes){
-        .sharedSizeBytes = (size_t)kernel->needs.static_shared,
-        .constSizeBytes = kernel->constant_bytes,
-        .localSizeBytes = (size_t)kernel->local_bytes,
-        .maxThreadsPerBlock = function_max_threads(function),
-        .numRegs = kernel->needs.registers,
-        .ptxVersion = (int)function->code->ptx_target,
-        .binaryVersion = platform.model->major * 10 + platform.model->minor,
-        .maxDynamicSharedSizeBytes = function->max_dynamic_shared,
-        .preferredShmemCarveout = function->carveout,
-        .requiredClusterWidth = (int)function->cluster.x,
-        .requiredClusterHeight = (int)function->cluster.y,
-        .requiredClusterDepth = (int)function->cluster.z,
-        .clusterDimMustBeSet = function->code->required_cluster[0] != 0,
-        .nonPortableClusterSizeAllowed = function->large_clusters};
+    *attributes =
+        (struct cudaFuncAttributes){.sharedSizeBytes = (size_t)kernel->needs.static_shared,
+                                    .constSizeBytes = kernel->constant_bytes,
+                                    .localSizeBytes = (size_t)kernel->local_bytes,
+                                    .maxThreadsPerBlock = function_max_threads(function),
+                                    .numRegs = kernel->needs.registers,
+                                    .ptxVersion = (int)function->code->ptx_target,
+                                    .binaryVersion = model_sm_number(platform.model),
+                                    .maxDynamicSharedSizeBytes = function->max_dynamic_shared,
+                                    .preferredShmemCarveout = function->carveout,
+                                    .requiredClusterWidth = (int)function->cluster.x,
+                                    .requiredClusterHeight = (int)function->cluster.y,
+                                    .requiredClusterDepth = (int)function->cluster.z,
+                                    .clusterDimMustBeSet = function->code->required_cluster[0] != 0,
+                                    .nonPortableClusterSizeAllowed = function->large_clusters};
     return STATUS_OK;
 }
 

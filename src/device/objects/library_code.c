@@ -11,7 +11,7 @@
 #include "device/notice.h"
 #include "device/platform.h"
 
-static int model_number(void) { return platform.model->major * 10 + platform.model->minor; }
+static int model_number(void) { return model_sm_number(platform.model); }
 
 static const Image *nearest_image(const Image *images, CodeKind kind) {
     const Image *best = image_choose(images, kind, model_number());
@@ -27,7 +27,7 @@ static const Image *nearest_image(const Image *images, CodeKind kind) {
 static bool some_model_runs(Target target) {
     const GpuModel *model;
     for (unsigned i = 0; (model = model_at(i)); i++)
-        if (target_runs_on(target, CODE_PTX, model->major * 10 + model->minor)) return true;
+        if (target_runs_on(target, CODE_PTX, model_sm_number(model))) return true;
     return false;
 }
 

@@ -28,10 +28,6 @@ Status transfer_end_in_array(const Array *array, struct cudaPos at, struct cudaE
     return STATUS_OK;
 }
 
-static bool extent_is_empty(struct cudaExtent extent) {
-    return !extent.width || !extent.height || !extent.depth;
-}
-
 uint64_t transfer_span(const CopyEnd *end, struct cudaExtent extent) {
     uint64_t bytes;
     if (__builtin_mul_overflow(extent.depth - 1, end->rows, &bytes) ||

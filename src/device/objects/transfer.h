@@ -4,6 +4,10 @@
 #include "device/objects/array.h"
 #include "device/objects/work.h"
 
+static inline bool extent_is_empty(struct cudaExtent extent) {
+    return !extent.width || !extent.height || !extent.depth;
+}
+
 static inline bool transfer_is_host(MemoryKind memory) {
     return memory == MEMORY_PAGEABLE || memory == MEMORY_PINNED;
 }

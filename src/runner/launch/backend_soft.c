@@ -24,7 +24,7 @@ static char *model_target_flag(Error *error) {
     const GpuModel *model;
     int count;
     if (!model_from_environment(&model, &count, error)) return NULL;
-    int target = model->major * 10 + model->minor;
+    int target = model_sm_number(model);
     return xasprintf("-arch=sm_%d", target < NEWEST_TARGET ? target : NEWEST_TARGET);
 }
 
