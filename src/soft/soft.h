@@ -78,6 +78,10 @@ typedef struct {
     bool cooperative;
     bool counting;
     const struct Observer *observer; // the checker's, or NULL
+    const struct Watcher *watchers;
+    uint32_t watcher_count;
+    // If set, grows by the blocks that end, within a millisecond or so. Any thread may read it.
+    _Atomic uint64_t *blocks_ended;
 } SoftLaunch;
 
 typedef enum {
@@ -117,8 +121,21 @@ typedef struct {
     uint32_t worst_waste[2][2]; // its sectors or wavefronts beyond the ideal
 } SoftLine;
 
+// Global or constant memory, within one allocation or the margin round it (see reach.h).
+typedef struct {
+    uint64_t address, bytes;
+} SoftRange;
+
 typedef struct {
     SoftFault fault;
+    // Vectors, in order of address and with no overlap. They cover every byte that the launch read
+    // or wrote, and the gaps between those that one instruction reached in one allocation. An
+    // atomic does both.
+    SoftRange *read, *written;
+    // Whether it did more than turn the bytes read into the bytes written: it printed, used the
+    // heap, a clock, its own number, an atomic, a texture or a surface, or accessed volatile memory
+    // that is not its block's own.
+    bool had_effects;
     // With `counting`; after a fault, as far as the kernel came.
     uint64_t counts[COUNT_KINDS];
     SoftLine *lines; // those that ran

@@ -21,6 +21,7 @@ void code_free(Code *code) {
     arrfree(code->sites);
     arrfree(code->places);
     arrfree(code->charges);
+    arrfree(code->effect_tallies);
     arrfree(code->constants);
     arrfree(code->launch_constants);
     arrfree(code->shared_variables);

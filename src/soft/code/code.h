@@ -164,6 +164,7 @@ typedef struct Code {
     SoftPlace *places;
     Charge *charges;
     uint32_t tally_count;
+    uint32_t *effect_tallies; // of the ops with EFFECT_BEYOND_RANGES
     uint8_t *constants;
     LaunchConstant *launch_constants;
     SharedVariable *shared_variables;

@@ -30,6 +30,7 @@ typedef struct {
     uint8_t members, site_count;
     bool copies; // operand 1 to operand 0
     bool polls;
+    uint8_t effects;
     bool fused;               // see imitate_fusing
     Handler *follow;          // of a shared access: the handler for when it follows another
     const PtxOperand *target; // a label or a list of them

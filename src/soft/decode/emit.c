@@ -132,6 +132,7 @@ static void emit_block(Emitter *emitter, int32_t index) {
             add_charge(emitter->code,
                        (Charge){run->tally, step->origin.place, TALLY_IDLE, COUNT_IDLE_LANES, 1});
         }
+        if (step->effects & EFFECT_BEYOND_RANGES) arrput(emitter->code->effect_tallies, on);
         run->instructions += step->instruction != NULL;
         polls |= step->polls;
         if (step->site_count &&

@@ -86,6 +86,12 @@ void decode_count(Decoder *decoder, Count count, unsigned amount);
 // A loop around this op may be waiting for another thread (mbarrier.test_wait, nanosleep, an
 // atomic), so others get a turn. Ignored if the op has results and nothing reads them.
 void decode_polls(Decoder *decoder);
+// What an op does beyond computing results and moving bytes.
+enum {
+    EFFECT_BEYOND_RANGES = 1, // the launch is no mere function of what it reads: see SoftResult
+    EFFECT_IN_TURN = 2,       // the order in which warps run it shows, so they do not in lockstep
+};
+void decode_effects(Decoder *decoder, unsigned effects);
 // Appends the member mask of a .sync instruction. The handler then runs only once all the live
 // lanes that it names have arrived, even by different paths, and `mask` has them all. Lanes of one
 // call may name different, disjoint sets.

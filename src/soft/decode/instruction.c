@@ -30,6 +30,8 @@ void decode_count(Decoder *decoder, Count count, unsigned amount) {
 
 void decode_polls(Decoder *decoder) { decoder->step.polls = true; }
 
+void decode_effects(Decoder *decoder, unsigned effects) { decoder->step.effects |= effects; }
+
 void decode_may_exit(Decoder *decoder) { decoder->step.end = END_MAY_EXIT; }
 
 static void run_refused(Warp *warp, const Op *op, Mask mask) {

@@ -170,6 +170,7 @@ static bool decode_atomic128(Decoder *decoder, int operation, PtxSpace space) {
 }
 
 static bool decode_atomic(Decoder *decoder, int has_result) {
+    decode_effects(decoder, EFFECT_BEYOND_RANGES);
     decode_memory_hints(decoder);
     decode_take(decoder, "noftz");
     PtxSpace space = decode_space(decoder);

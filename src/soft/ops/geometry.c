@@ -27,6 +27,7 @@ bool decode_geometry(Decoder *decoder, const PtxOperand *address, PtxType type,
     if (choice < 0 || address->count != 2) return false;
     *geometry = (Geometry){axes[choice], .layered = choice > 3, .cube = choice == 3 || choice == 6};
     const PtxOperand *coordinates = operand_item(address, 1);
+    decode_effects(decoder, EFFECT_BEYOND_RANGES);
     decode_source(decoder, operand_item(address, 0), PTX_B64);
     if (geometry->layered)
         decode_source(decoder, operand_item(coordinates, 0), PTX_U32);

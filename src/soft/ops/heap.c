@@ -21,12 +21,14 @@ static void run_free(Warp *warp, const Op *op, Mask mask) {
 static bool decode_malloc(Decoder *decoder, int variant) {
     (void)variant;
     decode_simple(decoder, PTX_B64, PTX_B64, 1);
+    decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN);
     return decode_emit(decoder, run_malloc, 0);
 }
 
 static bool decode_free(Decoder *decoder, int variant) {
     (void)variant;
     decode_source(decoder, decode_operand(decoder, 0), PTX_B64);
+    decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN);
     return decode_emit(decoder, run_free, 0);
 }
 

@@ -30,6 +30,7 @@ LANES_INLINE uint8_t *locate_repeat(Warp *warp, const Op *op, Site *site, Mask m
         !site_repeats(site, base, true, first, mask))
         return NULL;
     site_hit(site, address);
+    site_cover(site, low + site->start, site->span);
     uint8_t *host = site->host + (address - site->start);
     // Warps tend to advance evenly, but with too much between for the processor to notice.
     uintptr_t ahead = (uintptr_t)host + 2 * (address - site->previous);
@@ -378,6 +379,9 @@ static bool decode_access(Decoder *decoder, int kind) {
     if (ordered && !store) decode_polls(decoder);
     SiteInfo *site = decode_site(decoder);
     site->elements = (uint8_t)count;
+    if (ordered) decode_effects(decoder, EFFECT_IN_TURN);
+    if (ordered && site->space != PTX_SHARED && site->space != PTX_LOCAL)
+        decode_effects(decoder, EFFECT_BEYOND_RANGES);
     static Handler *const followers[2][2] = {{load_following32, load_following64},
                                              {store_following32, store_following64}};
     if (site->space == PTX_SHARED && !site->wide && count == 1 && site->bytes >= 4)

@@ -206,6 +206,7 @@ static void run_assert(Warp *warp, const Op *op, Mask mask) {
 static bool decode_printf(Decoder *decoder, int variant) {
     (void)variant;
     decode_simple(decoder, PTX_S32, PTX_B64, 2);
+    decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN);
     return decode_emit(decoder, run_printf, 0);
 }
 
@@ -214,6 +215,7 @@ static bool decode_assert(Decoder *decoder, int variant) {
     for (unsigned i = 0; i <= FUNCTION; i++)
         decode_source(decoder, decode_operand(decoder, i), i == LINE ? PTX_B32 : PTX_B64);
     decode_may_exit(decoder);
+    decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN);
     return decode_emit(decoder, run_assert, 0);
 }
 

@@ -49,7 +49,8 @@ LANEWISE(run_lane_mask, uint32_t, uint32_t,
          (op->detail & 1 ? (1U << lane) - 1 : 0) | (op->detail & 2 ? 1U << lane : 0) |
              (op->detail & 4 ? ~1U << lane : 0))
 
-typedef enum { COMPUTED, CLOCK, FACT, FIXED } SpecialKind;
+// A fresh fact differs between launches that are alike.
+typedef enum { COMPUTED, CLOCK, FACT, FRESH_FACT, FIXED } SpecialKind;
 
 // A name that ends in a dot takes x, y or z.
 static const struct SpecialRegister {
@@ -68,7 +69,7 @@ static const struct SpecialRegister {
     {"%nwarpid", FIXED, PTX_U32, NULL, 64},
     {"%smid", COMPUTED, PTX_U32, run_sm_number, 0},
     {"%nsmid", FACT, PTX_U32, NULL, offsetof(LaunchFacts, sm_count)},
-    {"%gridid", FACT, PTX_U64, NULL, offsetof(LaunchFacts, number)},
+    {"%gridid", FRESH_FACT, PTX_U64, NULL, offsetof(LaunchFacts, number)},
     {"%lanemask_lt", COMPUTED, PTX_U32, run_lane_mask, 1},
     {"%lanemask_eq", COMPUTED, PTX_U32, run_lane_mask, 2},
     {"%lanemask_le", COMPUTED, PTX_U32, run_lane_mask, 3},
@@ -85,8 +86,8 @@ static const struct SpecialRegister {
     {"%aggr_smem_size", FACT, PTX_U32, NULL, offsetof(LaunchFacts, total_shared_bytes)},
     {"%reserved_smem_offset_1", FIXED, PTX_U32, NULL, (uint32_t)RESERVED_SHARED_START},
     {"%envreg0", FIXED, PTX_U32, NULL, 0},
-    {"%envreg1", FACT, PTX_U32, NULL, offsetof(LaunchFacts, workspace_high)},
-    {"%envreg2", FACT, PTX_U32, NULL, offsetof(LaunchFacts, workspace_low)},
+    {"%envreg1", FRESH_FACT, PTX_U32, NULL, offsetof(LaunchFacts, workspace_high)},
+    {"%envreg2", FRESH_FACT, PTX_U32, NULL, offsetof(LaunchFacts, workspace_low)},
     {"%current_graph_exec", FIXED, PTX_U64, NULL, 0},
 };
 
@@ -112,6 +113,8 @@ static bool decode_special_register(Decoder *decoder, int variant) {
     ValueKind kind = value_kind(special->type);
     decode_result(decoder, decode_operand(decoder, 0), special->type);
     if (special->kind == CLOCK) decode_polls(decoder);
+    if (special->kind == CLOCK) decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN);
+    if (special->kind == FRESH_FACT) decode_effects(decoder, EFFECT_BEYOND_RANGES);
     if (special->handler) return decode_emit(decoder, special->handler, special->detail + axis);
     if (special->kind == FIXED) {
         decode_constant(decoder, special->detail, special->type);

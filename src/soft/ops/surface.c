@@ -90,6 +90,7 @@ static bool decode_texture_query(Decoder *decoder, int variant) {
     int question = decode_choice(decoder, "width height depth num_mipmap_levels");
     decode_result(decoder, decode_operand(decoder, 0), decode_type(decoder));
     decode_source(decoder, operand_item(decode_operand(decoder, 1), 0), PTX_B64);
+    decode_effects(decoder, EFFECT_BEYOND_RANGES);
     return question >= 0 && decode_emit(decoder, run_texture_query, question);
 }
 

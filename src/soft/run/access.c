@@ -49,8 +49,8 @@ static uint64_t space_limit(const Warp *warp, PtxSpace space) {
 
 // Where `bytes` at an address of a space are, or NULL. In local memory, only the first word is
 // there; the next is a row further on.
-static uint8_t *find_bytes(Warp *warp, unsigned lane, PtxSpace space, uint64_t address,
-                           uint64_t bytes) {
+static uint8_t *find_bytes(Warp *warp, int32_t site, unsigned lane, PtxSpace space,
+                           uint64_t address, uint64_t bytes) {
     uint64_t limit = space_limit(warp, space);
     if (space == PTX_SHARED && cluster_is_remote(warp->block->launch, (uint32_t)address))
         return cluster_find_bytes(warp->block, (uint32_t)address, bytes);
@@ -71,6 +71,8 @@ static uint8_t *find_bytes(Warp *warp, unsigned lane, PtxSpace space, uint64_t a
     const Reach *reach = access_reach(warp->state->worker, address);
     if (!reach || !reach_holds(reach, address, bytes)) return NULL;
     access_touch(reach, address);
+    footprints_add(&warp->state->worker->footprints,
+                   (Footprint){site, reach->start, address, address + bytes});
     return reach->host + (address - reach->start);
 }
 
@@ -212,9 +214,9 @@ static bool space_allows(const SiteInfo *info, PtxSpace space) {
 }
 
 // Where a range is, if one look-up serves all its lanes. Managed pages are marked lane by lane.
-static uint8_t *find_range_bytes(Warp *warp, PtxSpace space, const ResolvedAccess *resolved) {
+static uint8_t *find_range_bytes(Warp *warp, int32_t site, PtxSpace space, const ResolvedAccess *resolved) {
     if (!resolved->span || space == PTX_LOCAL) return NULL;
-    uint8_t *base = find_bytes(warp, 0, space, resolved->low, resolved->span);
+    uint8_t *base = find_bytes(warp, site, 0, space, resolved->low, resolved->span);
     const Worker *worker = warp->state->worker;
     bool paged = base && space == PTX_GLOBAL && worker->reach.allocation->touched_pages;
     if (paged && resolved->span > SOFT_PAGE_BYTES) return NULL;
@@ -227,17 +229,18 @@ static void resolve_access(Warp *warp, const Op *op, Site *site, Mask mask, uint
     const SiteInfo *info = site->info;
     sort_lanes_by_space(warp, op, site, mask, distance, resolved);
     resolved->base = NULL;
+    int32_t number = (int32_t)(site - warp->sites);
     for (PtxSpace space = PTX_GLOBAL; space < PTX_SPACES; space++) {
         if (!resolved->lanes[space]) continue;
         Mask lanes = observe_access(warp, op, info, space, resolved);
         if (lanes == mask && space_allows(info, space))
-            resolved->base = find_range_bytes(warp, space, resolved);
+            resolved->base = find_range_bytes(warp, number, space, resolved);
         EACH_LANE(lane, resolved->lanes[space] & ~lanes) resolved->pointers[lane] = NULL;
         EACH_LANE(lane, resolved->base ? 0 : lanes) {
             uint64_t address = resolved->addresses[lane];
             if (!space_allows(info, space))
                 fault_on_access(warp, op, info, lane, space, address, SOFT_INVALID_ADDRESS_SPACE);
-            resolved->pointers[lane] = find_bytes(warp, lane, space, address, info->bytes);
+            resolved->pointers[lane] = find_bytes(warp, number, lane, space, address, info->bytes);
             if (!resolved->pointers[lane])
                 fault_on_access(warp, op, info, lane, space, address, SOFT_ILLEGAL_ADDRESS);
             if (address & (info->bytes - 1) && !info->hidden)
@@ -317,7 +320,7 @@ bool warp_read(Warp *warp, unsigned lane, uint64_t address, void *to, size_t byt
     if (bytes > UINT32_MAX) return false;
     size_t piece = space == PTX_LOCAL ? 1 : bytes;
     for (size_t done = 0; done < bytes; done += piece) {
-        uint8_t *memory = find_bytes(warp, lane, space, address + done, piece);
+        uint8_t *memory = find_bytes(warp, NO_SITE, lane, space, address + done, piece);
         if (!memory) return false;
         transfer_lane_bytes(memory, (uint8_t *)to + done, piece, false);
     }

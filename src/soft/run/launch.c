@@ -76,6 +76,7 @@ static void run_grid(Grid *grid) {
     if (grid->recruited) pool_withdraw();
     reach_end();
     counts_end(grid);
+    footprints_end(grid);
     if (grid->op_counts) listing_end(grid);
     free(storage);
     if (workspace) soft_free(workspace);
@@ -107,4 +108,6 @@ void soft_result_free(SoftResult *result) {
     free(result->lines);
     result->lines = NULL;
     result->line_count = 0;
+    arrfree(result->read);
+    arrfree(result->written);
 }

@@ -110,12 +110,14 @@ static uint8_t *locate_global(Worker *worker, Site *site, uint64_t address) {
     if (!reach_holds(&site->reach, low, site->span)) {
         const Reach *reach = access_reach(worker, low);
         if (!reach || !reach_holds(reach, low, site->span)) return NULL;
+        site_leave_reach(worker, site);
         site->reach = *reach;
         site->start = reach->start;
         site->bytes = reach->allocation->touched_pages ? 0 : reach->bytes;
         site->host = reach->host;
     }
     if (site->reach.allocation->touched_pages) touch_pages(site, address);
+    site_cover(site, low, site->span);
     return site->reach.host + (address - site->reach.start);
 }
 
@@ -131,7 +133,7 @@ LANES_INLINE bool fit_site_to_access(Warp *warp, const Op *op, Site *site, Mask 
     if (space != site->space) {
         site_flush(worker, site);
         site->space = (uint8_t)space;
-        site->bytes = site->reach.bytes = 0;
+        site_leave_reach(worker, site);
     }
     return true;
 }

@@ -37,6 +37,7 @@ typedef struct Site {
     // `host` is where the last access had its first lane, or NULL if that was not by the pattern.
     uint64_t start, bytes;
     uint8_t *host;
+    uint64_t lowest, end;        // of the addresses that it has used in `reach`
     uint64_t previous;           // global address
     uint64_t hits[SECTOR_BYTES]; // of the pattern, by its first address within a sector
     const SiteInfo *info;
@@ -48,6 +49,16 @@ static inline void site_hit(Site *site, uint64_t address) {
     site->hits[address % SECTOR_BYTES]++;
     site->phases |= 1U << address % SECTOR_BYTES;
 }
+
+static inline void site_cover(Site *site, uint64_t low, uint64_t bytes) {
+    site->lowest = low < site->lowest ? low : site->lowest;
+    site->end = low + bytes > site->end ? low + bytes : site->end;
+}
+
+// ---- footprint.c ----
+
+// Keeps what the site has covered, and makes it forget its reach.
+void site_leave_reach(Worker *worker, Site *site);
 
 // ---- counts.c ----
 

@@ -70,6 +70,19 @@ typedef struct BlockState {
     uint64_t clock;
 } BlockState;
 
+// What one site has reached of one allocation.
+enum { NO_SITE = -1 }; // for what printf reads
+typedef struct {
+    int32_t site;
+    uint64_t allocation; // the start of its Reach
+    uint64_t low, end;
+} Footprint;
+
+typedef struct {
+    Footprint *items; // a vector
+    size_t compacted; // its length when it last had no two of one site and allocation
+} Footprints;
+
 typedef struct Grid Grid;
 
 // A core's share of a launch. The pointers to many are vectors.
@@ -84,6 +97,9 @@ typedef struct Worker {
     void *storage;                  // of its tallies and sites
     uint64_t next_block, end_block; // claimed and not yet begun
     uint64_t warp_slot_instructions;
+    // Blocks that ended since it last told `blocks_ended`, and its instructions then.
+    uint64_t untold_blocks, told_instructions;
+    Footprints footprints; // but those that its sites still hold
     // The origin of the op that faulted, plus 1, and the lanes that had come to it.
     uint32_t fault_origin, fault_lanes;
     jmp_buf stopped;
@@ -105,6 +121,7 @@ struct Grid {
     pthread_mutex_t lock; // for the rest, but `next_block`
     SoftResult *result;
     uint64_t fault_block;
+    Footprints footprints;
     struct OpCount *op_counts; // by origin, if the debug log lists ops
     _Alignas(64) _Atomic uint64_t next_block;
 };
@@ -198,6 +215,14 @@ void warp_check_stop(Warp *warp, const Op *op, Mask mask);
 void counts_begin(Grid *grid);
 void counts_add_worker(Worker *worker);
 void counts_end(Grid *grid);
+
+// ---- footprint.c ----
+
+void footprints_add(Footprints *all, Footprint added);
+// Under the grid's lock.
+void footprints_add_worker(Worker *worker);
+// Gives the result its ranges.
+void footprints_end(Grid *grid);
 
 // ---- listing.c: the debug log's domain `ops`. The last two are for a grid with `op_counts` ----
 

@@ -41,6 +41,18 @@ static bool admit_block(Worker *worker) {
     return true;
 }
 
+// Cores that shared the counter for every short block would spend their time on it.
+static void tell_of_ended_block(Worker *worker) {
+    enum { INSTRUCTIONS_BETWEEN = 1 << 17 };
+    _Atomic uint64_t *ended = worker->grid->launch->blocks_ended;
+    worker->untold_blocks++;
+    if (!ended || worker->warp_slot_instructions - worker->told_instructions < INSTRUCTIONS_BETWEEN)
+        return;
+    atomic_fetch_add_explicit(ended, worker->untold_blocks, memory_order_relaxed);
+    worker->untold_blocks = 0;
+    worker->told_instructions = worker->warp_slot_instructions;
+}
+
 // Gives each resident block a turn. Returns whether any ended.
 static bool run_resident_blocks(Worker *worker) {
     bool any = false;
@@ -52,6 +64,7 @@ static bool run_resident_blocks(Worker *worker) {
         }
         arrdel(worker->resident, i);
         block_end(worker, block);
+        tell_of_ended_block(worker);
         any = true;
     }
     return any;
@@ -87,13 +100,20 @@ static void worker_begin(Worker *worker) {
     for (size_t i = 0; i < site_count; i++) {
         worker->sites[i].info = &code->sites[i];
         worker->sites[i].offset = code->sites[i].offset;
+        worker->sites[i].lowest = UINT64_MAX;
     }
 }
 
 static void worker_end(Worker *worker) {
     arreach(block, worker->resident) block_end(worker, *block);
+    _Atomic uint64_t *ended = worker->grid->launch->blocks_ended;
+    if (ended) *ended += worker->untold_blocks;
     pthread_mutex_lock(&worker->grid->lock);
     counts_add_worker(worker);
+    footprints_add_worker(worker);
+    arreach(tally, worker->grid->code->effect_tallies) {
+        worker->grid->result->had_effects |= worker->tallies[*tally][TALLY_WARPS] > 0;
+    }
     if (worker->grid->op_counts) listing_add_worker(worker);
     pthread_mutex_unlock(&worker->grid->lock);
     arreach(block, worker->spare_blocks) block_free(*block);

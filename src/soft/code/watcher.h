@@ -1,0 +1,39 @@
+// How an analysis listens to a launch's memory accesses without slowing it down.
+//
+// Unlike an Observer it cannot stop an access, and so it hears of one on the fast path, for several
+// warps at a time. A block's hooks are all called on one thread, and those of other blocks may run
+// on other threads meanwhile.
+#pragma once
+
+#include "soft/code/op.h"
+
+enum { STRIDE_NONE = INT32_MIN };
+
+// One instruction's valid accesses to one space, by neighbouring warps. Thread T is lane T % 32 of
+// warp `first_warp` + T / 32. If its mask has it, it is at `base` + `offsets[T]`.
+typedef struct {
+    const Op *op;
+    uint64_t base; // in shared, local and parameter space, an offset
+    // Unless it is STRIDE_NONE, each thread is at this distance from the one before, as far as the
+    // masks tell.
+    int32_t stride;
+    const int32_t *offsets;
+    const Mask *masks; // by warp; some may be 0
+    uint8_t first_warp, warp_count;
+    uint8_t space; // PtxSpace, never generic
+    uint8_t kind;  // AccessKind
+    uint8_t bytes; // a thread
+} WatchedAccess;
+
+typedef struct Watcher {
+    void *context;
+    // Before the bytes move. A warp's accesses come in its own order.
+    void (*access)(void *context, const Block *block, const WatchedAccess *access);
+} Watcher;
+
+static inline void watchers_tell(const Block *block, const WatchedAccess *access) {
+    const SoftLaunch *launch = block->launch;
+    for (const Watcher *watcher = launch->watchers;
+         watcher < launch->watchers + launch->watcher_count; watcher++)
+        watcher->access(watcher->context, block, access);
+}
