@@ -38,6 +38,10 @@ static const Case cases[] = {
     {NAMED(nbody), 8192, 8192 / THREADS, 8192.0 * 8192, "pairs"},
     {NAMED(mandelbrot), 1024, 0, 1 << 20, "pixels"},
     {NAMED(elementary), 1 << 21, (1 << 21) / THREADS, 1 << 21, "elements"},
+    {NAMED(scale), ELEMENTS, ELEMENTS / THREADS, ELEMENTS, "elements"},
+    {NAMED(blur3), ELEMENTS, ELEMENTS / THREADS, ELEMENTS, "elements"},
+    {NAMED(table_lookup), ELEMENTS, ELEMENTS / THREADS, ELEMENTS, "elements"},
+    {NAMED(short_loop), 1 << 22, (1 << 22) / THREADS, 1 << 22, "elements"},
 };
 
 // Buffer 0 takes the results.

@@ -181,4 +181,30 @@ KERNEL(elementary) {
     float x = a[INDEX] / 64 + 1, y = b[INDEX] / 64 + 1;
     out[INDEX] = exp(-x) * log(y) + sqrt(x / y) + sin(x) * cos(y);
 }
+
+// The light kernels: a thread does almost nothing.
+
+KERNEL(scale) {
+    int i = INDEX;
+    if (i < n) out[i] = 2.5f * a[i];
+}
+
+KERNEL(blur3) {
+    int i = INDEX;
+    if (i > 0 && i < n - 1) out[i] = 0.25f * a[i - 1] + 0.5f * a[i] + 0.25f * a[i + 1];
+}
+
+KERNEL(table_lookup) {
+    int i = INDEX;
+    if (i < n) out[i] = b[(int)a[i]];
+}
+
+// Each thread goes round up to 7 times.
+KERNEL(short_loop) {
+    int i = INDEX;
+    if (i >= n) return;
+    float x = b[i];
+    for (int turns = (int)a[i] & 7; turns > 0; turns--) x = x * 0.5f + 1;
+    out[i] = x;
+}
 // NOLINTEND(misc-unused-parameters)

@@ -17,6 +17,8 @@ file(CONFIGURE OUTPUT ${CMAKE_BINARY_DIR}/generated/family_list.inc CONTENT "${f
 
 # Handlers need a GPU's arithmetic: no fused operations but those asked for, and integers that wrap.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fwrapv)
+# A gang's masks are vectors of 32 bytes, which pass only among functions of one instruction set.
+add_compile_options(-Wno-psabi)
 # At -O2 a loop over a warp's few vectors stays a loop, and its results go through the stack.
 if(NOT WARPSIGHT_SANITIZE)
   set_source_files_properties(${per_isa} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

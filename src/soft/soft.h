@@ -77,8 +77,9 @@ typedef struct {
     uint64_t peers;      // a bit for each other device whose memory the kernel may reach
     bool cooperative;
     bool counting;
+    bool warp_by_warp; // no lockstep: slower, and the same for a kernel that has no race
     const struct Observer *observer; // the checker's, or NULL
-    const struct Watcher *watchers;
+    const struct AccessWatcher *watchers;
     uint32_t watcher_count;
     // If set, grows by the blocks that end, within a millisecond or so. Any thread may read it.
     _Atomic uint64_t *blocks_ended;

@@ -26,6 +26,7 @@ void code_free(Code *code) {
     arrfree(code->launch_constants);
     arrfree(code->shared_variables);
     arrfree(code->indirect);
+    arrfree(code->gang.slots);
     arena_free(&code->arena);
     free(code);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "soft/code/gang_code.h"
 #include "soft/code/observer.h"
 #include "soft/code/op.h"
 
@@ -61,6 +62,7 @@ typedef struct Run {
     uint8_t spares;  // Sparing
     uint32_t table_size;
     const struct Run **table;
+    GangRun gang; // in the kernel itself
 } Run;
 
 static inline bool operand_is_constant(Operand operand) { return operand & 1; }
@@ -170,8 +172,10 @@ typedef struct Code {
     SharedVariable *shared_variables;
     uint32_t dynamic_shared_offset;
     int32_t *indirect; // for each symbol of the program, its function or -1
-    bool polls;        // a thread may wait for another
-    bool races;        // what a block does may depend on how far others have come
+    GangCode gang;
+    bool names_barriers; // it has some that are not for the whole block
+    bool polls;          // a thread may wait for another
+    bool races;          // what a block does may depend on how far others have come
 } Code;
 
 void code_free(Code *code);

@@ -20,6 +20,10 @@ typedef struct Isa {
     // address of its first lane, with the site's pattern relative to it. Otherwise NULL, with
     // nothing done.
     uint8_t *(*locate)(Warp *warp, const Op *op, struct Site *site, Mask mask);
+    // See gang/gang.h. `site` is the op's first, or NULL.
+    GangHandler *(*gang_handler)(const GangOp *op, const SiteInfo *site);
+    GangHandler *gang_guard;
+    bool (*gang_run)(Gang *gang);
 } Isa;
 
 // Those that this processor can run, the best first. Ends in NULL.

@@ -14,8 +14,8 @@ enum { STRIDE_NONE = INT32_MIN };
 typedef struct {
     const Op *op;
     uint64_t base; // in shared, local and parameter space, an offset
-    // Unless it is STRIDE_NONE, each thread is at this distance from the one before, as far as the
-    // masks tell.
+    // Any two of the threads are this many bytes apart for each step between their numbers. It is
+    // STRIDE_NONE if they are not, and may be if their addresses came from memory.
     int32_t stride;
     const int32_t *offsets;
     const Mask *masks; // by warp; some may be 0
@@ -25,15 +25,18 @@ typedef struct {
     uint8_t bytes; // a thread
 } WatchedAccess;
 
-typedef struct Watcher {
+typedef struct AccessWatcher {
     void *context;
     // Before the bytes move. A warp's accesses come in its own order.
     void (*access)(void *context, const Block *block, const WatchedAccess *access);
-} Watcher;
+} AccessWatcher;
+
+// Works out `stride` from the offsets and masks.
+void watched_find_stride(WatchedAccess *access);
 
 static inline void watchers_tell(const Block *block, const WatchedAccess *access) {
     const SoftLaunch *launch = block->launch;
-    for (const Watcher *watcher = launch->watchers;
+    for (const AccessWatcher *watcher = launch->watchers;
          watcher < launch->watchers + launch->watcher_count; watcher++)
         watcher->access(watcher->context, block, access);
 }

@@ -37,6 +37,8 @@ typedef struct {
     struct {
         uint8_t count, amount;
     } counts[STEP_MAX_COUNTS];
+    const Op *emitted; // from emit_runs
+    GangOp *ganged;    // from plan_gangs, unless it ends its run
 } DecodedStep;
 
 typedef struct {
@@ -189,6 +191,9 @@ void imitate_predication(FunctionBuilder *function);
 void group_accesses(FunctionBuilder *function);
 void allocate_registers(FunctionBuilder *function);
 void emit_runs(FunctionBuilder *function);
+// For the kernel itself. The first calls the second.
+void plan_gangs(FunctionBuilder *function);
+void find_gang_liveness(FunctionBuilder *function, Run *runs);
 
 // ---- facts.c ----
 

@@ -1,4 +1,4 @@
-// The last pass: basic blocks become runs of ops, with the charges that turn tallies into counts.
+// Basic blocks become runs of ops, with the charges that turn tallies into counts.
 #include <string.h>
 
 #include "base/debug.h"
@@ -64,7 +64,7 @@ static Op *add_op(Emitter *emitter, Op op, const DecodedStep *step, uint32_t tal
 }
 
 // Returns the tally of the lanes that the step has an effect on.
-static uint32_t emit_step(Emitter *emitter, const DecodedStep *step, uint32_t tally) {
+static uint32_t emit_step(Emitter *emitter, DecodedStep *step, uint32_t tally) {
     Op op = step->op;
     if (!op.run) return tally;
     if (step->guard) {
@@ -76,7 +76,7 @@ static uint32_t emit_step(Emitter *emitter, const DecodedStep *step, uint32_t ta
         tally = guard.site;
         op.run = run_nothing;
     }
-    add_op(emitter, op, step, tally, NULL);
+    step->emitted = add_op(emitter, op, step, tally, NULL);
     return tally;
 }
 
@@ -95,9 +95,12 @@ static void emit_run_end(Emitter *emitter, const BasicBlock *block, Run *run) {
             add_op(emitter, (Op){0}, &emitter->function->steps[step], run->tally, "(end of run)");
     } else {
         run->last = add_op(emitter, end->op, end, run->tally, NULL);
+        emitter->function->steps[block->last - 1].emitted = run->last;
     }
     if (!end) return;
     run->end = end->end;
+    emitter->code->names_barriers |= end->end == END_BARRIER && end->op.detail != BARRIER_BLOCK &&
+                                     end->op.detail < BARRIER_COUNT_TRUE;
     run->members = end->members;
     run->spares = block->spares;
     run->invert = end->end == END_BRANCH && end->op.detail ? ALL_LANES : 0;
@@ -123,8 +126,8 @@ static void emit_block(Emitter *emitter, int32_t index) {
                           : emitter->first_tally + (uint32_t)block->predicated_by;
     bool polls = false;
     const DecodedStep *angle_step = NULL;
-    for (const DecodedStep *step = function->steps + block->first;
-         step < function->steps + block->last; step++) {
+    for (DecodedStep *step = function->steps + block->first; step < function->steps + block->last;
+         step++) {
         bool is_op = step != end || step->end == END_MAY_EXIT;
         uint32_t on = is_op ? emit_step(emitter, step, run->tally) : run->tally;
         if (step->instruction) {

@@ -95,6 +95,7 @@ static bool run_decoder_passes(FunctionBuilder *function, Error *error) {
     if (function->function.register_bytes > MAX_LOCAL_BYTES * WARP_LANES)
         return error_set(error, "a thread needs more than %d bytes of registers", MAX_LOCAL_BYTES);
     emit_runs(function);
+    if (function->is_kernel) plan_gangs(function);
     return true;
 }
 

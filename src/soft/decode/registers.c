@@ -152,7 +152,8 @@ void allocate_registers(FunctionBuilder *function) {
     assign_slots(&allocator, VALUE_PREDICATE, sizeof(Mask));
     // An operand that an op does not have is offset 0, where LANEWISE may read a wide register.
     uint32_t bytes = (function->function.register_bytes + 63) & ~63U;
-    function->function.register_bytes = bytes > 8 * WARP_LANES ? bytes : 8 * WARP_LANES;
+    // An odd number of cache lines spreads the same register of neighbouring warps over the cache.
+    function->function.register_bytes = (bytes > 8 * WARP_LANES ? bytes : 8 * WARP_LANES) | 64;
     estimate_registers(&function->kernel->code->kernel, words);
     arreach(step, function->steps) {
         if (step->guard) rename_operand(&allocator, &step->guard_operand);

@@ -87,6 +87,7 @@ static bool emit_mbarrier(Decoder *decoder, unsigned address, unsigned detail) {
                                    : ACCESS_ATOMIC,
                   sizeof(SplitBarrier));
     decode_uncounted(decoder);
+    decode_effects(decoder, EFFECT_IN_TURN);
     if (tests) decode_polls(decoder);
     return decode_emit(decoder, tests ? run_mbarrier_test : run_mbarrier_change, detail);
 }

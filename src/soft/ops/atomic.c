@@ -177,6 +177,9 @@ static bool decode_atomic(Decoder *decoder, int has_result) {
     Atomic atomic = {.operation = decode_choice(decoder, OPERATIONS),
                      .type = decode_type(decoder),
                      .elements = decode_vector(decoder)};
+    bool commutes = is_integer(atomic.type) && atomic.operation != INC && atomic.operation != DEC &&
+                    atomic.operation < EXCHANGE;
+    if (!commutes) decode_effects(decoder, EFFECT_IN_TURN);
     if (atomic.type == PTX_B128) return decode_atomic128(decoder, atomic.operation, space);
     atomic.bytes = ptx_type_bytes(atomic.type);
     atomic.format = format_of_type(atomic.type);
@@ -200,6 +203,8 @@ static bool decode_atomic(Decoder *decoder, int has_result) {
     if (word_sum && is_integer(atomic.type)) return decode_emit(decoder, run_atomic_add_word, 0);
     return decode_emit(decoder, run_any_atomic, decode_keep(decoder, &atomic, sizeof atomic));
 }
+
+ALGEBRA_OF_HANDLERS({run_atomic_add_word, .algebra = ALGEBRA_ATOMIC_SUM})
 
 static const Opcode opcodes[] = {{"atom", decode_atomic, true}, {"red", decode_atomic, false}};
 const Family family_atomic = FAMILY_OF(opcodes);

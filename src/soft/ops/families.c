@@ -1,6 +1,7 @@
-// The table of one instruction set: every family of opcodes, and the access code.
+// The table of one instruction set: every family of opcodes, the access code and that of gangs.
 #include "soft/code/isa.h"
 #include "soft/decode/family.h"
+#include "soft/gang/handlers.h"
 #include "soft/run/site.h"
 
 #define ENTRY(name) extern const Family name;
@@ -17,5 +18,7 @@ static const Family *const families[] = {
 #define SPELT(suffix) #suffix
 #define NAME_OF(suffix) (&SPELT(suffix)[1])
 
-const Isa PER_ISA(isa) = {NAME_OF(ISA_SUFFIX), families, PER_ISA(access_cost),
-                          PER_ISA(site_locate)};
+const Isa PER_ISA(isa) = {NAME_OF(ISA_SUFFIX),   families,
+                          PER_ISA(access_cost),  PER_ISA(site_locate),
+                          PER_ISA(gang_handler), PER_ISA(gang_run_guarded),
+                          PER_ISA(gang_run)};

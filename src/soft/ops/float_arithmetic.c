@@ -26,17 +26,14 @@ LANES_INLINE void write_floats(void *to, const float results[WARP_LANES], Mask m
 }
 
 // Each `expression` is of a, b and c.
-#define FLOAT_HANDLER(name, expression)                                             \
-    static void name(Warp *warp, const Op *op, Mask mask) {                         \
-        const float *as = op_lanes(warp, op, 1), *bs = op_lanes(warp, op, 2),       \
-                    *cs = op_lanes(warp, op, 3);                                    \
-        LANES_ALIGNED float results[WARP_LANES];                                    \
-        ALL_LANES_DO(lane) {                                                        \
-            __attribute__((unused)) float a = as[lane], b = bs[lane], c = cs[lane]; \
-            results[lane] = (expression);                                           \
-        }                                                                           \
-        write_floats(op_result(warp, op, 0), results, mask);                        \
-    }
+#define FLOAT_HANDLER(name, expression)                                       \
+    static void name(Warp *warp, const Op *op, Mask mask) {                   \
+        const float *as = op_lanes(warp, op, 1), *bs = op_lanes(warp, op, 2), \
+                    *cs = op_lanes(warp, op, 3);                              \
+        LANES_COMPUTE(float, float, float, float, expression)                 \
+        write_floats(op_result(warp, op, 0), results, mask);                  \
+    }                                                                         \
+    SWEEP(name, uint32_t, float, float, float, canonical_float(expression))
 FLOAT_HANDLER(add_float, a + b)
 FLOAT_HANDLER(subtract_float, a - b)
 FLOAT_HANDLER(multiply_float, (a * b))

@@ -5,8 +5,6 @@
 #include "soft/ops/move.h"
 #include "soft/run/site.h"
 
-// In `detail`.
-enum { LOAD_SIGNED = 1 };
 typedef enum { BASE_SHARED, BASE_GLOBAL } BaseKind;
 
 // The host address of the first lane, if the access repeats the pattern within the known range.
@@ -20,17 +18,17 @@ LANES_INLINE uint8_t *locate_repeat(Warp *warp, const Op *op, Site *site, Mask m
         if (!site_repeats(site, base, false, first, mask) || address & (bytes - 1) ||
             end > warp->block->shared_bytes)
             return NULL;
-        site_hit(site, address);
+        site_hit(warp, op, site, address);
         return site->host = warp->block->shared + address;
     }
     uint64_t first = ((const uint64_t *)base)[first_lane(mask)],
              address = first + (uint64_t)site->offset;
-    uint64_t low = address + (uint64_t)(int64_t)site->low - site->start;
-    if (low >= site->bytes || site->span > site->bytes - low || address & (bytes - 1) ||
+    uint64_t low = address + (uint64_t)(int64_t)site->low;
+    if (!site_holds(site, low, site->span) || address & (bytes - 1) ||
         !site_repeats(site, base, true, first, mask))
         return NULL;
-    site_hit(site, address);
-    site_cover(site, low + site->start, site->span);
+    site_hit(warp, op, site, address);
+    site_cover(site, low, site->span);
     uint8_t *host = site->host + (address - site->start);
     // Warps tend to advance evenly, but with too much between for the processor to notice.
     uintptr_t ahead = (uintptr_t)host + 2 * (address - site->previous);
@@ -176,41 +174,6 @@ ELEMENTS(load64x4, store64x4, 64, 4, read_lanes32, write_lanes32, uint64_t)
 
 // ---- The usual scalar accesses ----
 
-// Half a warp's lanes of 4 or 8 bytes, touching in memory only those of `mask`.
-LANES_INLINE void load_half(uint8_t *lanes, const uint8_t *memory, unsigned bytes, uint16_t mask) {
-#ifdef __AVX2__
-#pragma GCC unroll 4
-    for (unsigned at = 0; at < HALF_WARP * bytes; at += sizeof(Words)) {
-        Mask own = mask >> at / bytes;
-#ifdef __AVX512F__
-        __m512i loaded = bytes == 4 ? _mm512_maskz_loadu_epi32((__mmask16)own, memory + at)
-                                    : _mm512_maskz_loadu_epi64((__mmask8)own, memory + at);
-#else
-        Words chosen = {0};
-        lanes_blend(&chosen, ~chosen, bytes, own);
-        __m256i loaded = _mm256_maskload_epi32((const int *)(memory + at), (__m256i)chosen);
-#endif
-        lanes_blend((Words *)(lanes + at), (Words)loaded, bytes, own);
-    }
-#else
-    EACH_LANE(lane, mask) memcpy(lanes + lane * bytes, memory + lane * bytes, bytes);
-#endif
-}
-
-LANES_INLINE void store_half(const uint8_t *lanes, uint8_t *memory, unsigned bytes, uint16_t mask) {
-#ifdef __AVX512F__
-    if (bytes == 4) {
-        _mm512_mask_storeu_epi32(memory, mask, _mm512_load_si512(lanes));
-        return;
-    }
-    for (unsigned at = 0; at < HALF_WARP; at += 8)
-        _mm512_mask_storeu_epi64(memory + 8 * at, (__mmask8)(mask >> at),
-                                 _mm512_load_si512(lanes + 8 * at));
-#else
-    EACH_LANE(lane, mask) memcpy(memory + lane * bytes, lanes + lane * bytes, bytes);
-#endif
-}
-
 LANES_INLINE void copy_halves(uint8_t *lanes, const Site *site, uint8_t *first, Mask mask,
                               unsigned bytes, bool store) {
     uint8_t *starts[] = {first + site->halves[0], first + site->halves[1]};
@@ -235,7 +198,7 @@ LANES_INLINE void load_scattered_lanes(uint8_t *to, const Site *site, const uint
 #pragma GCC unroll 2
         for (unsigned at = 0; at < WARP_LANES; at += HALF_WARP) {
             __m512i words = _mm512_i32gather_epi32(_mm512_load_si512(site->pattern + at), first, 1);
-            lanes_blend((Words *)(to + 4 * at), (Words)words, 4, mask >> at);
+            lanes_blend((Words *)(to + 4 * at), (Words)words, 4, mask, at);
         }
         return;
     }
@@ -302,18 +265,31 @@ SCALAR(store_global32, store_global32_anew, store_by_pattern32, store32x1, 32, B
 SCALAR(store_global64, store_global64_anew, store_by_pattern64, store64x1, 64, BASE_GLOBAL)
 
 // The leader has checked and counted for the whole group, unless it left its pattern.
-#define FOLLOWER(name, by_pattern, general)                                         \
-    static void name(Warp *warp, const Op *op, Mask mask) {                         \
-        const Site *leader = &warp->sites[op->detail >> 32];                        \
-        if (LIKELY(leader->host))                                                   \
-            by_pattern(warp, op, leader, leader->host + (int32_t)op->detail, mask); \
-        else                                                                        \
-            general(warp, op, mask);                                                \
+#define FOLLOWER(name, by_pattern, general)                              \
+    static void name(Warp *warp, const Op *op, Mask mask) {              \
+        const Site *leader = &warp->sites[op->detail >> 32];             \
+        if (!LIKELY(leader->host)) return general(warp, op, mask);       \
+        uint8_t *first = leader->host + (int32_t)op->detail;             \
+        if (!LIKELY(!leader->watched))                                   \
+            site_tell_watchers(warp, op, &warp->sites[op->site], leader, \
+                               (uint64_t)(first - warp->block->shared)); \
+        by_pattern(warp, op, leader, first, mask);                       \
     }
 FOLLOWER(load_following32, load_by_pattern32, load32x1)
 FOLLOWER(load_following64, load_by_pattern64, load64x1)
 FOLLOWER(store_following32, store_by_pattern32, store32x1)
 FOLLOWER(store_following64, store_by_pattern64, store64x1)
+
+void PER_ISA(access_scalar_slowly)(Warp *warp, const Op *op, Mask mask) {
+    Site *site = &warp->sites[op->site];
+    if (site->info->kind == ACCESS_STORE)
+        return access_slowly(warp, op, site, mask, op_lanes(warp, op, 1));
+    LANES_ALIGNED uint8_t data[8 * WARP_LANES];
+    access_slowly(warp, op, site, mask, data);
+    uint8_t *lanes = op_result(warp, op, 1);
+    size_t bytes = site->info->bytes;
+    EACH_LANE(lane, mask) memcpy(lanes + lane * bytes, data + lane * bytes, bytes);
+}
 
 // ---- Decoding ----
 

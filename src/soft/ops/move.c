@@ -93,17 +93,18 @@ static bool decode_move(Decoder *decoder, int variant) {
 
 // ---- selp ----
 
+#define SELECT_LANES(Type, first)            \
+    LANES_ALIGNED Type results[WARP_LANES];  \
+    lanes_copy(results, bs, sizeof results); \
+    lanes_merge(results, as, sizeof(Type), first);
+
 #define SELECT(name, Type)                                                   \
     static void name(Warp *warp, const Op *op, Mask mask) {                  \
         const Type *as = op_lanes(warp, op, 1), *bs = op_lanes(warp, op, 2); \
-        Mask first = op_predicate(warp, op, 3);                              \
-        LANES_ALIGNED Type results[WARP_LANES];                              \
-        ALL_LANES_DO(lane) {                                                 \
-            Type a = as[lane], b = bs[lane];                                 \
-            results[lane] = lanes_has(first, lane) ? a : b;                  \
-        }                                                                    \
+        SELECT_LANES(Type, op_predicate(warp, op, 3))                        \
         lanes_write(op_lanes(warp, op, 0), results, sizeof(Type), mask);     \
-    }
+    }                                                                        \
+    SWEEP_BY_WARPS(name, Type, Type, Mask, SELECT_LANES(Type, *cs) SWEEP_RESULTS())
 SELECT(select32, uint32_t)
 SELECT(select64, uint64_t)
 
@@ -218,6 +219,13 @@ static bool decode_is_in_space(Decoder *decoder, int variant) {
     decode_simple(decoder, PTX_PRED, PTX_U64, 1);
     return space && decode_emit(decoder, run_is_in_space, space);
 }
+
+ALGEBRA_OF_HANDLERS({move32, .algebra = ALGEBRA_MOVE}, {move64, .algebra = ALGEBRA_MOVE},
+                    {move_predicate, .algebra = ALGEBRA_PREDICATE_MOVE},
+                    {select32, .algebra = ALGEBRA_SELECT}, {select64, .algebra = ALGEBRA_SELECT},
+                    {narrow64, .algebra = ALGEBRA_NARROW},
+                    {widen_unsigned, .algebra = ALGEBRA_WIDEN_UNSIGNED},
+                    {widen_signed, .algebra = ALGEBRA_WIDEN_SIGNED})
 
 static const Opcode opcodes[] = {
     {"mov", decode_move, 0},

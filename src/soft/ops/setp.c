@@ -30,20 +30,23 @@ LANES_INLINE void write_setp_result(Warp *warp, const Op *op, Mask holds, Mask m
         op_set_predicate(warp, op, RESULT, holds, mask);
 }
 
-#define COMPARISON(name, Type, condition)                                                    \
-    static void name(Warp *warp, const Op *op, Mask mask) {                                  \
-        const Type *as = op_lanes(warp, op, LEFT), *bs = op_lanes(warp, op, RIGHT);          \
-        write_setp_result(warp, op, LANES_WHERE(lane, condition(as[lane], bs[lane])), mask); \
-    }
+// `holds` is a mask, from the lanes `as` and `bs`. The sweep leaves inverting to its caller.
+#define COMPARISON_BY(name, Type, holds)                                            \
+    static void name(Warp *warp, const Op *op, Mask mask) {                         \
+        const Type *as = op_lanes(warp, op, LEFT), *bs = op_lanes(warp, op, RIGHT); \
+        write_setp_result(warp, op, holds, mask);                                   \
+    }                                                                               \
+    SWEEP_BY_WARPS(name, Type, Type, Type, *(Mask *)result = holds)
+#define COMPARISON(name, Type, condition) \
+    COMPARISON_BY(name, Type, LANES_WHERE(lane, condition(as[lane], bs[lane])))
 
 // Branches wait for these, and compilers take a detour from a comparison to its mask.
 #ifdef __AVX512F__
-#define COMPARISON32(name, Type, condition, intrinsic)                                          \
-    static void name(Warp *warp, const Op *op, Mask mask) {                                     \
-        const __m512i *as = op_lanes(warp, op, LEFT), *bs = op_lanes(warp, op, RIGHT);          \
-        write_setp_result(                                                                      \
-            warp, op, _mm512_kunpackw(intrinsic(as[1], bs[1]), intrinsic(as[0], bs[0])), mask); \
-    }
+#define COMPARISON32(name, Type, condition, intrinsic)                                       \
+    COMPARISON_BY(                                                                           \
+        name, Type,                                                                          \
+        _mm512_kunpackw(intrinsic(_mm512_loadu_si512(as + 16), _mm512_loadu_si512(bs + 16)), \
+                        intrinsic(_mm512_loadu_si512(as), _mm512_loadu_si512(bs))))
 #else
 #define COMPARISON32(name, Type, condition, intrinsic) COMPARISON(name, Type, condition)
 #endif
@@ -78,6 +81,12 @@ COMPARISON(less_double, double, IS_LESS)
 COMPARISON(at_most_double, double, IS_AT_MOST)
 COMPARISON(different_double, double, IS_DIFFERENT)
 COMPARISON(ordered_double, double, IS_ORDERED)
+
+ALGEBRA_OF_HANDLERS({equal32, .algebra = ALGEBRA_EQUAL}, {equal64, .algebra = ALGEBRA_EQUAL},
+                    {less_unsigned32, .algebra = ALGEBRA_LESS_UNSIGNED},
+                    {less_unsigned64, .algebra = ALGEBRA_LESS_UNSIGNED},
+                    {less_signed32, .algebra = ALGEBRA_LESS_SIGNED},
+                    {less_signed64, .algebra = ALGEBRA_LESS_SIGNED})
 
 enum { EQUAL, LESS, AT_MOST, DIFFERENT, ORDERED };
 

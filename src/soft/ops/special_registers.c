@@ -49,6 +49,12 @@ LANEWISE(run_lane_mask, uint32_t, uint32_t,
          (op->detail & 1 ? (1U << lane) - 1 : 0) | (op->detail & 2 ? 1U << lane : 0) |
              (op->detail & 4 ? ~1U << lane : 0))
 
+// A gang has these as values.
+SWEEP(run_thread_index, uint32_t, uint32_t, uint32_t, uint32_t, a)
+SWEEP(run_block_index, uint32_t, uint32_t, uint32_t, uint32_t, a)
+ALGEBRA_OF_HANDLERS({run_thread_index, .algebra = ALGEBRA_THREAD_INDEX},
+                    {run_block_index, .algebra = ALGEBRA_BLOCK_INDEX})
+
 // A fresh fact differs between launches that are alike.
 typedef enum { COMPUTED, CLOCK, FACT, FRESH_FACT, FIXED } SpecialKind;
 

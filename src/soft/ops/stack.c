@@ -60,6 +60,7 @@ enum { STACK_ALLOCATE, STACK_SAVE, STACK_RESTORE };
 static bool decode_stack(Decoder *decoder, int variant) {
     PtxType type = decode_type(decoder);
     if (type != PTX_U32 && type != PTX_U64) return false;
+    decode_effects(decoder, EFFECT_IN_TURN); // a gang keeps its frames as they began
     if (variant == STACK_RESTORE) {
         decode_source(decoder, decode_operand(decoder, 0), PTX_U64);
         return decode_emit(decoder, run_stack_restore, 0);

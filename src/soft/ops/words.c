@@ -73,8 +73,6 @@ LANEWISE(run_bfind, uint32_t, uint32_t, 31 - __builtin_clz(a | 1) - !a)
 LANEWISE(run_bfind_shift, uint32_t, uint32_t, __builtin_clz(a | 1) | -!a)
 LANEWISE(run_brev, uint32_t, uint32_t, reverse_word(a))
 LANEWISE(run_bfe, uint32_t, uint32_t, shift_right(a, b & 0xff) & low_bits(c))
-LANEWISE(run_bfi, uint32_t, uint32_t,
-         insert_word_field(a, b, c, ((uint32_t *)op_lanes(warp, op, 4))[lane]))
 LANEWISE(run_shf_left, uint32_t, uint32_t, funnel_shift(a, b, 32 - funnel_amount(op, c)))
 LANEWISE(run_shf_right, uint32_t, uint32_t, funnel_shift(a, b, funnel_amount(op, c)))
 LANEWISE(run_lop3, uint32_t, uint32_t,
@@ -85,6 +83,18 @@ LANEWISE(run_mul24_s32, uint32_t, uint32_t,
 LANEWISE(run_prmt, uint32_t, uint32_t,
          select_byte(a, b, c) | select_byte(a, b, c >> 4) << 8 | select_byte(a, b, c >> 8) << 16 |
              select_byte(a, b, c >> 12) << 24)
+
+ALGEBRA_OF_HANDLERS({run_div_u32, .algebra = ALGEBRA_QUOTIENT},
+                    {run_div_s32, .algebra = ALGEBRA_QUOTIENT},
+                    {run_rem_u32, .algebra = ALGEBRA_REMAINDER},
+                    {run_rem_s32, .algebra = ALGEBRA_REMAINDER})
+
+static void run_bfi(Warp *warp, const Op *op, Mask mask) {
+    const uint32_t *as = op_lanes(warp, op, 1), *bs = op_lanes(warp, op, 2),
+                   *cs = op_lanes(warp, op, 3), *lengths = op_lanes(warp, op, 4);
+    LANES_COMPUTE(uint32_t, uint32_t, uint32_t, uint32_t, insert_word_field(a, b, c, lengths[lane]))
+    lanes_write(op_result(warp, op, 0), results, sizeof *results, mask);
+}
 
 enum { DIV, REM, MUL24, POPC, CLZ, BFIND, BFIND_SHIFT, BREV, BFE, BFI, PRMT };
 

@@ -214,7 +214,8 @@ static bool space_allows(const SiteInfo *info, PtxSpace space) {
 }
 
 // Where a range is, if one look-up serves all its lanes. Managed pages are marked lane by lane.
-static uint8_t *find_range_bytes(Warp *warp, int32_t site, PtxSpace space, const ResolvedAccess *resolved) {
+static uint8_t *find_range_bytes(Warp *warp, int32_t site, PtxSpace space,
+                                 const ResolvedAccess *resolved) {
     if (!resolved->span || space == PTX_LOCAL) return NULL;
     uint8_t *base = find_bytes(warp, site, 0, space, resolved->low, resolved->span);
     const Worker *worker = warp->state->worker;
@@ -246,6 +247,7 @@ static void resolve_access(Warp *warp, const Op *op, Site *site, Mask mask, uint
             if (address & (info->bytes - 1) && !info->hidden)
                 fault_on_access(warp, op, info, lane, space, address, SOFT_MISALIGNED_ADDRESS);
         }
+        if (site->watched) lanes_tell_watchers(warp, op, info, space, resolved->addresses, lanes);
         if (lanes) site_count(warp->state->worker, site, space, resolved->addresses, lanes);
     }
 }

@@ -51,7 +51,9 @@ static inline void open_barrier_if_complete(Block *block, BlockBarrier *barrier)
     const Observer *observer = block->launch->observer;
     if (observer && observer->barrier && barrier->waiting)
         report_barrier_opening(block, barrier, observer);
-    EACH_LANE(number, barrier->waiting) release_from_barrier(&block->warps[number], barrier);
+    EACH_LANE(number, barrier->waiting & ~block->state->ganged)
+    release_from_barrier(&block->warps[number], barrier);
+    block->state->runnable |= barrier->waiting;
     *barrier = (BlockBarrier){0};
 }
 
@@ -108,12 +110,17 @@ void barrier_open_cluster(Block *block) {
     open_barrier_if_complete(block, &block->state->barriers[CLUSTER_BARRIER]);
 }
 
-void barrier_warp_ended(Warp *warp) {
-    BlockState *state = warp->block->state;
-    state->runnable &= ~(1U << warp->number);
-    state->live_warps--;
+void barrier_warps_stop(Block *block, uint32_t waiting, uint32_t ended) {
+    BlockState *state = block->state;
+    state->runnable &= ~(waiting | ended);
+    state->live_warps -= lane_count(ended);
+    if (waiting) {
+        state->barriers->arrived += lane_count(waiting);
+        state->barriers->waiting |= waiting;
+        state->barriers_used |= 1;
+    }
     EACH_LANE(number, state->barriers_used) {
         if (state->barriers[number].waiting && number != CLUSTER_BARRIER)
-            open_barrier_if_complete(warp->block, &state->barriers[number]);
+            open_barrier_if_complete(block, &state->barriers[number]);
     }
 }

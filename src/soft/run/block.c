@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "soft/code/isa.h"
+#include "soft/gang/gang.h"
 #include "soft/run/cluster.h"
 
 // A block whose warps have yielded in this many rounds gives other blocks a turn.
@@ -48,8 +50,7 @@ static Block *block_new(Worker *worker) {
 
 static void warp_begin(Warp *warp, const DeviceFunction *kernel) {
     WarpState *state = warp->state;
-    uint32_t lanes = warp->block->thread_count - warp->number * WARP_LANES;
-    warp->live = lanes >= WARP_LANES ? ALL_LANES : (1U << lanes) - 1;
+    warp->live = warp_threads(warp);
     state->frame = &state->kernel_frame;
     state->kernel_frame.local_top = kernel->local_bytes;
     state->patience = PATIENCE;
@@ -60,6 +61,16 @@ static void warp_begin(Warp *warp, const DeviceFunction *kernel) {
     state->paths[0] = (Path){kernel->entry, state->frame, warp->live, PATH_READY};
     if (kernel->local_bytes)
         frame_reserve_local(warp, kernel->entry->last, warp->live, kernel->local_bytes);
+}
+
+// A worker takes blocks in rising order, so one that has had gangs is never the first again.
+static void begin_gangs(Worker *worker, Block *block) {
+    BlockState *state = block->state;
+    for (uint32_t i = 0; i * GANG_WARPS < block->warp_count; i++) {
+        if (i == state->gang_count)
+            state->gangs[state->gang_count++] = gang_new(worker, block, i * GANG_WARPS);
+        gang_begin(state->gangs[i]);
+    }
 }
 
 Block *block_begin(Worker *worker, uint64_t number) {
@@ -77,33 +88,52 @@ Block *block_begin(Worker *worker, uint64_t number) {
     state->clock = 0;
     // What a careless kernel reads must not depend on which block the core ran before.
     memset(block->shared, 0, block->shared_bytes);
-    for (uint32_t i = 0; i < block->warp_count; i++)
-        warp_begin(&block->warps[i], grid->code->functions);
+    EACH_LANE(i, state->runnable & ~state->ganged)
+    warp_begin(&block->warps[i], grid->code->functions);
+    if (grid->lockstep && number) begin_gangs(worker, block);
     if (grid->observer && grid->observer->block_begin)
         grid->observer->block_begin(grid->observer->context, block);
     return block;
 }
 
-// The warp that is live, with its first path in use.
+// A warp that is live and in no gang, with its first path in use, or NULL.
 static Warp *any_live_warp(Block *block) {
-    Warp *warp = block->warps;
-    while (!warp->live) warp++;
-    warp_use_frame(warp, warp->state->paths->frame);
-    return warp;
+    EACH_LANE(number, ALL_LANES >> (WARP_LANES - block->warp_count) & ~block->state->ganged) {
+        Warp *warp = &block->warps[number];
+        if (!warp->live) continue;
+        warp_use_frame(warp, warp->state->paths->frame);
+        return warp;
+    }
+    return NULL;
+}
+
+// Gives each runnable warp of the block a turn, in order. Returns whether any yielded.
+static bool run_round(Block *block) {
+    BlockState *state = block->state;
+    bool yielded = false;
+    uint32_t warps = state->runnable;
+    EACH_LANE(number, state->gang_count ? 0 : warps) yielded |= warp_run(&block->warps[number]);
+    for (uint32_t i = 0; i < state->gang_count; i++) {
+        Gang *gang = state->gangs[i];
+        uint32_t own = warps & ((1U << GANG_WARPS) - 1) << i * GANG_WARPS;
+        if (own && (gang->formed || gang_form_again(gang)))
+            yielded |= gang->worker->grid->code->isa->gang_run(gang);
+        EACH_LANE(number, own & ~state->ganged) yielded |= warp_run(&block->warps[number]);
+    }
+    return yielded;
 }
 
 bool block_run(Block *block) {
     BlockState *state = block->state;
     Warp *first = any_live_warp(block);
-    warp_check_stop(first, first->state->paths->run->first, first->state->paths->mask);
+    if (first) warp_check_stop(first, first->state->paths->run->first, first->state->paths->mask);
     for (unsigned stalls = 0; state->runnable;) {
-        bool yielded = false;
-        EACH_LANE(number, state->runnable) yielded |= warp_run(&block->warps[number]);
+        bool yielded = run_round(block);
         if (yielded && ++stalls == ROUNDS_BEFORE_STALL) return false;
     }
     if (!state->live_warps) return true;
     if (cluster_wait(block)) return false;
-    Warp *stuck = any_live_warp(block);
+    Warp *stuck = any_live_warp(block); // gangs alone cannot be stuck: they wait at one barrier
     warp_fault(stuck, stuck->state->paths->run->last, first_lane(stuck->state->paths->mask),
                SOFT_DEADLOCK,
                "the block's threads wait at different barriers, so that none can open");
@@ -113,8 +143,15 @@ void block_end(Worker *worker, Block *block) {
     const Observer *observer = worker->grid->observer;
     cluster_leave(block);
     uint64_t longest = 0;
-    for (const Warp *warp = block->warps; warp < block->warps + block->warp_count; warp++)
-        if (warp->state->instructions > longest) longest = warp->state->instructions;
+    const BlockState *state = block->state;
+    EACH_LANE(i, ALL_LANES >> (WARP_LANES - block->warp_count) & ~state->ganged) {
+        if (block->warps[i].state->instructions > longest)
+            longest = block->warps[i].state->instructions;
+    }
+    for (uint32_t i = 0; i < state->gang_count; i++) {
+        uint64_t most = state->gangs[i]->formed ? gang_most_instructions(state->gangs[i]) : 0;
+        if (most > longest) longest = most;
+    }
     worker->warp_slot_instructions += longest * block->warp_count;
     if (observer && observer->block_end) observer->block_end(observer->context, block);
     arrput(worker->spare_blocks, block);
@@ -122,5 +159,6 @@ void block_end(Worker *worker, Block *block) {
 
 void block_free(Block *block) {
     for (uint32_t i = 0; i < block->warp_count; i++) free(block->warps[i].state->local);
+    for (uint32_t i = 0; i < block->state->gang_count; i++) gang_free(block->state->gangs[i]);
     free(block);
 }

@@ -65,9 +65,8 @@ static void add_access(Worker *worker, Site *site, PtxSpace space, uint32_t star
         offer_worst_access(totals, waste, start, offsets, mask, site->info->counted_bytes);
 }
 
-// Counts what the GPU does in place of the site's access at `first` plus each lane's offset.
-static void add_accesses(Worker *worker, Site *site, PtxSpace space, uint32_t first,
-                         const int32_t offsets[WARP_LANES], Mask mask, uint64_t times) {
+void site_count_offsets(Worker *worker, Site *site, PtxSpace space, uint32_t first,
+                        const int32_t offsets[WARP_LANES], Mask mask, uint64_t times) {
     for (unsigned i = 0; i < site->info->counted; i++)
         add_access(worker, site, space, first + (uint32_t)site->info->counted_at[i], offsets, mask,
                    times);
@@ -77,9 +76,9 @@ void site_flush(Worker *worker, Site *site) {
     EACH_LANE(phase, site->phases) {
         for (Site *member = site; worker->grid->launch->counting;
              member = &worker->sites[member->info->follower]) {
-            add_accesses(worker, member, site->space,
-                         phase + (uint32_t)(member->offset - site->offset), site->pattern,
-                         site->mask, site->hits[phase]);
+            site_count_offsets(worker, member, site->space,
+                               phase + (uint32_t)(member->offset - site->offset), site->pattern,
+                               site->mask, site->hits[phase]);
             if (!member->info->follower || site->info->follows) break;
         }
         site->hits[phase] = 0;
@@ -108,7 +107,7 @@ void site_count(Worker *worker, Site *site, PtxSpace space, const uint64_t addre
     if (!worker->grid->launch->counting || !site->info->counted || space == PTX_PARAM) return;
     LANES_ALIGNED int32_t near[WARP_LANES] = {0};
     draw_lanes_together(near, addresses, mask);
-    add_accesses(worker, site, space, 0, near, mask, 1);
+    site_count_offsets(worker, site, space, 0, near, mask, 1);
 }
 
 // ---- Lines ----

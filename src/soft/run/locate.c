@@ -1,8 +1,6 @@
 // Learning a site's pattern, and finding the memory that it falls in.
+#include "soft/code/watcher.h"
 #include "soft/run/site.h"
-
-// A pattern that spreads further than this is left to the slow path.
-enum { WIDEST_OFFSET = 1 << 30 };
 
 typedef struct {
     LANES_ALIGNED int32_t offsets[WARP_LANES];
@@ -64,61 +62,12 @@ static bool replace_site_pattern(Worker *worker, Site *site, const void *base, M
     site->shape = halves_step_by(site, site->info->bytes) ? SHAPE_CONTIGUOUS
                   : halves_step_by(site, 0)               ? SHAPE_UNIFORM
                                                           : SHAPE_SCATTERED;
-    return true;
-}
-
-static bool page_is_touched(const SoftAllocation *allocation, uint64_t address) {
-    uint64_t offset = address - allocation->address;
-    return offset < allocation->bytes &&
-           atomic_load_explicit(&allocation->touched_pages[offset / SOFT_PAGE_BYTES],
-                                memory_order_relaxed);
-}
-
-// Grows the site's range towards an access, for a while. False if an untouched page is in the way.
-static bool grow_site_range(Site *site, uint64_t low, uint64_t high) {
-    enum { MOST_PAGES = 256 };
-    for (unsigned pages = 0; pages < MOST_PAGES; pages++) {
-        bool down = low < site->start;
-        if (!down && high < site->start + site->bytes) break;
-        uint64_t page = down ? site->start - SOFT_PAGE_BYTES : site->start + site->bytes;
-        if (!page_is_touched(site->reach.allocation, page)) return false;
-        if (down) site->start = page;
-        site->bytes += SOFT_PAGE_BYTES;
+    if (site->watched) {
+        WatchedAccess access = {.offsets = site->pattern, .masks = &mask, .warp_count = 1};
+        watched_find_stride(&access);
+        site->stride = access.stride;
     }
     return true;
-}
-
-// In managed memory, the site's range holds only pages that are already marked as touched.
-static void touch_pages(Site *site, uint64_t address) {
-    uint64_t low = address + (uint64_t)(int64_t)site->low, high = low + site->span - 1;
-    if (low >= site->start && high < site->start + site->bytes) return;
-    Mask lanes = site->span <= SOFT_PAGE_BYTES ? 0 : site->mask;
-    EACH_LANE(lane, lanes) {
-        access_touch(&site->reach, address + (uint64_t)(int64_t)site->pattern[lane]);
-    }
-    access_touch(&site->reach, low);
-    access_touch(&site->reach, high);
-    if (!site->bytes || !grow_site_range(site, low, high)) {
-        site->start = high - high % SOFT_PAGE_BYTES;
-        site->bytes = SOFT_PAGE_BYTES;
-    }
-    site->host = site->reach.host + (site->start - site->reach.start);
-}
-
-static uint8_t *locate_global(Worker *worker, Site *site, uint64_t address) {
-    uint64_t low = address + (uint64_t)(int64_t)site->low;
-    if (!reach_holds(&site->reach, low, site->span)) {
-        const Reach *reach = access_reach(worker, low);
-        if (!reach || !reach_holds(reach, low, site->span)) return NULL;
-        site_leave_reach(worker, site);
-        site->reach = *reach;
-        site->start = reach->start;
-        site->bytes = reach->allocation->touched_pages ? 0 : reach->bytes;
-        site->host = reach->host;
-    }
-    if (site->reach.allocation->touched_pages) touch_pages(site, address);
-    site_cover(site, low, site->span);
-    return site->reach.host + (address - site->reach.start);
 }
 
 // Makes the site's pattern and space those of the access. False if no pattern can hold it.
@@ -130,11 +79,7 @@ LANES_INLINE bool fit_site_to_access(Warp *warp, const Op *op, Site *site, Mask 
     bool repeats = site->info->wide ? site_repeats(site, base, true, first, mask)
                                     : site_repeats(site, base, false, first, mask);
     if (!repeats && !replace_site_pattern(worker, site, base, mask)) return false;
-    if (space != site->space) {
-        site_flush(worker, site);
-        site->space = (uint8_t)space;
-        site_leave_reach(worker, site);
-    }
+    if (space != site->space) site_enter_space(worker, site, space);
     return true;
 }
 
@@ -153,10 +98,12 @@ uint8_t *PER_ISA(site_locate)(Warp *warp, const Op *op, Site *site, Mask mask) {
         return NULL;
     uint8_t *host = NULL;
     if (space != PTX_SHARED)
-        host = locate_global(worker, site, address);
+        host = site_find_global(worker, site, space,
+                                &(GlobalAccess){address, address + (uint64_t)(int64_t)site->low,
+                                                site->span, site->pattern, &site->mask, 1});
     else if (pattern_lies_below(site, (uint32_t)address, warp->block->shared_bytes))
         host = warp->block->shared + (uint32_t)address;
-    if (host) site_hit(site, address);
+    if (host) site_hit(warp, op, site, address);
     return host;
 }
 
@@ -172,6 +119,6 @@ bool PER_ISA(site_locate_local)(Warp *warp, const Op *op, Site *site, Mask mask,
     if (*first & (alignment - 1) || !fit_site_to_access(warp, op, site, mask, PTX_LOCAL, address) ||
         !pattern_lies_below(site, *first, state->frame->local_top))
         return false;
-    site_hit(site, *first);
+    site_hit(warp, op, site, *first);
     return true;
 }

@@ -6,10 +6,14 @@
 #pragma once
 
 #include "soft/code/isa.h"
-#include "soft/code/lanes.h"
+#include "soft/run/halves.h"
 #include "soft/run/state.h"
 
-enum { SECTOR_BYTES = 32, HALF_WARP = 16 };
+enum { SECTOR_BYTES = 32 };
+// A pattern that spreads further than this is left to the slow path.
+enum { WIDEST_OFFSET = 1 << 30 };
+// In the `detail` of a load.
+enum { LOAD_SIGNED = 1 };
 
 // What each half of the warp does. Halves, because 16 x 16 blocks are so common.
 typedef enum { SHAPE_SCATTERED, SHAPE_UNIFORM, SHAPE_CONTIGUOUS } PatternShape;
@@ -32,6 +36,8 @@ typedef struct Site {
     uint32_t phases;   // a bit for each entry of `hits` in use
     uint8_t shape;
     uint8_t space; // of the pattern: a generic operand may change it
+    bool watched;
+    int32_t stride; // if watched, as in WatchedAccess
     int64_t offset;
     // Global: the range that accesses can use with no further ado, and where its start is. Shared:
     // `host` is where the last access had its first lane, or NULL if that was not by the pattern.
@@ -45,15 +51,44 @@ typedef struct Site {
     SiteTotals *totals[PTX_SPACES]; // made at first need
 } Site;
 
-static inline void site_hit(Site *site, uint64_t address) {
+// ---- watching.c ----
+
+// Of an access by the pattern of `leader`, which may be the site itself.
+void site_tell_watchers(const Warp *warp, const Op *op, const Site *site, const Site *leader,
+                        uint64_t first);
+void lanes_tell_watchers(const Warp *warp, const Op *op, const SiteInfo *info, PtxSpace space,
+                         const uint64_t addresses[WARP_LANES], Mask mask);
+
+static inline void site_hit(const Warp *warp, const Op *op, Site *site, uint64_t address) {
     site->hits[address % SECTOR_BYTES]++;
     site->phases |= 1U << address % SECTOR_BYTES;
+    if (!LIKELY(!site->watched)) site_tell_watchers(warp, op, site, site, address);
+}
+
+// Whether a global access lies in the range that needs no further ado.
+static inline bool site_holds(const Site *site, uint64_t low, uint64_t bytes) {
+    return low - site->start < site->bytes && bytes <= site->bytes - (low - site->start);
 }
 
 static inline void site_cover(Site *site, uint64_t low, uint64_t bytes) {
     site->lowest = low < site->lowest ? low : site->lowest;
     site->end = low + bytes > site->end ? low + bytes : site->end;
 }
+
+// ---- range.c ----
+
+// The lanes of `masks` are at `base` plus their offsets, all within `span` bytes from `low`.
+typedef struct {
+    uint64_t base, low;
+    uint32_t span;
+    const int32_t *offsets;
+    const Mask *masks;
+    unsigned warp_count;
+} GlobalAccess;
+
+// The host address of `base`, or NULL unless the launch may reach all the lanes in one allocation.
+uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const GlobalAccess *access);
+void site_enter_space(Worker *worker, Site *site, PtxSpace space);
 
 // ---- footprint.c ----
 
@@ -64,6 +99,9 @@ void site_leave_reach(Worker *worker, Site *site);
 
 // Adds the pattern's hits to the totals, if the launch is counting, and clears them.
 void site_flush(Worker *worker, Site *site);
+// Counts what the GPU does in place of the site's access at `first` plus each lane's offset.
+void site_count_offsets(Worker *worker, Site *site, PtxSpace space, uint32_t first,
+                        const int32_t offsets[WARP_LANES], Mask mask, uint64_t times);
 // Counts one access with any addresses.
 void site_count(Worker *worker, Site *site, PtxSpace space, const uint64_t addresses[WARP_LANES],
                 Mask mask);
@@ -82,6 +120,11 @@ static inline uint64_t site_address(const Warp *warp, const Op *op, const Site *
     if (site->info->wide) return ((const uint64_t *)base)[lane] + (uint64_t)site->offset;
     return (uint32_t)(((const uint32_t *)base)[lane] + (uint64_t)site->offset);
 }
+
+// ---- ops/load_store.c ----
+
+// A handler for any scalar load or store of 4 or 8 bytes.
+void PER_ISA(access_scalar_slowly)(Warp *warp, const Op *op, Mask mask);
 
 // ---- cost.c and locate.c: see Isa ----
 

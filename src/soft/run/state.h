@@ -59,7 +59,7 @@ typedef struct {
     uint32_t voters, votes; // threads of a reducing barrier, and those that said true
 } BlockBarrier;
 
-enum { CLUSTER_BARRIER = BARRIER_COUNT };
+enum { CLUSTER_BARRIER = BARRIER_COUNT, MOST_GANGS = 4 };
 
 typedef struct BlockState {
     BlockBarrier barriers[BARRIER_COUNT + 1];
@@ -67,7 +67,10 @@ typedef struct BlockState {
     uint32_t live_warps;
     uint32_t barriers_used; // a bit for each
     uint32_t runnable;      // a bit for each warp that is live and not waiting
+    uint32_t ganged;        // a bit for each warp of a gang that is formed
     uint64_t clock;
+    struct Gang *gangs[MOST_GANGS];
+    uint32_t gang_count; // 0 while its warps run one by one
 } BlockState;
 
 // What one site has reached of one allocation.
@@ -94,6 +97,7 @@ typedef struct Worker {
     Frame **frames;                 // all that it has made
     Frame **spare_frames;           // a list for each function
     Reach reach;                    // the last one looked up
+    struct PatternStore *patterns;  // of its gangs, once it has any
     void *storage;                  // of its tallies and sites
     uint64_t next_block, end_block; // claimed and not yet begun
     uint64_t warp_slot_instructions;
@@ -114,6 +118,7 @@ struct Grid {
     uint64_t block_count;
     uint32_t thread_count, shared_bytes;
     unsigned cores;
+    bool lockstep; // blocks but the first run as gangs
     int64_t started_ns;
     void (*help)(void *grid); // what a recruited core runs
     bool recruited;           // other cores have been asked to help
@@ -142,6 +147,12 @@ static inline void *line_aligned(void *block) {
 // A lane's byte of local memory. Its next word is a row further on.
 static inline uint8_t *local_byte(const WarpState *state, unsigned lane, uint32_t address) {
     return state->local + (size_t)(address & ~3U) * WARP_LANES + 4 * lane + address % 4;
+}
+
+// The lanes that have a thread.
+static inline Mask warp_threads(const Warp *warp) {
+    uint32_t lanes = warp->block->thread_count - warp->number * WARP_LANES;
+    return lanes >= WARP_LANES ? ALL_LANES : (1U << lanes) - 1;
 }
 
 static inline void warp_use_frame(Warp *warp, Frame *frame) {
@@ -182,7 +193,8 @@ void frame_reserve_local(Warp *warp, const Op *op, Mask mask, uint64_t top);
 
 // All live lanes of the warp are at a barrier.
 void barrier_arrive(Warp *warp);
-void barrier_warp_ended(Warp *warp);
+// Some warps wait at __syncthreads, and some have ended. Each has a bit.
+void barrier_warps_stop(Block *block, uint32_t waiting, uint32_t ended);
 void barrier_open_cluster(Block *block);
 
 // ---- block.c ----

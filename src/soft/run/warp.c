@@ -140,7 +140,7 @@ static bool choose_next_path(Warp *warp) {
 // With no path ready: false if one is after all. Else the warp's turn is over.
 static bool end_warp_turn(Warp *warp, bool *yielded) {
     if (!warp->live) {
-        barrier_warp_ended(warp);
+        barrier_warps_stop(warp->block, 0, 1U << warp->number);
     } else if (paths_wake(warp->state)) {
         *yielded = true;
     } else if (collective_complete(warp, true)) { // its mask names lanes that wait elsewhere

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "soft/gang/gang.h"
 #include "soft/run/cluster.h"
 #include "soft/run/site.h"
 
@@ -100,12 +101,14 @@ static void worker_begin(Worker *worker) {
     for (size_t i = 0; i < site_count; i++) {
         worker->sites[i].info = &code->sites[i];
         worker->sites[i].offset = code->sites[i].offset;
+        worker->sites[i].watched = worker->grid->launch->watcher_count && !code->sites[i].hidden;
         worker->sites[i].lowest = UINT64_MAX;
     }
 }
 
 static void worker_end(Worker *worker) {
     arreach(block, worker->resident) block_end(worker, *block);
+    gangs_end_worker(worker);
     _Atomic uint64_t *ended = worker->grid->launch->blocks_ended;
     if (ended) *ended += worker->untold_blocks;
     pthread_mutex_lock(&worker->grid->lock);

@@ -1,0 +1,59 @@
+// A kernel's ops as a gang runs them: see gang/gang.h.
+#pragma once
+
+#include "soft/code/sweep.h"
+
+typedef struct Gang Gang;
+typedef struct GangOp GangOp;
+typedef void GangHandler(Gang *gang, const GangOp *op);
+
+// A gang's values: these, then the kernel's registers and constants.
+enum {
+    GANG_ZERO,          // for the operands that an op does not have
+    GANG_THREAD_NUMBER, // in the gang
+    GANG_THREAD_INDEX,  // x, y and z
+    GANG_BLOCK_INDEX = GANG_THREAD_INDEX + 3,
+    GANG_FIRST_REGISTER = GANG_BLOCK_INDEX + 3,
+};
+
+typedef struct {
+    Operand operand;
+    uint8_t kind; // ValueKind
+} GangSlot;
+
+// Registers, as a bit for each value's number modulo 64. It may so hold too many.
+typedef uint64_t RegisterSet;
+static inline RegisterSet register_set_of(unsigned value) { return UINT64_C(1) << value % 64; }
+
+struct GangOp {
+    GangHandler *run;
+    const Op *op;
+    Handler *handler; // for one warp
+    int64_t offset;   // of its memory operand
+    Sweep *sweep;
+    RegisterSet result; // the first
+    uint32_t number;    // among the kernel's
+    uint8_t algebra;
+    uint8_t sources;
+    // A load may leave its result where it is in memory: nothing is stored there before it is used.
+    bool borrows;
+    uint16_t values[OP_MAX_OPERANDS];
+    // Under a guard, `run` calls this for the lanes that pass.
+    uint16_t guard;
+    Mask guard_invert;
+    uint32_t guard_tally;
+    GangHandler *guarded;
+};
+
+typedef struct {
+    const GangOp *first, *end; // a collective's op is at `end`
+    RegisterSet live;          // at its start
+    uint16_t predicate;        // of its branch
+    bool in_turn;              // it is for one warp at a time
+} GangRun;
+
+typedef struct {
+    GangSlot *slots; // a vector, by value; NULL if gangs cannot run the kernel
+    uint32_t first_predicate, first_constant;
+    uint32_t op_count;
+} GangCode;

@@ -1,0 +1,135 @@
+// Which registers lanes still need where they wait, and which loads need not be copied.
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/vec.h"
+#include "soft/decode/builder.h"
+
+enum { MOST_PASSES = 32, SLOT_BYTES = 4 * WARP_LANES };
+
+// Sets of registers but predicates, as `words` words with a bit for each value.
+typedef struct {
+    FunctionBuilder *function;
+    size_t words;
+    uint16_t *value_at;  // by place in the frame, in SLOT_BYTES
+    uint64_t *at_starts; // by block
+    uint64_t *live;
+} GangLiveness;
+
+// GANG_ZERO for a constant or a predicate.
+static unsigned register_of(const GangLiveness *all, const DecodedStep *step, unsigned index) {
+    Operand operand = step->op.operands[index];
+    if (operand_is_constant(operand) || step->origin.kinds[index] == VALUE_PREDICATE)
+        return GANG_ZERO;
+    return all->value_at[operand / SLOT_BYTES];
+}
+
+static void start_from_block_end(const GangLiveness *all, BasicBlock *block) {
+    memset(all->live, 0, all->words * sizeof *all->live);
+    for (size_t i = 0; i < block_successor_count(block); i++) {
+        int32_t successor = *block_successor(block, i);
+        for (size_t word = 0; successor != NONE && word < all->words; word++)
+            all->live[word] |= all->at_starts[(size_t)successor * all->words + word];
+    }
+}
+
+static void step_back_over(const GangLiveness *all, const DecodedStep *step) {
+    EACH_LANE(index, step->guard ? 0 : step->origin.written) {
+        unsigned value = register_of(all, step, index);
+        all->live[value / 64] &= ~register_set_of(value);
+    }
+    for (unsigned i = 0; i < step->origin.operand_count; i++) {
+        unsigned value = register_of(all, step, i);
+        if (value && !(step->origin.written >> i & 1))
+            all->live[value / 64] |= register_set_of(value);
+    }
+}
+
+// Returns whether anything changed.
+static bool spread_liveness(const GangLiveness *all) {
+    bool changed = false;
+    for (size_t i = arrlenu(all->function->blocks); i--;) {
+        BasicBlock *block = &all->function->blocks[i];
+        start_from_block_end(all, block);
+        for (uint32_t step = block->last; step-- > block->first;)
+            step_back_over(all, &all->function->steps[step]);
+        uint64_t *start = all->at_starts + i * all->words;
+        changed |= memcmp(start, all->live, all->words * sizeof *start) != 0;
+        memcpy(start, all->live, all->words * sizeof *start);
+    }
+    return changed;
+}
+
+// What lies ahead of a step in its block, for one register.
+typedef struct {
+    const BasicBlock *block; // for which the rest holds
+    uint32_t reads, last_read;
+    bool outlives;
+} RegisterFuture;
+
+static RegisterFuture *future_of(const GangLiveness *all, RegisterFuture *futures,
+                                 const BasicBlock *block, unsigned value) {
+    if (futures[value].block != block)
+        futures[value] = (RegisterFuture){
+            .block = block, .outlives = all->live[value / 64] & register_set_of(value)};
+    return &futures[value];
+}
+
+// Another core may change global memory, so a value that is left there is read only once.
+static void find_borrowing_loads(const GangLiveness *all, RegisterFuture *futures,
+                                 BasicBlock *block) {
+    const SiteInfo *sites = all->function->kernel->code->sites;
+    uint32_t next_global_store = UINT32_MAX, next_shared_store = UINT32_MAX;
+    start_from_block_end(all, block);
+    for (uint32_t at = block->last; at-- > block->first;) {
+        const DecodedStep *step = &all->function->steps[at];
+        const SiteInfo *site = step->site_count ? &sites[step->op.site] : NULL;
+        if (step->ganged && site && site->kind == ACCESS_LOAD && site->elements == 1) {
+            const RegisterFuture *future =
+                future_of(all, futures, block, register_of(all, step, 1));
+            step->ganged->borrows =
+                !future->outlives &&
+                (site->space == PTX_GLOBAL || future->last_read < next_shared_store) &&
+                (site->space == PTX_SHARED ||
+                 (future->last_read < next_global_store && future->reads <= 1));
+        }
+        for (unsigned i = 0; i < step->site_count; i++) {
+            if (site[i].kind == ACCESS_LOAD) continue;
+            if (site[i].space != PTX_SHARED) next_global_store = at;
+            if (site[i].space != PTX_GLOBAL) next_shared_store = at;
+        }
+        EACH_LANE(index, step->guard ? 0 : step->origin.written) {
+            futures[register_of(all, step, index)] = (RegisterFuture){.block = block};
+        }
+        for (unsigned i = 0; i < step->origin.operand_count; i++) {
+            if (step->origin.written >> i & 1 && !step->guard) continue;
+            RegisterFuture *future = future_of(all, futures, block, register_of(all, step, i));
+            if (!future->reads++) future->last_read = at;
+        }
+    }
+}
+
+void find_gang_liveness(FunctionBuilder *function, Run *runs) {
+    const GangCode *gang = &function->kernel->code->gang;
+    size_t words = gang->first_predicate / 64 + 1, blocks = arrlenu(function->blocks);
+    GangLiveness all = {function, words,
+                        xcalloc(function->function.register_bytes / SLOT_BYTES, sizeof(uint16_t)),
+                        xcalloc((blocks + 1) * words, sizeof(uint64_t)), NULL};
+    all.live = all.at_starts + blocks * words;
+    for (uint32_t value = GANG_FIRST_REGISTER; value < gang->first_predicate; value++)
+        all.value_at[gang->slots[value].operand / SLOT_BYTES] = (uint16_t)value;
+    for (unsigned passes = 1; spread_liveness(&all); passes++) {
+        if (passes < MOST_PASSES) continue;
+        memset(all.at_starts, 0xff, blocks * words * sizeof(uint64_t));
+        break;
+    }
+    RegisterFuture *futures = xcalloc(gang->first_predicate, sizeof *futures);
+    for (size_t i = 0; i < blocks; i++) {
+        for (size_t word = 0; word < words; word++)
+            runs[i].gang.live |= all.at_starts[i * words + word];
+        find_borrowing_loads(&all, futures, &function->blocks[i]);
+    }
+    free(futures);
+    free(all.value_at);
+    free(all.at_starts);
+}

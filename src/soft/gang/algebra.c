@@ -1,0 +1,271 @@
+// Integer arithmetic on values that are a base and a pattern, or a base and scaled words.
+//
+// Each handler tries for a result that takes no look at the lanes, and otherwise sweeps.
+#include "soft/gang/handlers.h"
+
+#define RESULT gang_value(gang, op, 0)
+#define SOURCE(index) gang_value(gang, op, index)
+
+// ---- Sums and products ----
+
+__attribute__((noinline)) static const LanePattern *combine_anew(Gang *gang, const GangOp *op,
+                                                                 const LanePattern *scaled,
+                                                                 uint64_t factor,
+                                                                 const LanePattern *added) {
+    bool is_new;
+    Memo *memo =
+        memo_for(gang->worker->patterns, &(MemoKey){op, {scaled, added}, {factor}}, &is_new);
+    if (!is_new) return memo ? memo->pattern : NULL;
+    LANES_ALIGNED int32_t lanes[GANG_LANES];
+    uint64_t lost = 0;
+    for (unsigned i = 0; i < GANG_LANES; i++) {
+        uint64_t lane =
+            (uint64_t)(int64_t)scaled->lanes[i] * factor + (uint64_t)(int64_t)added->lanes[i];
+        lanes[i] = (int32_t)lane;
+        lost |= lane ^ (uint64_t)(int64_t)lanes[i];
+    }
+    if (!lost || !value_is_wide(RESULT)) memo->pattern = pattern_of(gang->worker->patterns, lanes);
+    return memo->pattern;
+}
+
+// Makes the result `base` plus the pattern `scaled` * `factor` + `added`, if there can be one.
+LANES_INLINE bool set_combination(Gang *gang, const GangOp *op, const LanePattern *scaled,
+                                  uint64_t factor, const LanePattern *added, uint64_t base) {
+    const LanePattern *pattern = added;
+    if (scaled != &uniform_pattern && factor == 1 && added == &uniform_pattern) {
+        pattern = scaled;
+    } else if (scaled != &uniform_pattern) {
+        const Memo *last = gang->recalls[op->number].last;
+        bool same = last && last->key.patterns[0] == scaled && last->key.patterns[1] == added &&
+                    !last->key.patterns[2] && last->key.bases[0] == factor;
+        pattern = same ? last->pattern : combine_anew(gang, op, scaled, factor, added);
+    }
+    if (pattern) value_set_pattern(RESULT, pattern, base);
+    return pattern;
+}
+
+// Makes the result `base` + `scale` * the words.
+static void set_indexed(Gang *gang, const GangOp *op, LaneRows words, bool is_signed, int32_t scale,
+                        uint64_t base) {
+    GangValue *result = RESULT;
+    uint8_t *home = result->home;
+    size_t stride = gang->frame_bytes, end = words.lanes == home ? 0 : gang->end;
+    for (size_t warp = gang->first; warp < end; warp++)
+        lanes_copy(home + warp * stride, words.lanes + warp * words.stride, 4 * WARP_LANES);
+    value_set_pattern(result, NULL, base);
+    result->scale = scale;
+    result->words_signed = is_signed;
+}
+
+// The result becomes `indexed` * `factor` + `added`, if it can stay indexed.
+static bool scale_indexed(Gang *gang, const GangOp *op, const GangValue *indexed, uint64_t factor,
+                          uint64_t added) {
+    int32_t scale;
+    if (__builtin_mul_overflow(indexed->scale, (int64_t)factor, &scale)) return false;
+    set_indexed(gang, op, (LaneRows){indexed->home, gang->frame_bytes}, indexed->words_signed,
+                scale, indexed->base * factor + added);
+    return true;
+}
+
+// The result becomes `value` * `factor` + `other`, with no sweep if it can.
+LANES_INLINE bool set_linear(Gang *gang, const GangOp *op, const GangValue *value, uint64_t factor,
+                             const GangValue *other) {
+    if (result_is_kept(gang, op) || !other->pattern) return false;
+    if (value->pattern)
+        return set_combination(gang, op, value->pattern, factor, other->pattern,
+                               value->base * factor + other->base);
+    return !value->rows.lanes && value_is_uniform(other) &&
+           scale_indexed(gang, op, value, factor, other->base);
+}
+
+static void gang_move(Gang *gang, const GangOp *op) {
+    if (!set_linear(gang, op, SOURCE(1), 1, &(GangValue){.pattern = &uniform_pattern}))
+        PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+static void gang_add(Gang *gang, const GangOp *op) {
+    const GangValue *a = SOURCE(1), *b = SOURCE(2);
+    if (!(b->pattern ? set_linear(gang, op, a, 1, b) : set_linear(gang, op, b, 1, a)))
+        PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+static void gang_subtract(Gang *gang, const GangOp *op) {
+    if (!set_linear(gang, op, SOURCE(2), UINT64_MAX, SOURCE(1))) PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+// -a, or ~a, which is one less.
+static void gang_negate(Gang *gang, const GangOp *op) {
+    GangValue added = {.pattern = &uniform_pattern,
+                       .base = -(uint64_t)(op->algebra == ALGEBRA_NOT)};
+    if (!set_linear(gang, op, SOURCE(1), UINT64_MAX, &added)) PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+static void gang_multiply(Gang *gang, const GangOp *op) {
+    bool swapped = !value_is_uniform(SOURCE(2));
+    const GangValue *value = SOURCE(1 + swapped), *factor = SOURCE(2 - swapped);
+    if (!value_is_uniform(factor))
+        PER_ISA(gang_sweep)(gang, op);
+    else if (!set_linear(gang, op, value, factor->base, SOURCE(3)))
+        PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+static void gang_shift_left(Gang *gang, const GangOp *op) {
+    if (!set_linear(gang, op, SOURCE(1), UINT64_C(1) << op->op->detail,
+                    &(GangValue){.pattern = &uniform_pattern}))
+        PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+// ---- Changes of width ----
+
+LANES_INLINE uint64_t widened_word(uint64_t word, bool is_signed) {
+    return is_signed ? (uint64_t)(int64_t)(int32_t)word : word;
+}
+
+LANES_INLINE bool set_widened(Gang *gang, const GangOp *op, bool is_signed) {
+    bool swapped = !value_is_uniform(SOURCE(2));
+    GangValue *value = SOURCE(1 + swapped), *multiplier = SOURCE(2 - swapped), *added = SOURCE(3);
+    if (result_is_kept(gang, op) || !value_is_uniform(multiplier) || !added->pattern) return false;
+    uint64_t factor = op->sources > 1 ? widened_word(multiplier->base, is_signed) : 1;
+    LaneRange range;
+    if (value->pattern && value_range(value, is_signed, &range) &&
+        set_combination(gang, op, value->pattern, factor, added->pattern,
+                        widened_word(value->base, is_signed) * factor + added->base))
+        return true;
+    if (!value_is_uniform(added) || (int64_t)factor != (int32_t)factor) return false;
+    set_indexed(gang, op, *value_rows(gang, value), is_signed, (int32_t)factor, added->base);
+    return true;
+}
+
+static void gang_widen_unsigned(Gang *gang, const GangOp *op) {
+    if (!set_widened(gang, op, false)) PER_ISA(gang_sweep)(gang, op);
+}
+
+static void gang_widen_signed(Gang *gang, const GangOp *op) {
+    if (!set_widened(gang, op, true)) PER_ISA(gang_sweep)(gang, op);
+}
+
+static void gang_narrow(Gang *gang, const GangOp *op) {
+    const GangValue *a = SOURCE(1);
+    if (a->pattern && !result_is_kept(gang, op))
+        value_set_pattern(RESULT, a->pattern, a->base);
+    else
+        PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+// ---- Ops that see only a part of the base, which repeats from block to block ----
+
+// The result for `base` in place of the first source's, plus `added`.
+static void set_recalled(Gang *gang, const GangOp *op, uint64_t base, uint64_t added) {
+    const Memo *memo = PER_ISA(gang_recall)(gang, op, base);
+    if (memo && memo->pattern)
+        value_set_pattern(RESULT, memo->pattern, memo->base + added);
+    else
+        PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+LANES_INLINE bool has_pattern_and_uniform(Gang *gang, const GangOp *op) {
+    return SOURCE(1)->pattern && value_is_uniform(SOURCE(2)) && !result_is_kept(gang, op);
+}
+
+// All ones, up to the highest bit that is set.
+LANES_INLINE uint64_t ones_through(uint64_t bits) {
+    return UINT64_MAX >> __builtin_clzll(bits | 1);
+}
+
+static void gang_and(Gang *gang, const GangOp *op) {
+    if (!has_pattern_and_uniform(gang, op)) return PER_ISA(gang_sweep)(gang, op);
+    const GangValue *a = SOURCE(1);
+    uint64_t kept = SOURCE(2)->base, low = ones_through(kept),
+             dropped = ones_through(~kept & a->width);
+    if (value_is_uniform(a))
+        value_set_pattern(RESULT, a->pattern, a->base & kept);
+    else if (low != a->width)
+        set_recalled(gang, op, a->base & low, 0);
+    else // all the higher bits stay
+        set_recalled(gang, op, a->base & dropped, a->base & ~dropped);
+}
+
+// Whether no lane of `low` reaches the lowest bit that any lane of `high` has.
+LANES_INLINE bool lies_below_bits_of(const GangValue *low, const GangValue *high) {
+    uint64_t bits = high->base | high->pattern->bits, limit = (bits & -bits) - 1;
+    return low->base <= limit && low->base >= (uint64_t) - (int64_t)low->pattern->low &&
+           (uint64_t)low->pattern->high <= (limit & low->width) - low->base;
+}
+
+// Compilers make an `or` of a sum whose terms share no bits.
+static void gang_or(Gang *gang, const GangOp *op) {
+    const GangValue *a = SOURCE(1), *b = SOURCE(2);
+    bool is_sum =
+        a->pattern && b->pattern && (lies_below_bits_of(b, a) || lies_below_bits_of(a, b));
+    if (!is_sum || !set_linear(gang, op, a, 1, b)) PER_ISA(gang_sweep)(gang, op);
+}
+
+static void gang_shift_right(Gang *gang, const GangOp *op) {
+    const GangValue *a = SOURCE(1);
+    bool is_signed = op->algebra == ALGEBRA_SHIFT_RIGHT_SIGNED;
+    unsigned by = (unsigned)op->op->detail;
+    LaneRange range;
+    if (!has_pattern_and_uniform(gang, op) || !value_range(a, is_signed, &range))
+        return PER_ISA(gang_sweep)(gang, op);
+    int64_t whole = range.low >> by; // what the least lane becomes
+    if (range.high >> by == whole)
+        value_set_pattern(RESULT, &uniform_pattern, (uint64_t)whole);
+    else if (range.high - whole * (INT64_C(1) << by) <= INT32_MAX)
+        set_recalled(gang, op, (uint32_t)(a->base - ((uint64_t)whole << by)), (uint64_t)whole);
+    else
+        PER_ISA(gang_sweep)(gang, op);
+}
+
+// Signs make no difference to numbers from 0 to INT32_MAX.
+static void gang_divide(Gang *gang, const GangOp *op) {
+    const GangValue *a = SOURCE(1);
+    LaneRange range;
+    if (!has_pattern_and_uniform(gang, op) || !value_range(a, true, &range) || range.low < 0 ||
+        (int32_t)SOURCE(2)->base <= 0)
+        return PER_ISA(gang_sweep)(gang, op);
+    uint32_t divisor = (uint32_t)SOURCE(2)->base, whole = (uint32_t)range.low / divisor;
+    uint64_t rest = a->base - whole * divisor;
+    bool divides = op->algebra == ALGEBRA_QUOTIENT;
+    if (range.high - whole * divisor >= divisor)
+        set_recalled(gang, op, rest, divides ? whole : 0);
+    else
+        value_set_pattern(RESULT, divides ? &uniform_pattern : a->pattern, divides ? whole : rest);
+}
+
+// A clamp mostly leaves all lanes as they are.
+static void gang_extreme(Gang *gang, const GangOp *op) {
+    const GangValue *a = SOURCE(1), *b = SOURCE(2);
+    bool is_signed = op->algebra == ALGEBRA_LEAST_SIGNED || op->algebra == ALGEBRA_GREATEST_SIGNED;
+    LaneRange x, y;
+    if (!a->pattern || !b->pattern || result_is_kept(gang, op) || !value_range(a, is_signed, &x) ||
+        !value_range(b, is_signed, &y) || (x.high > y.low && y.high > x.low))
+        return PER_ISA(gang_sweep)(gang, op);
+    const GangValue *chosen = (x.high <= y.low) == (op->algebra <= ALGEBRA_LEAST_SIGNED) ? a : b;
+    value_set_pattern(RESULT, chosen->pattern, chosen->base);
+}
+
+GangHandler *PER_ISA(gang_algebra_handler)(const GangOp *op) {
+    static GangHandler *const handlers[ALGEBRA_KINDS] = {
+        [ALGEBRA_MOVE] = gang_move,
+        [ALGEBRA_ADD] = gang_add,
+        [ALGEBRA_SUBTRACT] = gang_subtract,
+        [ALGEBRA_NEGATE] = gang_negate,
+        [ALGEBRA_NOT] = gang_negate,
+        [ALGEBRA_MULTIPLY] = gang_multiply,
+        [ALGEBRA_SHIFT_LEFT] = gang_shift_left,
+        [ALGEBRA_SHIFT_RIGHT_UNSIGNED] = gang_shift_right,
+        [ALGEBRA_SHIFT_RIGHT_SIGNED] = gang_shift_right,
+        [ALGEBRA_WIDEN_UNSIGNED] = gang_widen_unsigned,
+        [ALGEBRA_WIDEN_SIGNED] = gang_widen_signed,
+        [ALGEBRA_NARROW] = gang_narrow,
+        [ALGEBRA_AND] = gang_and,
+        [ALGEBRA_OR] = gang_or,
+        [ALGEBRA_QUOTIENT] = gang_divide,
+        [ALGEBRA_REMAINDER] = gang_divide,
+        [ALGEBRA_LEAST_UNSIGNED] = gang_extreme,
+        [ALGEBRA_LEAST_SIGNED] = gang_extreme,
+        [ALGEBRA_GREATEST_UNSIGNED] = gang_extreme,
+        [ALGEBRA_GREATEST_SIGNED] = gang_extreme,
+    };
+    return handlers[op->algebra];
+}

@@ -1,0 +1,348 @@
+// A gang's loads, stores and sums in global and shared memory. As in ops/load_store.c, operand 0 of
+// a load or store is the address, and the data follows.
+#include "soft/gang/shape.h"
+
+// For an access that no shape holds: another space, several allocations, a stray lane or a fault.
+static void access_warp_by_warp(Gang *gang, const GangOp *op) {
+    Site *site = &gang->sites[op->op->site];
+    const SiteInfo *info = site->info;
+    if (!info->follows && !info->follower) return PER_ISA(gang_run_each_warp)(gang, op);
+    // Its own handler takes it that its whole group runs for one warp.
+    GangOp alone = *op;
+    alone.handler = PER_ISA(access_scalar_slowly);
+    PER_ISA(gang_run_each_warp)(gang, &alone);
+}
+
+// The host address of the lowest lane, if the access repeats the op's last shape in a known range.
+LANES_INLINE uint8_t *locate_last_shape(Gang *gang, const GangOp *op, AccessShape *shape,
+                                        bool shared, unsigned bytes) {
+    const GangValue *address = gang_value(gang, op, 0);
+    if (!shape || shape->pattern != address->pattern ||
+        !gang_mask_is_empty(shape->mask ^ gang->mask))
+        return NULL;
+    Site *site = shape->site;
+    uint64_t low = address->base + (uint64_t)(op->offset + shape->low);
+    if (low & (bytes - 1)) return NULL;
+    if (shared) {
+        low = (uint32_t)low;
+        if (low + shape->span > gang->block->shared_bytes) return NULL;
+        shape_hit(gang, shape, low);
+        return gang->block->shared + low;
+    }
+    if (!site_holds(site, low, shape->span) || shape->space != site->space) return NULL;
+    site_cover(site, low, shape->span);
+    shape_hit(gang, shape, low);
+    uint8_t *host = site->host + (low - site->start);
+    // Blocks tend to advance evenly, but with too much between for the processor to notice.
+    uint64_t step = low - site->previous;
+    site->previous = low;
+    if (shape->form == FORM_CONTIGUOUS && !shape->periodic) {
+        uintptr_t ahead = (uintptr_t)host + 2 * step;
+        for (size_t warp = gang->first, end = gang->end; warp < end; warp++)
+            for (unsigned half = 0; half < 2; half++)
+                for (unsigned at = 0; at < HALF_WARP * bytes; at += CACHE_LINE)
+                    __builtin_prefetch((void *)(ahead + (uintptr_t)shape->starts[warp][half] + at));
+    }
+    return host;
+}
+
+// ---- One warp's bytes, one lane after another ----
+
+// Each lane's bytes move in one piece, so another core sees all of them or none.
+LANES_INLINE void gather_warp(uint8_t *data, const int32_t *offsets, const uint8_t *host,
+                              unsigned bytes) {
+#pragma GCC unroll 32
+    ALL_LANES_DO(lane) {
+        const uint8_t *from = host + (uint32_t)offsets[lane];
+        __asm__("" : "+r"(from)); // vector code for this is slower
+        memcpy(data + lane * bytes, from, bytes);
+    }
+}
+
+LANES_INLINE void scatter_warp(const uint8_t *data, const int32_t *offsets, uint8_t *host,
+                               Mask mask, unsigned bytes) {
+    if (mask == ALL_LANES) {
+#pragma GCC unroll 8
+        ALL_LANES_DO(lane) memcpy(host + offsets[lane], data + lane * bytes, bytes);
+    } else {
+        EACH_LANE(lane, mask) memcpy(host + offsets[lane], data + lane * bytes, bytes);
+    }
+}
+
+// ---- Scalars of 4 or 8 bytes ----
+
+LANES_INLINE void broadcast_to_half(uint8_t *lanes, const uint8_t *memory, unsigned bytes) {
+    typedef int64_t Pairs __attribute__((vector_size(sizeof(Words))));
+    Words words = bytes == 4 ? (Words){0} + *(const int32_t *)memory
+                             : (Words)((Pairs){0} + *(const int64_t *)memory);
+    for (unsigned i = 0; i < HALF_WARP * bytes / sizeof words; i++) ((Words *)lanes)[i] = words;
+}
+
+// May write any of the row's lanes. A block's shared memory has a margin, and no other core uses
+// it.
+LANES_INLINE void fill_row(uint8_t *row, const AccessShape *shape, AccessForm form, bool whole,
+                           size_t warp, const uint8_t *host, unsigned bytes) {
+    if (form == FORM_SCATTERED) {
+        if (shape->mask[warp]) gather_warp(row, shape->offsets + warp * WARP_LANES, host, bytes);
+        return;
+    }
+    for (unsigned half = 0; half < 2; half++) {
+        uint8_t *lanes = row + half * HALF_WARP * bytes;
+        const uint8_t *memory = host + shape->starts[warp][half];
+        if (form == FORM_BROADCAST)
+            broadcast_to_half(lanes, memory, bytes);
+        else if (whole)
+            lanes_copy(lanes, memory, HALF_WARP * bytes);
+        else
+            load_half(lanes, memory, bytes, (uint16_t)(shape->mask[warp] >> half * HALF_WARP));
+    }
+}
+
+LANES_INLINE void fill_rows(LaneRows rows, size_t first, size_t end, const AccessShape *shape,
+                            const uint8_t *host, unsigned bytes) {
+#define FILL_ROWS(form, whole)                    \
+    for (size_t warp = first; warp < end; warp++) \
+    fill_row(rows.lanes + warp * rows.stride, shape, form, whole, warp, host, bytes)
+    if (shape->form == FORM_BROADCAST || shape->form == FORM_ONE_PLACE)
+        FILL_ROWS(FORM_BROADCAST, true);
+    else if (shape->form == FORM_SCATTERED)
+        FILL_ROWS(FORM_SCATTERED, true);
+    else if (shape->whole || shape->space == PTX_SHARED)
+        FILL_ROWS(FORM_CONTIGUOUS, true);
+    else
+        FILL_ROWS(FORM_CONTIGUOUS, false);
+#undef FILL_ROWS
+}
+
+// For a result whose other lanes are kept.
+static void merge_loaded_rows(Gang *gang, GangValue *result, const AccessShape *shape,
+                              const uint8_t *host) {
+    LANES_ALIGNED uint8_t loaded[GANG_WARPS][8 * WARP_LANES];
+    bool wide = value_is_wide(result);
+    LaneRows rows = {*loaded, sizeof *loaded};
+    if (wide)
+        fill_rows(rows, gang->first, gang->end, shape, host, 8);
+    else
+        fill_rows(rows, gang->first, gang->end, shape, host, 4);
+    const Mask *masks = value_open_home(gang, result, true);
+    for (size_t warp = gang->first; warp < gang->end; warp++) {
+        uint8_t *row = result->home + warp * gang->frame_bytes;
+        if (wide)
+            lanes_merge(row, loaded[warp], 8, masks[warp]);
+        else
+            lanes_merge(row, loaded[warp], 4, masks[warp]);
+    }
+}
+
+LANES_INLINE void load_scalars(Gang *gang, const GangOp *op, const AccessShape *shape,
+                               uint8_t *host, unsigned bytes) {
+    GangValue *result = gang_value(gang, op, 1);
+    if (result_is_kept(gang, op)) return merge_loaded_rows(gang, result, shape, host);
+    if (shape->form == FORM_ONE_PLACE)
+        return value_set_pattern(result, &uniform_pattern,
+                                 bytes == 4 ? *(uint32_t *)host : *(uint64_t *)host);
+    if (shape->in_rows && op->borrows && gang->end == gang->warp_count)
+        return value_set_rows(result, host + shape->starts[0][0], (size_t)shape->row_stride);
+    LaneRows rows = shape->periodic ? (LaneRows){result->spare, 0}
+                                    : (LaneRows){result->home, gang->frame_bytes};
+    value_set_rows(result, rows.lanes, rows.stride);
+    fill_rows(rows, gang->first, shape->periodic ? gang->first + 1 : gang->end, shape, host, bytes);
+}
+
+LANES_INLINE void store_warp_halves(const uint8_t *row, const AccessShape *shape, size_t warp,
+                                    uint8_t *host, bool whole, bool shared, unsigned bytes) {
+    for (unsigned half = 0; half < 2; half++) {
+        const uint8_t *lanes = row + half * HALF_WARP * bytes;
+        uint8_t *memory = host + shape->starts[warp][half];
+        uint16_t own = (uint16_t)(shape->mask[warp] >> half * HALF_WARP);
+        if (whole || (!shared && own == UINT16_MAX))
+            lanes_copy(memory, lanes, HALF_WARP * bytes);
+        else if (!shared)
+            store_half(lanes, memory, bytes, own);
+        else
+            for (unsigned at = 0; at < HALF_WARP * bytes; at += sizeof(Words))
+                lanes_blend((Words *)(memory + at), *(const Words *)(lanes + at), bytes, own,
+                            at / bytes);
+    }
+}
+
+LANES_INLINE void store_scalars(Gang *gang, const GangOp *op, const AccessShape *shape,
+                                uint8_t *host, unsigned bytes) {
+    const LaneRows rows = *value_rows(gang, gang_value(gang, op, 1));
+    const size_t first = gang->first, end = gang->end;
+#define EACH_ROW(statement)                                   \
+    for (size_t warp = first; warp < end; warp++) {           \
+        const uint8_t *row = rows.lanes + warp * rows.stride; \
+        statement;                                            \
+    }
+    if (shape->form != FORM_CONTIGUOUS)
+        EACH_ROW(
+            scatter_warp(row, shape->offsets + warp * WARP_LANES, host, shape->mask[warp], bytes))
+    else if (shape->whole)
+        EACH_ROW(store_warp_halves(row, shape, warp, host, true, false, bytes))
+    else if (shape->space == PTX_SHARED)
+        EACH_ROW(store_warp_halves(row, shape, warp, host, false, true, bytes))
+    else
+        EACH_ROW(store_warp_halves(row, shape, warp, host, false, false, bytes))
+#undef EACH_ROW
+}
+
+// A new shape has a function of its own, so that a repeat has no room for one on the stack.
+#define GANG_SCALAR(shared_name, global_name, anew, move, bytes)                    \
+    __attribute__((noinline)) static void anew(Gang *gang, const GangOp *op) {      \
+        AccessShape scratch;                                                        \
+        uint8_t *host;                                                              \
+        const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &scratch, &host); \
+        shape ? move(gang, op, shape, host, bytes) : access_warp_by_warp(gang, op); \
+    }                                                                               \
+    static void shared_name(Gang *gang, const GangOp *op) {                         \
+        AccessShape *shape = gang->recalls[op->number].last;                        \
+        uint8_t *host = locate_last_shape(gang, op, shape, true, bytes);            \
+        LIKELY(host) ? move(gang, op, shape, host, bytes) : anew(gang, op);         \
+    }                                                                               \
+    static void global_name(Gang *gang, const GangOp *op) {                         \
+        AccessShape *shape = gang->recalls[op->number].last;                        \
+        uint8_t *host = locate_last_shape(gang, op, shape, false, bytes);           \
+        LIKELY(host) ? move(gang, op, shape, host, bytes) : anew(gang, op);         \
+    }
+GANG_SCALAR(gang_load_shared32, gang_load_global32, gang_load32_anew, load_scalars, 4)
+GANG_SCALAR(gang_load_shared64, gang_load_global64, gang_load64_anew, load_scalars, 8)
+GANG_SCALAR(gang_store_shared32, gang_store_global32, gang_store32_anew, store_scalars, 4)
+GANG_SCALAR(gang_store_shared64, gang_store_global64, gang_store64_anew, store_scalars, 8)
+
+// ---- Any access of `count` elements ----
+
+LANES_INLINE void read_warp(uint8_t *data, const AccessShape *shape, size_t warp,
+                            const uint8_t *host, unsigned bytes) {
+    if (shape->form != FORM_CONTIGUOUS || shape->mask[warp] != ALL_LANES)
+        return gather_warp(data, shape->offsets + warp * WARP_LANES, host, bytes);
+    memcpy(data, host + shape->starts[warp][0], HALF_WARP * bytes);
+    memcpy(data + HALF_WARP * bytes, host + shape->starts[warp][1], HALF_WARP * bytes);
+}
+
+LANES_INLINE void write_warp(const uint8_t *data, const AccessShape *shape, size_t warp,
+                             uint8_t *host, unsigned bytes) {
+    if (shape->form != FORM_CONTIGUOUS || shape->mask[warp] != ALL_LANES)
+        return scatter_warp(data, shape->offsets + warp * WARP_LANES, host, shape->mask[warp],
+                            bytes);
+    memcpy(host + shape->starts[warp][0], data, HALF_WARP * bytes);
+    memcpy(host + shape->starts[warp][1], data + HALF_WARP * bytes, HALF_WARP * bytes);
+}
+
+// Whether any of the op's `count` results is kept.
+LANES_INLINE bool any_element_is_kept(const Gang *gang, const GangOp *op, unsigned count) {
+    RegisterSet results = 0;
+    for (unsigned i = 0; i < count; i++) results |= register_set_of(op->values[1 + i]);
+    return gang->kept & results;
+}
+
+#define GANG_ELEMENTS(load, store, bits, count, Register)                                          \
+    static void load(Gang *gang, const GangOp *op) {                                               \
+        AccessShape scratch;                                                                       \
+        uint8_t *host;                                                                             \
+        const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &scratch, &host);                \
+        if (!shape) return access_warp_by_warp(gang, op);                                          \
+        Register sign = bits < 32 && op->op->detail & LOAD_SIGNED ? (Register)1 << (bits - 1) : 0; \
+        bool kept = any_element_is_kept(gang, op, count), once = shape->periodic && !kept;         \
+        LaneRows rows[count] = {0};                                                                      \
+        for (unsigned i = 0; i < count; i++) {                                                     \
+            GangValue *result = gang_value(gang, op, 1 + i);                                       \
+            if (!kept && shape->form == FORM_ONE_PLACE) {                                          \
+                value_set_pattern(result, &uniform_pattern,                                        \
+                                  (((uint##bits##_t *)host)[i] ^ sign) - sign);                    \
+                continue;                                                                          \
+            }                                                                                      \
+            value_open_home(gang, result, kept);                                                   \
+            if (once) value_set_rows(result, result->spare, 0);                                    \
+            rows[i] = result->rows;                                                                \
+        }                                                                                          \
+        if (!kept && shape->form == FORM_ONE_PLACE) return;                                        \
+        EACH_LANE(warp, once ? 1U << gang->first : gang_mask_warps(gang->mask)) {                  \
+            LANES_ALIGNED uint##bits##_t data[WARP_LANES][count];                                  \
+            LANES_ALIGNED Register elements[count][WARP_LANES];                                    \
+            read_warp((uint8_t *)data, shape, warp, host, sizeof *data);                           \
+            ALL_LANES_DO(lane) {                                                                   \
+                _Pragma("GCC unroll 4") for (unsigned i = 0; i < count; i++) elements[i][lane] =   \
+                    (data[lane][i] ^ sign) - sign;                                                 \
+            }                                                                                      \
+            for (unsigned i = 0; i < count; i++)                                                   \
+                lanes_write(rows[i].lanes + warp * rows[i].stride, elements[i], sizeof(Register),  \
+                            kept ? gang->mask[warp] : ALL_LANES);                                  \
+        }                                                                                          \
+    }                                                                                              \
+    static void store(Gang *gang, const GangOp *op) {                                              \
+        AccessShape scratch;                                                                       \
+        uint8_t *host;                                                                             \
+        const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &scratch, &host);                \
+        if (!shape) return access_warp_by_warp(gang, op);                                          \
+        LaneRows rows[count] = {0};                                                                      \
+        for (unsigned i = 0; i < count; i++)                                                       \
+            rows[i] = *value_rows(gang, gang_value(gang, op, 1 + i));                              \
+        EACH_LANE(warp, gang_mask_warps(gang->mask)) {                                             \
+            LANES_ALIGNED uint##bits##_t data[WARP_LANES][count];                                  \
+            ALL_LANES_DO(lane) {                                                                   \
+                _Pragma("GCC unroll 4") for (unsigned i = 0; i < count; i++) data[lane][i] =       \
+                    (uint##bits##_t)(                                                              \
+                        (const Register *)(rows[i].lanes + warp * rows[i].stride))[lane];          \
+            }                                                                                      \
+            write_warp((uint8_t *)data, shape, warp, host, sizeof *data);                          \
+        }                                                                                          \
+    }
+GANG_ELEMENTS(gang_load8x1, gang_store8x1, 8, 1, uint32_t)
+GANG_ELEMENTS(gang_load8x2, gang_store8x2, 8, 2, uint32_t)
+GANG_ELEMENTS(gang_load8x4, gang_store8x4, 8, 4, uint32_t)
+GANG_ELEMENTS(gang_load16x1, gang_store16x1, 16, 1, uint32_t)
+GANG_ELEMENTS(gang_load16x2, gang_store16x2, 16, 2, uint32_t)
+GANG_ELEMENTS(gang_load16x4, gang_store16x4, 16, 4, uint32_t)
+GANG_ELEMENTS(gang_load32x2, gang_store32x2, 32, 2, uint32_t)
+GANG_ELEMENTS(gang_load32x4, gang_store32x4, 32, 4, uint32_t)
+GANG_ELEMENTS(gang_load64x2, gang_store64x2, 64, 2, uint64_t)
+GANG_ELEMENTS(gang_load64x4, gang_store64x4, 64, 4, uint64_t)
+
+// ---- Atomic sums of words, whose old values nothing reads ----
+
+static void gang_add_words(Gang *gang, const GangOp *op) {
+    AccessShape scratch;
+    uint8_t *host;
+    const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &scratch, &host);
+    if (!shape) return access_warp_by_warp(gang, op);
+    const LaneRows rows = *value_rows(gang, gang_value(gang, op, 1));
+    const bool shared = shape->space == PTX_SHARED;
+    uint32_t sum = 0; // for neighbouring lanes at one address
+    int32_t at = 0;
+    EACH_LANE(warp, gang_mask_warps(gang->mask)) {
+        const uint32_t *amounts = (const uint32_t *)(rows.lanes + warp * rows.stride);
+        const int32_t *offsets = shape->offsets + warp * WARP_LANES;
+        EACH_LANE(lane, shared ? gang->mask[warp] : 0) * (uint32_t *)(host + offsets[lane]) +=
+            amounts[lane];
+        EACH_LANE(lane, shared ? 0 : gang->mask[warp]) {
+            if (offsets[lane] != at && sum)
+                __atomic_fetch_add((uint32_t *)(host + at), sum, __ATOMIC_SEQ_CST);
+            sum = (offsets[lane] == at ? sum : 0) + amounts[lane];
+            at = offsets[lane];
+        }
+    }
+    if (sum) __atomic_fetch_add((uint32_t *)(host + at), sum, __ATOMIC_SEQ_CST);
+}
+
+GangHandler *PER_ISA(gang_memory_handler)(const GangOp *op, const SiteInfo *site) {
+    static GangHandler *const elements[2][4][3] = {
+        {{gang_load8x1, gang_load8x2, gang_load8x4},
+         {gang_load16x1, gang_load16x2, gang_load16x4},
+         {gang_load_global32, gang_load32x2, gang_load32x4},
+         {gang_load_global64, gang_load64x2, gang_load64x4}},
+        {{gang_store8x1, gang_store8x2, gang_store8x4},
+         {gang_store16x1, gang_store16x2, gang_store16x4},
+         {gang_store_global32, gang_store32x2, gang_store32x4},
+         {gang_store_global64, gang_store64x2, gang_store64x4}},
+    };
+    static GangHandler *const shared[2][2] = {{gang_load_shared32, gang_load_shared64},
+                                              {gang_store_shared32, gang_store_shared64}};
+    if (site->space == PTX_LOCAL || site->space == PTX_PARAM) return NULL;
+    if (op->algebra == ALGEBRA_ATOMIC_SUM && site->space != PTX_CONST) return gang_add_words;
+    if (!site->elements || (site->space == PTX_CONST && site->kind != ACCESS_LOAD)) return NULL;
+    if (site->space == PTX_SHARED && site->elements == 1 && site->bytes >= 4)
+        return shared[site->kind][site->bytes == 8];
+    return elements[site->kind][__builtin_ctz(site->bytes / site->elements)]
+                   [__builtin_ctz(site->elements)];
+}

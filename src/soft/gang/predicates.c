@@ -1,0 +1,93 @@
+// A gang's comparisons, logic on predicates, and selection.
+#include "soft/gang/handlers.h"
+
+LANES_INLINE void set_gang_predicate(Gang *gang, const GangOp *op, GangMask holds) {
+    GangMask *result = &gang_value(gang, op, 0)->mask;
+    *result = (*result & ~gang->mask) | (holds & gang->mask);
+}
+
+LANES_INLINE void set_comparison(Gang *gang, const GangOp *op, GangMask holds) {
+    set_gang_predicate(gang, op, holds ^ -(Mask)(op->op->detail & 1));
+}
+
+static void gang_compare(Gang *gang, const GangOp *op) {
+    GangValue *a = gang_value(gang, op, 1), *b = gang_value(gang, op, 2);
+    bool varies = !value_is_uniform(a) || !value_is_uniform(b);
+    const Memo *memo =
+        a->pattern && b->pattern && varies ? PER_ISA(gang_recall)(gang, op, a->base) : NULL;
+    if (memo) return set_comparison(gang, op, memo->mask);
+    const LaneRows *left = value_rows(gang, a), *right = value_rows(gang, b);
+    GangMask holds = {0};
+    bool alike = !(left->stride | right->stride);
+    SweepTarget target = {
+        {(uint8_t *)&holds, sizeof(Mask)}, NULL, alike ? 0 : gang->first, alike ? 1 : gang->end};
+    op->sweep(op->op, &target, left, right, right);
+    set_comparison(gang, op, alike ? (GangMask){0} + holds[0] : holds);
+}
+
+// A bounds check mostly goes one way for all lanes.
+LANES_INLINE void compare_by_ranges(Gang *gang, const GangOp *op, Algebra algebra) {
+    const GangValue *a = gang_value(gang, op, 1), *b = gang_value(gang, op, 2);
+    bool is_signed = algebra != ALGEBRA_LESS_UNSIGNED;
+    LaneRange x, y;
+    if (a->pattern && b->pattern && value_range(a, is_signed, &x) &&
+        value_range(b, is_signed, &y)) {
+        bool equals = algebra == ALGEBRA_EQUAL;
+        bool always = equals ? a->pattern == b->pattern && a->base == b->base : x.high < y.low;
+        bool never = equals ? x.high < y.low || y.high < x.low : x.low >= y.high;
+        if (always || never) return set_comparison(gang, op, (GangMask){0} - (Mask)always);
+    }
+    gang_compare(gang, op);
+}
+
+static void gang_equal(Gang *gang, const GangOp *op) { compare_by_ranges(gang, op, ALGEBRA_EQUAL); }
+static void gang_less_unsigned(Gang *gang, const GangOp *op) {
+    compare_by_ranges(gang, op, ALGEBRA_LESS_UNSIGNED);
+}
+static void gang_less_signed(Gang *gang, const GangOp *op) {
+    compare_by_ranges(gang, op, ALGEBRA_LESS_SIGNED);
+}
+
+static void gang_select(Gang *gang, const GangOp *op) {
+    GangValue *result = gang_value(gang, op, 0), *a = gang_value(gang, op, 1),
+              *b = gang_value(gang, op, 2);
+    GangMask *first = &gang_value(gang, op, 3)->mask;
+    const GangValue *only = gang_mask_is_empty(gang->mask & ~*first)  ? a
+                            : gang_mask_is_empty(gang->mask & *first) ? b
+                                                                      : NULL;
+    bool kept = result_is_kept(gang, op);
+    if (only && only->pattern && !kept) return value_set_pattern(result, only->pattern, only->base);
+    LaneRows rows[] = {
+        *value_rows(gang, a), *value_rows(gang, b), {(uint8_t *)first, sizeof(Mask)}};
+    const Mask *masks = value_open_home(gang, result, kept);
+    op->sweep(op->op, &(SweepTarget){result->rows, masks, gang->first, gang->end}, rows, rows + 1,
+              rows + 2);
+}
+
+#define PREDICATE_LOGIC(name, expression)                                   \
+    static void name(Gang *gang, const GangOp *op) {                        \
+        __attribute__((unused)) GangMask a = gang_value(gang, op, 1)->mask, \
+                                         b = gang_value(gang, op, 2)->mask; \
+        set_gang_predicate(gang, op, expression);                           \
+    }
+PREDICATE_LOGIC(gang_predicate_move, a)
+PREDICATE_LOGIC(gang_predicate_not, ~a)
+PREDICATE_LOGIC(gang_predicate_and, (a & b))
+PREDICATE_LOGIC(gang_predicate_or, a | b)
+PREDICATE_LOGIC(gang_predicate_xor, a ^ b)
+
+GangHandler *PER_ISA(gang_predicate_handler)(const GangOp *op) {
+    static GangHandler *const handlers[ALGEBRA_KINDS] = {
+        [ALGEBRA_EQUAL] = gang_equal,
+        [ALGEBRA_LESS_UNSIGNED] = gang_less_unsigned,
+        [ALGEBRA_LESS_SIGNED] = gang_less_signed,
+        [ALGEBRA_COMPARE] = gang_compare,
+        [ALGEBRA_SELECT] = gang_select,
+        [ALGEBRA_PREDICATE_MOVE] = gang_predicate_move,
+        [ALGEBRA_PREDICATE_NOT] = gang_predicate_not,
+        [ALGEBRA_PREDICATE_AND] = gang_predicate_and,
+        [ALGEBRA_PREDICATE_OR] = gang_predicate_or,
+        [ALGEBRA_PREDICATE_XOR] = gang_predicate_xor,
+    };
+    return handlers[op->algebra];
+}

@@ -1,0 +1,65 @@
+// Where a gang's lanes are at one access, relative to the lowest of them.
+//
+// If the address has a pattern, its shape under a mask is worked out once and kept. A repeat then
+// takes one bounds check and one increment, as a Site's pattern does for a warp.
+#pragma once
+
+#include "soft/code/watcher.h"
+#include "soft/gang/handlers.h"
+#include "soft/run/site.h"
+
+// The running lanes are all at one address; or else, what each half of each warp does.
+typedef enum { FORM_ONE_PLACE, FORM_CONTIGUOUS, FORM_BROADCAST, FORM_SCATTERED } AccessForm;
+
+typedef struct AccessShape {
+    StoreEntry entry;
+    const LanePattern *pattern;
+    int32_t low;   // the least of the pattern's running lanes
+    uint32_t span; // from there to the end of the last byte
+    GangMask mask;
+    uint8_t form, space;
+    bool whole;    // the warps from the first to the last have all their lanes
+    bool periodic; // they all have the same lanes, at the same places
+    bool in_rows;  // they begin with warp 0, are whole and contiguous, and are `row_stride` apart
+    int32_t row_stride;
+    uint32_t phases;               // a bit for each entry of `hits` in use
+    int32_t starts[GANG_WARPS][2]; // unless scattered: where lanes 0 and 16 are, or would be
+    WatchedAccess watched;
+    Site *site;
+    struct AccessShape *next;
+    uint64_t hits[SECTOR_BYTES];               // by the lowest address within its sector
+    LANES_ALIGNED int32_t offsets[GANG_LANES]; // 0 for lanes that are not running
+} AccessShape;
+
+// ---- shapes.c ----
+
+// For the gang's mask. NULL if it is not worth keeping, or the lanes are too far apart or differ in
+// alignment.
+AccessShape *shape_for(Gang *gang, const GangOp *op, const LanePattern *pattern, PtxSpace space);
+// Fills in the shape's `watched`, but for what changes between accesses.
+void shape_prepare_watched(AccessShape *shape, const Gang *gang, const GangOp *op);
+
+// ---- locating.c ----
+
+// Checks and counts an access whose lanes all lie in one global or shared range, tells the
+// watchers, and gives its shape, which may be `scratch`, and the host address of its lowest lane.
+// Otherwise NULL, with nothing done.
+const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, AccessShape *scratch,
+                                        uint8_t **host);
+
+LANES_INLINE void tell_of_shape(const Gang *gang, AccessShape *shape, uint64_t low) {
+    shape->watched.base = low;
+    shape->watched.first_warp = (uint8_t)gang->warps->number;
+    watchers_tell(gang->block, &shape->watched);
+}
+
+LANES_INLINE void shape_hit(const Gang *gang, AccessShape *shape, uint64_t low) {
+    shape->hits[low % SECTOR_BYTES]++;
+    shape->phases |= 1U << low % SECTOR_BYTES;
+    if (gang->watched) tell_of_shape(gang, shape, low);
+}
+
+// ---- counting.c ----
+
+// `phase` is the lowest address within its sector.
+void PER_ISA(gang_count_access)(Gang *gang, const AccessShape *shape, uint32_t phase);

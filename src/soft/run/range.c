@@ -1,0 +1,65 @@
+// Finding the allocation of a global access, and marking the managed pages that it touches.
+#include "soft/run/site.h"
+
+static bool page_is_touched(const SoftAllocation *allocation, uint64_t address) {
+    uint64_t offset = address - allocation->address;
+    return offset < allocation->bytes &&
+           atomic_load_explicit(&allocation->touched_pages[offset / SOFT_PAGE_BYTES],
+                                memory_order_relaxed);
+}
+
+// Grows the site's range towards an access, for a while. False if an untouched page is in the way.
+static bool grow_site_range(Site *site, uint64_t low, uint64_t high) {
+    enum { MOST_PAGES = 256 };
+    for (unsigned pages = 0; pages < MOST_PAGES; pages++) {
+        bool down = low < site->start;
+        if (!down && high < site->start + site->bytes) break;
+        uint64_t page = down ? site->start - SOFT_PAGE_BYTES : site->start + site->bytes;
+        if (!page_is_touched(site->reach.allocation, page)) return false;
+        if (down) site->start = page;
+        site->bytes += SOFT_PAGE_BYTES;
+    }
+    return true;
+}
+
+// In managed memory, the site's range holds only pages that are already marked as touched.
+static void touch_pages(Site *site, const GlobalAccess *access) {
+    uint64_t high = access->low + access->span - 1, last_page = 0;
+    for (unsigned warp = 0; access->span > SOFT_PAGE_BYTES && warp < access->warp_count; warp++) {
+        EACH_LANE(lane, access->masks[warp]) {
+            uint64_t address =
+                access->base + (uint64_t)(int64_t)access->offsets[warp * WARP_LANES + lane];
+            if (address / SOFT_PAGE_BYTES != last_page) access_touch(&site->reach, address);
+            last_page = address / SOFT_PAGE_BYTES;
+        }
+    }
+    access_touch(&site->reach, access->low);
+    access_touch(&site->reach, high);
+    if (!site->bytes || !grow_site_range(site, access->low, high)) {
+        site->start = high - high % SOFT_PAGE_BYTES;
+        site->bytes = SOFT_PAGE_BYTES;
+    }
+    site->host = site->reach.host + (site->start - site->reach.start);
+}
+
+void site_enter_space(Worker *worker, Site *site, PtxSpace space) {
+    site_flush(worker, site);
+    site->space = (uint8_t)space;
+    site_leave_reach(worker, site);
+}
+
+uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const GlobalAccess *access) {
+    if (space != site->space) site_enter_space(worker, site, space);
+    if (!reach_holds(&site->reach, access->low, access->span)) {
+        const Reach *reach = access_reach(worker, access->low);
+        if (!reach || !reach_holds(reach, access->low, access->span)) return NULL;
+        site_leave_reach(worker, site);
+        site->reach = *reach;
+        site->start = reach->start;
+        site->bytes = reach->allocation->touched_pages ? 0 : reach->bytes;
+        site->host = reach->host;
+    }
+    if (!site_holds(site, access->low, access->span)) touch_pages(site, access);
+    site_cover(site, access->low, access->span);
+    return site->reach.host + (access->base - site->reach.start);
+}
