@@ -2,6 +2,7 @@
 #include "cuda/entry/process.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "cuda/entry/ending.h"
@@ -12,6 +13,8 @@
 #include "hooks/hooks.h"
 #include "record/settings.h"
 #include "record/spool.h"
+
+#define REPEATS_VARIABLE "WARPSIGHT_SOFT_REPEATS"
 
 static enum { FRESH, RECORDING, RUNNING, MISCONFIGURED, FORKED } state;
 static bool records_calls;
@@ -64,6 +67,16 @@ static void choose_visible_devices(void) {
         platform.cards[device] = device;
 }
 
+static bool environment_allows_skipping(void) {
+    const char *choice = getenv(REPEATS_VARIABLE);
+    if (!choice || !*choice || strcmp(choice, "skip") == 0) return true;
+    if (strcmp(choice, "run") != 0)
+        spool_notice(NOTICE_WARNING,
+                     REPEATS_VARIABLE " is '%s', and not 'skip' or 'run', so every launch is run.",
+                     choice);
+    return false;
+}
+
 static void start_devices(void) {
     Error error;
     if (!model_from_environment(&platform.model, &platform.device_count, &error)) {
@@ -72,6 +85,7 @@ static void start_devices(void) {
         return;
     }
     choose_visible_devices();
+    platform.skips_repeats = environment_allows_skipping();
     for (int device = 0; device < platform.device_count; device++) {
         context_new(device);
         device_record(device);

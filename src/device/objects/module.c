@@ -97,6 +97,7 @@ static Function *function_in_context(LibraryKernel *kernel, Context *context) {
 }
 
 Status function_load(LibraryKernel *kernel, Context *context, Function **function) {
+    static uint64_t loads;
     if ((*function = function_in_context(kernel, context))->code) return STATUS_OK;
     SoftProgram *program;
     TRY(load_module(kernel->library, context, &program));
@@ -111,6 +112,7 @@ Status function_load(LibraryKernel *kernel, Context *context, Function **functio
     **function = (Function){.kernel = kernel,
                             .context = context,
                             .code = code,
+                            .load_number = ++loads,
                             .max_dynamic_shared =
                                 ARCHITECTURE_SHARED_PER_BLOCK - kernel->needs.static_shared,
                             .carveout = cudaSharedmemCarveoutDefault,

@@ -27,6 +27,9 @@ typedef struct CUfunc_st {
     LibraryKernel *kernel;
     Context *context;
     const SoftKernel *code; // NULL from a reset of the context until function_load
+    uint64_t load_number;   // no other function has it, nor this one after a reset
+    // repeats.c's: how long its last run took, or 0 if that may have waited for other work.
+    Time lone_run_ns;
     int max_dynamic_shared, carveout;
     enum cudaFuncCache cache_preference;
     dim3 cluster; // that it requires, or 0

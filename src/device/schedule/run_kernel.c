@@ -13,6 +13,7 @@
 #include "device/watch/counting.h"
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
+#include "device/watch/repeats.h"
 #include "soft/check.h"
 
 static unsigned kernels_running;
@@ -66,12 +67,14 @@ static void report_kernel_fault(const KernelWork *work, const SoftFault *fault) 
                      fault->thread.z, fault->block.x, fault->block.y, fault->block.z, text);
 }
 
-static void report_kernel_defects(const KernelWork *work, Checker *checker) {
+// Returns whether there were any.
+static bool report_kernel_defects(const KernelWork *work, Checker *checker) {
     size_t count;
     const SoftDefect *defects = check_defects(checker, &count);
     for (size_t i = 0; i < count; i++)
         defect_in_kernel(defects[i].kind, work->function->kernel->name, defects[i].place,
                          defects[i].count, "%s", defects[i].text);
+    return count;
 }
 
 // The checker calls it while the kernel runs.
@@ -113,6 +116,35 @@ static bool launch_without_lock(const SoftLaunch *launch, SoftResult *result) {
     return completed;
 }
 
+static void run_launch(const KernelWork *work, const WorkOrigin *origin, SoftLaunch launch) {
+    Checker *checker = platform.checking ? check_begin(name_allocation_for_checker) : NULL;
+    if (checker) launch.observer = check_observer(checker);
+
+    SoftResult result;
+    RunStart start = repeats_before_run(work->function);
+    kernels_running++;
+    bool completed = launch_without_lock(&launch, &result);
+    paging_after_kernel(origin);
+    bool had_defects = checker && report_kernel_defects(work, checker);
+    if (checker) check_end(checker);
+    if (!completed) report_kernel_fault(work, &result.fault);
+    if (completed && launch.counting) counting_add(work, origin, &result);
+    repeats_after_run(start, work->function, &launch, &result, had_defects);
+    if (!--kernels_running) pthread_cond_broadcast(&kernels_ended);
+}
+
+// False if the launch has to run.
+static bool skip_repeated_launch(const KernelWork *work, const WorkOrigin *origin,
+                                 const SoftLaunch *launch) {
+    const SoftResult *result = repeats_recall(work->function, launch);
+    if (!result) return false;
+    debug_log(DEBUG_LAUNCH, "%s<<<(%u,%u,%u), (%u,%u,%u), %u>>> is a repeat: skipped",
+              launch->kernel->name, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x,
+              launch->block.y, launch->block.z, launch->dynamic_shared_bytes);
+    if (launch->counting) counting_add(work, origin, result);
+    return true;
+}
+
 void kernel_run(const KernelWork *work, const WorkOrigin *origin) {
     // A graph may hold a kernel from before a reset.
     Function *function = work->function;
@@ -123,19 +155,8 @@ void kernel_run(const KernelWork *work, const WorkOrigin *origin) {
     }
     SoftLaunch launch = soft_launch_of(work);
     launch.counting = origin->recorded && !platform.checking && counting_wants(work);
-    Checker *checker = platform.checking ? check_begin(name_allocation_for_checker) : NULL;
-    if (checker) launch.observer = check_observer(checker);
-
-    SoftResult result;
     paging_before_kernel();
-    kernels_running++;
-    bool completed = launch_without_lock(&launch, &result);
-    paging_after_kernel(origin);
-    if (checker) report_kernel_defects(work, checker), check_end(checker);
-    if (!completed) report_kernel_fault(work, &result.fault);
-    if (completed && launch.counting) counting_add(work, origin, &result);
-    soft_result_free(&result);
-    if (!--kernels_running) pthread_cond_broadcast(&kernels_ended);
+    if (!skip_repeated_launch(work, origin, &launch)) run_launch(work, origin, launch);
     if (platform.after_kernel) platform.after_kernel();
 }
 

@@ -9,6 +9,7 @@
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
 #include "device/watch/residency.h"
+#include "device/watch/write_log.h"
 #include "soft/check.h"
 #include "soft/services.h"
 
@@ -29,13 +30,33 @@ static size_t row_offset(const CopyEnd *end, struct cudaExtent extent, size_t ro
     return (row / extent.height * end->rows + row % extent.height) * end->pitch;
 }
 
+// A copy or a fill that is writing, without the lock.
+typedef struct {
+    SoftRange range;
+    WriteMark begun;
+} TransferWrite;
+
+static TransferWrite begin_write_and_unlock(const CopyEnd *to, struct cudaExtent extent) {
+    SoftRange range = {to->address, transfer_span(to, extent)};
+    TransferWrite write = {range, write_log_begin(range, 0)};
+    pthread_mutex_unlock(&device_lock);
+    return write;
+}
+
+static void lock_and_end_write(TransferWrite write, const WorkOrigin *origin) {
+    pthread_mutex_lock(&device_lock);
+    write_log_end(write.begun, &write.range, soft_is_device_address(write.range.address) ? 1 : 0);
+    residency_note_written(
+        (MemoryRange){write.range.address, write.range.bytes, origin->context->device});
+}
+
 static void run_copy(const CopyWork *copy, const WorkOrigin *origin) {
     struct cudaExtent extent = copy->extent;
     uint8_t *to = bytes_to_transfer(&copy->to, extent, origin);
     const uint8_t *from =
         copy->staged ? copy->staged : bytes_to_transfer(&copy->from, extent, origin);
     if (!to || !from) return;
-    pthread_mutex_unlock(&device_lock);
+    TransferWrite write = begin_write_and_unlock(&copy->to, extent);
     for (size_t row = 0; row < extent.height * extent.depth; row++) {
         size_t to_offset = row_offset(&copy->to, extent, row);
         size_t from_offset = row_offset(&copy->from, extent, row);
@@ -47,9 +68,7 @@ static void run_copy(const CopyWork *copy, const WorkOrigin *origin) {
         else
             check_written(copy->to.address + to_offset, extent.width);
     }
-    pthread_mutex_lock(&device_lock);
-    residency_note_written(
-        (MemoryRange){copy->to.address, transfer_span(&copy->to, extent), origin->context->device});
+    lock_and_end_write(write, origin);
 }
 
 static void fill_row(uint8_t *row, const FillWork *fill) {
@@ -64,15 +83,13 @@ static void run_fill(const FillWork *fill, const WorkOrigin *origin) {
     struct cudaExtent extent = fill->extent;
     uint8_t *to = bytes_to_transfer(&fill->to, extent, origin);
     if (!to) return;
-    pthread_mutex_unlock(&device_lock);
+    TransferWrite write = begin_write_and_unlock(&fill->to, extent);
     for (size_t row = 0; row < extent.height * extent.depth; row++) {
         size_t offset = row_offset(&fill->to, extent, row);
         fill_row(to + offset, fill);
         if (platform.checking) check_written(fill->to.address + offset, extent.width);
     }
-    pthread_mutex_lock(&device_lock);
-    residency_note_written(
-        (MemoryRange){fill->to.address, transfer_span(&fill->to, extent), origin->context->device});
+    lock_and_end_write(write, origin);
 }
 
 static void run_host_work(const HostWork *host, const Context *context) {

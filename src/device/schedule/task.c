@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "base/vec.h"
 #include "device/platform.h"
+#include "device/watch/repeats.h"
 
 static uint64_t unfinished, worked;
 // Signalled only for a task that is awaited, and for the last of all.
@@ -35,7 +36,7 @@ bool task_start(Task *task) { return !--task->unmet; }
 // A chain of empty tasks may be as long as a stream, so this is a loop and not a recursion.
 Task *task_finish(Task *task) {
     Task *ready = NULL, **ready_end = &ready;
-    Time now = units_now_ns();
+    Time now = units_now_ns() + repeats_time_saved();
     bool awaited = false;
     worked += task->work.kind != WORK_NOTHING;
     work_free(&task->work);

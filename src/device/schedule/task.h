@@ -12,7 +12,7 @@ typedef struct Task {
     Context *home; // its stream's, where a graph's node may run in another
     uint64_t serial;
     bool done;
-    Time finished;
+    Time finished;     // for events: on a clock that includes the time of skipped launches
     struct Task *next; // for whoever holds it in a list while it is ready
     // The rest is task.c's.
     struct Task **followers; // a vector

@@ -1,0 +1,23 @@
+// Remembers launches, so that one that would only write the same bytes again need not run.
+#pragma once
+
+#include "device/objects/module.h"
+#include "device/watch/write_log.h"
+
+// What the launch would give, if running it is certain to change nothing; otherwise NULL. It may
+// give up the lock for a while, and the result lasts until the lock is next given up.
+const SoftResult *repeats_recall(const Function *function, const SoftLaunch *launch);
+
+// How long the launches that were recalled would have taken, in all.
+Time repeats_time_saved(void);
+
+typedef struct {
+    WriteMark mark;
+    Time time;
+} RunStart;
+
+// These go round every launch that does run. The second takes the result over. A launch in which
+// the checker found defects is never recalled, since they are no part of its result.
+RunStart repeats_before_run(const Function *function);
+void repeats_after_run(RunStart start, Function *function, const SoftLaunch *launch,
+                       SoftResult *result, bool had_defects);
