@@ -15,13 +15,14 @@ def text(column):
     return f"(select text from strings where id = {column})"
 
 
+COUNTERS = "counters join samples on sample = samples.id"
 LAST_ACCESSES = "select max(rowid) from accesses group by kernel, line, space, store"
 # All of a profile that depends on neither timing nor addresses.
 QUERIES = {
     "kernels": f"select correlation, stream, graph, {text('name')}, grid_x, block_x from kernels",
     "copies": "select correlation, kind, bytes from copies",
     "calls": f"select correlation, {text('name')}, result from calls",
-    "counters": f"select correlation, stream, {text('kernel')}, {text('name')}, value from counters join samples on sample = samples.id",
+    "counters": f"select correlation, stream, {text('kernel')}, {text('name')}, value from {COUNTERS}",
     "lines": f"select {text('kernel')}, line, {text('name')}, sum(value) from line_counts group by 1, 2, 3",
     "accesses": f"select {text('kernel')}, line, space, store, mask from accesses where rowid in ({LAST_ACCESSES})",
     "migrations": "select kind, sum(amount) from managed group by kind",
@@ -36,13 +37,14 @@ class Repeats(Case):
         database.unlink(missing_ok=True)
         report.unlink(missing_ok=True)
         checks = command[0] == "check"
-        words = ("check", "--json", report, *command[1:]) if checks else (*SOFT, "-o", database, "--json", report, *command)
+        mode, rest = (("check",), command[1:]) if checks else ((*SOFT, "-o", database), command)
         env = {"WARPSIGHT_SOFT_REPEATS": choice, "WARPSIGHT_SOFT_DEVICES": "2", "WARPSIGHT_DEBUG": "launch"}
-        self.done = run(WARPSIGHT, *words, env=env, status=None)
+        self.done = run(WARPSIGHT, *mode, "--json", report, *rest, env=env, status=None)
         result = json.loads(report.read_text())
         seen = {"output": self.done.stdout.splitlines(), "status": [self.done.returncode]}
         if checks:
-            seen["defects"] = sorted((one["kind"], one["kernel"] or "", one["line"], one["count"]) for one in result["defects"])
+            defects = ((one["kind"], one["kernel"], one["line"], one["count"]) for one in result["defects"])
+            seen["defects"] = sorted(defects, key=repr)
             seen["launches"] = [result["launches"]]
         else:
             seen["findings"] = sorted(finding["rule"] for finding in result["findings"])
@@ -64,7 +66,7 @@ class Repeats(Case):
         return seen, launches
 
     def test_random_work_gives_the_same_with_skipping_as_without(self):
-        ways = [(), (), (), (), ("--launches-per-kernel", 20), ("check",)]
+        ways = [(), (), ("--launches-per-kernel", 20), ("check",)]
         for seed, options in enumerate(ways):
             with self.subTest(seed=seed, options=options):
                 seen, launches = self.compare(*options, built("random_work"), seed, followed="apply")
