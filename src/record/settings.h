@@ -31,6 +31,9 @@
 // The counters to read; see collector/counter_plan.h.
 #define SETTING_COUNTERS "WARPSIGHT_COUNTERS"
 
+// The user's own: the MiB that the software device takes the host to have for the whole process.
+#define SETTING_HOST_MIB "WARPSIGHT_SOFT_HOST_MIB"
+
 bool setting_on(const char *name);
 int64_t setting_number(const char *name, int64_t fallback);
 

@@ -34,9 +34,12 @@ typedef struct SoftAllocation {
     atomic_bool touched;
     void *owner;  // the caller's, to use as it likes
     void *shadow; // the checker's: a mapping of `bytes` + 1, released along with the bytes
+    // The host memory that is kept for it, if `accounted`: see memory/backing.h, which owns both.
+    uint64_t promised;
+    bool accounted;
 } SoftAllocation;
 
-// Aligned to a page. NULL if the host has no room. `bytes` may be 0.
+// Aligned to a page. NULL if it cannot be mapped. `bytes` may be 0.
 SoftAllocation *soft_allocate(MemoryKind kind, int device, uint64_t bytes);
 // Lets kernels reach the program's own memory. NULL if that overlaps a live allocation.
 SoftAllocation *soft_register(void *host, uint64_t bytes, int device);

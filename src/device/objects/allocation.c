@@ -12,13 +12,12 @@
 #include "base/units.h"
 #include "base/vec.h"
 #include "device/notice.h"
+#include "device/objects/host_room.h"
 #include "device/platform.h"
 #include "record/spool.h"
 #include "soft/check.h"
 
 static uint64_t used_bytes[MAX_DEVICES];
-
-static bool is_on_device(MemoryKind kind) { return kind == MEMORY_DEVICE || kind == MEMORY_ARRAY; }
 
 static void record_allocation(DeviceCaller *caller, const SoftAllocation *allocation,
                               AllocationTiming timing) {
@@ -66,29 +65,34 @@ uint64_t device_free_bytes(int device) {
     return model_memory_bytes(platform.model) - used_bytes[device];
 }
 
-Status device_check_room(int device, uint64_t bytes) {
-    return check_size_against_room(device, bytes, device_free_bytes(device));
+uint64_t device_offered_bytes(int device) {
+    uint64_t on_card = device_free_bytes(device), on_host = host_room_offer(used_bytes[device]);
+    return on_card < on_host ? on_card : on_host;
 }
 
-// What the card has room for, it would have allocated: the lack is then this machine's.
-static Status explain_no_host_memory(MemoryKind kind, size_t bytes) {
-    if (!is_on_device(kind))
-        return FAIL(cudaErrorMemoryAllocation, fix_for_size(bytes),
-                    "it needs %s bytes (%s), which the host cannot give", units_count(bytes).text,
-                    units_bytes((double)bytes).text);
+static Status explain_no_mapping(size_t bytes) {
+    return FAIL(cudaErrorMemoryAllocation,
+                bytes > model_memory_bytes(platform.model)
+                    ? fix_for_size(bytes)
+                    : "size it by cudaMemGetInfo, or raise `ulimit -v` or `ulimit -d`.",
+                "it needs %s bytes (%s), which the host cannot give", units_count(bytes).text,
+                units_bytes((double)bytes).text);
+}
 
-    notice_once(
-        NOTICE_ERROR,
-        "This machine could not give the software device the memory for an allocation that the "
-        "%s has room for, so the call failed. Raise `ulimit -v`, or use a smaller input.",
-        platform.model->name);
-    return status_for_our_lack(cudaErrorMemoryAllocation);
+static Status check_room_for_kind(int device, MemoryKind kind, uint64_t bytes) {
+    if (memory_is_on_device(kind))
+        TRY(check_size_against_room(device, bytes, device_free_bytes(device)));
+    return (int64_t)bytes < 0 ? explain_no_mapping(bytes) : host_room_check(kind, bytes);
+}
+
+Status device_check_room(int device, uint64_t bytes) {
+    return check_room_for_kind(device, MEMORY_DEVICE, bytes);
 }
 
 static Status map_allocation(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
                              SoftAllocation **allocation) {
     if (!(*allocation = soft_allocate(kind, context->device, bytes)))
-        return explain_no_host_memory(kind, bytes);
+        return explain_no_mapping(bytes);
     give_provenance(caller, context, *allocation);
     if (kind != MEMORY_DEVICE || !platform.checking) return STATUS_OK;
     check_track(*allocation);
@@ -107,10 +111,11 @@ void allocation_set_charged(SoftAllocation *allocation, bool charged) {
 
 Status allocation_new(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
                       AllocationTiming timing, SoftAllocation **allocation) {
-    if (is_on_device(kind)) TRY(device_check_room(context->device, bytes));
+    TRY(check_room_for_kind(context->device, kind, bytes));
     TRY(map_allocation(caller, context, kind, bytes, allocation));
     record_allocation(caller, *allocation, timing);
-    allocation_set_charged(*allocation, is_on_device(kind));
+    allocation_set_charged(*allocation, memory_is_on_device(kind));
+    host_room_take(*allocation);
     return STATUS_OK;
 }
 
@@ -132,6 +137,7 @@ Status allocation_register(DeviceCaller *caller, Context *context, void *host, s
 
 void allocation_reclaim(DeviceCaller *caller, SoftAllocation *allocation) {
     provenance_of(allocation)->releasing = false;
+    host_room_take(allocation);
     record_allocation(caller, allocation, IN_STREAM_ORDER);
 }
 
@@ -157,6 +163,8 @@ Status allocation_share(SoftAllocation *allocation, int file) {
 void allocation_release(DeviceCaller *caller, SoftAllocation *allocation, AllocationTiming timing) {
     provenance_of(allocation)->releasing = true;
     provenance_of(allocation)->freed_by = caller->correlation;
+    // Not when its stream gets there: a loop that allocates and frees runs far ahead of its stream.
+    host_room_give_back(allocation);
     record_allocation(caller, allocation, timing);
 }
 

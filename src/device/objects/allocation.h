@@ -37,7 +37,11 @@ SoftAllocation *allocation_at(const void *pointer);
 // Why a pointer that a call wants to free is not one that it can.
 Status allocation_refuse_free(const void *pointer);
 
+// On the card.
 uint64_t device_free_bytes(int device);
+// What the program is told is free: no more than the host can back (see host_room.h).
+uint64_t device_offered_bytes(int device);
+// On the card and on the host.
 Status device_check_room(int device, uint64_t bytes);
 
 // When a call takes effect.

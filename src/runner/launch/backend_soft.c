@@ -10,6 +10,7 @@
 #include "binary/program.h"
 #include "binary/verdict.h"
 #include "gpu/model.h"
+#include "record/settings.h"
 #include "runner/backend.h"
 #include "version.h"
 
@@ -102,13 +103,19 @@ static bool preload_installed(Environment *environment, const char *name, bool t
     return installed;
 }
 
+static bool host_memory_setting_is_valid(Error *error) {
+    const char *text = getenv(SETTING_HOST_MIB);
+    return !text || !*text || setting_number(SETTING_HOST_MIB, 0) > 0 ||
+           error_set(error, SETTING_HOST_MIB " must be a number of MiB above 0, not '%.40s'", text);
+}
+
 static bool preload_software_device(Environment *environment, const char *path, Profile *profile,
                                     Error *error) {
     (void)profile;
     const GpuModel *model;
     int count;
     // Each library goes ahead of those before it.
-    if (!model_from_environment(&model, &count, error) ||
+    if (!model_from_environment(&model, &count, error) || !host_memory_setting_is_valid(error) ||
         !software_device_can_run(path, path, error) ||
         (is_linked_with_driver(path) && !preload_installed(environment, NO_DRIVER, false, error)) ||
         !preload_installed(environment, RUNTIME_12, false, error) ||

@@ -7,6 +7,8 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "soft/memory/host_limits.h"
+#include "soft/memory/table.h"
 #include "soft/reach.h"
 
 // Device addresses are handed out in rising order, so a stale pointer meets nothing new until the
@@ -63,9 +65,13 @@ static bool range_is_free(uint64_t start, uint64_t bytes) {
     return below.start + below.bytes <= start;
 }
 
-// A limit on the address space, or a sanitizer, may leave room only for a smaller one.
+// A limit on the address space, or a sanitizer, may leave room only for a smaller one. The bytes
+// behind the addresses need as many addresses again.
 static bool reserve_device_range(void) {
-    for (uint64_t bytes = DEVICE_RANGE; bytes >= LEAST_DEVICE_RANGE; bytes /= 4) {
+    uint64_t left = host_address_bytes(&(HostFiles){.root = ""});
+    for (uint64_t size = DEVICE_RANGE; size >= LEAST_DEVICE_RANGE; size /= 4) {
+        if (size > left) continue;
+        uint64_t bytes = size < left / 2 ? size : whole_pages(left / 2);
         void *range =
             mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (range == MAP_FAILED) continue;
@@ -249,4 +255,22 @@ SoftAllocation **soft_allocations(void) {
     arreach(allocation, table.live) arrput(copy, *allocation);
     pthread_rwlock_unlock(&table.lock);
     return copy;
+}
+
+void allocations_visit(void (*visit)(const SoftAllocation *allocation, void *context),
+                       void *context) {
+    pthread_rwlock_rdlock(&table.lock);
+    arreach(allocation, table.live) visit(*allocation, context);
+    pthread_rwlock_unlock(&table.lock);
+}
+
+uint64_t allocations_addresses_left(void) {
+    pthread_rwlock_wrlock(&table.lock);
+    uint64_t left = table.device_start || reserve_device_range() ? table.device_bytes : 0;
+    arreach(allocation, table.live) {
+        if (soft_is_device_address((*allocation)->address))
+            left = bytes_left(left, reach_of(*allocation).bytes + GAP_BYTES);
+    }
+    pthread_rwlock_unlock(&table.lock);
+    return left;
 }

@@ -5,14 +5,17 @@
 #include "soft/memory/heap.h"
 
 #include <pthread.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/vec.h"
 #include "soft/check.h"
+#include "soft/memory/backing.h"
 #include "soft/services.h"
 
 // A block takes whole granules, and at least GUARD bytes more than it asked for.
 enum { GRANULE = 32, GUARD = 16 };
+enum { BACKING_STEP = (1 << 20) / GRANULE };
 
 // What is known at a chunk's first granule.
 typedef struct {
@@ -26,6 +29,7 @@ typedef struct {
     HeapChunk *chunks;
     uint32_t *owners; // by granule: where the last block that covered it began, plus 1
     uint32_t granules, next;
+    uint32_t backed;   // the granules from the first that the host has promised memory for
     uint64_t too_many; // granules that a search has failed to find since the last free, or 0
 } Heap;
 
@@ -90,10 +94,33 @@ static int64_t find_free_chunk(Heap *heap, uint64_t wanted) {
     return -1;
 }
 
+// A heap's limit is often far above its use, so the host is asked only as blocks reach further.
+static bool back_heap_up_to(Heap *heap, uint64_t end) {
+    if (end <= heap->backed) return true;
+    end = MIN(roundup(end, BACKING_STEP), heap->granules);
+    uint64_t each = heap->memory->shadow ? 2 * GRANULE : GRANULE;
+    uint64_t bookkeeping = sizeof *heap->chunks + sizeof *heap->owners;
+    if (!backing_has_room((end - heap->backed) * (each + bookkeeping))) return false;
+    backing_promise(heap->memory, end * each);
+    heap->backed = end;
+    return true;
+}
+
+// Where the host can back no more, blocks that were freed are used again.
+static int64_t find_backed_chunk(Heap *heap, uint64_t wanted) {
+    int64_t at = find_free_chunk(heap, wanted);
+    if (at < 0 || back_heap_up_to(heap, at + wanted)) return at;
+    heap->next = 0;
+    at = find_free_chunk(heap, wanted);
+    if (at >= 0 && back_heap_up_to(heap, at + wanted)) return at;
+    heap->too_many = wanted;
+    return -1;
+}
+
 static uint64_t allocate_heap_block(Heap *heap, uint64_t bytes) {
     if (bytes > heap->memory->bytes) return 0;
     uint64_t wanted = (bytes + GUARD + GRANULE - 1) / GRANULE;
-    int64_t at = heap->too_many && wanted >= heap->too_many ? -1 : find_free_chunk(heap, wanted);
+    int64_t at = heap->too_many && wanted >= heap->too_many ? -1 : find_backed_chunk(heap, wanted);
     if (at < 0) return 0;
     HeapChunk *chunk = &heap->chunks[at];
     if (chunk->granules > wanted) chunk[wanted].granules = chunk->granules - wanted;
