@@ -10,6 +10,7 @@
 #include "base/paragraph.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/status_line.h"
 #include "record/settings.h"
 
 enum { PROGRESS_DELAY_NS = 500 * 1000 * 1000, PROGRESS_PERIOD_NS = 100 * 1000 * 1000 };
@@ -38,6 +39,7 @@ static void clear_progress(void) {
 static void print_message(FILE *stream, const char *lead, const char *text) {
     if (!stream) return;
     clear_progress();
+    status_line_erase();
     char *clean = text_clean(text, strlen(text));
     paragraph_print(stream, lead, clean,
                     as_nvprof || !isatty(fileno(stream)) ? 0 : console_width(stream));

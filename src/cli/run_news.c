@@ -2,7 +2,9 @@
 #include "cli/run_news.h"
 
 #include "cli/console.h"
+#include "cli/launch_progress.h"
 #include "cli/output/guard.h"
+#include "cli/status_line.h"
 
 static void print_news(NewsKind kind, uint32_t pid, const char *text) {
     bool nvprof = console_is_nvprof();
@@ -25,5 +27,6 @@ RunListener run_news_listener(void) {
                          .on_notice = console_notice,
                          .on_input = guard_add_input,
                          .begin_progress = console_progress,
-                         .end_progress = console_progress_end};
+                         .end_progress = console_progress_end,
+                         .on_long_launch = status_line_is_possible() ? launch_progress_show : NULL};
 }

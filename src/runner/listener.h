@@ -13,6 +13,13 @@ typedef enum {
 } NewsKind;
 
 typedef struct {
+    const char *kernel;
+    uint64_t blocks, blocks_ended;
+    int64_t elapsed_ns;
+    unsigned others; // long launches that began later, and are running too
+} LongLaunch;
+
+typedef struct {
     // `pid` is the process that it concerns, or 0. The text is a sentence, unless the kind says
     // not.
     void (*on_news)(NewsKind kind, uint32_t pid, const char *text);
@@ -24,7 +31,10 @@ typedef struct {
     Progress *(*begin_progress)(void);
     void (*end_progress)(void);
 
-    // These two may be NULL. Once a .cu file is built, false keeps it from running.
+    // These three may be NULL. Many times a second while a launch of the software device has taken
+    // over two seconds, and then with NULL.
+    void (*on_long_launch)(const LongLaunch *launch);
+    // Once a .cu file is built, false keeps it from running.
     bool (*on_built)(void *context, Error *error);
     // Once the program has started; not for further runs of it.
     void (*on_start)(void *context);

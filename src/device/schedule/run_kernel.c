@@ -14,6 +14,7 @@
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
 #include "device/watch/repeats.h"
+#include "record/launch_board.h"
 #include "soft/check.h"
 
 static unsigned kernels_running;
@@ -103,10 +104,14 @@ static SoftLaunch soft_launch_of(const KernelWork *work) {
                         .cooperative = work->cooperative};
 }
 
-static bool launch_without_lock(const SoftLaunch *launch, SoftResult *result) {
+static bool launch_without_lock(SoftLaunch *launch, SoftResult *result) {
     Time start = debug_on(DEBUG_LAUNCH) ? units_now_ns() : 0;
     pthread_mutex_unlock(&device_lock);
+    uint64_t blocks = (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z;
+    BoardSlot *slot = board_post_launch(launch->kernel->name, blocks, units_now_ns());
+    launch->blocks_ended = slot ? &slot->blocks_ended : NULL;
     bool completed = soft_launch(launch, result);
+    board_end_launch(slot);
     pthread_mutex_lock(&device_lock);
     debug_log(DEBUG_LAUNCH, "%s<<<(%u,%u,%u), (%u,%u,%u), %u>>>%s%s took %.3f ms: %s",
               launch->kernel->name, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x,

@@ -83,13 +83,15 @@ static bool record_program(ProgramRun *run, const char *path, Profile *profile, 
         environment_set(&run->environment, SETTING_SPOOL, "%s", folder);
     else
         profile_notice(profile, NOTICE_ERROR, "%s. The program runs on.", no_folder.message);
+    LongLaunches launches = long_launches_begin(run->listener, folder);
     sigset_t before;
     held_signals_begin(&before);
     pid_t pid = 0;
     bool started = spawn_program(run, path, &before, &pid, error);
     const RunListener *listener = run->listener;
     if (started && !run->is_repeat && listener->on_start) listener->on_start(listener->context);
-    if (started) *outcome = supervise_program(run, pid, folder ? folder : "", profile);
+    if (started) *outcome = supervise_program(run, pid, folder ? folder : "", &launches, profile);
+    long_launches_end(&launches);
     if (folder) file_remove_tree(folder);
     held_signals_end(&before);
     free(folder);

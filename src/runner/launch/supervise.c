@@ -55,6 +55,7 @@ typedef struct {
     ToldSoFar news;
     SpoolReader reader;
     Outcome outcome;
+    LongLaunches *launches;
     pid_t child; // 0 once it has ended
     int64_t started, cuda_started;
     int64_t terminated; // when the first SIGTERM came, or 0
@@ -92,6 +93,7 @@ static void watch_for_a_moment(Supervision *watch) {
     spool_reader_poll(&watch->reader);
     tell_processes_and_notices(&watch->news);
     tell_launches_counted(&watch->news);
+    long_launches_tell(watch->launches, watch->news.profile);
 }
 
 // Of the processes that are left, one that uses CUDA and one that does not; or 0. The latter is a
@@ -136,12 +138,13 @@ static void mark_as_cut_short(Profile *profile) {
 }
 
 Outcome supervise_program(const ProgramRun *run, pid_t pid, const char *spool_folder,
-                          Profile *profile) {
+                          LongLaunches *launches, Profile *profile) {
     int64_t now = units_now_ns();
     Supervision watch = {
         {.run = run, .profile = profile, .progress = run->listener->begin_progress()},
         {.profile = profile, .folder = spool_folder},
         {.pid = (uint32_t)pid},
+        .launches = launches,
         .child = pid,
         .started = now,
         .cuda_started = now};
