@@ -2,7 +2,6 @@
 #include "soft/small_kernel.h"
 
 #include <sched.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -17,16 +16,16 @@ static const char start[] =
 
 void small_open(SmallKernel *kernel, const char *isa, size_t buffer_bytes, const char *format,
                 ...) {
-    char body[4096];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(body, sizeof body, format, arguments);
+    char *body = xvasprintf(format, arguments);
     va_end(arguments);
     char *text = xasprintf("%s%s\n}", start, body);
     Error error;
     setenv("WARPSIGHT_SOFT_ISA", isa, true);
     *kernel = (SmallKernel){.program = soft_load(&(SoftSource){text, strlen(text)}, 1, 0, &error)};
     free(text);
+    free(body);
     kernel->launch = (SoftLaunch){
         .kernel = kernel->program ? soft_kernel(kernel->program, "small", &error) : NULL,
         .grid = {1, 1, 1},

@@ -1,0 +1,157 @@
+// Warps in lockstep give the results, counts, ranges and accesses that they give one by one.
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/vec.h"
+#include "soft/code/isa.h"
+#include "soft/code/watcher.h"
+#include "soft/random_kernel.h"
+#include "soft/small_kernel.h"
+#include "unit.h"
+
+// A sum over every thread's accesses, which their order does not change.
+typedef struct {
+    _Atomic uint64_t sum, for_many_warps, wrong_strides;
+} Heard;
+
+static void hear_access(void *context, const Block *block, const WatchedAccess *access) {
+    Heard *heard = context;
+    uint64_t sum = 0;
+    int64_t first = -1;
+    for (unsigned warp = 0; warp < access->warp_count; warp++) {
+        EACH_LANE(lane, access->masks[warp]) {
+            int64_t thread = warp * WARP_LANES + lane;
+            if (first < 0) first = thread;
+            if (access->stride != STRIDE_NONE && access->offsets[thread] - access->offsets[first] !=
+                                                     access->stride * (thread - first))
+                heard->wrong_strides++;
+            uint64_t who =
+                block->number << 10 | (uint64_t)(access->first_warp * WARP_LANES + thread);
+            uint64_t what = (uint64_t)access->op->origin << 16 | access->space << 12 |
+                            access->kind << 8 | access->bytes;
+            sum += (access->base + (uint64_t)(int64_t)access->offsets[thread] + 1) *
+                   ((who << 32 | what) * 0x9e3779b97f4a7c15U >> 7);
+        }
+    }
+    heard->sum += sum;
+    heard->for_many_warps += access->warp_count > 1;
+}
+
+typedef struct {
+    SoftResult result;
+    uint8_t *memory;
+    Heard heard;
+} Outcome;
+
+static void run_for_outcome(SmallKernel *kernel, Outcome *outcome, bool watched) {
+    SoftAllocation *results = kernel->buffers[0];
+    memset(results->host, 0, results->bytes);
+    kernel->launch.watchers = &(AccessWatcher){&outcome->heard, hear_access};
+    kernel->launch.watcher_count = watched;
+    small_run(kernel, SOFT_OK);
+    kernel->launch.watchers = NULL;
+    outcome->result = kernel->result;
+    kernel->result = (SoftResult){0};
+    outcome->memory = memcpy(xmalloc(results->bytes), results->host, results->bytes);
+}
+
+static bool ranges_are_equal(const SoftRange *a, const SoftRange *b) {
+    return arrlen(a) == arrlen(b) && (!a || memcmp(a, b, arrlenu(a) * sizeof *a) == 0);
+}
+
+static const char *first_difference(const Outcome *a, const Outcome *b, size_t bytes) {
+    const SoftResult *x = &a->result, *y = &b->result;
+    if (memcmp(a->memory, b->memory, bytes) != 0) return "results";
+    if (memcmp(x->counts, y->counts, sizeof x->counts) != 0 || x->line_count != y->line_count)
+        return "counts";
+    for (const SoftLine *p = x->lines, *q = y->lines; p < x->lines + x->line_count; p++, q++) {
+        if (memcmp(p->counts, q->counts, sizeof p->counts) != 0) return "counts of a line";
+        for (unsigned i = 0; i < 4; i++) {
+            const Access *one = &p->worst[i / 2][i % 2], *other = &q->worst[i / 2][i % 2];
+            if (one->mask != other->mask ||
+                memcmp(one->addresses, other->addresses, sizeof one->addresses) != 0)
+                return "worst accesses";
+        }
+    }
+    if (x->warp_slot_instructions != y->warp_slot_instructions) return "longest warps";
+    if (!ranges_are_equal(x->read, y->read) || !ranges_are_equal(x->written, y->written))
+        return "ranges";
+    if (a->heard.sum != b->heard.sum || a->heard.wrong_strides || b->heard.wrong_strides)
+        return "watched accesses";
+    return x->had_effects != y->had_effects ? "effects" : NULL;
+}
+
+// Returns whether gangs were heard to access memory.
+static bool compare_schedules(SmallKernel *kernel, bool watched, const char *name) {
+    Outcome outcomes[2] = {0};
+    for (unsigned i = 0; i < 2; i++) {
+        kernel->launch.warp_by_warp = i;
+        run_for_outcome(kernel, &outcomes[i], watched);
+    }
+    const char *difference = first_difference(outcomes, outcomes + 1, kernel->buffers[0]->bytes);
+    if (difference) fail_msg("%s: the %s differ", name, difference);
+    assert_int_equal(outcomes[1].heard.for_many_warps, 0);
+    for (unsigned i = 0; i < 2; i++)
+        soft_result_free(&outcomes[i].result), free(outcomes[i].memory);
+    return outcomes->heard.for_many_warps;
+}
+
+static void random_kernels_run_alike(void **state) {
+    (void)state;
+    static const SoftDim blocks[] = {{256, 1, 1}, {16, 16, 1}, {64, 1, 1}, {100, 1, 1}, {32, 10, 1},
+                                     {8, 8, 3},   {1, 70, 1},  {13, 7, 6}, {1024, 1, 1}};
+    const char *wanted = getenv("SEEDS");
+    unsigned seeds = wanted ? (unsigned)strtoul(wanted, NULL, 10) : 600, ganged = 0, isa_count = 1;
+    while (isa_supported()[isa_count]) isa_count++;
+    for (unsigned seed = 0; seed < seeds; seed++) {
+        uint64_t random = seed;
+        char *body = random_kernel(seed), name[32];
+        snprintf(name, sizeof name, "seed %u", seed);
+        SmallKernel kernel;
+        small_open(&kernel, isa_supported()[seed % isa_count]->name, RANDOM_KERNEL_BYTES, "%s",
+                   body);
+        free(body);
+        uint32_t *inputs = (uint32_t *)kernel.buffers[1]->host,
+                 greatest = 1U << (1 + random_below(&random, 30));
+        for (size_t i = 0; i < RANDOM_KERNEL_BYTES / 8 + 64; i++)
+            inputs[i] = random_below(&random, greatest);
+        SoftDim block = kernel.launch.block = blocks[random_below(&random, COUNT_OF(blocks))];
+        kernel.launch.grid =
+            (SoftDim){RANDOM_KERNEL_THREADS / 2 / (block.x * block.y * block.z), 2, 1};
+        ganged += compare_schedules(&kernel, seed % 4 == 0, name);
+        small_close(&kernel);
+    }
+    assert_true(ganged > seeds / 6);
+}
+
+// Lanes that loop for long yield to those that wait for them, which then go on without them.
+static void warps_lose_patience_alike(void **state) {
+    (void)state;
+    static const char *const turns[] = {"mov.u32 %r0, 90000;",
+                                        "and.b32 %r0, %t, 33; mul.lo.u32 %r0, %r0, 4000;",
+                                        "shr.u32 %r0, %t, 5; mul.lo.u32 %r0, %r0, 50001;"};
+    char filler[100 * 24 + 1] = "";
+    for (unsigned i = 0; i < 100; i++) sprintf(filler + 24 * i, "%-24s", "mov.u32 %r9, %r0;");
+    for (unsigned i = 0; i < COUNT_OF(turns); i++) {
+        SmallKernel kernel;
+        small_open(&kernel, "", 4096,
+                   "%s mov.u32 %%r1, 0; loop: add.u32 %%r1, %%r1, %%t; %s\n"
+                   "sub.s32 %%r0, %%r0, 1; setp.gt.s32 %%p0, %%r0, 0; @%%p0 bra loop;\n"
+                   "activemask.b32 %%r2; mad.wide.u32 %%rd0, %%i, 8, %%a; st.global.v2.u32 "
+                   "[%%rd0], {%%r1, %%r2};",
+                   turns[i], filler);
+        kernel.launch.block.x = 96;
+        kernel.launch.grid.x = 2;
+        assert_true(compare_schedules(&kernel, true, turns[i]) || i == 1);
+        small_close(&kernel);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_kernels_run_alike),
+        cmocka_unit_test(warps_lose_patience_alike),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
