@@ -66,10 +66,14 @@ static void write_fresh_value(KernelWriter *writer, const char *to) {
 }
 
 static void write_comparison(KernelWriter *writer) {
+    if (!BELOW(6))
+        return write_line(
+            writer, "or.b32 %%r12, $r, $r; or.b32 %%r12, %%r12, $r; setp.%s.s32 $p, %%r12, %s;",
+            ONE_OF("lt", "gt"), ONE_OF("0", "-1"));
     const char *test = ONE_OF("eq", "ne", "lt", "le", "gt", "ge"), *sign = ONE_OF("s", "u");
     write_line(writer, "setp.%s.%s%s;", test, sign,
                ONE_OF("32 $p, $r, $x", "32 $p, $r, $x", "32 $p, %t, $c", "32 $p, %i, 700",
-                      "64 $p, $w, $w", "64 $p, $w, $c"));
+                      "32 $p, $r, 0", "64 $p, $w, $w", "64 $p, $w, $c"));
 }
 
 static void write_arithmetic(KernelWriter *writer) {

@@ -37,6 +37,8 @@ struct GangOp {
     uint8_t sources;
     // A load may leave its result where it is in memory: nothing is stored there before it is used.
     bool borrows;
+    bool in_place;          // its result is one of its sources
+    bool only_sign_is_read; // of its result
     uint16_t values[OP_MAX_OPERANDS];
     // Under a guard, `run` calls this for the lanes that pass.
     uint16_t guard;

@@ -126,24 +126,24 @@ LANES_INLINE Mask lanes_signs(const int32_t lanes[WARP_LANES]) {
 
 // Defines the sweep of a handler. `statement` runs for each `warp`, with its rows at `result`,
 // `as`, `bs` and `cs`.
-#define SWEEP_BY_WARPS(handler, A, B, C, statement)                                              \
-    static void handler##_sweep(__attribute__((unused)) const Op *op, const SweepTarget *target, \
-                                const LaneRows *a_rows, const LaneRows *b_rows,                  \
-                                const LaneRows *c_rows) {                                        \
-        const LaneRows rows[] = {target->rows, *a_rows, *b_rows, *c_rows};                       \
-        __attribute__((unused)) const Mask *masks = target->masks;                               \
-        size_t warp = target->first, end = target->end;                                          \
-        do {                                                                                     \
-            void *result = rows[0].lanes + warp * rows[0].stride;                                \
-            __attribute__((unused)) const A *as =                                                \
-                (const A *)(rows[1].lanes + warp * rows[1].stride);                              \
-            __attribute__((unused)) const B *bs =                                                \
-                (const B *)(rows[2].lanes + warp * rows[2].stride);                              \
-            __attribute__((unused)) const C *cs =                                                \
-                (const C *)(rows[3].lanes + warp * rows[3].stride);                              \
-            statement;                                                                           \
-        } while (++warp < end);                                                                  \
-    }                                                                                            \
+#define SWEEP_BY_WARPS(handler, A, B, C, statement)                                          \
+    static void handler##_sweep(__attribute__((unused)) const Op *op, const SweepSpan *span, \
+                                const LaneRows *to, const LaneRows *a_rows,                  \
+                                const LaneRows *b_rows, const LaneRows *c_rows) {            \
+        const LaneRows rows[] = {*to, *a_rows, *b_rows, *c_rows};                            \
+        __attribute__((unused)) const Mask *masks = span->masks;                             \
+        size_t warp = span->first, end = span->end;                                          \
+        do {                                                                                 \
+            void *result = rows[0].lanes + warp * rows[0].stride;                            \
+            __attribute__((unused)) const A *as =                                            \
+                (const A *)(rows[1].lanes + warp * rows[1].stride);                          \
+            __attribute__((unused)) const B *bs =                                            \
+                (const B *)(rows[2].lanes + warp * rows[2].stride);                          \
+            __attribute__((unused)) const C *cs =                                            \
+                (const C *)(rows[3].lanes + warp * rows[3].stride);                          \
+            statement;                                                                       \
+        } while (++warp < end);                                                              \
+    }                                                                                        \
     HANDLER_NOTES handler##_note = {handler, handler##_sweep, ALGEBRA_NONE};
 
 #define LANES_COMPUTE(Result, A, B, C, expression) \
@@ -178,6 +178,10 @@ LANES_INLINE Mask lanes_signs(const int32_t lanes[WARP_LANES]) {
         lanes_write(op_result(warp, op, 0), results, sizeof(Result), mask); \
     }                                                                       \
     SWEEP(name, Result, A, B, C, expression)
+// A copy, which as LANEWISE would become a memcpy in narrow pieces.
+#define SWEEP_COPY(handler, Type)                                                     \
+    SWEEP_BY_WARPS(handler, Type, Type, Type, LANES_ALIGNED Type results[WARP_LANES]; \
+                   lanes_copy(results, as, sizeof results); SWEEP_RESULTS())
 #define LANEWISE(name, Result, Source, expression) \
     LANEWISE_MIXED(name, Result, Source, Source, Source, expression)
 

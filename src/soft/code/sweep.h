@@ -11,15 +11,14 @@ typedef struct {
 
 // Warps from `first` to before `end`. Without `masks`, by warp, all their lanes may be written.
 typedef struct {
-    LaneRows rows;
     const Mask *masks;
     uint32_t first, end;
-} SweepTarget;
+} SweepSpan;
 
 // A handler's twin for several warps. The result depends on nothing but the op, a lane's three
 // sources and its number, and any bits are valid. A predicate's row is one Mask.
-typedef void Sweep(const Op *op, const SweepTarget *to, const LaneRows *a, const LaneRows *b,
-                   const LaneRows *c);
+typedef void Sweep(const Op *op, const SweepSpan *span, const LaneRows *to, const LaneRows *a,
+                   const LaneRows *b, const LaneRows *c);
 
 // What a handler computes, where that can be worked out for all lanes at once. The operands' kinds
 // give the widths.

@@ -1,4 +1,4 @@
-// Which registers lanes still need where they wait, and which loads need not be copied.
+// Which registers lanes still need where they wait, and what is wanted of each result.
 #include <string.h>
 
 #include "base/memory.h"
@@ -65,6 +65,7 @@ typedef struct {
     const BasicBlock *block; // for which the rest holds
     uint32_t reads, last_read;
     bool outlives;
+    bool more_than_sign; // is read of it
 } RegisterFuture;
 
 static RegisterFuture *future_of(const GangLiveness *all, RegisterFuture *futures,
@@ -75,9 +76,21 @@ static RegisterFuture *future_of(const GangLiveness *all, RegisterFuture *future
     return &futures[value];
 }
 
+// Whether the step looks at nothing but the sign of one of its sources.
+static bool reads_only_sign(const GangLiveness *all, const DecodedStep *step, unsigned index) {
+    const GangOp *op = step->ganged;
+    if (op && op->algebra == ALGEBRA_OR && !step->guard) return op->only_sign_is_read;
+    if (!op || op->algebra != ALGEBRA_LESS_SIGNED || step->origin.kinds[1] != VALUE_NARROW)
+        return false;
+    uint32_t bits; // x < 0, or -1 < x
+    Operand other = step->op.operands[3 - index];
+    return operand_is_constant(other) && constant_bits(all->function->kernel, other, &bits) &&
+           bits == (index == 1 ? 0 : UINT32_MAX);
+}
+
 // Another core may change global memory, so a value that is left there is read only once.
-static void find_borrowing_loads(const GangLiveness *all, RegisterFuture *futures,
-                                 BasicBlock *block) {
+static void find_uses_in_block(const GangLiveness *all, RegisterFuture *futures,
+                               BasicBlock *block) {
     const SiteInfo *sites = all->function->kernel->code->sites;
     uint32_t next_global_store = UINT32_MAX, next_shared_store = UINT32_MAX;
     start_from_block_end(all, block);
@@ -93,6 +106,11 @@ static void find_borrowing_loads(const GangLiveness *all, RegisterFuture *future
                 (site->space == PTX_SHARED ||
                  (future->last_read < next_global_store && future->reads <= 1));
         }
+        if (step->ganged && step->ganged->algebra == ALGEBRA_OR) {
+            const RegisterFuture *future =
+                future_of(all, futures, block, register_of(all, step, 0));
+            step->ganged->only_sign_is_read = !future->outlives && !future->more_than_sign;
+        }
         for (unsigned i = 0; i < step->site_count; i++) {
             if (site[i].kind == ACCESS_LOAD) continue;
             if (site[i].space != PTX_SHARED) next_global_store = at;
@@ -105,6 +123,7 @@ static void find_borrowing_loads(const GangLiveness *all, RegisterFuture *future
             if (step->origin.written >> i & 1 && !step->guard) continue;
             RegisterFuture *future = future_of(all, futures, block, register_of(all, step, i));
             if (!future->reads++) future->last_read = at;
+            future->more_than_sign |= !reads_only_sign(all, step, i);
         }
     }
 }
@@ -127,7 +146,7 @@ void find_gang_liveness(FunctionBuilder *function, Run *runs) {
     for (size_t i = 0; i < blocks; i++) {
         for (size_t word = 0; word < words; word++)
             runs[i].gang.live |= all.at_starts[i * words + word];
-        find_borrowing_loads(&all, futures, &function->blocks[i]);
+        find_uses_in_block(&all, futures, &function->blocks[i]);
     }
     free(futures);
     free(all.value_at);

@@ -93,6 +93,8 @@ static void fill_gang_op(GangPlanner *planner, const DecodedStep *step, GangOp *
                                                               : GANG_THREAD_NUMBER;
         if (note.algebra) op->algebra = ALGEBRA_MOVE;
     }
+    for (unsigned i = 1; i < step->origin.operand_count; i++)
+        op->in_place |= op->values[i] == op->values[0];
     const Isa *isa = planner->code->isa;
     op->run = isa->gang_handler(op, site);
     if (!step->guard) return;

@@ -6,18 +6,21 @@
 #define RESULT gang_value(gang, op, 0)
 #define SOURCE(index) gang_value(gang, op, index)
 
+__attribute__((noinline)) static void sweep_source_rows(Gang *gang, const GangOp *op) {
+    if (!sweep_if_ready(gang, op, 3)) PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+__attribute__((noinline)) static void sweep_any_sources(Gang *gang, const GangOp *op) {
+    if (!sweep_if_ready(gang, op, 3)) PER_ISA(gang_sweep_anything)(gang, op);
+}
+
 // ---- Sums and products ----
 
-__attribute__((noinline)) static const LanePattern *combine_anew(Gang *gang, const GangOp *op,
-                                                                 const LanePattern *scaled,
-                                                                 uint64_t factor,
-                                                                 const LanePattern *added) {
-    bool is_new;
-    Memo *memo =
-        memo_for(gang->worker->patterns, &(MemoKey){op, {scaled, added}, {factor}}, &is_new);
-    if (!is_new) return memo ? memo->pattern : NULL;
+__attribute__((noinline)) static void work_out_combination(Gang *gang, const GangOp *op,
+                                                           Memo *memo) {
+    const LanePattern *scaled = memo->key.patterns[0], *added = memo->key.patterns[1];
     LANES_ALIGNED int32_t lanes[GANG_LANES];
-    uint64_t lost = 0;
+    uint64_t lost = 0, factor = memo->key.bases[0];
     for (unsigned i = 0; i < GANG_LANES; i++) {
         uint64_t lane =
             (uint64_t)(int64_t)scaled->lanes[i] * factor + (uint64_t)(int64_t)added->lanes[i];
@@ -25,28 +28,37 @@ __attribute__((noinline)) static const LanePattern *combine_anew(Gang *gang, con
         lost |= lane ^ (uint64_t)(int64_t)lanes[i];
     }
     if (!lost || !value_is_wide(RESULT)) memo->pattern = pattern_of(gang->worker->patterns, lanes);
-    return memo->pattern;
 }
 
-// Makes the result `base` plus the pattern `scaled` * `factor` + `added`, if there can be one.
-LANES_INLINE bool set_combination(Gang *gang, const GangOp *op, const LanePattern *scaled,
+__attribute__((noinline)) static void combine_anew(Gang *gang, const GangOp *op,
+                                                   const LanePattern *scaled, uint64_t factor,
+                                                   const LanePattern *added, uint64_t base) {
+    bool is_new;
+    Memo *memo =
+        memo_for(gang->worker->patterns, &(MemoKey){op, {scaled, added}, {factor}}, &is_new);
+    if (is_new) work_out_combination(gang, op, memo);
+    if (memo && memo->pattern)
+        value_set_pattern(RESULT, memo->pattern, base);
+    else
+        sweep_source_rows(gang, op);
+}
+
+// Makes the result `base` plus the pattern `scaled` * `factor` + `added`.
+LANES_INLINE void set_combination(Gang *gang, const GangOp *op, const LanePattern *scaled,
                                   uint64_t factor, const LanePattern *added, uint64_t base) {
-    const LanePattern *pattern = added;
-    if (scaled != &uniform_pattern && factor == 1 && added == &uniform_pattern) {
-        pattern = scaled;
-    } else if (scaled != &uniform_pattern) {
-        const Memo *last = gang->recalls[op->number].last;
-        bool same = last && last->key.patterns[0] == scaled && last->key.patterns[1] == added &&
-                    !last->key.patterns[2] && last->key.bases[0] == factor;
-        pattern = same ? last->pattern : combine_anew(gang, op, scaled, factor, added);
-    }
-    if (pattern) value_set_pattern(RESULT, pattern, base);
-    return pattern;
+    if (scaled == &uniform_pattern) return value_set_pattern(RESULT, added, base);
+    if (factor == 1 && added == &uniform_pattern) return value_set_pattern(RESULT, scaled, base);
+    const Memo *last = gang->recalls[op->number].last;
+    if (last && last->key.patterns[0] == scaled && last->key.patterns[1] == added &&
+        !last->key.patterns[2] && last->key.bases[0] == factor && last->pattern)
+        value_set_pattern(RESULT, last->pattern, base);
+    else
+        combine_anew(gang, op, scaled, factor, added, base);
 }
 
 // Makes the result `base` + `scale` * the words.
-static void set_indexed(Gang *gang, const GangOp *op, LaneRows words, bool is_signed, int32_t scale,
-                        uint64_t base) {
+LANES_INLINE void set_indexed(Gang *gang, const GangOp *op, LaneRows words, bool is_signed,
+                              int32_t scale, uint64_t base) {
     GangValue *result = RESULT;
     uint8_t *home = result->home;
     size_t stride = gang->frame_bytes, end = words.lanes == home ? 0 : gang->end;
@@ -57,62 +69,61 @@ static void set_indexed(Gang *gang, const GangOp *op, LaneRows words, bool is_si
     result->words_signed = is_signed;
 }
 
-// The result becomes `indexed` * `factor` + `added`, if it can stay indexed.
-static bool scale_indexed(Gang *gang, const GangOp *op, const GangValue *indexed, uint64_t factor,
-                          uint64_t added) {
+// Makes the result `indexed` * `factor` + `added`.
+__attribute__((noinline)) static void scale_indexed(Gang *gang, const GangOp *op,
+                                                    const GangValue *indexed, uint64_t factor,
+                                                    uint64_t added) {
     int32_t scale;
-    if (__builtin_mul_overflow(indexed->scale, (int64_t)factor, &scale)) return false;
+    if (__builtin_mul_overflow(indexed->scale, (int64_t)factor, &scale))
+        return sweep_source_rows(gang, op);
     set_indexed(gang, op, (LaneRows){indexed->home, gang->frame_bytes}, indexed->words_signed,
                 scale, indexed->base * factor + added);
-    return true;
 }
 
-// The result becomes `value` * `factor` + `other`, with no sweep if it can.
-LANES_INLINE bool set_linear(Gang *gang, const GangOp *op, const GangValue *value, uint64_t factor,
+// Makes the result `value` * `factor` + `other`, which is what the op computes.
+LANES_INLINE void set_linear(Gang *gang, const GangOp *op, const GangValue *value, uint64_t factor,
                              const GangValue *other) {
-    if (result_is_kept(gang, op) || !other->pattern) return false;
-    if (value->pattern)
-        return set_combination(gang, op, value->pattern, factor, other->pattern,
-                               value->base * factor + other->base);
-    return !value->rows.lanes && value_is_uniform(other) &&
-           scale_indexed(gang, op, value, factor, other->base);
+    bool may_describe = !result_is_kept(gang, op) && other->pattern;
+    if (LIKELY(may_describe && value->pattern))
+        set_combination(gang, op, value->pattern, factor, other->pattern,
+                        value->base * factor + other->base);
+    else if (may_describe && !value->rows.lanes && value_is_uniform(other))
+        scale_indexed(gang, op, value, factor, other->base);
+    else
+        sweep_source_rows(gang, op);
 }
+
+#define UNIFORM(bits) (&(GangValue){.pattern = &uniform_pattern, .base = (bits)})
 
 static void gang_move(Gang *gang, const GangOp *op) {
-    if (!set_linear(gang, op, SOURCE(1), 1, &(GangValue){.pattern = &uniform_pattern}))
-        PER_ISA(gang_sweep_rows)(gang, op);
+    set_linear(gang, op, SOURCE(1), 1, UNIFORM(0));
 }
 
 static void gang_add(Gang *gang, const GangOp *op) {
     const GangValue *a = SOURCE(1), *b = SOURCE(2);
-    if (!(b->pattern ? set_linear(gang, op, a, 1, b) : set_linear(gang, op, b, 1, a)))
-        PER_ISA(gang_sweep_rows)(gang, op);
+    set_linear(gang, op, b->pattern ? a : b, 1, b->pattern ? b : a);
 }
 
 static void gang_subtract(Gang *gang, const GangOp *op) {
-    if (!set_linear(gang, op, SOURCE(2), UINT64_MAX, SOURCE(1))) PER_ISA(gang_sweep_rows)(gang, op);
+    set_linear(gang, op, SOURCE(2), UINT64_MAX, SOURCE(1));
 }
 
 // -a, or ~a, which is one less.
 static void gang_negate(Gang *gang, const GangOp *op) {
-    GangValue added = {.pattern = &uniform_pattern,
-                       .base = -(uint64_t)(op->algebra == ALGEBRA_NOT)};
-    if (!set_linear(gang, op, SOURCE(1), UINT64_MAX, &added)) PER_ISA(gang_sweep_rows)(gang, op);
+    set_linear(gang, op, SOURCE(1), UINT64_MAX, UNIFORM(-(uint64_t)(op->algebra == ALGEBRA_NOT)));
 }
 
 static void gang_multiply(Gang *gang, const GangOp *op) {
     bool swapped = !value_is_uniform(SOURCE(2));
     const GangValue *value = SOURCE(1 + swapped), *factor = SOURCE(2 - swapped);
-    if (!value_is_uniform(factor))
-        PER_ISA(gang_sweep)(gang, op);
-    else if (!set_linear(gang, op, value, factor->base, SOURCE(3)))
-        PER_ISA(gang_sweep_rows)(gang, op);
+    if (value_is_uniform(factor))
+        set_linear(gang, op, value, factor->base, SOURCE(3));
+    else
+        sweep_any_sources(gang, op);
 }
 
 static void gang_shift_left(Gang *gang, const GangOp *op) {
-    if (!set_linear(gang, op, SOURCE(1), UINT64_C(1) << op->op->detail,
-                    &(GangValue){.pattern = &uniform_pattern}))
-        PER_ISA(gang_sweep_rows)(gang, op);
+    set_linear(gang, op, SOURCE(1), UINT64_C(1) << op->op->detail, UNIFORM(0));
 }
 
 // ---- Changes of width ----
@@ -121,35 +132,37 @@ LANES_INLINE uint64_t widened_word(uint64_t word, bool is_signed) {
     return is_signed ? (uint64_t)(int64_t)(int32_t)word : word;
 }
 
-LANES_INLINE bool set_widened(Gang *gang, const GangOp *op, bool is_signed) {
+__attribute__((noinline)) static void widen_to_indexed(Gang *gang, const GangOp *op,
+                                                       GangValue *value, uint64_t factor) {
+    if (!value_is_uniform(SOURCE(3)) || (int64_t)factor != (int32_t)factor)
+        return sweep_any_sources(gang, op);
+    set_indexed(gang, op, *value_rows(gang, value), op->algebra == ALGEBRA_WIDEN_SIGNED,
+                (int32_t)factor, SOURCE(3)->base);
+}
+
+LANES_INLINE void set_widened(Gang *gang, const GangOp *op, bool is_signed) {
     bool swapped = !value_is_uniform(SOURCE(2));
     GangValue *value = SOURCE(1 + swapped), *multiplier = SOURCE(2 - swapped), *added = SOURCE(3);
-    if (result_is_kept(gang, op) || !value_is_uniform(multiplier) || !added->pattern) return false;
+    if (result_is_kept(gang, op) || !value_is_uniform(multiplier) || !added->pattern)
+        return sweep_any_sources(gang, op);
     uint64_t factor = op->sources > 1 ? widened_word(multiplier->base, is_signed) : 1;
     LaneRange range;
-    if (value->pattern && value_range(value, is_signed, &range) &&
+    if (value->pattern && word_range(value, is_signed, &range))
         set_combination(gang, op, value->pattern, factor, added->pattern,
-                        widened_word(value->base, is_signed) * factor + added->base))
-        return true;
-    if (!value_is_uniform(added) || (int64_t)factor != (int32_t)factor) return false;
-    set_indexed(gang, op, *value_rows(gang, value), is_signed, (int32_t)factor, added->base);
-    return true;
+                        widened_word(value->base, is_signed) * factor + added->base);
+    else
+        widen_to_indexed(gang, op, value, factor);
 }
 
-static void gang_widen_unsigned(Gang *gang, const GangOp *op) {
-    if (!set_widened(gang, op, false)) PER_ISA(gang_sweep)(gang, op);
-}
-
-static void gang_widen_signed(Gang *gang, const GangOp *op) {
-    if (!set_widened(gang, op, true)) PER_ISA(gang_sweep)(gang, op);
-}
+static void gang_widen_unsigned(Gang *gang, const GangOp *op) { set_widened(gang, op, false); }
+static void gang_widen_signed(Gang *gang, const GangOp *op) { set_widened(gang, op, true); }
 
 static void gang_narrow(Gang *gang, const GangOp *op) {
     const GangValue *a = SOURCE(1);
     if (a->pattern && !result_is_kept(gang, op))
         value_set_pattern(RESULT, a->pattern, a->base);
     else
-        PER_ISA(gang_sweep_rows)(gang, op);
+        sweep_source_rows(gang, op);
 }
 
 // ---- Ops that see only a part of the base, which repeats from block to block ----
@@ -160,7 +173,7 @@ static void set_recalled(Gang *gang, const GangOp *op, uint64_t base, uint64_t a
     if (memo && memo->pattern)
         value_set_pattern(RESULT, memo->pattern, memo->base + added);
     else
-        PER_ISA(gang_sweep_rows)(gang, op);
+        sweep_source_rows(gang, op);
 }
 
 LANES_INLINE bool has_pattern_and_uniform(Gang *gang, const GangOp *op) {
@@ -173,7 +186,7 @@ LANES_INLINE uint64_t ones_through(uint64_t bits) {
 }
 
 static void gang_and(Gang *gang, const GangOp *op) {
-    if (!has_pattern_and_uniform(gang, op)) return PER_ISA(gang_sweep)(gang, op);
+    if (!has_pattern_and_uniform(gang, op)) return sweep_any_sources(gang, op);
     const GangValue *a = SOURCE(1);
     uint64_t kept = SOURCE(2)->base, low = ones_through(kept),
              dropped = ones_through(~kept & a->width);
@@ -192,12 +205,19 @@ LANES_INLINE bool lies_below_bits_of(const GangValue *low, const GangValue *high
            (uint64_t)low->pattern->high <= (limit & low->width) - low->base;
 }
 
-// Compilers make an `or` of a sum whose terms share no bits.
+// Compilers make an `or` of a sum whose terms share no bits, and of two tests for a sign.
 static void gang_or(Gang *gang, const GangOp *op) {
     const GangValue *a = SOURCE(1), *b = SOURCE(2);
-    bool is_sum =
-        a->pattern && b->pattern && (lies_below_bits_of(b, a) || lies_below_bits_of(a, b));
-    if (!is_sum || !set_linear(gang, op, a, 1, b)) PER_ISA(gang_sweep)(gang, op);
+    LaneRange x, y;
+    if (!a->pattern || !b->pattern || result_is_kept(gang, op))
+        sweep_source_rows(gang, op);
+    else if (op->only_sign_is_read && value_range(a, true, &x) && value_range(b, true, &y) &&
+             (x.low | y.low) >= 0)
+        value_set_pattern(RESULT, &uniform_pattern, 0);
+    else if (lies_below_bits_of(b, a) || lies_below_bits_of(a, b))
+        set_linear(gang, op, a, 1, b);
+    else
+        sweep_any_sources(gang, op);
 }
 
 static void gang_shift_right(Gang *gang, const GangOp *op) {
@@ -206,14 +226,14 @@ static void gang_shift_right(Gang *gang, const GangOp *op) {
     unsigned by = (unsigned)op->op->detail;
     LaneRange range;
     if (!has_pattern_and_uniform(gang, op) || !value_range(a, is_signed, &range))
-        return PER_ISA(gang_sweep)(gang, op);
+        return sweep_any_sources(gang, op);
     int64_t whole = range.low >> by; // what the least lane becomes
     if (range.high >> by == whole)
         value_set_pattern(RESULT, &uniform_pattern, (uint64_t)whole);
     else if (range.high - whole * (INT64_C(1) << by) <= INT32_MAX)
         set_recalled(gang, op, (uint32_t)(a->base - ((uint64_t)whole << by)), (uint64_t)whole);
     else
-        PER_ISA(gang_sweep)(gang, op);
+        sweep_any_sources(gang, op);
 }
 
 // Signs make no difference to numbers from 0 to INT32_MAX.
@@ -222,7 +242,7 @@ static void gang_divide(Gang *gang, const GangOp *op) {
     LaneRange range;
     if (!has_pattern_and_uniform(gang, op) || !value_range(a, true, &range) || range.low < 0 ||
         (int32_t)SOURCE(2)->base <= 0)
-        return PER_ISA(gang_sweep)(gang, op);
+        return sweep_any_sources(gang, op);
     uint32_t divisor = (uint32_t)SOURCE(2)->base, whole = (uint32_t)range.low / divisor;
     uint64_t rest = a->base - whole * divisor;
     bool divides = op->algebra == ALGEBRA_QUOTIENT;
@@ -239,7 +259,7 @@ static void gang_extreme(Gang *gang, const GangOp *op) {
     LaneRange x, y;
     if (!a->pattern || !b->pattern || result_is_kept(gang, op) || !value_range(a, is_signed, &x) ||
         !value_range(b, is_signed, &y) || (x.high > y.low && y.high > x.low))
-        return PER_ISA(gang_sweep)(gang, op);
+        return sweep_any_sources(gang, op);
     const GangValue *chosen = (x.high <= y.low) == (op->algebra <= ALGEBRA_LEAST_SIGNED) ? a : b;
     value_set_pattern(RESULT, chosen->pattern, chosen->base);
 }

@@ -5,7 +5,9 @@ GangHandler *PER_ISA(gang_handler)(const GangOp *op, const SiteInfo *site) {
     GangHandler *handler = site                           ? PER_ISA(gang_memory_handler)(op, site)
                            : op->algebra >= ALGEBRA_EQUAL ? PER_ISA(gang_predicate_handler)(op)
                                                           : PER_ISA(gang_algebra_handler)(op);
-    return handler ? handler : op->sweep ? PER_ISA(gang_sweep) : PER_ISA(gang_run_each_warp);
+    return handler     ? handler
+           : op->sweep ? PER_ISA(gang_sweep_handler)(op)
+                       : PER_ISA(gang_run_each_warp);
 }
 
 void PER_ISA(gang_run_guarded)(Gang *gang, const GangOp *op) {

@@ -87,6 +87,7 @@ Gang *gang_new(Worker *worker, Block *block, uint32_t first) {
                    .ready = (GangPath *)(gang->values + values),
                    .storage = storage};
     gang->at_barrier = gang->ready + paths;
+    gang->masked_span.masks = (const Mask *)&gang->mask;
     for (uint32_t i = 0; i < gang->warp_count; i++)
         gang->everyone[i] = warp_threads(&gang->warps[i]);
     describe_values(gang, (uint8_t *)(gang->at_barrier + paths));
@@ -114,14 +115,7 @@ static void tell_gang_its_block(Gang *gang) {
 void gang_begin(Gang *gang) {
     if (!gang->formed) set_gang_formed(gang, true);
     tell_gang_its_block(gang);
-    gang->live = gang->due = gang->everyone;
-    gang->unended = (1U << gang->warp_count) - 1;
-    gang->patience = (GangCounts){0} + PATIENCE;
-    gang->fewest_lanes = (GangCounts){0} + WARP_LANES;
-    gang->instructions = (GangTotals){0};
-    gang->ready[0] = (GangPath){gang->everyone, gang->worker->grid->code->functions->entry};
-    gang->ready_count = 1;
-    gang->barrier_count = 0;
+    gang->at_start = true;
 }
 
 static bool warp_can_join_gang(const Warp *warp) {
@@ -147,7 +141,7 @@ static void take_warp_into_gang(Gang *gang, uint32_t number) {
     gang->unended |= (uint32_t)(warp->live != 0) << number;
     gang->patience[number] = state->patience < 0 ? -1 : (int32_t)state->patience;
     gang->fewest_lanes[number] = (int32_t)state->fewest_lanes;
-    gang->instructions[number] = state->instructions;
+    gang->instructions[number % 2][number / 2] = state->instructions;
     for (uint32_t value = code->first_predicate; value < code->first_constant; value++)
         gang->values[value].mask[number] = *predicate_in_warp(gang, number, value);
     for (const Path *path = state->paths; path < state->paths + state->path_count; path++) {
@@ -177,7 +171,7 @@ static void release_warp_from_gang(Gang *gang, uint32_t number) {
     state->due = gang->due[number];
     state->patience = gang->patience[number];
     state->fewest_lanes = (uint32_t)gang->fewest_lanes[number];
-    state->instructions = gang->instructions[number];
+    state->instructions = gang->instructions[number % 2][number / 2];
     for (uint32_t value = code->first_predicate; value < code->first_constant; value++)
         *predicate_in_warp(gang, number, value) = gang->values[value].mask[number];
     state->path_count = 0;
@@ -195,7 +189,8 @@ void gang_disband(Gang *gang) {
 
 uint64_t gang_most_instructions(const Gang *gang) {
     uint64_t most = 0;
+    if (gang->at_start) return 0;
     for (unsigned i = 0; i < GANG_WARPS; i++)
-        most = gang->instructions[i] > most ? gang->instructions[i] : most;
+        most = gang->instructions[i % 2][i / 2] > most ? gang->instructions[i % 2][i / 2] : most;
     return most;
 }

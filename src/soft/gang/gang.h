@@ -11,7 +11,8 @@
 
 typedef int32_t GangCounts __attribute__((vector_size(4 * GANG_WARPS), aligned(4 * GANG_WARPS)));
 
-typedef uint64_t GangTotals __attribute__((vector_size(8 * GANG_WARPS), aligned(8 * GANG_WARPS)));
+// For the even warps, or the odd ones.
+typedef uint64_t GangTotals __attribute__((vector_size(4 * GANG_WARPS), aligned(4 * GANG_WARPS)));
 
 // A register or constant. It has rows, a pattern, or both. With neither it is `indexed`: 64 bits
 // that are `base` + `scale` * a word, and the words are at home.
@@ -37,7 +38,14 @@ typedef struct {
 struct Gang {
     // The running lanes, after a guard, and the warps from the first to the last that have any.
     GangMask mask;
-    uint32_t first, end;
+    union {
+        SweepSpan span; // with no masks
+        struct {
+            const Mask *no_masks;
+            uint32_t first, end;
+        };
+    };
+    SweepSpan masked_span;
     GangMask path;    // before the guard
     RegisterSet kept; // that other lanes still need, so that a write must leave those lanes alone
     size_t frame_bytes;
@@ -49,12 +57,13 @@ struct Gang {
     Warp *warps;
     uint32_t warp_count;
     bool watched;
+    bool at_start;    // of the kernel: its next turn begins by setting what follows
     bool formed;      // else its warps' own state holds, and nothing else here
     uint32_t unended; // a bit for each warp that the block still counts as live
     // As in Warp and WarpState.
     GangMask live, due;
     GangCounts patience, fewest_lanes;
-    GangTotals instructions;
+    GangTotals instructions[2];
     GangMask everyone;
     GangPath *ready; // the earliest last
     GangPath *at_barrier;
@@ -120,8 +129,8 @@ LANES_INLINE uint32_t gang_mask_lanes(GangMask mask) {
 LANES_INLINE uint32_t gang_use_mask(Gang *gang, GangMask mask) {
     uint32_t warps = gang_mask_warps(mask);
     gang->mask = mask;
-    gang->first = (uint32_t)__builtin_ctz(warps);
-    gang->end = 32 - (uint32_t)__builtin_clz(warps);
+    gang->first = gang->masked_span.first = (uint32_t)__builtin_ctz(warps);
+    gang->end = gang->masked_span.end = 32 - (uint32_t)__builtin_clz(warps);
     return warps;
 }
 
@@ -134,13 +143,17 @@ LANES_INLINE void gang_add_path(Gang *gang, const Run *run, GangMask mask) {
         paths[at - 1].mask |= mask;
         return;
     }
-    GangPath carried = {mask, run};
-    for (; at < gang->ready_count; at++) {
-        GangPath moved = paths[at];
-        paths[at] = carried;
-        carried = moved;
+    for (; at < gang->ready_count; at++) { // member by member: a struct is copied in narrow pieces
+        GangMask moved_mask = paths[at].mask;
+        const Run *moved_run = paths[at].run;
+        paths[at].mask = mask;
+        paths[at].run = run;
+        mask = moved_mask;
+        run = moved_run;
     }
-    paths[gang->ready_count++] = carried;
+    paths[at].mask = mask;
+    paths[at].run = run;
+    gang->ready_count++;
 }
 
 // ---- forming.c ----

@@ -27,13 +27,14 @@ LANES_INLINE const LaneRows *value_rows(Gang *gang, GangValue *value) {
     return &value->rows;
 }
 
-// Readies a register for being written at home. Returns the masks to write under, or NULL if all
-// lanes may be written.
-LANES_INLINE const Mask *value_open_home(Gang *gang, GangValue *value, bool kept) {
+// Readies a register for being written at home, and gives the span to write.
+LANES_INLINE const SweepSpan *value_open_home(Gang *gang, GangValue *value, bool kept) {
     if (kept && value->rows.lanes != value->home) PER_ISA(value_bring_home)(gang, value);
     value_set_rows(value, value->home, gang->frame_bytes);
-    return kept ? (const Mask *)&gang->mask : NULL;
+    return kept ? &gang->masked_span : &gang->span;
 }
+
+static const SweepSpan one_warp_span = {NULL, 0, 1};
 
 LANES_INLINE bool result_is_kept(const Gang *gang, const GangOp *op) {
     return gang->kept & op->result;
@@ -44,7 +45,29 @@ LANES_INLINE bool result_is_kept(const Gang *gang, const GangOp *op) {
 // Lane by lane.
 void PER_ISA(gang_sweep_rows)(Gang *gang, const GangOp *op);
 // Through a memo if the sources have patterns, else lane by lane.
-void PER_ISA(gang_sweep)(Gang *gang, const GangOp *op);
+void PER_ISA(gang_sweep_anything)(Gang *gang, const GangOp *op);
+
+// The usual case, with nothing to do but sweep: the sources have rows, and one has nothing else and
+// differs among warps. Otherwise false.
+LANES_INLINE bool sweep_if_ready(Gang *gang, const GangOp *op, unsigned sources) {
+    GangValue *result = gang_value(gang, op, 0), *a = gang_value(gang, op, 1);
+    GangValue *b = sources > 1 ? gang_value(gang, op, 2) : a,
+              *c = sources > 2 ? gang_value(gang, op, 3) : a;
+    if (!a->rows.lanes || !b->rows.lanes || !c->rows.lanes ||
+        (a->pattern && b->pattern && c->pattern) ||
+        !(a->rows.stride | b->rows.stride | c->rows.stride))
+        return false;
+    bool kept = result_is_kept(gang, op);
+    if (result->rows.lanes != result->home) {
+        if (kept || op->in_place) return false;
+        result->rows = (LaneRows){result->home, gang->frame_bytes};
+    }
+    result->pattern = NULL;
+    op->sweep(op->op, kept ? &gang->masked_span : &gang->span, &result->rows, &a->rows, &b->rows,
+              &c->rows);
+    return true;
+}
+
 // The op's result for its sources, which have patterns, with `base` in place of the first's. NULL
 // if that is not worth keeping.
 const Memo *PER_ISA(gang_recall)(Gang *gang, const GangOp *op, uint64_t base);
@@ -55,20 +78,24 @@ typedef struct {
 } LaneRange;
 
 // False if the lanes wrap round.
-LANES_INLINE bool value_range(const GangValue *value, bool is_signed, LaneRange *range) {
-    if (value_is_wide(value)) {
-        int64_t base = (int64_t)(value->base ^ (uint64_t)!is_signed << 63);
-        return !__builtin_add_overflow(base, value->pattern->low, &range->low) &&
-               !__builtin_add_overflow(base, value->pattern->high, &range->high);
-    }
+LANES_INLINE bool word_range(const GangValue *value, bool is_signed, LaneRange *range) {
     int64_t base = is_signed ? (int64_t)(int32_t)value->base : (int64_t)value->base;
     int64_t least = is_signed ? INT32_MIN : 0;
     *range = (LaneRange){base + value->pattern->low, base + value->pattern->high};
     return range->low >= least && range->high <= least + UINT32_MAX;
 }
 
-// ---- algebra.c, predicates.c and memory.c. NULL for what is not theirs ----
+// The same for either width.
+LANES_INLINE bool value_range(const GangValue *value, bool is_signed, LaneRange *range) {
+    if (LIKELY(!value_is_wide(value))) return word_range(value, is_signed, range);
+    int64_t base = (int64_t)(value->base ^ (uint64_t)!is_signed << 63);
+    return !__builtin_add_overflow(base, value->pattern->low, &range->low) &&
+           !__builtin_add_overflow(base, value->pattern->high, &range->high);
+}
 
+// ---- Each file's handlers. NULL for an op that is not theirs ----
+
+GangHandler *PER_ISA(gang_sweep_handler)(const GangOp *op);
 GangHandler *PER_ISA(gang_algebra_handler)(const GangOp *op);
 GangHandler *PER_ISA(gang_predicate_handler)(const GangOp *op);
 GangHandler *PER_ISA(gang_memory_handler)(const GangOp *op, const SiteInfo *site);

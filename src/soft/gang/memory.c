@@ -13,6 +13,15 @@ static void access_warp_by_warp(Gang *gang, const GangOp *op) {
     PER_ISA(gang_run_each_warp)(gang, &alone);
 }
 
+// Into the second cache: the rows of a tile often fall in one set of the first.
+LANES_INLINE void prefetch_halves(const Gang *gang, const AccessShape *shape, uintptr_t low,
+                                  unsigned bytes) {
+    for (size_t warp = gang->first, end = gang->end; warp < end; warp++)
+        for (unsigned half = 0; half < 2; half++)
+            for (unsigned at = 0; at < HALF_WARP * bytes; at += CACHE_LINE)
+                __builtin_prefetch((void *)(low + (uintptr_t)shape->starts[warp][half] + at), 0, 2);
+}
+
 // The host address of the lowest lane, if the access repeats the op's last shape in a known range.
 LANES_INLINE uint8_t *locate_last_shape(Gang *gang, const GangOp *op, AccessShape *shape,
                                         bool shared, unsigned bytes) {
@@ -34,15 +43,10 @@ LANES_INLINE uint8_t *locate_last_shape(Gang *gang, const GangOp *op, AccessShap
     shape_hit(gang, shape, low);
     uint8_t *host = site->host + (low - site->start);
     // Blocks tend to advance evenly, but with too much between for the processor to notice.
-    uint64_t step = low - site->previous;
+    uintptr_t ahead = (uintptr_t)host + 3 * (low - site->previous);
     site->previous = low;
-    if (shape->form == FORM_CONTIGUOUS && !shape->periodic) {
-        uintptr_t ahead = (uintptr_t)host + 2 * step;
-        for (size_t warp = gang->first, end = gang->end; warp < end; warp++)
-            for (unsigned half = 0; half < 2; half++)
-                for (unsigned at = 0; at < HALF_WARP * bytes; at += CACHE_LINE)
-                    __builtin_prefetch((void *)(ahead + (uintptr_t)shape->starts[warp][half] + at));
-    }
+    if (shape->form == FORM_CONTIGUOUS && !shape->periodic)
+        prefetch_halves(gang, shape, ahead, bytes);
     return host;
 }
 
@@ -124,7 +128,7 @@ static void merge_loaded_rows(Gang *gang, GangValue *result, const AccessShape *
         fill_rows(rows, gang->first, gang->end, shape, host, 8);
     else
         fill_rows(rows, gang->first, gang->end, shape, host, 4);
-    const Mask *masks = value_open_home(gang, result, true);
+    const Mask *masks = value_open_home(gang, result, true)->masks;
     for (size_t warp = gang->first; warp < gang->end; warp++) {
         uint8_t *row = result->home + warp * gang->frame_bytes;
         if (wide)
@@ -244,7 +248,7 @@ LANES_INLINE bool any_element_is_kept(const Gang *gang, const GangOp *op, unsign
         if (!shape) return access_warp_by_warp(gang, op);                                          \
         Register sign = bits < 32 && op->op->detail & LOAD_SIGNED ? (Register)1 << (bits - 1) : 0; \
         bool kept = any_element_is_kept(gang, op, count), once = shape->periodic && !kept;         \
-        LaneRows rows[count] = {0};                                                                      \
+        LaneRows rows[count] = {0};                                                                \
         for (unsigned i = 0; i < count; i++) {                                                     \
             GangValue *result = gang_value(gang, op, 1 + i);                                       \
             if (!kept && shape->form == FORM_ONE_PLACE) {                                          \
@@ -275,7 +279,7 @@ LANES_INLINE bool any_element_is_kept(const Gang *gang, const GangOp *op, unsign
         uint8_t *host;                                                                             \
         const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &scratch, &host);                \
         if (!shape) return access_warp_by_warp(gang, op);                                          \
-        LaneRows rows[count] = {0};                                                                      \
+        LaneRows rows[count] = {0};                                                                \
         for (unsigned i = 0; i < count; i++)                                                       \
             rows[i] = *value_rows(gang, gang_value(gang, op, 1 + i));                              \
         EACH_LANE(warp, gang_mask_warps(gang->mask)) {                                             \

@@ -10,19 +10,28 @@ LANES_INLINE void set_comparison(Gang *gang, const GangOp *op, GangMask holds) {
     set_gang_predicate(gang, op, holds ^ -(Mask)(op->op->detail & 1));
 }
 
-static void gang_compare(Gang *gang, const GangOp *op) {
+LANES_INLINE void compare_rows(Gang *gang, const GangOp *op, const LaneRows *a, const LaneRows *b) {
+    GangMask holds = {0};
+    bool alike = !(a->stride | b->stride);
+    op->sweep(op->op, alike ? &one_warp_span : &gang->span,
+              &(LaneRows){(uint8_t *)&holds, sizeof(Mask)}, a, b, b);
+    // The sweep has just stored them one by one, so one wide load would have to wait.
+    const volatile Mask *masks = (const Mask *)&holds;
+    set_comparison(gang, op,
+                   alike ? (GangMask){0} + *masks
+                         : (GangMask){masks[0], masks[1], masks[2], masks[3], masks[4], masks[5],
+                                      masks[6], masks[7]});
+}
+
+__attribute__((noinline)) static void gang_compare(Gang *gang, const GangOp *op) {
     GangValue *a = gang_value(gang, op, 1), *b = gang_value(gang, op, 2);
     bool varies = !value_is_uniform(a) || !value_is_uniform(b);
     const Memo *memo =
         a->pattern && b->pattern && varies ? PER_ISA(gang_recall)(gang, op, a->base) : NULL;
-    if (memo) return set_comparison(gang, op, memo->mask);
-    const LaneRows *left = value_rows(gang, a), *right = value_rows(gang, b);
-    GangMask holds = {0};
-    bool alike = !(left->stride | right->stride);
-    SweepTarget target = {
-        {(uint8_t *)&holds, sizeof(Mask)}, NULL, alike ? 0 : gang->first, alike ? 1 : gang->end};
-    op->sweep(op->op, &target, left, right, right);
-    set_comparison(gang, op, alike ? (GangMask){0} + holds[0] : holds);
+    if (memo)
+        set_comparison(gang, op, memo->mask);
+    else
+        compare_rows(gang, op, value_rows(gang, a), value_rows(gang, b));
 }
 
 // A bounds check mostly goes one way for all lanes.
@@ -30,8 +39,12 @@ LANES_INLINE void compare_by_ranges(Gang *gang, const GangOp *op, Algebra algebr
     const GangValue *a = gang_value(gang, op, 1), *b = gang_value(gang, op, 2);
     bool is_signed = algebra != ALGEBRA_LESS_UNSIGNED;
     LaneRange x, y;
-    if (a->pattern && b->pattern && value_range(a, is_signed, &x) &&
-        value_range(b, is_signed, &y)) {
+    if (!a->pattern || !b->pattern) return gang_compare(gang, op);
+    const Memo *last = gang->recalls[op->number].last;
+    if (last && last->key.bases[0] == a->base && last->key.bases[1] == b->base &&
+        last->key.patterns[0] == a->pattern && last->key.patterns[1] == b->pattern)
+        return set_comparison(gang, op, last->mask);
+    if (value_range(a, is_signed, &x) && value_range(b, is_signed, &y)) {
         bool equals = algebra == ALGEBRA_EQUAL;
         bool always = equals ? a->pattern == b->pattern && a->base == b->base : x.high < y.low;
         bool never = equals ? x.high < y.low || y.high < x.low : x.low >= y.high;
@@ -59,9 +72,8 @@ static void gang_select(Gang *gang, const GangOp *op) {
     if (only && only->pattern && !kept) return value_set_pattern(result, only->pattern, only->base);
     LaneRows rows[] = {
         *value_rows(gang, a), *value_rows(gang, b), {(uint8_t *)first, sizeof(Mask)}};
-    const Mask *masks = value_open_home(gang, result, kept);
-    op->sweep(op->op, &(SweepTarget){result->rows, masks, gang->first, gang->end}, rows, rows + 1,
-              rows + 2);
+    const SweepSpan *span = value_open_home(gang, result, kept);
+    op->sweep(op->op, span, &result->rows, rows, rows + 1, rows + 2);
 }
 
 #define PREDICATE_LOGIC(name, expression)                                   \

@@ -3,16 +3,13 @@
 
 void PER_ISA(gang_sweep_rows)(Gang *gang, const GangOp *op) {
     GangValue *result = gang_value(gang, op, 0);
-    const LaneRows *a = value_rows(gang, gang_value(gang, op, 1)),
-                   *b = value_rows(gang, gang_value(gang, op, 2)),
-                   *c = value_rows(gang, gang_value(gang, op, 3));
-    SweepTarget target = {{result->home, gang->frame_bytes}, NULL, gang->first, gang->end};
-    if (result_is_kept(gang, op))
-        target.masks = value_open_home(gang, result, true);
-    else if (!(a->stride | b->stride | c->stride))
-        target = (SweepTarget){{result->spare, 0}, NULL, 0, 1};
-    op->sweep(op->op, &target, a, b, c);
-    value_set_rows(result, target.rows.lanes, target.rows.stride);
+    const LaneRows a = *value_rows(gang, gang_value(gang, op, 1)),
+                   b = *value_rows(gang, gang_value(gang, op, 2)),
+                   c = *value_rows(gang, gang_value(gang, op, 3));
+    bool kept = result_is_kept(gang, op), alike = !kept && !(a.stride | b.stride | c.stride);
+    const SweepSpan *span = alike ? &one_warp_span : value_open_home(gang, result, kept);
+    if (alike) value_set_rows(result, result->spare, 0);
+    op->sweep(op->op, span, &result->rows, &a, &b, &c);
 }
 
 typedef union {
@@ -52,7 +49,7 @@ __attribute__((noinline)) static void work_out_memo(Gang *gang, const GangOp *op
     bool wide = !compares && value_is_wide(gang_value(gang, op, 0));
     LaneRows rows = compares ? (LaneRows){(uint8_t *)&memo->mask, sizeof(Mask)}
                              : (LaneRows){(uint8_t *)lanes, WARP_LANES * (wide ? 8 : 4)};
-    op->sweep(op->op, &(SweepTarget){rows, NULL, 0, GANG_WARPS}, sources, sources + 1, sources + 2);
+    op->sweep(op->op, &(SweepSpan){NULL, 0, GANG_WARPS}, &rows, sources, sources + 1, sources + 2);
     if (!compares) keep_lanes_in_memo(gang, memo, lanes, wide);
 }
 
@@ -76,7 +73,7 @@ __attribute__((noinline)) static void sweep_patterns(Gang *gang, const GangOp *o
               *b = gang_value(gang, op, 2), *c = gang_value(gang, op, 3);
     if (value_is_uniform(a) && value_is_uniform(b) && value_is_uniform(c)) {
         LaneRows row = {result->spare, 0};
-        op->sweep(op->op, &(SweepTarget){row, NULL, 0, 1}, value_rows(gang, a), value_rows(gang, b),
+        op->sweep(op->op, &one_warp_span, &row, value_rows(gang, a), value_rows(gang, b),
                   value_rows(gang, c));
         value_set_pattern(result, &uniform_pattern, *(const uint64_t *)row.lanes);
         result->rows = row;
@@ -89,10 +86,22 @@ __attribute__((noinline)) static void sweep_patterns(Gang *gang, const GangOp *o
         PER_ISA(gang_sweep_rows)(gang, op);
 }
 
-void PER_ISA(gang_sweep)(Gang *gang, const GangOp *op) {
+void PER_ISA(gang_sweep_anything)(Gang *gang, const GangOp *op) {
     if (gang_value(gang, op, 1)->pattern && gang_value(gang, op, 2)->pattern &&
         gang_value(gang, op, 3)->pattern && !result_is_kept(gang, op))
         sweep_patterns(gang, op);
     else
         PER_ISA(gang_sweep_rows)(gang, op);
+}
+
+#define SWEEP_OF_SOURCES(name, count)                                                 \
+    static void name(Gang *gang, const GangOp *op) {                                  \
+        if (!sweep_if_ready(gang, op, count)) PER_ISA(gang_sweep_anything)(gang, op); \
+    }
+SWEEP_OF_SOURCES(gang_sweep1, 1)
+SWEEP_OF_SOURCES(gang_sweep2, 2)
+SWEEP_OF_SOURCES(gang_sweep3, 3)
+
+GangHandler *PER_ISA(gang_sweep_handler)(const GangOp *op) {
+    return op->sources == 3 ? gang_sweep3 : op->sources == 2 ? gang_sweep2 : gang_sweep1;
 }

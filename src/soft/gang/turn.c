@@ -59,7 +59,9 @@ LANES_INLINE bool charge_running_warps(Gang *gang, uint32_t instructions, uint32
     GangCounts running = gang->path != 0, patience = gang->patience - (running & (int32_t)effort);
     GangCounts spent = patience < 0;
     gang->patience = patience | spent;
-    gang->instructions += __builtin_convertvector(running & (int32_t)instructions, GangTotals);
+    GangTotals pairs = (GangTotals)(running & (int32_t)instructions);
+    gang->instructions[0] += pairs & UINT32_MAX;
+    gang->instructions[1] += pairs >> 32;
     return !gang_mask_is_empty((GangMask)(spent & running));
 }
 
@@ -103,12 +105,11 @@ LANES_INLINE bool collective_is_whole(Gang *gang, const Run *run) {
 }
 
 LANES_INLINE void wait_at_gang_barrier(Gang *gang, const Run *run) {
-    uint32_t at = 0;
-    while (at < gang->barrier_count && gang->at_barrier[at].run != run) at++;
-    if (at < gang->barrier_count)
-        gang->at_barrier[at].mask |= gang->path;
-    else
-        gang->at_barrier[gang->barrier_count++] = (GangPath){gang->path, run};
+    GangPath *path = gang->at_barrier, *end = path + gang->barrier_count;
+    while (path < end && path->run != run) path++;
+    path->mask = path < end ? path->mask | gang->path : gang->path;
+    path->run = run;
+    gang->barrier_count += path == end;
 }
 
 // Whether the running lanes are all that the barrier waits for.
@@ -117,8 +118,12 @@ LANES_INLINE bool is_alone_at_barrier(const Gang *gang) {
            gang->warp_count == gang->block->warp_count;
 }
 
-// Runs lanes until they split, wait, end, or reach where others are.
-LANES_INLINE GangOutcome run_gang_path(Gang *gang, const Run *run, GangMask mask) {
+// Runs the lanes of `*next_mask` from `*next_run` until they split, wait, end, or reach where
+// others are. It may leave there the lanes that go next.
+LANES_INLINE GangOutcome run_gang_path(Gang *gang, const Run **next_run, GangMask *next_mask) {
+    const Run *run = *next_run;
+    const GangMask mask = *next_mask;
+    *next_run = NULL;
     const uint32_t warps = (uint32_t)__builtin_popcount(gang_use_mask(gang, mask));
     const uint32_t lanes = gang_mask_lanes(mask);
     const GangMask idle_lanes = gang->due & ~mask & (GangMask)(mask != 0);
@@ -149,10 +154,11 @@ LANES_INLINE GangOutcome run_gang_path(Gang *gang, const Run *run, GangMask mask
                 bool spent = charge_running_warps(gang, instructions, effort);
                 count_gang_split(gang, run, taken, others);
                 if (spent) return split_when_spent(gang, run, taken, others);
-                gang_add_path(gang, run->target > next ? run->target : next,
-                              run->target > next ? taken : others);
-                gang_add_path(gang, run->target > next ? next : run->target,
-                              run->target > next ? others : taken);
+                bool target_first = run->target < next;
+                gang_add_path(gang, target_first ? next : run->target,
+                              target_first ? others : taken);
+                *next_run = target_first ? run->target : next;
+                *next_mask = target_first ? taken : others;
                 return GANG_GOES_ON;
             }
         } else if (run->end == END_COLLECTIVE) {
@@ -173,25 +179,57 @@ LANES_INLINE GangOutcome run_gang_path(Gang *gang, const Run *run, GangMask mask
             instructions = effort = 0;
         } else if (horizon && next >= horizon) {
             charge_running_warps(gang, instructions, effort);
-            gang_add_path(gang, next, gang->path);
+            *next_run = next;
+            *next_mask = gang->path;
             return GANG_GOES_ON;
         }
         run = next;
     }
 }
 
-bool PER_ISA(gang_run)(Gang *gang) {
-    if (!gang->ready_count) { // the barrier has opened
-        uint32_t count = gang->barrier_count;
-        gang->barrier_count = 0;
-        for (uint32_t i = 0; i < count; i++)
-            gang_add_path(gang, gang->at_barrier[i].run->next, gang->at_barrier[i].mask);
+LANES_INLINE void start_gang(Gang *gang) {
+    gang->at_start = false;
+    gang->live = gang->due = gang->everyone;
+    gang->unended = (1U << gang->warp_count) - 1;
+    gang->patience = (GangCounts){0} + PATIENCE;
+    gang->fewest_lanes = (GangCounts){0} + WARP_LANES;
+    for (unsigned half = 0; half < 2; half++) gang->instructions[half] = (GangTotals){0};
+    gang->ready_count = gang->barrier_count = 0;
+    gang_add_path(gang, gang->worker->grid->code->functions->entry, gang->everyone);
+}
+
+LANES_INLINE void pass_gang_barrier(Gang *gang) {
+    for (const GangPath *path = gang->at_barrier; gang->barrier_count;
+         gang->barrier_count--, path++)
+        gang_add_path(gang, path->run->next, path->mask);
+}
+
+// Makes `*run` and `*mask` the earliest of those lanes, if any, and the ready ones. False if there
+// are none.
+LANES_INLINE bool choose_gang_path(Gang *gang, const Run **run, GangMask *mask) {
+    if (!gang->ready_count) return *run;
+    const GangPath *earliest = &gang->ready[gang->ready_count - 1];
+    if (*run && *run < earliest->run) return true;
+    if (*run && *run != earliest->run) {
+        gang_add_path(gang, *run, *mask);
+        *run = NULL;
     }
+    earliest = &gang->ready[--gang->ready_count];
+    *mask = *run ? *mask | earliest->mask : earliest->mask;
+    *run = earliest->run;
+    return true;
+}
+
+bool PER_ISA(gang_run)(Gang *gang) {
+    if (gang->at_start)
+        start_gang(gang);
+    else if (!gang->ready_count)
+        pass_gang_barrier(gang);
     const GangPath *first = &gang->ready[gang->ready_count - 1];
     check_gang_stop(gang, first->run->first, first->mask);
-    while (gang->ready_count) {
-        const GangPath *path = &gang->ready[--gang->ready_count];
-        GangOutcome outcome = run_gang_path(gang, path->run, path->mask);
+    GangMask mask = {0};
+    for (const Run *run = NULL; choose_gang_path(gang, &run, &mask);) {
+        GangOutcome outcome = run_gang_path(gang, &run, &mask);
         if (outcome != GANG_GOES_ON) return outcome == GANG_YIELDED;
     }
     uint32_t waiting = gang_mask_warps(gang->live), shift = gang->warps->number;

@@ -6,8 +6,9 @@
 // ---- The common forms ----
 
 LANES_INLINE int32_t float_to_s32(float a) {
-    float inside = a > -0x1p31f ? (a < 0x1p31f ? a : 0) : (a == a ? -0x1p31f : 0);
-    return a >= 0x1p31f ? INT32_MAX : (int32_t)inside;
+    float low = a == a ? a : 0, above = low > -0x1p31f ? low : -0x1p31f;
+    float inside = above < 0x1.fffffep30f ? above : 0x1.fffffep30f;
+    return (int32_t)inside | (-(int32_t)(a >= 0x1p31f) & INT32_MAX);
 }
 
 LANES_INLINE uint32_t float_to_u32(float a) {

@@ -1,8 +1,13 @@
 // Moving bits about: mov, selp, conversions between integers, and between address spaces.
 #include "soft/ops/move.h"
 
-LANEWISE(move32, uint32_t, uint32_t, a)
-LANEWISE(move64, uint64_t, uint64_t, a)
+#define MOVE(name, Type)                                                                \
+    static void name(Warp *warp, const Op *op, Mask mask) {                             \
+        lanes_write(op_result(warp, op, 0), op_lanes(warp, op, 1), sizeof(Type), mask); \
+    }                                                                                   \
+    SWEEP_COPY(name, Type)
+MOVE(move32, uint32_t)
+MOVE(move64, uint64_t)
 
 static void move_predicate(Warp *warp, const Op *op, Mask mask) {
     op_set_predicate(warp, op, 0, op_predicate(warp, op, 1), mask);

@@ -50,8 +50,8 @@ LANEWISE(run_lane_mask, uint32_t, uint32_t,
              (op->detail & 4 ? ~1U << lane : 0))
 
 // A gang has these as values.
-SWEEP(run_thread_index, uint32_t, uint32_t, uint32_t, uint32_t, a)
-SWEEP(run_block_index, uint32_t, uint32_t, uint32_t, uint32_t, a)
+SWEEP_COPY(run_thread_index, uint32_t)
+SWEEP_COPY(run_block_index, uint32_t)
 ALGEBRA_OF_HANDLERS({run_thread_index, .algebra = ALGEBRA_THREAD_INDEX},
                     {run_block_index, .algebra = ALGEBRA_BLOCK_INDEX})
 

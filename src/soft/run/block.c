@@ -76,10 +76,14 @@ static void begin_gangs(Worker *worker, Block *block) {
 Block *block_begin(Worker *worker, uint64_t number) {
     const Grid *grid = worker->grid;
     Block *block = arrlen(worker->spare_blocks) ? arrpop(worker->spare_blocks) : block_new(worker);
+    // It mostly follows, in one row, the block that had this storage before.
+    bool follows = number == block->number + 1 && block->index.x + 1 < grid->launch->grid.x &&
+                   !grid->launch->cluster.x;
+    if (follows)
+        block->index.x++;
+    else
+        block->index = cluster_block_index(grid->launch, number);
     block->number = number;
-    bool in_first_row = number < grid->launch->grid.x && !grid->launch->cluster.x;
-    block->index = in_first_row ? (SoftDim){(uint32_t)number, 0, 0}
-                                : cluster_block_index(grid->launch, number);
     BlockState *state = block->state;
     EACH_LANE(barrier, state->barriers_used) state->barriers[barrier] = (BlockBarrier){0};
     state->barriers_used = 0;
@@ -132,7 +136,7 @@ bool block_run(Block *block) {
         if (yielded && ++stalls == ROUNDS_BEFORE_STALL) return false;
     }
     if (!state->live_warps) return true;
-    if (cluster_wait(block)) return false;
+    if (block->launch->cluster.x && cluster_wait(block)) return false;
     Warp *stuck = any_live_warp(block); // gangs alone cannot be stuck: they wait at one barrier
     warp_fault(stuck, stuck->state->paths->run->last, first_lane(stuck->state->paths->mask),
                SOFT_DEADLOCK,
@@ -141,7 +145,7 @@ bool block_run(Block *block) {
 
 void block_end(Worker *worker, Block *block) {
     const Observer *observer = worker->grid->observer;
-    cluster_leave(block);
+    if (block->launch->cluster.x) cluster_leave(block);
     uint64_t longest = 0;
     const BlockState *state = block->state;
     EACH_LANE(i, ALL_LANES >> (WARP_LANES - block->warp_count) & ~state->ganged) {

@@ -30,7 +30,7 @@ void cluster_join(Block *const *blocks, unsigned count) {
         if (*peer)
 
 void cluster_leave(Block *block) {
-    unsigned rank = block->launch->cluster.x ? cluster_rank(block) : 0;
+    unsigned rank = cluster_rank(block);
     EACH_PEER(peer, block) { (*peer)->state->cluster[rank] = NULL; }
 }
 

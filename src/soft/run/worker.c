@@ -38,7 +38,8 @@ static bool admit_block(Worker *worker) {
         Block *block = block_begin(worker, worker->next_block++);
         arrput(worker->resident, block);
     }
-    cluster_join(worker->resident + arrlen(worker->resident) - count, count);
+    if (worker->grid->launch->cluster.x)
+        cluster_join(worker->resident + arrlen(worker->resident) - count, count);
     return true;
 }
 
