@@ -15,7 +15,7 @@ typedef struct {
     const Op *op;
     uint64_t base; // in shared, local and parameter space, an offset
     // Any two of the threads are this many bytes apart for each step between their numbers. It is
-    // STRIDE_NONE if they are not, and may be if their addresses came from memory.
+    // STRIDE_NONE if they are not, and may be if their addresses or masks do not repeat.
     int32_t stride;
     const int32_t *offsets;
     const Mask *masks; // by warp; some may be 0

@@ -1,8 +1,222 @@
 // Counting a gang's access at once, when its shape will not be seen again.
+//
+// The usual cases are counted here for several warps together. They give what run/cost.c would.
+
 #include "soft/gang/shape.h"
 
+typedef struct {
+    Gang *gang;
+    const AccessShape *shape;
+    SiteTotals *totals;
+    uint32_t phase;
+    uint32_t requests, passes, ideal, distinct, lanes, scattered; // not yet in `totals`
+} GangCounter;
+
+LANES_INLINE const int32_t *offsets_of_warp(const GangCounter *counter, unsigned warp) {
+    return counter->shape->offsets + warp * WARP_LANES;
+}
+
+LANES_INLINE void count_warp_in_full(const GangCounter *counter, unsigned warp) {
+    const AccessShape *shape = counter->shape;
+    site_count_offsets(counter->gang->worker, shape->site, shape->space, counter->phase,
+                       offsets_of_warp(counter, warp), shape->mask[warp], 1);
+}
+
+#ifdef __AVX2__
+
+LANES_INLINE void count_global_warp(GangCounter *counter, unsigned warp, uint32_t sectors,
+                                    uint32_t distinct, unsigned bytes) {
+    uint32_t ideal = (distinct * bytes + SECTOR_BYTES - 1) / SECTOR_BYTES;
+    uint32_t waste = sectors > most_coalesced_sectors(bytes) ? sectors - ideal : 0;
+    if (waste >= counter->totals->worst_waste + !waste) return count_warp_in_full(counter, warp);
+    counter->requests++;
+    counter->passes += sectors;
+    counter->ideal += ideal;
+    counter->distinct += distinct;
+    counter->lanes += (uint32_t)__builtin_popcount(counter->shape->mask[warp]);
+    counter->scattered += waste;
+}
+
+enum { EIGHTS = WARP_LANES / 8 };
+
+// Eight lanes' distances from `origin`, shifted right.
+LANES_INLINE __m256i eight_keys(const int32_t *offsets, unsigned eighth, int32_t origin,
+                                unsigned shift) {
+    __m256i lanes = _mm256_load_si256((const __m256i *)offsets + eighth);
+    return _mm256_srlv_epi32(_mm256_sub_epi32(lanes, _mm256_set1_epi32(origin)),
+                             _mm256_set1_epi32((int)shift));
+}
+
+LANES_INLINE uint64_t or_of_long_words(__m256i words) {
+    __m128i half = _mm256_castsi256_si128(words) | _mm256_extracti128_si256(words, 1);
+    return (uint64_t)_mm_cvtsi128_si64(half | _mm_unpackhi_epi64(half, half));
+}
+
+// A bit for each of a warp's keys, or 0 if one is not below 64.
+LANES_INLINE uint64_t set_of_keys(const int32_t *offsets, int32_t origin, unsigned shift) {
+    __m256i one = _mm256_set1_epi32(1), low = {0}, high = {0}, all = {0};
+    for (unsigned i = 0; i < EIGHTS; i++) {
+        __m256i keys = eight_keys(offsets, i, origin, shift);
+        low |= _mm256_sllv_epi32(one, keys);
+        high |= _mm256_sllv_epi32(one, keys ^ _mm256_set1_epi32(32));
+        all |= keys;
+    }
+    if (!_mm256_testz_si256(all, _mm256_set1_epi32(~63))) return 0;
+    return or_of_long_words(_mm256_unpacklo_epi32(low, high) | _mm256_unpackhi_epi32(low, high));
+}
+
+// Counts warps for as long as the lanes of each lie within 64 elements. Returns the rest.
+LANES_INLINE uint32_t count_compact_warps(GangCounter *counter, uint32_t warps, unsigned bytes) {
+    unsigned shift = (unsigned)__builtin_ctz(bytes), per_sector = SECTOR_BYTES >> shift;
+    // The bits of a sector's elements but the last.
+    uint64_t inner = ~(UINT64_MAX / ((UINT64_C(1) << per_sector) - 1) << (per_sector - 1));
+    for (; warps; warps &= warps - 1) {
+        unsigned warp = first_lane(warps);
+        const int32_t *offsets = offsets_of_warp(counter, warp);
+        int32_t phase = (int32_t)counter->phase;
+        int32_t origin = ((offsets[0] + phase - 8 * (int32_t)bytes) & -SECTOR_BYTES) - phase;
+        uint64_t elements = set_of_keys(offsets, origin, shift);
+        if (!elements) break;
+        uint64_t sectors = (((elements & inner) + inner) | elements) & ~inner;
+        count_global_warp(counter, warp, (uint32_t)__builtin_popcountll(sectors),
+                          (uint32_t)__builtin_popcountll(elements), bytes);
+    }
+    return warps;
+}
+
+// Of two warps. Each has one half of every vector below.
+typedef struct {
+    uint32_t of[2];
+} DistinctPair;
+
+// Marks the keys that equal the one `by` bytes before them, or a whole number of groups before
+// that.
+#define MARK_REPEATS(equal, by)                                                                \
+    _Pragma("GCC unroll 4") for (unsigned g = 0; g < count; g++) {                             \
+        __m256i earlier = _mm256_alignr_epi8(groups[g], g ? groups[g - 1] : first, 16 - (by)); \
+        _Pragma("GCC unroll 4") for (unsigned h = g; h < count; h++) repeats[h] |=             \
+            equal(groups[h], earlier);                                                         \
+    }
+
+// `groups` has each warp's 32 keys, of `key_bytes` each, in 2 * `key_bytes` vectors.
+LANES_INLINE DistinctPair count_distinct_keys(const __m256i *groups, unsigned key_bytes) {
+    const unsigned count = 2 * key_bytes;
+    // The first key stands before itself, and so is marked too.
+    __m256i first = _mm256_shuffle_epi8(*groups, _mm256_set1_epi16(key_bytes == 2 ? 0x100 : 0));
+    __m256i repeats[4] = {0}, sum = {0};
+#define EQUAL_KEYS(a, b) (key_bytes == 2 ? _mm256_cmpeq_epi16(a, b) : _mm256_cmpeq_epi8(a, b))
+#define MARK_BY_BOTH(by)                                 \
+    if (key_bytes == 1) MARK_REPEATS(EQUAL_KEYS, (by)-1) \
+    MARK_REPEATS(EQUAL_KEYS, by)
+    // clang-format off
+    MARK_BY_BOTH(2) MARK_BY_BOTH(4) MARK_BY_BOTH(6) MARK_BY_BOTH(8)
+    MARK_BY_BOTH(10) MARK_BY_BOTH(12) MARK_BY_BOTH(14) MARK_BY_BOTH(16)
+        // clang-format on
+        for (unsigned g = 0; g < count; g++) sum = _mm256_sub_epi8(sum, repeats[g]);
+    sum = _mm256_sad_epu8(sum, (__m256i){0});
+    sum += _mm256_unpackhi_epi64(sum, sum);
+    return (DistinctPair){{WARP_LANES + 1 - (uint32_t)sum[0] / key_bytes,
+                           WARP_LANES + 1 - (uint32_t)sum[2] / key_bytes}};
+}
+
+// How many values the offsets of two warps have, shifted right. They must fit in `key_bytes`.
+LANES_INLINE DistinctPair count_distinct_offsets(const int32_t *const offsets[2], int32_t origin,
+                                                 unsigned shift, unsigned key_bytes) {
+    __m256i packed[2][2], groups[4];
+    for (unsigned i = 0; i < 2; i++) {
+        for (unsigned j = 0; j < 2; j++)
+            packed[i][j] = _mm256_packus_epi32(eight_keys(offsets[i], 2 * j, origin, shift),
+                                               eight_keys(offsets[i], 2 * j + 1, origin, shift));
+        if (key_bytes == 1) packed[i][0] = _mm256_packus_epi16(packed[i][0], packed[i][1]);
+    }
+    for (unsigned j = 0; j < key_bytes; j++) {
+        groups[2 * j] = _mm256_permute2x128_si256(packed[0][j], packed[1][j], 0x20);
+        groups[2 * j + 1] = _mm256_permute2x128_si256(packed[0][j], packed[1][j], 0x31);
+    }
+    return count_distinct_keys(groups, key_bytes);
+}
+
+__attribute__((noinline)) static DistinctPair
+count_distinct_halves(const int32_t *const offsets[2], int32_t origin, unsigned shift) {
+    return count_distinct_offsets(offsets, origin, shift, 2);
+}
+
+// The sectors of a warp whose lanes lie within 32 of them.
+LANES_INLINE uint32_t count_near_sectors(const int32_t *offsets, int32_t origin) {
+    __m256i sectors = {0};
+    for (unsigned i = 0; i < EIGHTS; i++)
+        sectors |=
+            _mm256_sllv_epi32(_mm256_set1_epi32(1), eight_keys(offsets, i, origin, SECTOR_BITS));
+    uint64_t both = or_of_long_words(sectors);
+    return (uint32_t)__builtin_popcount((uint32_t)(both | both >> 32));
+}
+
+// Counts warps two at a time, if the access spans few enough elements. Returns the rest.
+LANES_INLINE uint32_t count_global_warps(GangCounter *counter, uint32_t warps, unsigned bytes) {
+    const AccessShape *shape = counter->shape;
+    const int32_t phase = (int32_t)counter->phase,
+                  origin = ((shape->low + phase) & -SECTOR_BYTES) - phase;
+    const unsigned shift = (unsigned)__builtin_ctz(bytes);
+    const uint32_t last = shape->span - 1 + (uint32_t)(shape->low - origin);
+    const bool small = last >> shift <= UINT8_MAX && last / SECTOR_BYTES < 32;
+    uint32_t rest = 0;
+    warps = count_compact_warps(counter, warps, bytes);
+    if (last / SECTOR_BYTES > UINT16_MAX) return warps;
+    for (; warps; warps &= warps - 1) {
+        unsigned pair[] = {first_lane(warps), 0}, count = 1 + !!(warps & (warps - 1));
+        if (count == 2) warps &= warps - 1;
+        pair[1] = first_lane(warps);
+        const int32_t *offsets[] = {offsets_of_warp(counter, pair[0]),
+                                    offsets_of_warp(counter, pair[1])};
+        DistinctPair sectors, distinct;
+        if (small) {
+            sectors = (DistinctPair){
+                {count_near_sectors(offsets[0], origin), count_near_sectors(offsets[1], origin)}};
+            distinct = count_distinct_offsets(offsets, origin, shift, 1);
+        } else {
+            distinct = sectors = count_distinct_halves(offsets, origin, SECTOR_BITS);
+            bool apart = sectors.of[0] + sectors.of[1] ==
+                         (uint32_t)(__builtin_popcount(shape->mask[pair[0]]) +
+                                    __builtin_popcount(shape->mask[pair[1]]));
+            if (!apart && last >> shift > UINT16_MAX) {
+                rest |= 1U << pair[0] | 1U << pair[1];
+                continue;
+            }
+            if (!apart) distinct = count_distinct_halves(offsets, origin, shift);
+        }
+        count_global_warp(counter, pair[0], sectors.of[0], distinct.of[0], bytes);
+        if (count == 2) count_global_warp(counter, pair[1], sectors.of[1], distinct.of[1], bytes);
+    }
+    return rest;
+}
+
+#endif
+
 void PER_ISA(gang_count_access)(Gang *gang, const AccessShape *shape, uint32_t phase) {
-    EACH_LANE(warp, gang_mask_warps(shape->mask))
-    site_count_offsets(gang->worker, shape->site, shape->space, phase,
-                       shape->offsets + warp * WARP_LANES, shape->mask[warp], 1);
+    const SiteInfo *info = shape->site->info;
+    if (!info->counted) return;
+    GangCounter counter = {
+        .gang = gang, .shape = shape, .totals = shape->site->totals[shape->space], .phase = phase};
+    uint32_t warps = gang_mask_warps(shape->mask);
+    bool plain = counter.totals && info->counted == 1 && info->counted_bytes == info->bytes &&
+                 info->kind != ACCESS_ATOMIC;
+    if (plain && shape->space == PTX_SHARED && info->bytes <= 4 && shape->pattern &&
+        shape->pattern->one_lane_a_bank) {
+        counter.requests = counter.passes = counter.ideal = (uint32_t)__builtin_popcount(warps);
+        counter.distinct = counter.lanes = gang_mask_lanes(shape->mask);
+        warps = 0;
+    }
+#ifdef __AVX2__
+    if (plain && shape->space == PTX_GLOBAL)
+        warps = info->bytes == 4 ? count_global_warps(&counter, warps, 4)
+                                 : count_global_warps(&counter, warps, info->bytes);
+#endif
+    EACH_LANE(warp, warps) count_warp_in_full(&counter, warp);
+    if (!counter.requests) return;
+    counter.totals->requests += counter.requests;
+    counter.totals->passes += counter.passes;
+    counter.totals->ideal += counter.ideal;
+    counter.totals->distinct += counter.distinct;
+    counter.totals->lanes += counter.lanes;
+    counter.totals->scattered += counter.scattered;
 }

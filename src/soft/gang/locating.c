@@ -2,10 +2,11 @@
 #include "soft/code/words.h"
 #include "soft/gang/shape.h"
 
-// Lane L of warp W is at `base` + `scale` * (its word ^ `flip`, signed).
+// Lane L of warp W is at `base` + `scale` * its word.
 typedef struct {
     LaneRows words;
-    int32_t flip, scale;
+    int32_t scale;
+    bool is_signed;
     uint64_t base;
 } AddressWords;
 
@@ -13,19 +14,24 @@ static PtxSpace space_of_address(const SiteInfo *info, uint64_t address) {
     return info->space ? info->space : generic_space(address);
 }
 
-// The host address of `*low`, which in shared memory becomes an offset, or NULL.
-LANES_INLINE uint8_t *find_shape_bytes(Gang *gang, const AccessShape *shape, uint64_t *low) {
+// The host address of `*base`, which in shared memory becomes an offset, or NULL.
+LANES_INLINE uint8_t *find_shape_bytes(Gang *gang, const AccessShape *shape, uint64_t *base) {
     Site *site = shape->site;
-    if (*low & (site->info->bytes - 1U) || space_of_address(site->info, *low) != shape->space)
+    uint64_t low = *base + (uint64_t)(int64_t)shape->low;
+    if (low & (site->info->bytes - 1U) || space_of_address(site->info, low) != shape->space)
         return NULL;
     if (shape->space == PTX_SHARED) {
-        *low = (uint32_t)*low;
-        return *low + shape->span <= gang->block->shared_bytes ? gang->block->shared + *low : NULL;
+        low = (uint32_t)low;
+        *base = low - (uint64_t)(int64_t)shape->low;
+        return low + shape->span <= gang->block->shared_bytes ? gang->block->shared + *base : NULL;
     }
     if (shape->space != PTX_GLOBAL && shape->space != PTX_CONST) return NULL;
-    return site_find_global(gang->worker, site, shape->space,
-                            &(GlobalAccess){*low, *low, shape->span, shape->offsets,
-                                            (const Mask *)&shape->mask, gang->end});
+    if (!site_holds(site, low, shape->span) || shape->space != site->space)
+        return site_find_global(gang->worker, site, shape->space,
+                                &(GlobalAccess){*base, low, shape->span, shape->offsets,
+                                                (const Mask *)&shape->mask, gang->end});
+    site_cover(site, low, shape->span);
+    return site->host + (*base - site->start);
 }
 
 // Cuts 64-bit addresses to their distances from the first. False if one is too far.
@@ -42,61 +48,73 @@ static bool narrow_addresses(Gang *gang, LaneRows rows, int32_t *words, AddressW
         if (gang->mask[warp] & LANES_WHERE(lane, highs[lane] != lows[lane] >> 31)) return false;
         lanes_copy(words + warp * WARP_LANES, lows, sizeof lows);
     }
-    *found = (AddressWords){{(uint8_t *)words, WARP_LANES * sizeof *words}, 0, 1, first};
+    *found = (AddressWords){{(uint8_t *)words, WARP_LANES * sizeof *words}, 1, true, first};
     return true;
 }
 
 LANES_INLINE bool find_address_words(Gang *gang, GangValue *address, int32_t *scratch,
                                      AddressWords *found) {
-    if (address->pattern) {
+    if (address->pattern)
         *found = (AddressWords){
-            {(uint8_t *)address->pattern->lanes, 4 * WARP_LANES}, 0, 1, address->base};
-    } else if (!value_is_wide(address)) {
-        *found = (AddressWords){address->rows, 0, 1, 0};
-    } else if (value_is_indexed(address) && address->scale > 0) {
-        int32_t flip = address->words_signed ? 0 : INT32_MIN;
+            {(uint8_t *)address->pattern->lanes, 4 * WARP_LANES}, 1, true, address->base};
+    else if (!value_is_wide(address))
+        *found = (AddressWords){address->rows, 1, true, 0};
+    else if (value_is_indexed(address) && address->scale > 0)
         *found = (AddressWords){{address->home, gang->frame_bytes},
-                                flip,
                                 address->scale,
-                                address->base - (uint64_t)((int64_t)flip * address->scale)};
-    } else {
+                                address->words_signed,
+                                address->base};
+    else
         return narrow_addresses(gang, *value_rows(gang, address), scratch, found);
-    }
     return true;
 }
 
-// Fills in the offsets and the span, and gives the lowest address. False as for shape_for.
+// Fills in the offsets, from the first lane that runs, and gives its address. False as for
+// shape_for.
 LANES_INLINE bool measure_address_words(Gang *gang, const AddressWords *address, AccessShape *shape,
-                                        uint64_t *low) {
-    enum { PARTS = WARP_LANES / VECTOR_WORDS };
+                                        uint64_t *base) {
     const LaneRows rows = address->words;
-    const size_t first = gang->first, end = gang->end;
-    const int32_t flip = address->flip, scale = address->scale;
-    Words lows = (Words){0} + INT32_MAX, highs = (Words){0} + INT32_MIN, bits = {0};
-    for (size_t warp = first; warp < end; warp++) {
-        const Words *words = (const Words *)(rows.lanes + warp * rows.stride);
-        for (unsigned i = 0; i < PARTS; i++) {
-            lows = words_choose(lows, words_least(lows, words[i] ^ flip), gang->mask[warp],
-                                i * VECTOR_WORDS);
-            highs = words_choose(highs, words_greatest(highs, words[i] ^ flip), gang->mask[warp],
-                                 i * VECTOR_WORDS);
+    const int32_t scale = address->scale, bytes = shape->site->info->bytes;
+    const int32_t lead =
+        ((const int32_t *)(rows.lanes +
+                           gang->first * rows.stride))[first_lane(gang->mask[gang->first])];
+    Words lows = {0}, highs = {0}, bits = {0};
+    EACH_LANE(warp, gang_mask_warps(gang->mask)) {
+        const int32_t *row = (const int32_t *)(rows.lanes + warp * rows.stride);
+        const Mask mask = gang->mask[warp];
+        const Words stand_in = (Words){0} + row[first_lane(mask)];
+        for (unsigned at = 0; at < WARP_LANES; at += VECTOR_WORDS) {
+            Words distances = words_choose(stand_in, *(const Words *)(row + at), mask, at) - lead;
+            lows = words_least(lows, distances);
+            highs = words_greatest(highs, distances);
+            bits |= *(Words *)(shape->own_offsets + warp * WARP_LANES + at) = distances * scale;
         }
     }
-    int32_t least = words_least_of(lows), greatest = ~words_least_of(~highs);
-    int64_t last = ((int64_t)greatest - least) * scale;
-    if (last >= WIDEST_OFFSET) return false;
-    for (size_t warp = first; warp < end; warp++) {
-        const Words *words = (const Words *)(rows.lanes + warp * rows.stride);
-        Words *offsets = (Words *)(shape->offsets + warp * WARP_LANES);
-        for (unsigned i = 0; i < PARTS; i++)
-            bits |= offsets[i] = words_choose((Words){0}, ((words[i] ^ flip) - least) * scale,
-                                              gang->mask[warp], i * VECTOR_WORDS);
-    }
-    int32_t bytes = shape->site->info->bytes;
-    shape->span = (uint32_t)(last + bytes);
-    *low = address->base + (uint64_t)((int64_t)least * scale) + (uint64_t)shape->site->offset;
-    shape->low = least;
+    int64_t least = words_least_of(lows), greatest = ~words_least_of(~highs);
+    int64_t word = address->is_signed ? lead : (int64_t)(uint32_t)lead,
+            floor = address->is_signed ? INT32_MIN : 0;
+    if ((greatest - least) * scale >= WIDEST_OFFSET || word + least < floor ||
+        word + greatest > floor + UINT32_MAX)
+        return false;
+    shape->offsets = shape->own_offsets;
+    shape->low = (int32_t)(least * scale);
+    shape->span = (uint32_t)((greatest - least) * scale + bytes);
+    *base = address->base + (uint64_t)(word * scale) + (uint64_t)shape->site->offset;
     return words_are_zero(bits & (bytes - 1));
+}
+
+// In shared memory, where reading too much is harmless, a pattern that fits as a whole will do.
+LANES_INLINE bool take_whole_pattern(const Gang *gang, const GangValue *address, AccessShape *shape,
+                                     uint64_t *base) {
+    const LanePattern *pattern = address->pattern;
+    const SiteInfo *info = shape->site->info;
+    if (!pattern || info->space != PTX_SHARED || pattern->bits & (info->bytes - 1U)) return false;
+    *base = address->base + (uint64_t)info->offset;
+    int64_t span = (int64_t)pattern->high - pattern->low + info->bytes;
+    shape->offsets = pattern->lanes;
+    shape->low = pattern->low;
+    shape->span = (uint32_t)span;
+    return (uint32_t)(*base + (uint64_t)pattern->low) + span <= gang->block->shared_bytes;
 }
 
 // For addresses or masks that do not repeat.
@@ -104,29 +122,31 @@ static uint8_t *locate_directly(Gang *gang, const GangOp *op, GangValue *address
                                 AccessShape *shape) {
     Site *site = shape->site = &gang->sites[op->op->site];
     AddressWords words;
-    uint64_t low;
-    if (!find_address_words(gang, address, shape->offsets, &words) ||
-        !measure_address_words(gang, &words, shape, &low))
+    uint64_t base;
+    if (!take_whole_pattern(gang, address, shape, &base) &&
+        !(find_address_words(gang, address, shape->own_offsets, &words) &&
+          measure_address_words(gang, &words, shape, &base)))
         return NULL;
     const LanePattern *pattern = shape->pattern = address->pattern;
     shape->mask = gang->mask;
-    shape->space = (uint8_t)space_of_address(site->info, low);
+    shape->space = (uint8_t)space_of_address(site->info, base);
     shape->whole = shape->periodic = shape->in_rows = false;
     shape->form =
         pattern && pattern->lane_stride == site->info->bytes ? FORM_CONTIGUOUS : FORM_SCATTERED;
-    for (unsigned warp = gang->first; shape->form == FORM_CONTIGUOUS && warp < gang->end; warp++)
-        for (unsigned half = 0; half < 2; half++)
-            shape->starts[warp][half] =
-                (uint16_t)(gang->mask[warp] >> half * HALF_WARP)
-                    ? pattern->lanes[warp * WARP_LANES + half * HALF_WARP] - shape->low
-                    : 0;
-    uint8_t *host = find_shape_bytes(gang, shape, &low);
+    for (unsigned warp = gang->first; shape->form == FORM_CONTIGUOUS && warp < gang->end; warp++) {
+        Mask mask = gang->mask[warp];
+        int32_t lane = mask ? (int32_t)first_lane(mask) : 0, bytes = site->info->bytes;
+        shape->starts[warp][0] =
+            mask ? shape->offsets[warp * WARP_LANES + lane] - lane * bytes : shape->low;
+        shape->starts[warp][1] = shape->starts[warp][0] + HALF_WARP * bytes;
+    }
+    uint8_t *host = find_shape_bytes(gang, shape, &base);
     if (!host) return NULL;
     if (gang->block->launch->counting)
-        PER_ISA(gang_count_access)(gang, shape, (uint32_t)low % SECTOR_BYTES);
+        PER_ISA(gang_count_access)(gang, shape, (uint32_t)base % SECTOR_BYTES);
     if (gang->watched) {
         shape_prepare_watched(shape, gang, op);
-        tell_of_shape(gang, shape, low);
+        tell_of_shape(gang, shape, base);
     }
     return host;
 }
@@ -141,8 +161,10 @@ const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, AccessShap
         AccessShape *shape = gang->recalls[op->number].last;
         if (!shape || shape->pattern != address->pattern || shape->space != space ||
             !gang_mask_is_empty(shape->mask ^ gang->mask))
-            shape = shape_for(gang, op, address->pattern, space);
-        if (shape) low += (uint64_t)(int64_t)shape->low;
+            shape = recall_is_resting(&gang->recalls[op->number])
+                        ? NULL
+                        : shape_for(gang, op, address->pattern, space);
+        if (shape) low += (uint64_t)(int64_t)shape->origin;
         if (shape && (*host = find_shape_bytes(gang, shape, &low))) {
             shape_hit(gang, shape, low);
             return shape;

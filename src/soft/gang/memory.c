@@ -30,7 +30,7 @@ LANES_INLINE uint8_t *locate_last_shape(Gang *gang, const GangOp *op, AccessShap
         !gang_mask_is_empty(shape->mask ^ gang->mask))
         return NULL;
     Site *site = shape->site;
-    uint64_t low = address->base + (uint64_t)(op->offset + shape->low);
+    uint64_t low = address->base + (uint64_t)(op->offset + shape->origin);
     if (low & (bytes - 1)) return NULL;
     if (shared) {
         low = (uint32_t)low;
@@ -55,12 +55,17 @@ LANES_INLINE uint8_t *locate_last_shape(Gang *gang, const GangOp *op, AccessShap
 // Each lane's bytes move in one piece, so another core sees all of them or none.
 LANES_INLINE void gather_warp(uint8_t *data, const int32_t *offsets, const uint8_t *host,
                               unsigned bytes) {
-#pragma GCC unroll 32
-    ALL_LANES_DO(lane) {
-        const uint8_t *from = host + (uint32_t)offsets[lane];
-        __asm__("" : "+r"(from)); // vector code for this is slower
-        memcpy(data + lane * bytes, from, bytes);
-    }
+    typedef int32_t FourWords __attribute__((vector_size(16), aligned(1)));
+#define WORD_AT(lane) (*(const int32_t *)(host + offsets[lane]))
+#pragma GCC unroll 8
+    for (unsigned lane = 0; bytes == 4 && lane < WARP_LANES;
+         lane += 4) // faster than a gather instruction
+        *(FourWords *)(data + 4 * lane) =
+            (FourWords){WORD_AT(lane), WORD_AT(lane + 1), WORD_AT(lane + 2), WORD_AT(lane + 3)};
+#undef WORD_AT
+#pragma GCC unroll 8
+    for (unsigned lane = 0; bytes != 4 && lane < WARP_LANES; lane++)
+        memcpy(data + lane * bytes, host + offsets[lane], bytes);
 }
 
 LANES_INLINE void scatter_warp(const uint8_t *data, const int32_t *offsets, uint8_t *host,
@@ -122,6 +127,7 @@ LANES_INLINE void fill_rows(LaneRows rows, size_t first, size_t end, const Acces
 static void merge_loaded_rows(Gang *gang, GangValue *result, const AccessShape *shape,
                               const uint8_t *host) {
     LANES_ALIGNED uint8_t loaded[GANG_WARPS][8 * WARP_LANES];
+    __asm__("" : "=m"(loaded)); // the rows of warps that do not run are merged under an empty mask
     bool wide = value_is_wide(result);
     LaneRows rows = {*loaded, sizeof *loaded};
     if (wide)
@@ -216,12 +222,19 @@ GANG_SCALAR(gang_store_shared64, gang_store_global64, gang_store64_anew, store_s
 
 // ---- Any access of `count` elements ----
 
+LANES_INLINE void copy_half(void *to, const void *from, unsigned bytes) {
+    if (bytes < 4)
+        memcpy(to, from, HALF_WARP * bytes);
+    else
+        lanes_copy(to, from, HALF_WARP * bytes);
+}
+
 LANES_INLINE void read_warp(uint8_t *data, const AccessShape *shape, size_t warp,
                             const uint8_t *host, unsigned bytes) {
     if (shape->form != FORM_CONTIGUOUS || shape->mask[warp] != ALL_LANES)
         return gather_warp(data, shape->offsets + warp * WARP_LANES, host, bytes);
-    memcpy(data, host + shape->starts[warp][0], HALF_WARP * bytes);
-    memcpy(data + HALF_WARP * bytes, host + shape->starts[warp][1], HALF_WARP * bytes);
+    for (unsigned half = 0; half < 2; half++)
+        copy_half(data + half * HALF_WARP * bytes, host + shape->starts[warp][half], bytes);
 }
 
 LANES_INLINE void write_warp(const uint8_t *data, const AccessShape *shape, size_t warp,
@@ -229,8 +242,8 @@ LANES_INLINE void write_warp(const uint8_t *data, const AccessShape *shape, size
     if (shape->form != FORM_CONTIGUOUS || shape->mask[warp] != ALL_LANES)
         return scatter_warp(data, shape->offsets + warp * WARP_LANES, host, shape->mask[warp],
                             bytes);
-    memcpy(host + shape->starts[warp][0], data, HALF_WARP * bytes);
-    memcpy(host + shape->starts[warp][1], data + HALF_WARP * bytes, HALF_WARP * bytes);
+    for (unsigned half = 0; half < 2; half++)
+        copy_half(host + shape->starts[warp][half], data + half * HALF_WARP * bytes, bytes);
 }
 
 // Whether any of the op's `count` results is kept.

@@ -18,7 +18,10 @@ static void *insert_stored(PatternStore *store, uint64_t hash, size_t bytes) {
 }
 
 void *store_add(PatternStore *store, OpRecall *recall, uint64_t hash, size_t bytes) {
-    if (recall->debt >= MOST_DEBT || store->bytes >= MOST_BYTES) return NULL;
+    if (recall->debt >= MOST_DEBT || store->bytes >= MOST_BYTES) {
+        recall->misses++;
+        return NULL;
+    }
     recall->debt += DEBT_OF_ENTRY;
     return recall->last = insert_stored(store, hash, bytes);
 }
@@ -31,17 +34,19 @@ static void describe_pattern(LanePattern *pattern) {
         high = lanes[i] > high ? lanes[i] : high;
         bits |= lanes[i];
     }
-    bool even = true, apart = true;
+    bool even = true, straight = true, apart = true;
     for (const int32_t *warp = lanes; warp < lanes + GANG_LANES; warp += WARP_LANES) {
         Mask banks = 0;
-        ALL_LANES_DO(lane) even &= warp[lane] == warp[0] + lanes[1] * (int32_t)lane;
+        ALL_LANES_DO(lane) even &= warp[lane] == warp[0] + (int64_t)lanes[1] * lane;
         ALL_LANES_DO(lane) banks |= 1U << (warp[lane] >> 2 & 31);
         apart &= banks == ALL_LANES;
+        straight &= warp[0] == (int64_t)lanes[1] * (warp - lanes);
     }
     pattern->low = low;
     pattern->high = high;
     pattern->bits = (uint32_t)bits;
     pattern->lane_stride = even ? lanes[1] : STRIDE_NONE;
+    pattern->stride = straight ? pattern->lane_stride : STRIDE_NONE;
     pattern->one_lane_a_bank = apart && !(bits & 3);
 }
 
@@ -64,11 +69,12 @@ const LanePattern *pattern_of(PatternStore *store, const int32_t lanes[GANG_LANE
 
 Memo *memo_for(PatternStore *store, const MemoKey *key, bool *is_new) {
     OpRecall *recall = &store->recalls[key->op->number];
+    *is_new = false;
+    if (recall_is_resting(recall)) return NULL;
     uint64_t hash = key->op->number;
     for (unsigned i = 0; i < 3; i++)
         hash = hash_more(hash, (uintptr_t)key->patterns[i] + (key->bases[i] << 7));
     hash = hash_of_kind(hash, STORED_MEMO);
-    *is_new = false;
     EACH_STORED(entry, store, hash) {
         if (memcmp(&((Memo *)entry)->key, key, sizeof *key) == 0)
             return recall_entry(recall, entry);

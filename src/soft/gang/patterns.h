@@ -25,6 +25,7 @@ typedef struct {
     int32_t low, high;
     uint32_t bits;        // that any lane has
     int32_t lane_stride;  // between all neighbours within a warp, or STRIDE_NONE
+    int32_t stride;       // the same from warp to warp too
     bool one_lane_a_bank; // as offsets in shared memory, in every warp
     LANES_ALIGNED int32_t lanes[GANG_LANES];
 } LanePattern;
@@ -50,6 +51,7 @@ typedef struct {
 typedef struct {
     void *last; // the entry that it used last, or NULL
     int32_t debt;
+    uint32_t misses; // since it last found one
 } OpRecall;
 
 typedef struct PatternStore {
@@ -82,7 +84,16 @@ static inline StoreEntry **store_bucket(PatternStore *store, uint64_t hash) {
 // An op has found an entry other than its last.
 static inline void *recall_entry(OpRecall *recall, StoreEntry *entry) {
     recall->debt -= recall->debt > 0;
+    recall->misses = 0;
     return recall->last = entry;
+}
+
+// An op that has long found nothing looks only now and then.
+static inline bool recall_is_resting(OpRecall *recall) {
+    enum { MISSES_BEFORE_REST = 256, REST = 17 };
+    if (recall->misses < MISSES_BEFORE_REST || recall->misses % REST == 0) return false;
+    recall->misses++;
+    return true;
 }
 
 // A new entry, zeroed and on a cache line, which becomes the op's last. NULL if the op may not

@@ -1,4 +1,4 @@
-// Where a gang's lanes are at one access, relative to the lowest of them.
+// Where a gang's lanes are at one access, as offsets from some address.
 //
 // If the address has a pattern, its shape under a mask is worked out once and kept. A repeat then
 // takes one bounds check and one increment, as a Site's pattern does for a warp.
@@ -14,21 +14,26 @@ typedef enum { FORM_ONE_PLACE, FORM_CONTIGUOUS, FORM_BROADCAST, FORM_SCATTERED }
 typedef struct AccessShape {
     StoreEntry entry;
     const LanePattern *pattern;
-    int32_t low;   // the least of the pattern's running lanes
-    uint32_t span; // from there to the end of the last byte
+    int32_t origin; // what offsets count from, in the pattern
+    uint32_t span;  // from `low` to the end of the last byte
     GangMask mask;
     uint8_t form, space;
     bool whole;    // the warps from the first to the last have all their lanes
     bool periodic; // they all have the same lanes, at the same places
     bool in_rows;  // they begin with warp 0, are whole and contiguous, and are `row_stride` apart
     int32_t row_stride;
+    int32_t low;                   // the least offset; 0 in a shape that is kept
     uint32_t phases;               // a bit for each entry of `hits` in use
     int32_t starts[GANG_WARPS][2]; // unless scattered: where lanes 0 and 16 are, or would be
+    // In the warps that run, any lane's is safe to read. In global memory, if the shape is not
+    // kept,
+    // a lane that does not run has that of its warp's first that does.
+    const int32_t *offsets;
     WatchedAccess watched;
     Site *site;
     struct AccessShape *next;
-    uint64_t hits[SECTOR_BYTES];               // by the lowest address within its sector
-    LANES_ALIGNED int32_t offsets[GANG_LANES]; // 0 for lanes that are not running
+    uint64_t hits[SECTOR_BYTES]; // by the lowest address within its sector
+    LANES_ALIGNED int32_t own_offsets[GANG_LANES];
 } AccessShape;
 
 // ---- shapes.c ----
@@ -42,13 +47,13 @@ void shape_prepare_watched(AccessShape *shape, const Gang *gang, const GangOp *o
 // ---- locating.c ----
 
 // Checks and counts an access whose lanes all lie in one global or shared range, tells the
-// watchers, and gives its shape, which may be `scratch`, and the host address of its lowest lane.
+// watchers, and gives its shape, which may be `scratch`, and the host address of its offset 0.
 // Otherwise NULL, with nothing done.
 const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, AccessShape *scratch,
                                         uint8_t **host);
 
-LANES_INLINE void tell_of_shape(const Gang *gang, AccessShape *shape, uint64_t low) {
-    shape->watched.base = low;
+LANES_INLINE void tell_of_shape(const Gang *gang, AccessShape *shape, uint64_t base) {
+    shape->watched.base = base;
     shape->watched.first_warp = (uint8_t)gang->warps->number;
     watchers_tell(gang->block, &shape->watched);
 }
@@ -61,5 +66,5 @@ LANES_INLINE void shape_hit(const Gang *gang, AccessShape *shape, uint64_t low) 
 
 // ---- counting.c ----
 
-// `phase` is the lowest address within its sector.
+// `phase` is the address of offset 0 within its sector.
 void PER_ISA(gang_count_access)(Gang *gang, const AccessShape *shape, uint32_t phase);

@@ -48,10 +48,11 @@ static void measure_shape(AccessShape *shape, const Gang *gang, int32_t bytes) {
     }
     for (unsigned warp = gang->first; warp < gang->end; warp++) {
         EACH_LANE(lane, shape->mask[warp])
-        bits |= shape->offsets[warp * WARP_LANES + lane] = lanes[warp * WARP_LANES + lane] - low;
+        bits |= shape->own_offsets[warp * WARP_LANES + lane] =
+            lanes[warp * WARP_LANES + lane] - low;
     }
     if ((int64_t)high - low >= WIDEST_OFFSET || bits & (bytes - 1)) return;
-    shape->low = low;
+    shape->origin = low;
     shape->span = (uint32_t)(high - low + bytes);
     shape->form = low == high                    ? FORM_ONE_PLACE
                   : shape_steps_by(shape, bytes) ? FORM_CONTIGUOUS
@@ -62,15 +63,15 @@ static void measure_shape(AccessShape *shape, const Gang *gang, int32_t bytes) {
 
 void shape_prepare_watched(AccessShape *shape, const Gang *gang, const GangOp *op) {
     const SiteInfo *info = shape->site->info;
-    shape->watched = (WatchedAccess){.op = op->op,
-                                     .stride = STRIDE_NONE,
-                                     .offsets = shape->offsets,
-                                     .masks = (const Mask *)&shape->mask,
-                                     .warp_count = (uint8_t)gang->end,
-                                     .space = shape->space,
-                                     .kind = info->kind,
-                                     .bytes = info->bytes};
-    if (shape->pattern) watched_find_stride(&shape->watched);
+    shape->watched =
+        (WatchedAccess){.op = op->op,
+                        .stride = shape->pattern ? shape->pattern->stride : STRIDE_NONE,
+                        .offsets = shape->offsets,
+                        .masks = (const Mask *)&shape->mask,
+                        .warp_count = (uint8_t)gang->end,
+                        .space = shape->space,
+                        .kind = info->kind,
+                        .bytes = info->bytes};
 }
 
 AccessShape *shape_for(Gang *gang, const GangOp *op, const LanePattern *pattern, PtxSpace space) {
@@ -92,13 +93,17 @@ AccessShape *shape_for(Gang *gang, const GangOp *op, const LanePattern *pattern,
     AccessShape *shape = store_add(store, recall, hash, sizeof *shape);
     if (!shape) return NULL;
     shape->site = site;
+    shape->offsets = shape->own_offsets;
     shape->pattern = pattern;
     shape->space = (uint8_t)space;
     shape->mask = gang->mask;
     shape->next = store->shapes;
     store->shapes = shape;
     measure_shape(shape, gang, site->info->bytes);
-    if (gang->watched) shape_prepare_watched(shape, gang, op);
+    if (gang->watched) {
+        shape_prepare_watched(shape, gang, op);
+        watched_find_stride(&shape->watched);
+    }
     return recall->last = shape->span ? shape : NULL;
 }
 

@@ -1,7 +1,7 @@
 // What one warp's access costs the hardware: sectors, wavefronts or passes.
 #include "soft/run/site.h"
 
-enum { BANKS = 32, BANK_BYTES = 4, BANK_BITS = 5, SECTOR_BITS = 5 };
+enum { BANKS = 32, BANK_BYTES = 4, BANK_BITS = 5 };
 
 LANES_INLINE uint32_t count_lanes(Mask mask) { return (uint32_t)__builtin_popcount(mask); }
 

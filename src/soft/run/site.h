@@ -9,7 +9,7 @@
 #include "soft/run/halves.h"
 #include "soft/run/state.h"
 
-enum { SECTOR_BYTES = 32 };
+enum { SECTOR_BYTES = 32, SECTOR_BITS = 5 };
 // A pattern that spreads further than this is left to the slow path.
 enum { WIDEST_OFFSET = 1 << 30 };
 // In the `detail` of a load.
