@@ -35,7 +35,9 @@ struct GangOp {
     uint32_t number;    // among the kernel's
     uint8_t algebra;
     uint8_t sources;
-    // A load may leave its result where it is in memory: nothing is stored there before it is used.
+    // Its result may refer to its source, in memory or in a narrow register, which stays as it is
+    // until
+    // the result has been used.
     bool borrows;
     bool in_place;          // its result is one of its sources
     bool only_sign_is_read; // of its result

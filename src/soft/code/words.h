@@ -35,11 +35,17 @@ LANES_INLINE Words words_greatest(Words a, Words b) {
 }
 
 LANES_INLINE int32_t words_least_of(Words words) {
-    int32_t lanes[VECTOR_WORDS], least = INT32_MAX;
-    memcpy(lanes, &words, sizeof lanes);
-#pragma GCC unroll 0
-    for (unsigned i = 0; i < VECTOR_WORDS; i++) least = lanes[i] < least ? lanes[i] : least;
-    return least;
+#if defined(__AVX512F__)
+    return _mm512_reduce_min_epi32((__m512i)words);
+#else
+#ifdef __AVX2__
+    words = words_least(words, (Words)_mm256_permute4x64_epi64((__m256i)words, 0x4e));
+    words = words_least(words, (Words)_mm256_shuffle_epi32((__m256i)words, 0x4e));
+#else
+    words = words_least(words, (Words){words[2], words[3]});
+#endif
+    return words[0] < words[1] ? words[0] : words[1];
+#endif
 }
 
 LANES_INLINE bool words_are_zero(Words words) {

@@ -62,18 +62,29 @@ static bool spread_liveness(const GangLiveness *all) {
 
 // What lies ahead of a step in its block, for one register.
 typedef struct {
-    const BasicBlock *block; // for which the rest holds
-    uint32_t reads, last_read;
+    const BasicBlock *block;   // for which the rest holds
+    uint32_t reads, last_read; // the last of itself, or of a result that borrows from it
+    uint32_t next_write;
     bool outlives;
     bool more_than_sign; // is read of it
 } RegisterFuture;
 
-static RegisterFuture *future_of(const GangLiveness *all, RegisterFuture *futures,
-                                 const BasicBlock *block, unsigned value) {
-    if (futures[value].block != block)
-        futures[value] = (RegisterFuture){
-            .block = block, .outlives = all->live[value / 64] & register_set_of(value)};
-    return &futures[value];
+typedef struct {
+    const GangLiveness *liveness;
+    const BasicBlock *block;
+    RegisterFuture *futures; // by value
+    uint32_t next_global_store, next_shared_store;
+} UseFinder;
+
+static RegisterFuture *future_of(const UseFinder *finder, const DecodedStep *step, unsigned index) {
+    unsigned value = register_of(finder->liveness, step, index);
+    RegisterFuture *future = &finder->futures[value];
+    if (future->block != finder->block)
+        *future = (RegisterFuture){.block = finder->block,
+                                   .next_write = UINT32_MAX,
+                                   .outlives =
+                                       finder->liveness->live[value / 64] & register_set_of(value)};
+    return future;
 }
 
 // Whether the step looks at nothing but the sign of one of its sources.
@@ -88,44 +99,58 @@ static bool reads_only_sign(const GangLiveness *all, const DecodedStep *step, un
            bits == (index == 1 ? 0 : UINT32_MAX);
 }
 
-// Another core may change global memory, so a value that is left there is read only once.
+static bool step_may_borrow(const UseFinder *finder, const DecodedStep *step, const SiteInfo *site,
+                            const RegisterFuture *result) {
+    if (result->outlives) return false;
+    // Another core may change global memory, so a value that is left there is read only once.
+    if (site)
+        return (site->space == PTX_GLOBAL || result->last_read < finder->next_shared_store) &&
+               (site->space == PTX_SHARED ||
+                (result->last_read < finder->next_global_store && result->reads <= 1));
+    for (unsigned i = 1; i < step->origin.operand_count; i++)
+        if (step->origin.kinds[i] == VALUE_NARROW && register_of(finder->liveness, step, i) &&
+            future_of(finder, step, i)->next_write < result->last_read)
+            return false;
+    return step->origin.kinds[0] == VALUE_WIDE && step->ganged->algebra;
+}
+
+static void find_uses_of_step(UseFinder *finder, const DecodedStep *step, uint32_t at) {
+    const SiteInfo *sites = finder->liveness->function->kernel->code->sites;
+    const SiteInfo *site = step->site_count ? &sites[step->op.site] : NULL;
+    uint32_t needed_until = at;
+    if (step->ganged && step->origin.written) {
+        const RegisterFuture *result =
+            future_of(finder, step, (unsigned)__builtin_ctz(step->origin.written));
+        step->ganged->borrows = step_may_borrow(finder, step, site, result);
+        step->ganged->only_sign_is_read = !result->outlives && !result->more_than_sign;
+        if (step->ganged->borrows && !site && result->last_read > at)
+            needed_until = result->last_read;
+    }
+    for (unsigned i = 0; i < step->site_count; i++) {
+        if (site[i].kind == ACCESS_LOAD) continue;
+        if (site[i].space != PTX_SHARED) finder->next_global_store = at;
+        if (site[i].space != PTX_GLOBAL) finder->next_shared_store = at;
+    }
+    EACH_LANE(index, step->origin.written) {
+        RegisterFuture *future = future_of(finder, step, index);
+        if (!step->guard) *future = (RegisterFuture){.block = finder->block};
+        future->next_write = at;
+    }
+    for (unsigned i = 0; i < step->origin.operand_count; i++) {
+        if (step->origin.written >> i & 1 && !step->guard) continue;
+        RegisterFuture *future = future_of(finder, step, i);
+        future->reads++;
+        if (needed_until > future->last_read) future->last_read = needed_until;
+        future->more_than_sign |= !reads_only_sign(finder->liveness, step, i);
+    }
+}
+
 static void find_uses_in_block(const GangLiveness *all, RegisterFuture *futures,
                                BasicBlock *block) {
-    const SiteInfo *sites = all->function->kernel->code->sites;
-    uint32_t next_global_store = UINT32_MAX, next_shared_store = UINT32_MAX;
+    UseFinder finder = {all, block, futures, UINT32_MAX, UINT32_MAX};
     start_from_block_end(all, block);
-    for (uint32_t at = block->last; at-- > block->first;) {
-        const DecodedStep *step = &all->function->steps[at];
-        const SiteInfo *site = step->site_count ? &sites[step->op.site] : NULL;
-        if (step->ganged && site && site->kind == ACCESS_LOAD && site->elements == 1) {
-            const RegisterFuture *future =
-                future_of(all, futures, block, register_of(all, step, 1));
-            step->ganged->borrows =
-                !future->outlives &&
-                (site->space == PTX_GLOBAL || future->last_read < next_shared_store) &&
-                (site->space == PTX_SHARED ||
-                 (future->last_read < next_global_store && future->reads <= 1));
-        }
-        if (step->ganged && step->ganged->algebra == ALGEBRA_OR) {
-            const RegisterFuture *future =
-                future_of(all, futures, block, register_of(all, step, 0));
-            step->ganged->only_sign_is_read = !future->outlives && !future->more_than_sign;
-        }
-        for (unsigned i = 0; i < step->site_count; i++) {
-            if (site[i].kind == ACCESS_LOAD) continue;
-            if (site[i].space != PTX_SHARED) next_global_store = at;
-            if (site[i].space != PTX_GLOBAL) next_shared_store = at;
-        }
-        EACH_LANE(index, step->guard ? 0 : step->origin.written) {
-            futures[register_of(all, step, index)] = (RegisterFuture){.block = block};
-        }
-        for (unsigned i = 0; i < step->origin.operand_count; i++) {
-            if (step->origin.written >> i & 1 && !step->guard) continue;
-            RegisterFuture *future = future_of(all, futures, block, register_of(all, step, i));
-            if (!future->reads++) future->last_read = at;
-            future->more_than_sign |= !reads_only_sign(all, step, i);
-        }
-    }
+    for (uint32_t at = block->last; at-- > block->first;)
+        find_uses_of_step(&finder, &all->function->steps[at], at);
 }
 
 void find_gang_liveness(FunctionBuilder *function, Run *runs) {

@@ -56,15 +56,18 @@ LANES_INLINE void set_combination(Gang *gang, const GangOp *op, const LanePatter
         combine_anew(gang, op, scaled, factor, added, base);
 }
 
-// Makes the result `base` + `scale` * the words.
-LANES_INLINE void set_indexed(Gang *gang, const GangOp *op, LaneRows words, bool is_signed,
-                              int32_t scale, uint64_t base) {
+// Makes the result `base` + `scale` * the words. They may stay where they are if that is a narrow
+// register.
+LANES_INLINE void set_indexed(Gang *gang, const GangOp *op, LaneRows words, bool may_stay,
+                              bool is_signed, int32_t scale, uint64_t base) {
     GangValue *result = RESULT;
     uint8_t *home = result->home;
-    size_t stride = gang->frame_bytes, end = words.lanes == home ? 0 : gang->end;
-    for (size_t warp = gang->first; warp < end; warp++)
+    size_t stride = gang->frame_bytes, end = gang->end;
+    bool stay = words.lanes == home || (may_stay && op->borrows);
+    for (size_t warp = gang->first; !stay && warp < end; warp++)
         lanes_copy(home + warp * stride, words.lanes + warp * words.stride, 4 * WARP_LANES);
     value_set_pattern(result, NULL, base);
+    result->words = stay ? words.lanes : home;
     result->scale = scale;
     result->words_signed = is_signed;
 }
@@ -76,8 +79,9 @@ __attribute__((noinline)) static void scale_indexed(Gang *gang, const GangOp *op
     int32_t scale;
     if (__builtin_mul_overflow(indexed->scale, (int64_t)factor, &scale))
         return sweep_source_rows(gang, op);
-    set_indexed(gang, op, (LaneRows){indexed->home, gang->frame_bytes}, indexed->words_signed,
-                scale, indexed->base * factor + added);
+    set_indexed(gang, op, (LaneRows){indexed->words, gang->frame_bytes},
+                indexed->words != indexed->home, indexed->words_signed, scale,
+                indexed->base * factor + added);
 }
 
 // Makes the result `value` * `factor` + `other`, which is what the op computes.
@@ -136,7 +140,8 @@ __attribute__((noinline)) static void widen_to_indexed(Gang *gang, const GangOp 
                                                        GangValue *value, uint64_t factor) {
     if (!value_is_uniform(SOURCE(3)) || (int64_t)factor != (int32_t)factor)
         return sweep_any_sources(gang, op);
-    set_indexed(gang, op, *value_rows(gang, value), op->algebra == ALGEBRA_WIDEN_SIGNED,
+    LaneRows words = *value_rows(gang, value);
+    set_indexed(gang, op, words, words.lanes == value->home, op->algebra == ALGEBRA_WIDEN_SIGNED,
                 (int32_t)factor, SOURCE(3)->base);
 }
 

@@ -4,37 +4,17 @@
 
 #include "soft/gang/shape.h"
 
+#ifdef __AVX2__
+
+// What each warp of a global access takes.
 typedef struct {
-    Gang *gang;
     const AccessShape *shape;
-    SiteTotals *totals;
-    uint32_t phase;
-    uint32_t requests, passes, ideal, distinct, lanes, scattered; // not yet in `totals`
+    int32_t phase;
+    uint32_t sectors[GANG_WARPS], distinct[GANG_WARPS];
 } GangCounter;
 
 LANES_INLINE const int32_t *offsets_of_warp(const GangCounter *counter, unsigned warp) {
     return counter->shape->offsets + warp * WARP_LANES;
-}
-
-LANES_INLINE void count_warp_in_full(const GangCounter *counter, unsigned warp) {
-    const AccessShape *shape = counter->shape;
-    site_count_offsets(counter->gang->worker, shape->site, shape->space, counter->phase,
-                       offsets_of_warp(counter, warp), shape->mask[warp], 1);
-}
-
-#ifdef __AVX2__
-
-LANES_INLINE void count_global_warp(GangCounter *counter, unsigned warp, uint32_t sectors,
-                                    uint32_t distinct, unsigned bytes) {
-    uint32_t ideal = (distinct * bytes + SECTOR_BYTES - 1) / SECTOR_BYTES;
-    uint32_t waste = sectors > most_coalesced_sectors(bytes) ? sectors - ideal : 0;
-    if (waste >= counter->totals->worst_waste + !waste) return count_warp_in_full(counter, warp);
-    counter->requests++;
-    counter->passes += sectors;
-    counter->ideal += ideal;
-    counter->distinct += distinct;
-    counter->lanes += (uint32_t)__builtin_popcount(counter->shape->mask[warp]);
-    counter->scattered += waste;
 }
 
 enum { EIGHTS = WARP_LANES / 8 };
@@ -73,13 +53,13 @@ LANES_INLINE uint32_t count_compact_warps(GangCounter *counter, uint32_t warps, 
     for (; warps; warps &= warps - 1) {
         unsigned warp = first_lane(warps);
         const int32_t *offsets = offsets_of_warp(counter, warp);
-        int32_t phase = (int32_t)counter->phase;
+        int32_t phase = counter->phase;
         int32_t origin = ((offsets[0] + phase - 8 * (int32_t)bytes) & -SECTOR_BYTES) - phase;
         uint64_t elements = set_of_keys(offsets, origin, shift);
         if (!elements) break;
         uint64_t sectors = (((elements & inner) + inner) | elements) & ~inner;
-        count_global_warp(counter, warp, (uint32_t)__builtin_popcountll(sectors),
-                          (uint32_t)__builtin_popcountll(elements), bytes);
+        counter->sectors[warp] = (uint32_t)__builtin_popcountll(sectors);
+        counter->distinct[warp] = (uint32_t)__builtin_popcountll(elements);
     }
     return warps;
 }
@@ -90,12 +70,16 @@ typedef struct {
 } DistinctPair;
 
 // Marks the keys that equal the one `by` bytes before them, or a whole number of groups before
-// that.
+// that. The empty statement keeps the compiler from putting off the `or`, and running out of
+// registers.
 #define MARK_REPEATS(equal, by)                                                                \
     _Pragma("GCC unroll 4") for (unsigned g = 0; g < count; g++) {                             \
         __m256i earlier = _mm256_alignr_epi8(groups[g], g ? groups[g - 1] : first, 16 - (by)); \
-        _Pragma("GCC unroll 4") for (unsigned h = g; h < count; h++) repeats[h] |=             \
-            equal(groups[h], earlier);                                                         \
+        _Pragma("GCC unroll 4") for (unsigned h = g; h < count; h++) {                         \
+            __m256i *marks = &repeats[key_bytes == 1 ? h + g : h];                             \
+            *marks |= equal(groups[h], earlier);                                               \
+            __asm__("" : "+x"(*marks));                                                        \
+        }                                                                                      \
     }
 
 // `groups` has each warp's 32 keys, of `key_bytes` each, in 2 * `key_bytes` vectors.
@@ -112,7 +96,8 @@ LANES_INLINE DistinctPair count_distinct_keys(const __m256i *groups, unsigned ke
     MARK_BY_BOTH(2) MARK_BY_BOTH(4) MARK_BY_BOTH(6) MARK_BY_BOTH(8)
     MARK_BY_BOTH(10) MARK_BY_BOTH(12) MARK_BY_BOTH(14) MARK_BY_BOTH(16)
         // clang-format on
-        for (unsigned g = 0; g < count; g++) sum = _mm256_sub_epi8(sum, repeats[g]);
+        if (key_bytes == 1) repeats[1] |= repeats[2]; // they were apart to shorten the chain
+    for (unsigned g = 0; g < count; g++) sum = _mm256_sub_epi8(sum, repeats[g]);
     sum = _mm256_sad_epu8(sum, (__m256i){0});
     sum += _mm256_unpackhi_epi64(sum, sum);
     return (DistinctPair){{WARP_LANES + 1 - (uint32_t)sum[0] / key_bytes,
@@ -154,18 +139,16 @@ LANES_INLINE uint32_t count_near_sectors(const int32_t *offsets, int32_t origin)
 // Counts warps two at a time, if the access spans few enough elements. Returns the rest.
 LANES_INLINE uint32_t count_global_warps(GangCounter *counter, uint32_t warps, unsigned bytes) {
     const AccessShape *shape = counter->shape;
-    const int32_t phase = (int32_t)counter->phase,
-                  origin = ((shape->low + phase) & -SECTOR_BYTES) - phase;
+    const int32_t phase = counter->phase, origin = ((shape->low + phase) & -SECTOR_BYTES) - phase;
     const unsigned shift = (unsigned)__builtin_ctz(bytes);
     const uint32_t last = shape->span - 1 + (uint32_t)(shape->low - origin);
     const bool small = last >> shift <= UINT8_MAX && last / SECTOR_BYTES < 32;
     uint32_t rest = 0;
     warps = count_compact_warps(counter, warps, bytes);
     if (last / SECTOR_BYTES > UINT16_MAX) return warps;
-    for (; warps; warps &= warps - 1) {
-        unsigned pair[] = {first_lane(warps), 0}, count = 1 + !!(warps & (warps - 1));
-        if (count == 2) warps &= warps - 1;
-        pair[1] = first_lane(warps);
+    for (uint32_t others; warps; warps = others & (others - 1)) {
+        others = warps & (warps - 1);
+        unsigned pair[] = {first_lane(warps), first_lane(others ? others : warps)};
         const int32_t *offsets[] = {offsets_of_warp(counter, pair[0]),
                                     offsets_of_warp(counter, pair[1])};
         DistinctPair sectors, distinct;
@@ -184,39 +167,72 @@ LANES_INLINE uint32_t count_global_warps(GangCounter *counter, uint32_t warps, u
             }
             if (!apart) distinct = count_distinct_halves(offsets, origin, shift);
         }
-        count_global_warp(counter, pair[0], sectors.of[0], distinct.of[0], bytes);
-        if (count == 2) count_global_warp(counter, pair[1], sectors.of[1], distinct.of[1], bytes);
+        for (unsigned i = 0; i < 2; i++) {
+            counter->sectors[pair[i]] = sectors.of[i];
+            counter->distinct[pair[i]] = distinct.of[i];
+        }
     }
     return rest;
+}
+
+// Adds these warps to the totals, but for any that may be the worst so far, which it returns.
+LANES_INLINE uint32_t add_global_warps(const GangCounter *counter, uint32_t warps, unsigned bytes,
+                                       SiteTotals *totals) {
+    typedef uint16_t Sums __attribute__((vector_size(16)));
+    GangCounts sectors, distinct;
+    memcpy(&sectors, counter->sectors, sizeof sectors);
+    memcpy(&distinct, counter->distinct, sizeof distinct);
+    GangCounts ideal = (distinct * (int32_t)bytes + SECTOR_BYTES - 1) >> SECTOR_BITS;
+    GangCounts waste = (sectors - ideal) & (sectors > (int32_t)most_coalesced_sectors(bytes));
+    GangCounts wanted = ((GangCounts){1, 2, 4, 8, 16, 32, 64, 128} & (int32_t)warps) != 0;
+    GangCounts added = wanted & ((waste == 0) | (waste < (int32_t)totals->worst_waste));
+    __m256i both = _mm256_hadd_epi32((__m256i)((sectors | distinct << 16) & added),
+                                     (__m256i)((ideal | waste << 16) & added));
+    __m128i half = _mm_add_epi32(_mm256_castsi256_si128(both), _mm256_extracti128_si256(both, 1));
+    Sums sums = (Sums)_mm_hadd_epi32(half, half);
+    uint32_t done = gang_mask_warps((GangMask)added);
+    totals->requests += (uint64_t)__builtin_popcount(done);
+    totals->passes += sums[0];
+    totals->distinct += sums[1];
+    totals->ideal += sums[2];
+    totals->scattered += sums[3];
+    totals->lanes += gang_mask_lanes(counter->shape->mask & (GangMask)added);
+    return warps & ~done;
+}
+
+// Returns the warps that are still to be counted.
+LANES_INLINE uint32_t count_global_access(const AccessShape *shape, uint32_t phase, uint32_t warps,
+                                          unsigned bytes) {
+    GangCounter counter = {.shape = shape, .phase = (int32_t)phase};
+    uint32_t rest = count_global_warps(&counter, warps, bytes);
+    return rest | add_global_warps(&counter, warps & ~rest, bytes, shape->site->totals[PTX_GLOBAL]);
 }
 
 #endif
 
 void PER_ISA(gang_count_access)(Gang *gang, const AccessShape *shape, uint32_t phase) {
     const SiteInfo *info = shape->site->info;
-    if (!info->counted) return;
-    GangCounter counter = {
-        .gang = gang, .shape = shape, .totals = shape->site->totals[shape->space], .phase = phase};
-    uint32_t warps = gang_mask_warps(shape->mask);
-    bool plain = counter.totals && info->counted == 1 && info->counted_bytes == info->bytes &&
+    SiteTotals *totals = shape->site->totals[shape->space];
+    uint32_t warps = info->counted ? gang_mask_warps(shape->mask) : 0;
+    bool plain = totals && info->counted == 1 && info->counted_bytes == info->bytes &&
                  info->kind != ACCESS_ATOMIC;
     if (plain && shape->space == PTX_SHARED && info->bytes <= 4 && shape->pattern &&
         shape->pattern->one_lane_a_bank) {
-        counter.requests = counter.passes = counter.ideal = (uint32_t)__builtin_popcount(warps);
-        counter.distinct = counter.lanes = gang_mask_lanes(shape->mask);
-        warps = 0;
+        uint64_t requests = (uint64_t)__builtin_popcount(warps),
+                 lanes = gang_mask_lanes(shape->mask);
+        totals->requests += requests;
+        totals->passes += requests;
+        totals->ideal += requests;
+        totals->distinct += lanes;
+        totals->lanes += lanes;
+        return;
     }
 #ifdef __AVX2__
     if (plain && shape->space == PTX_GLOBAL)
-        warps = info->bytes == 4 ? count_global_warps(&counter, warps, 4)
-                                 : count_global_warps(&counter, warps, info->bytes);
+        warps = info->bytes == 4 ? count_global_access(shape, phase, warps, 4)
+                                 : count_global_access(shape, phase, warps, info->bytes);
 #endif
-    EACH_LANE(warp, warps) count_warp_in_full(&counter, warp);
-    if (!counter.requests) return;
-    counter.totals->requests += counter.requests;
-    counter.totals->passes += counter.passes;
-    counter.totals->ideal += counter.ideal;
-    counter.totals->distinct += counter.distinct;
-    counter.totals->lanes += counter.lanes;
-    counter.totals->scattered += counter.scattered;
+    EACH_LANE(warp, warps)
+    site_count_offsets(gang->worker, shape->site, shape->space, phase,
+                       shape->offsets + warp * WARP_LANES, shape->mask[warp], 1);
 }

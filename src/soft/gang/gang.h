@@ -15,11 +15,18 @@ typedef int32_t GangCounts __attribute__((vector_size(4 * GANG_WARPS), aligned(4
 typedef uint64_t GangTotals __attribute__((vector_size(4 * GANG_WARPS), aligned(4 * GANG_WARPS)));
 
 // A register or constant. It has rows, a pattern, or both. With neither it is `indexed`: 64 bits
-// that are `base` + `scale` * a word, and the words are at home.
+// that are `base` + `scale` * a word, and the words are at home or in the register that they came
+// from.
 typedef union {
     _Alignas(CACHE_LINE) GangMask mask; // of a predicate
     struct {
-        LaneRows rows; // at home, in the spare row, or in the memory that it was loaded from
+        union {
+            LaneRows rows; // at home, in the spare row, or in the memory that it was loaded from
+            struct {
+                const void *no_rows;
+                uint8_t *words; // a frame apart
+            };
+        };
         const LanePattern *pattern;
         uint64_t base;
         uint8_t *home;  // in the first warp's frame

@@ -60,7 +60,7 @@ LANES_INLINE bool find_address_words(Gang *gang, GangValue *address, int32_t *sc
     else if (!value_is_wide(address))
         *found = (AddressWords){address->rows, 1, true, 0};
     else if (value_is_indexed(address) && address->scale > 0)
-        *found = (AddressWords){{address->home, gang->frame_bytes},
+        *found = (AddressWords){{address->words, gang->frame_bytes},
                                 address->scale,
                                 address->words_signed,
                                 address->base};
@@ -79,17 +79,23 @@ LANES_INLINE bool measure_address_words(Gang *gang, const AddressWords *address,
         ((const int32_t *)(rows.lanes +
                            gang->first * rows.stride))[first_lane(gang->mask[gang->first])];
     Words lows = {0}, highs = {0}, bits = {0};
-    EACH_LANE(warp, gang_mask_warps(gang->mask)) {
-        const int32_t *row = (const int32_t *)(rows.lanes + warp * rows.stride);
-        const Mask mask = gang->mask[warp];
-        const Words stand_in = (Words){0} + row[first_lane(mask)];
-        for (unsigned at = 0; at < WARP_LANES; at += VECTOR_WORDS) {
-            Words distances = words_choose(stand_in, *(const Words *)(row + at), mask, at) - lead;
-            lows = words_least(lows, distances);
-            highs = words_greatest(highs, distances);
-            bits |= *(Words *)(shape->own_offsets + warp * WARP_LANES + at) = distances * scale;
-        }
+#define MEASURE_WARPS(words)                                                                     \
+    EACH_LANE(warp, gang_mask_warps(gang->mask)) {                                               \
+        const int32_t *row = (const int32_t *)(rows.lanes + warp * rows.stride);                 \
+        __attribute__((unused)) const Mask mask = gang->mask[warp];                              \
+        for (unsigned at = 0; at < WARP_LANES; at += VECTOR_WORDS) {                             \
+            Words distances = (words)-lead;                                                      \
+            lows = words_least(lows, distances);                                                 \
+            highs = words_greatest(highs, distances);                                            \
+            bits |= *(Words *)(shape->own_offsets + warp * WARP_LANES + at) = distances * scale; \
+        }                                                                                        \
     }
+    if (gang_mask_is_empty(~gang->mask & (GangMask)(gang->mask != 0)))
+        MEASURE_WARPS(*(const Words *)(row + at))
+    else
+        MEASURE_WARPS(
+            words_choose((Words){0} + row[first_lane(mask)], *(const Words *)(row + at), mask, at))
+#undef MEASURE_WARPS
     int64_t least = words_least_of(lows), greatest = ~words_least_of(~highs);
     int64_t word = address->is_signed ? lead : (int64_t)(uint32_t)lead,
             floor = address->is_signed ? INT32_MIN : 0;

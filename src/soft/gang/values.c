@@ -13,13 +13,13 @@ LANES_INLINE void spread_pattern(uint8_t *row, const int32_t *offsets, uint64_t 
     }
 }
 
-LANES_INLINE void spread_indexed(uint8_t *row, const GangValue *value) {
+LANES_INLINE void spread_indexed(uint8_t *row, const int32_t *words, const GangValue *value) {
     LANES_ALIGNED uint64_t wides[WARP_LANES];
     // An unsigned word is 2^31 more than the signed one that has its top bit flipped.
     int32_t flip = value->words_signed ? 0 : INT32_MIN, scale = value->scale;
     uint64_t base = value->base - (uint64_t)((int64_t)flip * scale);
     ALL_LANES_DO(lane)
-    wides[lane] = base + (uint64_t)((int64_t)(((int32_t *)row)[lane] ^ flip) * scale);
+    wides[lane] = base + (uint64_t)((int64_t)(words[lane] ^ flip) * scale);
     lanes_copy(row, wides, sizeof wides);
 }
 
@@ -32,7 +32,7 @@ static void spread_at_home(Gang *gang, GangValue *value) {
     for (size_t warp = 0; pattern && warp < count; warp++)
         spread_pattern(row + warp * stride, pattern->lanes + warp * WARP_LANES, base, wide);
     for (size_t warp = 0; !pattern && warp < count; warp++)
-        spread_indexed(row + warp * stride, value);
+        spread_indexed(row + warp * stride, (int32_t *)(value->words + warp * stride), value);
     value->rows = (LaneRows){row, stride};
 }
 

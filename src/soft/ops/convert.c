@@ -6,10 +6,36 @@
 // ---- The common forms ----
 
 LANES_INLINE int32_t float_to_s32(float a) {
-    float low = a == a ? a : 0, above = low > -0x1p31f ? low : -0x1p31f;
-    float inside = above < 0x1.fffffep30f ? above : 0x1.fffffep30f;
-    return (int32_t)inside | (-(int32_t)(a >= 0x1p31f) & INT32_MAX);
+    float inside = a > -0x1p31f ? (a < 0x1p31f ? a : 0) : (a == a ? -0x1p31f : 0);
+    return a >= 0x1p31f ? INT32_MAX : (int32_t)inside;
 }
+
+// The same for a warp. The host's instruction gives INT32_MIN for all that does not fit, which C
+// cannot say.
+LANES_INLINE void floats_to_s32(int32_t *results, const float *floats) {
+#ifdef __AVX2__
+    typedef float Floats __attribute__((vector_size(sizeof(Words)), aligned(1)));
+    for (unsigned at = 0; at < WARP_LANES; at += VECTOR_WORDS) {
+        Floats a = *(const Floats *)(floats + at);
+#ifdef __AVX512F__
+        Words cut = (Words)_mm512_cvttps_epi32(a);
+#else
+        Words cut = (Words)_mm256_cvttps_epi32(a);
+#endif
+        *(Words *)(results + at) = (cut ^ (a >= 0x1p31f)) & (a <= INFINITY);
+    }
+#else
+    ALL_LANES_DO(lane) results[lane] = float_to_s32(floats[lane]);
+#endif
+}
+
+static void run_f32_to_s32(Warp *warp, const Op *op, Mask mask) {
+    LANES_ALIGNED int32_t results[WARP_LANES];
+    floats_to_s32(results, op_lanes(warp, op, 1));
+    lanes_write(op_result(warp, op, 0), results, sizeof *results, mask);
+}
+SWEEP_BY_WARPS(run_f32_to_s32, float, float, float, LANES_ALIGNED int32_t results[WARP_LANES];
+               floats_to_s32(results, as); SWEEP_RESULTS())
 
 LANES_INLINE uint32_t float_to_u32(float a) {
     return a >= 0x1p32f ? UINT32_MAX : (uint32_t)(a > 0 && a < 0x1p32f ? a : 0);
@@ -32,7 +58,6 @@ LANEWISE(run_u16_to_f32, float, int32_t, (float)(a & 0xffff))
 LANEWISE(run_s32_to_f64, double, int32_t, a)
 LANEWISE(run_f32_to_f64, double, float, a)
 LANEWISE(run_f64_to_f32, float, double, (float)a)
-LANEWISE(run_f32_to_s32, int32_t, float, float_to_s32(a))
 LANEWISE(run_f32_to_u32, uint32_t, float, float_to_u32(a))
 LANEWISE(run_nearest_s32, int32_t, float, float_to_s32(rintf(a)))
 LANEWISE(run_nearest_f32, uint32_t, float, canonical_float(rintf(a)))
