@@ -118,8 +118,9 @@ static void write_arithmetic(KernelWriter *writer) {
 static void write_index(KernelWriter *writer, unsigned count) {
     write_line(writer, "%s;",
                ONE_OF("mov.u32 %r12, $r", "mov.u32 %r12, $r", "add.u32 %r12, %i, %r16",
-                      "mov.u32 %r12, %t", "mad.lo.u32 %r12, %tid.y, 64, %tid.x",
-                      "mov.u32 %r12, %tid.y", "mov.u32 %r12, %laneid", "mul.lo.u32 %r12, %t, 17",
+                      "and.b32 %r12, $r, 7; add.u32 %r12, %r12, %i", "mov.u32 %r12, %t",
+                      "mad.lo.u32 %r12, %tid.y, 64, %tid.x", "mov.u32 %r12, %tid.y",
+                      "mov.u32 %r12, %laneid", "mul.lo.u32 %r12, %t, 17",
                       "mov.u32 %r12, %ctaid.x"));
     write_line(writer, "and.b32 %%r12, %%r12, %u;", (count >> BELOW(2) * BELOW(8)) - 1);
 }
@@ -148,8 +149,9 @@ static void write_global_load(KernelWriter *writer) {
                ONE_OF("s", "u"), data.bytes);
     if (!BELOW(4)) write_line(writer, "max.u64 %%rd8, %%rd8, %%b;");
     const char *guard = random_guard(writer), *space = ONE_OF(".global", ".global", "");
-    write_line(writer, "%sld%s.%s %s, [%%rd8+%u];", guard, space, data.form, to,
-               data.bytes * BELOW(9));
+    for (unsigned i = BELOW(3); i < 3; i++)
+        write_line(writer, "%sld%s.%s %s, [%%rd8+%u];", BELOW(2) ? guard : "", space, data.form, to,
+                   data.bytes * BELOW(9));
 }
 
 static void write_global_store(KernelWriter *writer) {

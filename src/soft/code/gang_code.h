@@ -16,6 +16,8 @@ enum {
     GANG_FIRST_REGISTER = GANG_BLOCK_INDEX + 3,
 };
 
+enum { GANG_MEASURED_SHAPES = 4 };
+
 typedef struct {
     Operand operand;
     uint8_t kind; // ValueKind
@@ -41,6 +43,10 @@ struct GangOp {
     bool borrows;
     bool in_place;          // its result is one of its sources
     bool only_sign_is_read; // of its result
+    // Of a gang's measured shapes, the one for its access. With `same_lanes`, an earlier op of the
+    // run has had it for the same address register, and no other has since.
+    uint8_t measured;
+    bool same_lanes;
     uint16_t values[OP_MAX_OPERANDS];
     // Under a guard, `run` calls this for the lanes that pass.
     uint16_t guard;

@@ -105,6 +105,41 @@ static void fill_gang_op(GangPlanner *planner, const DecodedStep *step, GangOp *
     op->run = isa->gang_guard;
 }
 
+// Each measured shape serves one address register, until that is written or the shape has been
+// unused for longest.
+static void share_measured_shapes(const Code *code, const DecodedStep *first,
+                                  const DecodedStep *end) {
+    struct {
+        const DecodedStep *user; // the last
+        uint16_t address;
+        uint8_t bytes; // 0 once no other op can share it
+    } shapes[GANG_MEASURED_SHAPES] = {0};
+    for (const DecodedStep *step = first; step < end; step++) {
+        GangOp *op = step->ganged;
+        if (op && step->site_count) {
+            const SiteInfo *site = &code->sites[step->op.site];
+            uint8_t bytes = step->guard || !site->elements || site->space == PTX_LOCAL ||
+                                    site->space == PTX_PARAM || site->space == PTX_CONST
+                                ? 0
+                                : site->bytes;
+            for (uint8_t i = 0; i < GANG_MEASURED_SHAPES && !op->same_lanes; i++) {
+                op->same_lanes =
+                    bytes && shapes[i].bytes == bytes && shapes[i].address == op->values[0];
+                bool is_staler = shapes[op->measured].bytes &&
+                                 (!shapes[i].bytes || shapes[i].user < shapes[op->measured].user);
+                if (op->same_lanes || is_staler) op->measured = i;
+            }
+            shapes[op->measured].user = step;
+            shapes[op->measured].address = op->values[0];
+            shapes[op->measured].bytes = bytes;
+        }
+        EACH_LANE(index, op ? step->origin.written : 0) {
+            for (unsigned i = 0; i < GANG_MEASURED_SHAPES; i++)
+                if (shapes[i].address == op->values[index]) shapes[i].bytes = 0;
+        }
+    }
+}
+
 static bool gang_can_end_run(const Run *run) {
     if (run->end == END_BARRIER) return run->last->detail == BARRIER_BLOCK;
     return run->end == END_NEXT || run->end == END_BRANCH || run->end == END_EXIT ||
@@ -129,6 +164,7 @@ static void plan_gang_run(GangPlanner *planner, const BasicBlock *block, Run *ru
             fill_gang_op(planner, step, step->ganged = op++);
     }
     run->gang.end = op;
+    share_measured_shapes(planner->code, first, end);
 }
 
 void plan_gangs(FunctionBuilder *function) {

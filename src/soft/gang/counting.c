@@ -8,7 +8,7 @@
 
 // What each warp of a global access takes.
 typedef struct {
-    const AccessShape *shape;
+    AccessShape *shape;
     int32_t phase;
     uint32_t sectors[GANG_WARPS], distinct[GANG_WARPS];
 } GangCounter;
@@ -45,23 +45,37 @@ LANES_INLINE uint64_t set_of_keys(const int32_t *offsets, int32_t origin, unsign
     return or_of_long_words(_mm256_unpacklo_epi32(low, high) | _mm256_unpackhi_epi32(low, high));
 }
 
-// Counts warps for as long as the lanes of each lie within 64 elements. Returns the rest.
+// Finds the elements of warps for as long as the lanes of each lie within 64 of them.
+LANES_INLINE void find_compact_warps(AccessShape *shape, uint32_t warps, int32_t phase,
+                                     unsigned bytes) {
+    uint32_t rest = warps;
+    for (; rest; rest &= rest - 1) {
+        unsigned warp = first_lane(rest);
+        const int32_t *offsets = shape->offsets + warp * WARP_LANES;
+        int32_t origin = ((offsets[0] + phase - 8 * (int32_t)bytes) & -SECTOR_BYTES) - phase;
+        shape->elements[warp] = set_of_keys(offsets, origin, (unsigned)__builtin_ctz(bytes));
+        if (!shape->elements[warp]) break;
+    }
+    shape->compact_warps = warps & ~rest;
+    shape->compact_phase = (uint32_t)phase;
+}
+
+// Returns the other warps.
 LANES_INLINE uint32_t count_compact_warps(GangCounter *counter, uint32_t warps, unsigned bytes) {
+    AccessShape *shape = counter->shape;
+    if (!shape->compact_warps) find_compact_warps(shape, warps, counter->phase, bytes);
     unsigned shift = (unsigned)__builtin_ctz(bytes), per_sector = SECTOR_BYTES >> shift;
+    unsigned moved = ((uint32_t)counter->phase - shape->compact_phase) % SECTOR_BYTES >> shift;
     // The bits of a sector's elements but the last.
     uint64_t inner = ~(UINT64_MAX / ((UINT64_C(1) << per_sector) - 1) << (per_sector - 1));
-    for (; warps; warps &= warps - 1) {
-        unsigned warp = first_lane(warps);
-        const int32_t *offsets = offsets_of_warp(counter, warp);
-        int32_t phase = counter->phase;
-        int32_t origin = ((offsets[0] + phase - 8 * (int32_t)bytes) & -SECTOR_BYTES) - phase;
-        uint64_t elements = set_of_keys(offsets, origin, shift);
-        if (!elements) break;
-        uint64_t sectors = (((elements & inner) + inner) | elements) & ~inner;
-        counter->sectors[warp] = (uint32_t)__builtin_popcountll(sectors);
+    EACH_LANE(warp, shape->compact_warps) {
+        uint64_t elements = shape->elements[warp], within = elements << moved;
+        uint64_t sectors = (((within & inner) + inner) | within) & ~inner;
+        counter->sectors[warp] =
+            (uint32_t)__builtin_popcountll(sectors) + (within >> moved != elements);
         counter->distinct[warp] = (uint32_t)__builtin_popcountll(elements);
     }
-    return warps;
+    return warps & ~shape->compact_warps;
 }
 
 // Of two warps. Each has one half of every vector below.
@@ -201,7 +215,7 @@ LANES_INLINE uint32_t add_global_warps(const GangCounter *counter, uint32_t warp
 }
 
 // Returns the warps that are still to be counted.
-LANES_INLINE uint32_t count_global_access(const AccessShape *shape, uint32_t phase, uint32_t warps,
+LANES_INLINE uint32_t count_global_access(AccessShape *shape, uint32_t phase, uint32_t warps,
                                           unsigned bytes) {
     GangCounter counter = {.shape = shape, .phase = (int32_t)phase};
     uint32_t rest = count_global_warps(&counter, warps, bytes);
@@ -210,7 +224,7 @@ LANES_INLINE uint32_t count_global_access(const AccessShape *shape, uint32_t pha
 
 #endif
 
-void PER_ISA(gang_count_access)(Gang *gang, const AccessShape *shape, uint32_t phase) {
+void PER_ISA(gang_count_access)(Gang *gang, AccessShape *shape, uint32_t phase) {
     const SiteInfo *info = shape->site->info;
     SiteTotals *totals = shape->site->totals[shape->space];
     uint32_t warps = info->counted ? gang_mask_warps(shape->mask) : 0;

@@ -1,7 +1,7 @@
 // Making a gang of warps, and warps of a gang again.
 #include "base/memory.h"
 #include "base/vec.h"
-#include "soft/gang/gang.h"
+#include "soft/gang/shape.h"
 
 enum { ROW_BYTES = 8 * WARP_LANES };
 
@@ -70,9 +70,10 @@ Gang *gang_new(Worker *worker, Block *block, uint32_t first) {
     size_t values = arrlenu(code->gang.slots), frame_bytes = code->functions->register_bytes;
     size_t paths =
         code->functions->run_count < GANG_LANES ? code->functions->run_count : GANG_LANES;
-    void *storage = xcalloc(1, CACHE_LINE + sizeof(Gang) + values * sizeof(GangValue) +
-                                   2 * paths * sizeof(GangPath) + frame_bytes +
-                                   GANG_FIRST_REGISTER * ROW_BYTES);
+    void *storage =
+        xcalloc(1, CACHE_LINE + sizeof(Gang) + values * sizeof(GangValue) +
+                       2 * paths * sizeof(GangPath) + GANG_MEASURED_SHAPES * sizeof(AccessShape) +
+                       frame_bytes + GANG_FIRST_REGISTER * ROW_BYTES);
     Gang *gang = line_aligned(storage);
     uint32_t warps = block->warp_count - first;
     *gang = (Gang){.frame_bytes = frame_bytes,
@@ -90,7 +91,8 @@ Gang *gang_new(Worker *worker, Block *block, uint32_t first) {
     gang->masked_span.masks = (const Mask *)&gang->mask;
     for (uint32_t i = 0; i < gang->warp_count; i++)
         gang->everyone[i] = warp_threads(&gang->warps[i]);
-    describe_values(gang, (uint8_t *)(gang->at_barrier + paths));
+    gang->measured = (AccessShape *)(gang->at_barrier + paths);
+    describe_values(gang, (uint8_t *)(gang->measured + GANG_MEASURED_SHAPES));
     return gang;
 }
 

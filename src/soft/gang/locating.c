@@ -69,10 +69,10 @@ LANES_INLINE bool find_address_words(Gang *gang, GangValue *address, int32_t *sc
     return true;
 }
 
-// Fills in the offsets, from the first lane that runs, and gives its address. False as for
+// Fills in the offsets, from the first lane that runs. False as for
 // shape_for.
-LANES_INLINE bool measure_address_words(Gang *gang, const AddressWords *address, AccessShape *shape,
-                                        uint64_t *base) {
+LANES_INLINE bool measure_address_words(Gang *gang, const AddressWords *address,
+                                        AccessShape *shape) {
     const LaneRows rows = address->words;
     const int32_t scale = address->scale, bytes = shape->site->info->bytes;
     const int32_t lead =
@@ -105,38 +105,38 @@ LANES_INLINE bool measure_address_words(Gang *gang, const AddressWords *address,
     shape->offsets = shape->own_offsets;
     shape->low = (int32_t)(least * scale);
     shape->span = (uint32_t)((greatest - least) * scale + bytes);
-    *base = address->base + (uint64_t)(word * scale) + (uint64_t)shape->site->offset;
+    shape->lead = address->base + (uint64_t)(word * scale);
     return words_are_zero(bits & (bytes - 1));
 }
 
 // In shared memory, where reading too much is harmless, a pattern that fits as a whole will do.
-LANES_INLINE bool take_whole_pattern(const Gang *gang, const GangValue *address, AccessShape *shape,
-                                     uint64_t *base) {
+LANES_INLINE bool take_whole_pattern(const Gang *gang, const GangValue *address,
+                                     AccessShape *shape) {
     const LanePattern *pattern = address->pattern;
     const SiteInfo *info = shape->site->info;
     if (!pattern || info->space != PTX_SHARED || pattern->bits & (info->bytes - 1U)) return false;
-    *base = address->base + (uint64_t)info->offset;
+    shape->lead = address->base;
     int64_t span = (int64_t)pattern->high - pattern->low + info->bytes;
     shape->offsets = pattern->lanes;
     shape->low = pattern->low;
     shape->span = (uint32_t)span;
-    return (uint32_t)(*base + (uint64_t)pattern->low) + span <= gang->block->shared_bytes;
+    return (uint32_t)(address->base + (uint64_t)(info->offset + pattern->low)) + span <=
+           gang->block->shared_bytes;
 }
 
-// For addresses or masks that do not repeat.
-static uint8_t *locate_directly(Gang *gang, const GangOp *op, GangValue *address,
-                                AccessShape *shape) {
-    Site *site = shape->site = &gang->sites[op->op->site];
+// Leaves `span` 0 if no shape can hold the lanes.
+LANES_INLINE void measure_access(Gang *gang, GangValue *address, AccessShape *shape) {
+    const Site *site = shape->site;
     AddressWords words;
-    uint64_t base;
-    if (!take_whole_pattern(gang, address, shape, &base) &&
+    if (!take_whole_pattern(gang, address, shape) &&
         !(find_address_words(gang, address, shape->own_offsets, &words) &&
-          measure_address_words(gang, &words, shape, &base)))
-        return NULL;
+          measure_address_words(gang, &words, shape))) {
+        shape->span = 0;
+        return;
+    }
     const LanePattern *pattern = shape->pattern = address->pattern;
     shape->mask = gang->mask;
-    shape->space = (uint8_t)space_of_address(site->info, base);
-    shape->whole = shape->periodic = shape->in_rows = false;
+    shape->compact_warps = 0;
     shape->form =
         pattern && pattern->lane_stride == site->info->bytes ? FORM_CONTIGUOUS : FORM_SCATTERED;
     for (unsigned warp = gang->first; shape->form == FORM_CONTIGUOUS && warp < gang->end; warp++) {
@@ -146,6 +146,16 @@ static uint8_t *locate_directly(Gang *gang, const GangOp *op, GangValue *address
             mask ? shape->offsets[warp * WARP_LANES + lane] - lane * bytes : shape->low;
         shape->starts[warp][1] = shape->starts[warp][0] + HALF_WARP * bytes;
     }
+}
+
+// For addresses or masks that do not repeat. An address with no pattern always comes here.
+LANES_INLINE uint8_t *locate_directly(Gang *gang, const GangOp *op, GangValue *address,
+                                      AccessShape *shape) {
+    shape->site = &gang->sites[op->op->site];
+    if (!op->same_lanes || address->pattern) measure_access(gang, address, shape);
+    if (!shape->span) return NULL;
+    uint64_t base = shape->lead + (uint64_t)op->offset;
+    shape->space = (uint8_t)space_of_address(shape->site->info, base);
     uint8_t *host = find_shape_bytes(gang, shape, &base);
     if (!host) return NULL;
     if (gang->block->launch->counting)
@@ -157,10 +167,9 @@ static uint8_t *locate_directly(Gang *gang, const GangOp *op, GangValue *address
     return host;
 }
 
-const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, AccessShape *scratch,
-                                        uint8_t **host) {
+const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, uint8_t **host) {
     const Site *site = &gang->sites[op->op->site];
-    GangValue *address = gang_value(gang, op, site->info->operand);
+    GangValue *address = gang_value(gang, op, op->algebra == ALGEBRA_ATOMIC_SUM ? 2 : 0);
     if (address->pattern) {
         uint64_t low = address->base + (uint64_t)site->offset;
         PtxSpace space = space_of_address(site->info, low);
@@ -176,5 +185,6 @@ const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, AccessShap
             return shape;
         }
     }
-    return (*host = locate_directly(gang, op, address, scratch)) ? scratch : NULL;
+    AccessShape *shape = &gang->measured[op->measured];
+    return (*host = locate_directly(gang, op, address, shape)) ? shape : NULL;
 }

@@ -197,12 +197,11 @@ LANES_INLINE void store_scalars(Gang *gang, const GangOp *op, const AccessShape 
 #undef EACH_ROW
 }
 
-// A new shape has a function of its own, so that a repeat has no room for one on the stack.
+// A new shape has a function of its own, so that a repeat saves fewer registers.
 #define GANG_SCALAR(shared_name, global_name, anew, move, bytes)                    \
     __attribute__((noinline)) static void anew(Gang *gang, const GangOp *op) {      \
-        AccessShape scratch;                                                        \
         uint8_t *host;                                                              \
-        const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &scratch, &host); \
+        const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &host);           \
         shape ? move(gang, op, shape, host, bytes) : access_warp_by_warp(gang, op); \
     }                                                                               \
     static void shared_name(Gang *gang, const GangOp *op) {                         \
@@ -255,9 +254,8 @@ LANES_INLINE bool any_element_is_kept(const Gang *gang, const GangOp *op, unsign
 
 #define GANG_ELEMENTS(load, store, bits, count, Register)                                          \
     static void load(Gang *gang, const GangOp *op) {                                               \
-        AccessShape scratch;                                                                       \
         uint8_t *host;                                                                             \
-        const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &scratch, &host);                \
+        const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &host);                          \
         if (!shape) return access_warp_by_warp(gang, op);                                          \
         Register sign = bits < 32 && op->op->detail & LOAD_SIGNED ? (Register)1 << (bits - 1) : 0; \
         bool kept = any_element_is_kept(gang, op, count), once = shape->periodic && !kept;         \
@@ -288,9 +286,8 @@ LANES_INLINE bool any_element_is_kept(const Gang *gang, const GangOp *op, unsign
         }                                                                                          \
     }                                                                                              \
     static void store(Gang *gang, const GangOp *op) {                                              \
-        AccessShape scratch;                                                                       \
         uint8_t *host;                                                                             \
-        const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &scratch, &host);                \
+        const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &host);                          \
         if (!shape) return access_warp_by_warp(gang, op);                                          \
         LaneRows rows[count] = {0};                                                                \
         for (unsigned i = 0; i < count; i++)                                                       \
@@ -319,9 +316,8 @@ GANG_ELEMENTS(gang_load64x4, gang_store64x4, 64, 4, uint64_t)
 // ---- Atomic sums of words, whose old values nothing reads ----
 
 static void gang_add_words(Gang *gang, const GangOp *op) {
-    AccessShape scratch;
     uint8_t *host;
-    const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &scratch, &host);
+    const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &host);
     if (!shape) return access_warp_by_warp(gang, op);
     const LaneRows rows = *value_rows(gang, gang_value(gang, op, 1));
     const bool shared = shape->space == PTX_SHARED;

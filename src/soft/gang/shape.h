@@ -32,7 +32,16 @@ typedef struct AccessShape {
     WatchedAccess watched;
     Site *site;
     struct AccessShape *next;
-    uint64_t hits[SECTOR_BYTES]; // by the lowest address within its sector
+    union {
+        struct {           // of a shape that is only measured
+            uint64_t lead; // the address register's value at offset 0
+            // For each of `compact_warps`, a bit for each element from the start of some sector,
+            // when offset 0 was at `compact_phase`.
+            uint64_t elements[GANG_WARPS];
+            uint32_t compact_warps, compact_phase;
+        };
+        uint64_t hits[SECTOR_BYTES]; // by the lowest address within its sector
+    };
     LANES_ALIGNED int32_t own_offsets[GANG_LANES];
 } AccessShape;
 
@@ -47,10 +56,9 @@ void shape_prepare_watched(AccessShape *shape, const Gang *gang, const GangOp *o
 // ---- locating.c ----
 
 // Checks and counts an access whose lanes all lie in one global or shared range, tells the
-// watchers, and gives its shape, which may be `scratch`, and the host address of its offset 0.
+// watchers, and gives its shapeand the host address of its offset 0.
 // Otherwise NULL, with nothing done.
-const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, AccessShape *scratch,
-                                        uint8_t **host);
+const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, uint8_t **host);
 
 LANES_INLINE void tell_of_shape(const Gang *gang, AccessShape *shape, uint64_t base) {
     shape->watched.base = base;
@@ -67,4 +75,4 @@ LANES_INLINE void shape_hit(const Gang *gang, AccessShape *shape, uint64_t low) 
 // ---- counting.c ----
 
 // `phase` is the address of offset 0 within its sector.
-void PER_ISA(gang_count_access)(Gang *gang, const AccessShape *shape, uint32_t phase);
+void PER_ISA(gang_count_access)(Gang *gang, AccessShape *shape, uint32_t phase);
