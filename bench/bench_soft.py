@@ -2,6 +2,7 @@
 
 import math
 import os
+import statistics
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,13 @@ from typing import NamedTuple
 from harness import ROOT, WARPSIGHT, Word, nvcc, run
 
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
+LIGHT = ("scale", "blur3", "table_lookup", "short_loop")
+ROUNDS = 3  # each runs every variant once, so that a busy spell of the machine spoils no ratio
+# By our name for each: the processor's flag, and what holds PoCL to it.
+INSTRUCTION_SETS = {
+    "avx2": ("avx2", {"POCL_KERNELLIB_NAME": "avx2", "POCL_LLVM_CPU_NAME": "haswell"}),
+    "avx512": ("avx512vl", {}),
+}
 
 
 class Timing(NamedTuple):
@@ -19,13 +27,18 @@ class Timing(NamedTuple):
     checksum: float
 
 
-def timings(cores: list[int], *command: Word) -> dict[str, Timing]:
+Timings = dict[str, Timing]
+
+
+def timings(cores: list[int], settings: dict[str, str], *command: Word) -> Timings:
     kernels = [word for word in sys.argv[1:] if not word.startswith("-")]
     threads = str(len(cores))
     env = {
         "OCL_ICD_VENDORS": str(POCL),
         "POCL_MAX_PTHREAD_COUNT": threads,
         "POCL_CPU_MAX_CU_COUNT": threads,  # the same from PoCL 4 on
+        "WARPSIGHT_SOFT_REPEATS": "run",
+        **settings,
     }
     done = run("taskset", "-c", ",".join(map(str, cores)), *command, *kernels, env=env, timeout=900)
     rows = [line.split() for line in done.stdout.splitlines()]
@@ -35,6 +48,53 @@ def timings(cores: list[int], *command: Word) -> dict[str, Timing]:
     }
 
 
+def fastest(rounds: tuple[Timings, ...]) -> Timings:
+    return {
+        name: first._replace(
+            wall=min(each[name].wall for each in rounds), cpu=min(each[name].cpu for each in rounds)
+        )
+        for name, first in rounds[0].items()
+    }
+
+
+def compare(program: Path, isa: str, peer_settings: dict[str, str]) -> None:
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    soft = (WARPSIGHT, "--backend", "soft", "--launches-per-kernel")
+    own = {"WARPSIGHT_SOFT_ISA": isa}
+    watching = {**own, "WARPSIGHT_SOFT_IDLE_WATCHER": "on"}
+    rounds = [
+        (
+            timings(cores[:1], peer_settings, program, ROOT / "bench" / "soft_kernels.h"),
+            timings(cores[:1], own, *soft, 0, program, "cuda"),
+            timings(cores[:1], watching, *soft, 0, program, "cuda"),
+            timings(cores[:1], own, *soft, 1, program, "cuda"),  # all but the untimed first launch
+            timings(cores, own, *soft, 0, program, "cuda"),
+        )
+        for _ in range(ROUNDS)
+    ]
+    peer, counted, watched, uncounted, spread = map(fastest, zip(*rounds, strict=True))
+
+    print(f"\n{isa:28}{'launch':>9}{'warpsight':>11}{'PoCL':>8}{'ratio':>7}", end="")
+    print(f"{f'{len(cores)} cores':>9}{'counting':>10}{'watcher':>9}")
+    ratios = {name: peer[name].cpu / timing.cpu for name, timing in counted.items()}
+    for name, timing in counted.items():
+        other = peer[name]
+        if not math.isclose(timing.checksum, other.checksum, rel_tol=1e-4):
+            sys.exit(f"{name}: the results sum to {timing.checksum}, but PoCL's to {other.checksum}")
+        print(
+            f"{name:14}{timing.unit:14}{timing.cpu * 1e3:6.1f} ms"
+            f"{timing.work / timing.cpu / 1e6:11.1f}{other.work / other.cpu / 1e6:8.1f}"
+            f"{ratios[name]:7.2f}{timing.wall / spread[name].wall:8.2f}x"
+            f"{timing.cpu / uncounted[name].cpu - 1:+10.0%}{watched[name].cpu / timing.cpu - 1:+9.0%}"
+        )
+    light = [ratio for name, ratio in ratios.items() if name in LIGHT]
+    watching_costs = [watched[name].cpu / timing.cpu for name, timing in counted.items()]
+    print(f"Geometric mean: {statistics.geometric_mean(ratios.values()):.2f}", end="")
+    print(f"; of the light kernels: {statistics.geometric_mean(light):.2f}" if light else "", end="")
+    print(f". Least: {min(ratios.values()):.2f}", end="")
+    print(f". An idle watcher: {statistics.geometric_mean(watching_costs) - 1:+.0%} in the mean.")
+
+
 def main() -> None:
     if not POCL.exists() or not Path("/usr/include/CL/cl.h").exists():
         print("skipped: needs PoCL (Debian: pocl-opencl-icd and ocl-icd-opencl-dev)")
@@ -42,26 +102,19 @@ def main() -> None:
     program = nvcc(ROOT / "bench" / "soft.cu", "-O2", "-lineinfo", "-lOpenCL")
     if "--prepare" in sys.argv:
         return
-    cores = sorted(os.sched_getaffinity(0))[:2]
-    soft = (WARPSIGHT, "--backend", "soft", "--launches-per-kernel")
-    counted = timings(cores[:1], *soft, 0, program, "cuda")
-    uncounted = timings(cores[:1], *soft, 1, program, "cuda")  # all but the untimed first launch
-    spread = timings(cores, *soft, 0, program, "cuda")
-    peer = timings(cores[:1], program, ROOT / "bench" / "soft_kernels.h")
-
-    print("Millions a second on one core, with counting on. The targets, for matmul: a ratio of 2")
-    print("or more, 1.8 times the speed on two cores, and counting that costs at most 30%.")
-    print(f"{'':28}{'launch':>8}{'warpsight':>11}{'PoCL':>8}{'ratio':>7}", end="")
-    print(f"{f'{len(cores)} cores':>9}{'counting':>10}")
-    for name, own in counted.items():
-        other = peer[name]
-        if not math.isclose(own.checksum, other.checksum, rel_tol=1e-4):
-            sys.exit(f"{name}: the results sum to {own.checksum}, but PoCL's to {other.checksum}")
-        print(
-            f"{name:14}{own.unit:14}{own.cpu:7.3f}s{own.work / own.cpu / 1e6:11.1f}"
-            f"{other.work / other.cpu / 1e6:8.1f}{other.cpu / own.cpu:7.2f}"
-            f"{own.wall / spread[name].wall:8.2f}x{own.cpu / uncounted[name].cpu - 1:+10.0%}"
+    processor = {
+        key.strip(): value.strip()
+        for key, _, value in (
+            line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines()
         )
+    }
+    print(f"{processor.get('model name', 'This processor')}: millions a second of CPU time on one core,")
+    print("with counting on. Target ratios: 1.5 in the geometric mean, 3 for matmul, 0.7 for the")
+    print("last four (the light kernels), and none under 0.4. An idle watcher may cost 15%.")
+    flags = processor.get("flags", "").split()
+    present = {isa: peer for isa, (flag, peer) in INSTRUCTION_SETS.items() if flag in flags}
+    for isa, peer_settings in (present or {"portable": {}}).items():
+        compare(program, isa, peer_settings)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ endif()
 
 # ThreadSanitizer runs the tests of the parts that have threads.
 set(threaded "^(device|cuda|profile.spool|collector.collector|hardware.tracing)"
-             "^soft.(checker|counting|features|scheduling)")
+             "^soft.(checker|counting|features|scheduling|watching)")
 # These judge files, or repeat for another tool's sake what other tests run, so a sanitizer adds nothing.
 set(plain_only "^(design|packaging|collector.layouts|machine.nvml_header|report.real_nvprof)")
 list(JOIN threaded "|" threaded)

@@ -11,7 +11,9 @@ typedef struct {
     int device_count;
     int cards[MAX_DEVICES]; // which of WARPSIGHT_SOFT_DEVICES each one is, by CUDA_VISIBLE_DEVICES
     bool checking;
-    bool skips_repeats; // see watch/repeats.h
+    bool skips_repeats;    // see watch/repeats.h
+    bool has_idle_watcher; // of each launch, to measure what watching costs
+    bool warp_by_warp;     // see SoftLaunch
     bool has_spool;
     bool running;   // the devices have started, in this process
     bool recording; // there is a spool, and the profiler is not stopped

@@ -131,7 +131,7 @@ typedef struct {
     SoftFault fault;
     // Vectors, in order of address and with no overlap. They cover every byte that the launch read
     // or wrote, and the gaps between those that one instruction reached in one allocation. An
-    // atomic does both.
+    // atomic does both, and a fetch reads all of a texture that lies in global memory.
     SoftRange *read, *written;
     // Whether it did more than turn the bytes read into the bytes written: it printed, used the
     // heap, a clock, its own number, an atomic, a texture or a surface, or accessed volatile memory

@@ -23,9 +23,10 @@ typedef struct {
     TextureLevel levels[TEXTURE_MAX_LEVELS];
     uint32_t level_count;
     TexelKind kind;
-    uint32_t channels, channel_bytes; // 1, 2 or 4 of each
-    bool is_buffer;                   // cudaResourceTypeLinear
-    // As in cudaTextureDesc, uncorrected.
+    uint32_t channels, channel_bytes;      // 1, 2 or 4 of each
+    bool is_buffer;                        // cudaResourceTypeLinear
+    uint64_t global_address, global_bytes; // of texels in global memory; 0 for an array
+                                           // As in cudaTextureDesc, uncorrected.
     AddressMode address[3];
     bool linear_filter, linear_level_filter, normalized_coordinates, normalized_read, srgb;
     float border[4], level_bias, min_level, max_level;

@@ -85,7 +85,7 @@ static const char *first_difference(const Outcome *a, const Outcome *b, size_t b
 // Returns whether gangs were heard to access memory.
 static bool compare_schedules(SmallKernel *kernel, bool watched, const char *name) {
     Outcome outcomes[2] = {0};
-    for (unsigned i = 0; i < 2; i++) {
+    for (unsigned i = 2; i--;) { // the gangs last, so that their results stay
         kernel->launch.warp_by_warp = i;
         run_for_outcome(kernel, &outcomes[i], watched);
     }
@@ -119,10 +119,10 @@ static void random_kernels_run_alike(void **state) {
         SoftDim block = kernel.launch.block = blocks[random_below(&random, COUNT_OF(blocks))];
         kernel.launch.grid =
             (SoftDim){RANDOM_KERNEL_THREADS / 2 / (block.x * block.y * block.z), 2, 1};
-        ganged += compare_schedules(&kernel, seed % 4 == 0, name);
+        ganged += compare_schedules(&kernel, seed % 2, name);
         small_close(&kernel);
     }
-    assert_true(ganged > seeds / 6);
+    assert_true(ganged > seeds / 3);
 }
 
 // Lanes that loop for long yield to those that wait for them, which then go on without them.
@@ -136,14 +136,127 @@ static void warps_lose_patience_alike(void **state) {
     for (unsigned i = 0; i < COUNT_OF(turns); i++) {
         SmallKernel kernel;
         small_open(&kernel, "", 4096,
-                   "%s mov.u32 %%r1, 0; loop: add.u32 %%r1, %%r1, %%t; %s\n"
+                   "%s ld.global.u32 %%r1, [%%b]; loop: add.u32 %%r1, %%r1, %%t; %s\n"
                    "sub.s32 %%r0, %%r0, 1; setp.gt.s32 %%p0, %%r0, 0; @%%p0 bra loop;\n"
                    "activemask.b32 %%r2; mad.wide.u32 %%rd0, %%i, 8, %%a; st.global.v2.u32 "
                    "[%%rd0], {%%r1, %%r2};",
                    turns[i], filler);
         kernel.launch.block.x = 96;
         kernel.launch.grid.x = 2;
-        assert_true(compare_schedules(&kernel, true, turns[i]) || i == 1);
+        assert_true(compare_schedules(&kernel, true, turns[i]));
+        small_close(&kernel);
+    }
+}
+
+// Each thread reads what a thread of another warp wrote, in shared or in global memory.
+static void a_missing_barrier_gives_the_same_wrong_result(void **state) {
+    (void)state;
+    static const char *const exchanges[] = {
+        "st.shared.u32 [%%r0], %%i; %s ld.shared.u32 %%r2, [%%r1];",
+        "mad.wide.u32 %%rd1, %%i, 4, %%a; st.global.u32 [%%rd1+16384], %%i; %s xor.b32 %%r3, %%i, "
+        "32;\n"
+        "mad.wide.u32 %%rd1, %%r3, 4, %%a; ld.global.u32 %%r2, [%%rd1+16384];"};
+    for (unsigned i = 0; i < 2 * COUNT_OF(exchanges); i++) {
+        bool has_barrier = i % 2;
+        char *exchange = xasprintf(exchanges[i / 2], has_barrier ? "bar.sync 0;" : "");
+        SmallKernel kernel;
+        small_open(
+            &kernel, "", 32768,
+            ".shared .align 4 .b8 s[512]; shl.b32 %%r0, %%t, 2; xor.b32 %%r1, %%r0, 128; %s\n"
+            "mad.wide.u32 %%rd0, %%i, 4, %%a; st.global.u32 [%%rd0], %%r2;",
+            exchange);
+        kernel.launch.block.x = 128;
+        kernel.launch.grid.x = 32;
+        assert_int_equal(compare_schedules(&kernel, true, exchange), has_barrier);
+        const uint32_t *results = (const uint32_t *)kernel.buffers[0]->host;
+        assert_int_equal(results[31 * 128], has_barrier ? 31 * 128 + 32 : 0);
+        free(exchange);
+        small_close(&kernel);
+    }
+}
+
+// In blocks that screening does not see, warp 0 waits for a flag that warp 1 sets further on.
+static void a_warp_can_wait_for_another_of_its_gang(void **state) {
+    (void)state;
+    SmallKernel kernel;
+    small_open(
+        &kernel, "", 4096,
+        ".shared .align 4 .b8 s[4]; mov.u32 %%r0, %%ctaid.x; setp.eq.u32 %%p0, %%r0, 0; @%%p0 "
+        "ret;\n"
+        "ld.global.u32 %%r1, [%%b]; setp.ge.u32 %%p0, %%t, 32; @%%p0 bra set;\n"
+        "wait: ld.volatile.shared.u32 %%r0, [s]; setp.eq.u32 %%p1, %%r0, 0; @%%p1 bra wait;\n"
+        "set: st.volatile.shared.u32 [s], %%r0; mad.wide.u32 %%rd0, %%i, 4, %%a; st.global.u32 "
+        "[%%rd0], %%r0;");
+    kernel.launch.block.x = 64;
+    kernel.launch.grid.x = 4;
+    assert_true(compare_schedules(&kernel, true, "waiting"));
+    assert_int_equal(((const uint32_t *)kernel.buffers[0]->host)[3 * 64], 3);
+    small_close(&kernel);
+}
+
+static void sums_of_floats_keep_their_order(void **state) {
+    (void)state;
+    SmallKernel kernel;
+    small_open(&kernel, "", 4096,
+               "mad.wide.u32 %%rd0, %%i, 4, %%b; ld.global.u32 %%r0, [%%rd0]; bar.sync 0;\n"
+               "mov.u32 %%r0, %%ctaid.x; mad.wide.u32 %%rd0, %%r0, 4, %%a; add.u32 %%r1, %%i, 1; "
+               "cvt.rn.f32.u32 %%f0, %%r1;\n"
+               "rcp.rn.f32 %%f1, %%f0; red.global.add.f32 [%%rd0], %%f1; red.global.add.f32 "
+               "[%%rd0], %%f0;\n"
+               "neg.f32 %%f0, %%f0; red.global.add.f32 [%%rd0], %%f0;");
+    kernel.launch.block.x = 256;
+    kernel.launch.grid.x = 4;
+    assert_true(compare_schedules(&kernel, true, "sums"));
+    small_close(&kernel);
+}
+
+// Through each way that a gang finds memory: by a pattern, by indexes, and as a group.
+static void a_fault_in_a_gang_names_its_thread(void **state) {
+    (void)state;
+    static const struct {
+        const char *access;
+        SoftStatus status;
+    } cases[] = {
+        {"mad.wide.u32 %rd0, %r0, 0x10000000, %a; st.global.u32 [%rd0], 1;", SOFT_ILLEGAL_ADDRESS},
+        {"mad.wide.u32 %rd0, %r0, 2, %a; ld.global.u32 %r1, [%rd0];", SOFT_MISALIGNED_ADDRESS},
+        {"shl.b32 %r0, %r0, 14; ld.shared.u32 %r1, [%r0]; ld.shared.u32 %r2, [%r0+4];",
+         SOFT_ILLEGAL_ADDRESS}};
+    static const char *const strays[] = {"setp.eq.u32 %p0, %i, 1000; selp.u32 %r0, 1, 0, %p0;",
+                                         "div.u32 %r0, %i, 1000;"};
+    for (unsigned i = 0; i < 2 * COUNT_OF(cases); i++) {
+        SmallKernel kernel;
+        small_open(&kernel, "", 4096, ".shared .align 4 .b8 s[64]; %s %s", strays[i % 2],
+                   cases[i / 2].access);
+        kernel.launch.block.x = 256;
+        kernel.launch.grid.x = 4;
+        small_run(&kernel, cases[i / 2].status);
+        assert_int_equal(kernel.result.fault.block.x, 3);
+        assert_int_equal(kernel.result.fault.thread.x, 1000 - 3 * 256);
+        small_close(&kernel);
+    }
+}
+
+static void gangs_touch_just_their_own_managed_pages(void **state) {
+    (void)state;
+    enum { PAGES = 4096 };
+    for (unsigned by_index = 0; by_index < 2; by_index++) {
+        SmallKernel kernel;
+        small_open(
+            &kernel, "", 4096,
+            "ld.global.u32 %%r0, [%%b]; shr.u32 %%r1, %%i, 2; %s mad.wide.u32 %%rd0, %%r1, 12288, "
+            "%%a; st.global.u32 [%%rd0], 1;",
+            by_index
+                ? "mad.wide.u32 %rd1, %t, 4, %b; ld.global.u32 %r0, [%rd1]; add.u32 %r1, %r1, %r0;"
+                : "");
+        SoftAllocation *managed = soft_allocate(MEMORY_MANAGED, 0, PAGES * SOFT_PAGE_BYTES);
+        kernel.addresses[0] = managed->address;
+        kernel.launch.block.x = 256;
+        kernel.launch.grid.x = 16;
+        small_run(&kernel, SOFT_OK);
+        for (unsigned page = 0; page < PAGES; page++)
+            assert_int_equal(managed->touched_pages[page],
+                             page % 3 == 0 && page / 3 < 16 * 256 / 4);
+        soft_free(managed);
         small_close(&kernel);
     }
 }
@@ -152,6 +265,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_kernels_run_alike),
         cmocka_unit_test(warps_lose_patience_alike),
+        cmocka_unit_test(a_missing_barrier_gives_the_same_wrong_result),
+        cmocka_unit_test(a_warp_can_wait_for_another_of_its_gang),
+        cmocka_unit_test(sums_of_floats_keep_their_order),
+        cmocka_unit_test(a_fault_in_a_gang_names_its_thread),
+        cmocka_unit_test(gangs_touch_just_their_own_managed_pages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,6 +15,8 @@
 #include "record/spool.h"
 
 #define REPEATS_VARIABLE "WARPSIGHT_SOFT_REPEATS"
+#define LOCKSTEP_VARIABLE "WARPSIGHT_SOFT_LOCKSTEP"
+#define WATCHER_VARIABLE "WARPSIGHT_SOFT_IDLE_WATCHER"
 
 static enum { FRESH, RECORDING, RUNNING, MISCONFIGURED, FORKED } state;
 static bool records_calls;
@@ -67,13 +69,13 @@ static void choose_visible_devices(void) {
         platform.cards[device] = device;
 }
 
-static bool environment_allows_skipping(void) {
-    const char *choice = getenv(REPEATS_VARIABLE);
-    if (!choice || !*choice || strcmp(choice, "skip") == 0) return true;
-    if (strcmp(choice, "run") != 0)
-        spool_notice(NOTICE_WARNING,
-                     REPEATS_VARIABLE " is '%s', and not 'skip' or 'run', so every launch is run.",
-                     choice);
+// For a variable with two values, of which `usual` is the default. Any third counts as `other`.
+static bool environment_keeps(const char *variable, const char *usual, const char *other) {
+    const char *choice = getenv(variable);
+    if (!choice || !*choice || strcmp(choice, usual) == 0) return true;
+    if (strcmp(choice, other) != 0)
+        spool_notice(NOTICE_WARNING, "%s is '%s', and not '%s' or '%s', so it is taken as '%s'.",
+                     variable, choice, usual, other, other);
     return false;
 }
 
@@ -85,7 +87,9 @@ static void start_devices(void) {
         return;
     }
     choose_visible_devices();
-    platform.skips_repeats = environment_allows_skipping();
+    platform.skips_repeats = environment_keeps(REPEATS_VARIABLE, "skip", "run");
+    platform.warp_by_warp = !environment_keeps(LOCKSTEP_VARIABLE, "on", "off");
+    platform.has_idle_watcher = !environment_keeps(WATCHER_VARIABLE, "off", "on");
     for (int device = 0; device < platform.device_count; device++) {
         context_new(device);
         device_record(device);

@@ -33,6 +33,8 @@ static Status describe_linear_texels(const void *pointer,
                        size.width, size.height, texel_bytes, pitch);
     uint64_t bytes = (size.height - 1) * pitch + size.width * texel_bytes;
     texture->level_count = 1;
+    texture->global_address = address_of(pointer);
+    texture->global_bytes = bytes;
     texture->levels[0] = (TextureLevel){soft_host_pointer(address_of(pointer), bytes),
                                         (uint32_t)size.width, (uint32_t)size.height, 1, pitch};
     return texture->levels[0].data

@@ -16,6 +16,7 @@
 #include "device/watch/repeats.h"
 #include "record/launch_board.h"
 #include "soft/check.h"
+#include "soft/code/watcher.h"
 
 static unsigned kernels_running;
 static pthread_cond_t kernels_ended = PTHREAD_COND_INITIALIZER;
@@ -85,7 +86,12 @@ static void name_allocation_for_checker(const SoftAllocation *allocation, char *
     pthread_mutex_unlock(&device_lock);
 }
 
+static void ignore_access(void *context, const Block *block, const WatchedAccess *access) {
+    (void)context, (void)block, (void)access;
+}
+
 static SoftLaunch soft_launch_of(const KernelWork *work) {
+    static const AccessWatcher idle_watcher = {NULL, ignore_access};
     const Context *context = work->function->context;
     int blocks =
         function_occupancy(work->function, kernel_block_size(work), work->shared_bytes).blocks;
@@ -101,7 +107,10 @@ static SoftLaunch soft_launch_of(const KernelWork *work) {
                         .resident_blocks = platform.model->sm_count * (blocks ? blocks : 1),
                         .heap_bytes = context->limits[cudaLimitMallocHeapSize],
                         .peers = context->peers | context->pool_peers,
-                        .cooperative = work->cooperative};
+                        .cooperative = work->cooperative,
+                        .warp_by_warp = platform.warp_by_warp,
+                        .watchers = &idle_watcher,
+                        .watcher_count = platform.has_idle_watcher};
 }
 
 static bool launch_without_lock(SoftLaunch *launch, SoftResult *result) {

@@ -32,7 +32,7 @@ struct GangOp {
     const Op *op;
     Handler *handler; // for one warp
     int64_t offset;   // of its memory operand
-    Sweep *sweep;
+    LaneSweep *sweep;
     RegisterSet result; // the first
     uint32_t number;    // among the kernel's
     uint8_t algebra;

@@ -121,6 +121,9 @@ void *warp_resolve_piece(Warp *warp, const Op *op, unsigned which, unsigned lane
 // unobserved. False if the range is not valid.
 bool warp_read(Warp *warp, unsigned lane, uint64_t address, void *to, size_t bytes);
 
+// Adds global memory that an op reads by other means to the launch's ranges.
+void warp_note_read(Warp *warp, uint64_t address, uint64_t bytes);
+
 // Ends the launch. It unwinds with longjmp: hold no lock and no allocation.
 _Noreturn void warp_fault(Warp *warp, const Op *op, unsigned lane, SoftStatus status,
                           const char *format, ...) PRINTF_LIKE(5);

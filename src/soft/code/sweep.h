@@ -17,8 +17,8 @@ typedef struct {
 
 // A handler's twin for several warps. The result depends on nothing but the op, a lane's three
 // sources and its number, and any bits are valid. A predicate's row is one Mask.
-typedef void Sweep(const Op *op, const SweepSpan *span, const LaneRows *to, const LaneRows *a,
-                   const LaneRows *b, const LaneRows *c);
+typedef void LaneSweep(const Op *op, const SweepSpan *span, const LaneRows *to, const LaneRows *a,
+                       const LaneRows *b, const LaneRows *c);
 
 // What a handler computes, where that can be worked out for all lanes at once. The operands' kinds
 // give the widths.
@@ -63,7 +63,7 @@ typedef enum {
 
 typedef struct {
     _Alignas(32) Handler *handler;
-    Sweep *sweep;
+    LaneSweep *sweep;
     Algebra algebra;
 } HandlerNote;
 

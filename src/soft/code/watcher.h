@@ -30,13 +30,3 @@ typedef struct AccessWatcher {
     // Before the bytes move. A warp's accesses come in its own order.
     void (*access)(void *context, const Block *block, const WatchedAccess *access);
 } AccessWatcher;
-
-// Works out `stride` from the offsets and masks.
-void watched_find_stride(WatchedAccess *access);
-
-static inline void watchers_tell(const Block *block, const WatchedAccess *access) {
-    const SoftLaunch *launch = block->launch;
-    for (const AccessWatcher *watcher = launch->watchers;
-         watcher < launch->watchers + launch->watcher_count; watcher++)
-        watcher->access(watcher->context, block, access);
-}

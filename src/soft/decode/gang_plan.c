@@ -7,8 +7,9 @@
 // Past these a gang would not fit in the cache, or the plan would take too long to make.
 enum { MOST_VALUES = 4096, MOST_RUNS = 1 << 14 };
 
-// NOLINTNEXTLINE(readability-redundant-declaration): the linker defines them
-extern const HandlerNote __start_handler_notes[], __stop_handler_notes[];
+// The linker defines them.
+extern __attribute__((visibility("hidden"))) const HandlerNote __start_handler_notes[],
+    __stop_handler_notes[];
 
 typedef struct {
     FunctionBuilder *function;
@@ -146,12 +147,18 @@ static bool gang_can_end_run(const Run *run) {
            run->end == END_COLLECTIVE;
 }
 
+// Volatile shared memory is mostly a warp's own, and screening finds where it is not.
+static bool step_goes_in_turn(const Code *code, const DecodedStep *step) {
+    bool is_load = step->site_count && code->sites[step->op.site].elements;
+    return step->effects & EFFECT_IN_TURN || (step->polls && !is_load);
+}
+
 static void plan_gang_run(GangPlanner *planner, const BasicBlock *block, Run *run) {
     DecodedStep *first = planner->function->steps + block->first,
                 *end = planner->function->steps + block->last;
     run->gang.in_turn = !gang_can_end_run(run);
     for (const DecodedStep *step = first; step < end; step++)
-        run->gang.in_turn |= step->polls || step->effects & EFFECT_IN_TURN;
+        run->gang.in_turn |= step_goes_in_turn(planner->code, step);
     if (run->gang.in_turn) return;
     GangOp *op = arena_alloc(&planner->code->arena, (size_t)(end - first) * sizeof *op);
     run->gang.first = op;

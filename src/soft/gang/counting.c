@@ -6,7 +6,7 @@
 
 #ifdef __AVX2__
 
-// What each warp of a global access takes.
+// What each warp of an access takes. In shared memory, `sectors` are wavefronts.
 typedef struct {
     AccessShape *shape;
     int32_t phase;
@@ -190,14 +190,16 @@ LANES_INLINE uint32_t count_global_warps(GangCounter *counter, uint32_t warps, u
 }
 
 // Adds these warps to the totals, but for any that may be the worst so far, which it returns.
-LANES_INLINE uint32_t add_global_warps(const GangCounter *counter, uint32_t warps, unsigned bytes,
-                                       SiteTotals *totals) {
+LANES_INLINE uint32_t add_counted_warps(const GangCounter *counter, uint32_t warps, PtxSpace space,
+                                        unsigned bytes) {
+    SiteTotals *totals = counter->shape->site->totals[space];
     typedef uint16_t Sums __attribute__((vector_size(16)));
     GangCounts sectors, distinct;
     memcpy(&sectors, counter->sectors, sizeof sectors);
     memcpy(&distinct, counter->distinct, sizeof distinct);
     GangCounts ideal = (distinct * (int32_t)bytes + SECTOR_BYTES - 1) >> SECTOR_BITS;
     GangCounts waste = (sectors - ideal) & (sectors > (int32_t)most_coalesced_sectors(bytes));
+    if (space == PTX_SHARED) ideal = (GangCounts){0} + 1, waste = sectors - 1;
     GangCounts wanted = ((GangCounts){1, 2, 4, 8, 16, 32, 64, 128} & (int32_t)warps) != 0;
     GangCounts added = wanted & ((waste == 0) | (waste < (int32_t)totals->worst_waste));
     __m256i both = _mm256_hadd_epi32((__m256i)((sectors | distinct << 16) & added),
@@ -219,7 +221,21 @@ LANES_INLINE uint32_t count_global_access(AccessShape *shape, uint32_t phase, ui
                                           unsigned bytes) {
     GangCounter counter = {.shape = shape, .phase = (int32_t)phase};
     uint32_t rest = count_global_warps(&counter, warps, bytes);
-    return rest | add_global_warps(&counter, warps & ~rest, bytes, shape->site->totals[PTX_GLOBAL]);
+    return rest | add_counted_warps(&counter, warps & ~rest, PTX_GLOBAL, bytes);
+}
+
+// The same for words of shared memory, of which 64 in a row have each bank twice.
+LANES_INLINE uint32_t count_shared_words(AccessShape *shape, uint32_t phase, uint32_t warps) {
+    GangCounter counter = {.shape = shape};
+    if (!shape->compact_warps) find_compact_warps(shape, warps, (int32_t)phase, 4);
+    EACH_LANE(warp, shape->compact_warps) {
+        uint64_t words = shape->elements[warp];
+        counter.sectors[warp] = words & words >> 32 ? 2 : 1;
+        counter.distinct[warp] = (uint32_t)__builtin_popcountll(words);
+    }
+    uint32_t rest = warps & ~shape->compact_warps;
+    return rest == warps ? rest
+                         : rest | add_counted_warps(&counter, shape->compact_warps, PTX_SHARED, 4);
 }
 
 #endif
@@ -242,6 +258,9 @@ void PER_ISA(gang_count_access)(Gang *gang, AccessShape *shape, uint32_t phase) 
         return;
     }
 #ifdef __AVX2__
+    if (plain && shape->space == PTX_SHARED && info->bytes == 4 &&
+        shape->offsets == shape->own_offsets)
+        warps = count_shared_words(shape, phase, warps);
     if (plain && shape->space == PTX_GLOBAL)
         warps = info->bytes == 4 ? count_global_access(shape, phase, warps, 4)
                                  : count_global_access(shape, phase, warps, info->bytes);

@@ -84,7 +84,7 @@ Gang *gang_new(Worker *worker, Block *block, uint32_t first) {
                    .worker = worker,
                    .warps = block->warps + first,
                    .warp_count = warps < GANG_WARPS ? warps : GANG_WARPS,
-                   .watched = block->launch->watcher_count > 0,
+                   .watched = worker->watcher_count > 0,
                    .ready = (GangPath *)(gang->values + values),
                    .storage = storage};
     gang->at_barrier = gang->ready + paths;

@@ -28,8 +28,8 @@ LANES_INLINE uint8_t *find_shape_bytes(Gang *gang, const AccessShape *shape, uin
     if (shape->space != PTX_GLOBAL && shape->space != PTX_CONST) return NULL;
     if (!site_holds(site, low, shape->span) || shape->space != site->space)
         return site_find_global(gang->worker, site, shape->space,
-                                &(GlobalAccess){*base, low, shape->span, shape->offsets,
-                                                (const Mask *)&shape->mask, gang->end});
+                                &(GlobalLanes){*base, low, shape->span, shape->offsets,
+                                               (const Mask *)&shape->mask, gang->end});
     site_cover(site, low, shape->span);
     return site->host + (*base - site->start);
 }
@@ -137,8 +137,10 @@ LANES_INLINE void measure_access(Gang *gang, GangValue *address, AccessShape *sh
     const LanePattern *pattern = shape->pattern = address->pattern;
     shape->mask = gang->mask;
     shape->compact_warps = 0;
-    shape->form =
-        pattern && pattern->lane_stride == site->info->bytes ? FORM_CONTIGUOUS : FORM_SCATTERED;
+    shape->form = shape->span == site->info->bytes                       ? FORM_ONE_PLACE
+                  : pattern && pattern->lane_stride == site->info->bytes ? FORM_CONTIGUOUS
+                                                                         : FORM_SCATTERED;
+    if (shape->form == FORM_ONE_PLACE) memset(shape->starts, 0, sizeof shape->starts);
     for (unsigned warp = gang->first; shape->form == FORM_CONTIGUOUS && warp < gang->end; warp++) {
         Mask mask = gang->mask[warp];
         int32_t lane = mask ? (int32_t)first_lane(mask) : 0, bytes = site->info->bytes;

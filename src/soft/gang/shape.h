@@ -4,7 +4,6 @@
 // takes one bounds check and one increment, as a Site's pattern does for a warp.
 #pragma once
 
-#include "soft/code/watcher.h"
 #include "soft/gang/handlers.h"
 #include "soft/run/site.h"
 
@@ -25,9 +24,8 @@ typedef struct AccessShape {
     int32_t low;                   // the least offset; 0 in a shape that is kept
     uint32_t phases;               // a bit for each entry of `hits` in use
     int32_t starts[GANG_WARPS][2]; // unless scattered: where lanes 0 and 16 are, or would be
-    // In the warps that run, any lane's is safe to read. In global memory, if the shape is not
-    // kept,
-    // a lane that does not run has that of its warp's first that does.
+    // In the warps that run, any lane's is safe to read. Where a measured shape has its own, a lane
+    // that does not run has that of its warp's first that does.
     const int32_t *offsets;
     WatchedAccess watched;
     Site *site;
@@ -63,7 +61,7 @@ const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, uint8_t **
 LANES_INLINE void tell_of_shape(const Gang *gang, AccessShape *shape, uint64_t base) {
     shape->watched.base = base;
     shape->watched.first_warp = (uint8_t)gang->warps->number;
-    watchers_tell(gang->block, &shape->watched);
+    watchers_tell(gang->worker, gang->block, &shape->watched);
 }
 
 LANES_INLINE void shape_hit(const Gang *gang, AccessShape *shape, uint64_t low) {

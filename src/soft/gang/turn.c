@@ -40,7 +40,7 @@ __attribute__((noinline)) static GangOutcome renew_patience(Gang *gang, const Ru
         yielding |= (uint32_t)!shrinking << number;
     }
     check_gang_stop(gang, run->last, mask);
-    grid_recruit(gang->worker->grid);
+    grid_recruit(gang->worker);
     if (!yielding || !gang->ready_count) {
         gang_add_path(gang, next, mask);
         return yielding ? GANG_YIELDED : GANG_GOES_ON;
@@ -55,7 +55,8 @@ __attribute__((noinline)) static GangOutcome renew_patience(Gang *gang, const Ru
 }
 
 // Returns whether any of the running warps is out of patience.
-LANES_INLINE bool charge_running_warps(Gang *gang, uint32_t instructions, uint32_t effort) {
+LANES_INLINE bool charge_running_warps(Gang *gang, uint32_t instructions, uint64_t effort) {
+    effort = effort > PATIENCE ? PATIENCE + 1 : effort;
     GangCounts running = gang->path != 0, patience = gang->patience - (running & (int32_t)effort);
     GangCounts spent = patience < 0;
     gang->patience = patience | spent;
@@ -131,7 +132,8 @@ LANES_INLINE GangOutcome run_gang_path(Gang *gang, const Run **next_run, GangMas
     const Run *horizon = gang->ready_count ? gang->ready[gang->ready_count - 1].run : NULL;
     gang->path = mask;
     gang->kept = registers_of_waiting_lanes(gang);
-    for (uint32_t instructions = 0, effort = 0;;) {
+    uint64_t effort = 0;
+    for (uint32_t instructions = 0;;) {
         if (run->gang.in_turn || (run->end == END_COLLECTIVE && !collective_is_whole(gang, run))) {
             charge_running_warps(gang, instructions, effort);
             return disband_at(gang, run);
@@ -176,7 +178,7 @@ LANES_INLINE GangOutcome run_gang_path(Gang *gang, const Run **next_run, GangMas
         if (next <= run) {
             if (charge_running_warps(gang, instructions, effort))
                 return renew_patience(gang, run, next);
-            instructions = effort = 0;
+            effort = instructions = 0;
         } else if (horizon && next >= horizon) {
             charge_running_warps(gang, instructions, effort);
             *next_run = next;

@@ -355,9 +355,9 @@ static bool decode_access(Decoder *decoder, int kind) {
     if (ordered && !store) decode_polls(decoder);
     SiteInfo *site = decode_site(decoder);
     site->elements = (uint8_t)count;
-    if (ordered) decode_effects(decoder, EFFECT_IN_TURN);
+
     if (ordered && site->space != PTX_SHARED && site->space != PTX_LOCAL)
-        decode_effects(decoder, EFFECT_BEYOND_RANGES);
+        decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN);
     static Handler *const followers[2][2] = {{load_following32, load_following64},
                                              {store_following32, store_following64}};
     if (site->space == PTX_SHARED && !site->wide && count == 1 && site->bytes >= 4)

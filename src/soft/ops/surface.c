@@ -17,6 +17,9 @@ static uint32_t operand_word(const Warp *warp, const Op *op, unsigned operand, u
 static uint8_t *locate_surface_element(Warp *warp, const Op *op, unsigned lane) {
     const SurfaceForm *form = op->data;
     const Texture *surface = texture_operand(warp, op, HANDLE, lane);
+    if (surface->global_bytes)
+        warp_fault(warp, op, lane, SOFT_ILLEGAL_ADDRESS,
+                   "surface access through a texture object over linear memory");
     const TextureLevel *level = surface->levels;
     int64_t bytes = form->elements * form->element_bytes, at[3], row = level->width;
     row *= surface->channels * surface->channel_bytes;

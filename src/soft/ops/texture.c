@@ -81,7 +81,10 @@ static void run_texture(Warp *warp, const Op *op, Mask mask) {
         uint64_t handle = handles[first];
         same = rest & LANES_WHERE(lane, handles[lane] == handle);
         Samples samples;
-        sample_texture(warp, op, texture_operand(warp, op, HANDLE, first), &samples);
+        const Texture *texture = texture_operand(warp, op, HANDLE, first);
+        if (texture->global_bytes)
+            warp_note_read(warp, texture->global_address, texture->global_bytes);
+        sample_texture(warp, op, texture, &samples);
         for (unsigned i = 0; i < TEXEL_CHANNELS; i++)
             lanes_write(op_lanes(warp, op, i), samples.channels[i], 4, same);
     }

@@ -328,3 +328,11 @@ bool warp_read(Warp *warp, unsigned lane, uint64_t address, void *to, size_t byt
     }
     return true;
 }
+
+void warp_note_read(Warp *warp, uint64_t address, uint64_t bytes) {
+    Worker *worker = warp->state->worker;
+    const Reach *reach = access_reach(worker, address);
+    if (reach)
+        footprints_add(&worker->footprints,
+                       (Footprint){NO_SITE, reach->start, address, address + bytes});
+}

@@ -54,6 +54,7 @@ static inline void open_barrier_if_complete(Block *block, BlockBarrier *barrier)
     EACH_LANE(number, barrier->waiting & ~block->state->ganged)
     release_from_barrier(&block->warps[number], barrier);
     block->state->runnable |= barrier->waiting;
+    block->state->barriers_opened++;
     *barrier = (BlockBarrier){0};
 }
 

@@ -63,13 +63,12 @@ static void warp_begin(Warp *warp, const DeviceFunction *kernel) {
         frame_reserve_local(warp, kernel->entry->last, warp->live, kernel->local_bytes);
 }
 
-// A worker takes blocks in rising order, so one that has had gangs is never the first again.
 static void begin_gangs(Worker *worker, Block *block) {
     BlockState *state = block->state;
     for (uint32_t i = 0; i * GANG_WARPS < block->warp_count; i++) {
         if (i == state->gang_count)
             state->gangs[state->gang_count++] = gang_new(worker, block, i * GANG_WARPS);
-        gang_begin(state->gangs[i]);
+        if (!worker->grid->code->functions->entry->gang.in_turn) gang_begin(state->gangs[i]);
     }
 }
 
@@ -92,9 +91,12 @@ Block *block_begin(Worker *worker, uint64_t number) {
     state->clock = 0;
     // What a careless kernel reads must not depend on which block the core ran before.
     memset(block->shared, 0, block->shared_bytes);
+    bool starts_in_turn = grid->code->functions->entry->gang.in_turn;
+    for (uint32_t i = 0; starts_in_turn && i < state->gang_count; i++)
+        if (state->gangs[i]->formed) gang_disband(state->gangs[i]);
     EACH_LANE(i, state->runnable & ~state->ganged)
     warp_begin(&block->warps[i], grid->code->functions);
-    if (grid->lockstep && number) begin_gangs(worker, block);
+    if (grid->lockstep) begin_gangs(worker, block);
     if (grid->observer && grid->observer->block_begin)
         grid->observer->block_begin(grid->observer->context, block);
     return block;

@@ -37,8 +37,9 @@ void footprints_add(Footprints *all, Footprint added) {
 
 void site_leave_reach(Worker *worker, Site *site) {
     if (site->lowest < site->end)
-        footprints_add(&worker->footprints, (Footprint){(int32_t)(site - worker->sites),
-                                                        site->reach.start, site->lowest, site->end});
+        footprints_add(&worker->footprints,
+                       (Footprint){(int32_t)(site - worker->sites), site->reach.start, site->lowest,
+                                   site->end});
     site->lowest = UINT64_MAX;
     site->end = site->bytes = site->reach.bytes = 0;
 }

@@ -23,7 +23,7 @@ static unsigned cores_for(const Grid *grid) {
 // The checker, the listing and clusters follow single warps.
 static bool suits_gangs(const Grid *grid) {
     const Code *code = grid->code;
-    return code->gang.slots && !code->names_barriers && !code->functions->entry->gang.in_turn &&
+    return code->gang.slots && !code->names_barriers && grid->block_count > 1 &&
            grid->thread_count > WARP_LANES && !grid->launch->warp_by_warp && !grid->observer &&
            !grid->launch->cluster.x && !debug_on(DEBUG_OPS);
 }
@@ -106,7 +106,7 @@ bool soft_launch(const SoftLaunch *launch, SoftResult *result) {
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .result = result};
     grid.cores = cores_for(&grid);
-    grid.lockstep = suits_gangs(&grid);
+    grid.screened = suits_gangs(&grid);
     count_running_launches(1);
     run_grid(&grid);
     count_running_launches(-1);

@@ -1,5 +1,4 @@
 // Learning a site's pattern, and finding the memory that it falls in.
-#include "soft/code/watcher.h"
 #include "soft/run/site.h"
 
 typedef struct {
@@ -99,8 +98,8 @@ uint8_t *PER_ISA(site_locate)(Warp *warp, const Op *op, Site *site, Mask mask) {
     uint8_t *host = NULL;
     if (space != PTX_SHARED)
         host = site_find_global(worker, site, space,
-                                &(GlobalAccess){address, address + (uint64_t)(int64_t)site->low,
-                                                site->span, site->pattern, &site->mask, 1});
+                                &(GlobalLanes){address, address + (uint64_t)(int64_t)site->low,
+                                               site->span, site->pattern, &site->mask, 1});
     else if (pattern_lies_below(site, (uint32_t)address, warp->block->shared_bytes))
         host = warp->block->shared + (uint32_t)address;
     if (host) site_hit(warp, op, site, address);

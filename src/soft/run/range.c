@@ -23,7 +23,7 @@ static bool grow_site_range(Site *site, uint64_t low, uint64_t high) {
 }
 
 // In managed memory, the site's range holds only pages that are already marked as touched.
-static void touch_pages(Site *site, const GlobalAccess *access) {
+static void touch_pages(Site *site, const GlobalLanes *access) {
     uint64_t high = access->low + access->span - 1, last_page = 0;
     for (unsigned warp = 0; access->span > SOFT_PAGE_BYTES && warp < access->warp_count; warp++) {
         EACH_LANE(lane, access->masks[warp]) {
@@ -48,7 +48,7 @@ void site_enter_space(Worker *worker, Site *site, PtxSpace space) {
     site_leave_reach(worker, site);
 }
 
-uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const GlobalAccess *access) {
+uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const GlobalLanes *access) {
     if (space != site->space) site_enter_space(worker, site, space);
     if (!reach_holds(&site->reach, access->low, access->span)) {
         const Reach *reach = access_reach(worker, access->low);

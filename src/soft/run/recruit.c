@@ -1,12 +1,15 @@
 // When a launch asks other cores to help.
 #include "base/units.h"
+#include "soft/gang/screening.h"
 #include "soft/run/pool.h"
 #include "soft/run/state.h"
 
 // Waking another core takes about this long, so shorter launches do without.
 enum { RECRUIT_AFTER_NS = 50000 };
 
-void grid_recruit(Grid *grid) {
+void grid_recruit(Worker *worker) {
+    Grid *grid = worker->grid;
+    screening_end(worker);
     if (grid->recruited || grid->cores == 1 || grid->next_block >= grid->block_count ||
         units_now_ns() - grid->started_ns < RECRUIT_AFTER_NS)
         return;

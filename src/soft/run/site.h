@@ -6,6 +6,7 @@
 #pragma once
 
 #include "soft/code/isa.h"
+#include "soft/code/watcher.h"
 #include "soft/run/halves.h"
 #include "soft/run/state.h"
 
@@ -53,6 +54,17 @@ typedef struct Site {
 
 // ---- watching.c ----
 
+void worker_set_watchers(Worker *worker, const AccessWatcher *watchers, uint32_t count);
+// Works out `stride` from the offsets and masks.
+void watched_find_stride(WatchedAccess *access);
+
+static inline void watchers_tell(const Worker *worker, const Block *block,
+                                 const WatchedAccess *access) {
+    for (const AccessWatcher *watcher = worker->watchers, *end = watcher + worker->watcher_count;
+         watcher < end; watcher++)
+        watcher->access(watcher->context, block, access);
+}
+
 // Of an access by the pattern of `leader`, which may be the site itself.
 void site_tell_watchers(const Warp *warp, const Op *op, const Site *site, const Site *leader,
                         uint64_t first);
@@ -84,10 +96,10 @@ typedef struct {
     const int32_t *offsets;
     const Mask *masks;
     unsigned warp_count;
-} GlobalAccess;
+} GlobalLanes;
 
 // The host address of `base`, or NULL unless the launch may reach all the lanes in one allocation.
-uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const GlobalAccess *access);
+uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const GlobalLanes *access);
 void site_enter_space(Worker *worker, Site *site, PtxSpace space);
 
 // ---- footprint.c ----

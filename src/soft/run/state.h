@@ -68,13 +68,14 @@ typedef struct BlockState {
     uint32_t barriers_used; // a bit for each
     uint32_t runnable;      // a bit for each warp that is live and not waiting
     uint32_t ganged;        // a bit for each warp of a gang that is formed
+    uint32_t barriers_opened;
     uint64_t clock;
     struct Gang *gangs[MOST_GANGS];
     uint32_t gang_count; // 0 while its warps run one by one
 } BlockState;
 
 // What one site has reached of one allocation.
-enum { NO_SITE = -1 }; // for what printf reads
+enum { NO_SITE = -1 }; // for what printf and textures read
 typedef struct {
     int32_t site;
     uint64_t allocation; // the start of its Reach
@@ -94,9 +95,12 @@ typedef struct Worker {
     Tally *tallies;
     struct Site *sites;
     Block **resident, **spare_blocks;
-    Frame **frames;                 // all that it has made
-    Frame **spare_frames;           // a list for each function
-    Reach reach;                    // the last one looked up
+    Frame **frames;       // all that it has made
+    Frame **spare_frames; // a list for each function
+    Reach reach;          // the last one looked up
+    const struct AccessWatcher *watchers;
+    uint32_t watcher_count;
+    struct Screening *screening;    // until the launch knows whether it runs in lockstep
     struct PatternStore *patterns;  // of its gangs, once it has any
     void *storage;                  // of its tallies and sites
     uint64_t next_block, end_block; // claimed and not yet begun
@@ -118,7 +122,8 @@ struct Grid {
     uint64_t block_count;
     uint32_t thread_count, shared_bytes;
     unsigned cores;
-    bool lockstep; // blocks but the first run as gangs
+    bool screened; // its first block is, to see whether the others can run as gangs
+    bool lockstep; // they can
     int64_t started_ns;
     void (*help)(void *grid); // what a recruited core runs
     bool recruited;           // other cores have been asked to help
@@ -212,8 +217,9 @@ void worker_run(Grid *grid);
 
 // ---- recruit.c ----
 
-// Asks other cores to help, if the launch has lasted long enough for that to pay.
-void grid_recruit(Grid *grid);
+// Asks other cores to help, if the launch has lasted long enough for that to pay. Screening ends
+// here in any case, so that its verdict does not depend on the cores.
+void grid_recruit(Worker *worker);
 
 // ---- fault.c ----
 

@@ -10,7 +10,7 @@ static bool loses_patience(Warp *warp, const Run *run, Mask mask) {
     state->patience = PATIENCE;
     state->fewest_lanes = shrinking ? lanes : WARP_LANES;
     warp_check_stop(warp, run->last, mask);
-    grid_recruit(state->worker->grid);
+    grid_recruit(state->worker);
     return !shrinking;
 }
 

@@ -1,6 +1,14 @@
 // Telling watchers of the accesses of single warps.
-#include "soft/code/watcher.h"
+#include "base/vec.h"
 #include "soft/run/site.h"
+
+void worker_set_watchers(Worker *worker, const AccessWatcher *watchers, uint32_t count) {
+    worker->watchers = watchers;
+    worker->watcher_count = count;
+    for (Site *site = worker->sites; site < worker->sites + arrlen(worker->grid->code->sites);
+         site++)
+        site->watched = count && !site->info->hidden;
+}
 
 void watched_find_stride(WatchedAccess *access) {
     int32_t first = -1;
@@ -36,7 +44,7 @@ void site_tell_watchers(const Warp *warp, const Op *op, const Site *site, const 
     access.stride = leader->stride;
     access.offsets = leader->pattern;
     access.masks = &leader->mask;
-    watchers_tell(warp->block, &access);
+    watchers_tell(warp->state->worker, warp->block, &access);
 }
 
 // Lanes too far apart for offsets go in several parts.
@@ -56,6 +64,6 @@ void lanes_tell_watchers(const Warp *warp, const Op *op, const SiteInfo *info, P
         access.offsets = offsets;
         access.masks = &near;
         watched_find_stride(&access);
-        watchers_tell(warp->block, &access);
+        watchers_tell(warp->state->worker, warp->block, &access);
     }
 }

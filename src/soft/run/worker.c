@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "soft/gang/gang.h"
+#include "soft/gang/screening.h"
 #include "soft/run/cluster.h"
 #include "soft/run/site.h"
 
@@ -27,7 +28,7 @@ static bool claim_blocks(Worker *worker) {
     worker->next_block = atomic_fetch_add(&grid->next_block, count);
     worker->end_block = worker->next_block + count;
     if (worker->end_block > grid->block_count) worker->end_block = grid->block_count;
-    grid_recruit(grid);
+    if (worker->next_block) grid_recruit(worker);
     return worker->next_block < worker->end_block;
 }
 
@@ -35,6 +36,7 @@ static bool admit_block(Worker *worker) {
     if (worker->next_block >= worker->end_block && !claim_blocks(worker)) return false;
     unsigned count = cluster_size(worker->grid->launch);
     for (unsigned rank = 0; rank < count; rank++) {
+        if (worker->screening && worker->next_block) screening_end(worker);
         Block *block = block_begin(worker, worker->next_block++);
         arrput(worker->resident, block);
     }
@@ -102,12 +104,15 @@ static void worker_begin(Worker *worker) {
     for (size_t i = 0; i < site_count; i++) {
         worker->sites[i].info = &code->sites[i];
         worker->sites[i].offset = code->sites[i].offset;
-        worker->sites[i].watched = worker->grid->launch->watcher_count && !code->sites[i].hidden;
         worker->sites[i].lowest = UINT64_MAX;
     }
+    const Grid *grid = worker->grid;
+    worker_set_watchers(worker, grid->launch->watchers, grid->launch->watcher_count);
+    if (grid->screened && !grid->next_block) screening_begin(worker);
 }
 
 static void worker_end(Worker *worker) {
+    screening_end(worker);
     arreach(block, worker->resident) block_end(worker, *block);
     gangs_end_worker(worker);
     _Atomic uint64_t *ended = worker->grid->launch->blocks_ended;

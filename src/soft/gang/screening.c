@@ -1,0 +1,75 @@
+// See screening.h. This is no race checker: it forgets what does not fit, and may err either way.
+#include "soft/gang/screening.h"
+
+#include "base/memory.h"
+#include "base/vec.h"
+#include "soft/gang/patterns.h"
+#include "soft/run/site.h"
+
+enum { CELL_BITS = 12, MOST_ACCESSES = 2048, WORD_BYTES = 4 };
+
+// Who has used an address since the last barrier: a bit for each warp of one gang.
+typedef struct {
+    uint32_t tag;
+    uint8_t warps[3]; // by AccessKind
+    uint8_t store;    // tells which op stored last
+} ScreenCell;
+
+typedef struct Screening {
+    AccessWatcher *watchers; // a vector: the launch's, then this one
+    uint32_t accesses;
+    bool raced;
+    ScreenCell cells[1 << CELL_BITS];
+} Screening;
+
+// Warps that store by one op do so in the same order either way.
+static bool use_screen_cell(ScreenCell *cell, AccessKind kind, uint8_t warp, uint8_t op) {
+    uint8_t rivals = 0;
+    for (AccessKind other = ACCESS_LOAD; other <= ACCESS_ATOMIC; other++)
+        if (other != kind || (kind == ACCESS_STORE && cell->store != op))
+            rivals |= cell->warps[other];
+    cell->warps[kind] |= warp;
+    if (kind == ACCESS_STORE) cell->store = op;
+    return rivals & ~warp;
+}
+
+static void screen_access(void *context, const Block *block, const WatchedAccess *access) {
+    Screening *screening = context;
+    if (screening->raced || ++screening->accesses > MOST_ACCESSES ||
+        (access->space != PTX_SHARED && access->space != PTX_GLOBAL))
+        return;
+    unsigned piece = access->bytes < WORD_BYTES ? access->bytes : WORD_BYTES;
+    uint64_t scope = hash_more(block->state->barriers_opened,
+                               access->first_warp / GANG_WARPS << 8 | access->space << 4 | piece);
+    uint8_t warp = (uint8_t)(1U << access->first_warp % GANG_WARPS);
+    EACH_LANE(lane, *access->masks) {
+        for (unsigned at = 0; at < access->bytes; at += piece) {
+            uint64_t hash = hash_more(
+                0, scope + ((access->base + (uint64_t)access->offsets[lane] + at) >> piece / 2));
+            ScreenCell *cell = &screening->cells[hash >> (64 - CELL_BITS)];
+            if (cell->tag != (uint32_t)(hash >> 16))
+                *cell = (ScreenCell){.tag = (uint32_t)(hash >> 16)};
+            screening->raced |=
+                use_screen_cell(cell, access->kind, warp, (uint8_t)access->op->origin);
+        }
+    }
+}
+
+void screening_begin(Worker *worker) {
+    Screening *screening = worker->screening = xcalloc(1, sizeof *screening);
+    for (uint32_t i = 0; i < worker->watcher_count; i++)
+        arrput(screening->watchers, worker->watchers[i]);
+    arrput(screening->watchers, ((AccessWatcher){screening, screen_access}));
+    worker_set_watchers(worker, screening->watchers, worker->watcher_count + 1);
+}
+
+void screening_end(Worker *worker) {
+    Screening *screening = worker->screening;
+    if (!screening) return;
+    worker->grid->lockstep = !screening->raced;
+    worker->screening = NULL;
+    worker_set_watchers(worker, worker->grid->launch->watchers,
+                        worker->grid->launch->watcher_count);
+    arrfree(screening->watchers);
+    free(screening);
+}
