@@ -13,7 +13,7 @@ typedef struct {
     bool checking;
     bool skips_repeats;    // see watch/repeats.h
     bool has_idle_watcher; // of each launch, to measure what watching costs
-    bool warp_by_warp;     // see SoftLaunch
+    bool warp_by_warp;     // no lockstep
     bool has_spool;
     bool running;   // the devices have started, in this process
     bool recording; // there is a spool, and the profiler is not stopped

@@ -61,6 +61,9 @@ typedef struct {
 
 enum { SOFT_MAX_CLUSTER = 16 }; // blocks
 
+// Whether a block's warps run together, which is faster and the same for a kernel with no race.
+typedef enum { LOCKSTEP_IF_IT_PAYS, LOCKSTEP_IF_IT_CAN, LOCKSTEP_NEVER } SoftLockstep;
+
 // The caller has checked the shape against the device's limits.
 typedef struct {
     const SoftKernel *kernel;
@@ -77,7 +80,7 @@ typedef struct {
     uint64_t peers;      // a bit for each other device whose memory the kernel may reach
     bool cooperative;
     bool counting;
-    bool warp_by_warp; // no lockstep: slower, and the same for a kernel that has no race
+    SoftLockstep lockstep;
     const struct Observer *observer; // the checker's, or NULL
     const struct AccessWatcher *watchers;
     uint32_t watcher_count;

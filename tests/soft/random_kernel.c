@@ -198,6 +198,15 @@ static void write_atomic(KernelWriter *writer) {
     }
 }
 
+// What is read from a lane that has ended is undefined, so it is put aside.
+static void write_shuffle(KernelWriter *writer) {
+    const char *mode = ONE_OF("up", "down", "bfly", "idx"), *lane = ONE_OF("$x", "1", "16"),
+               *limits = ONE_OF("31", "0", "0x181f");
+    write_line(writer, "shfl.sync.%s.b32 %%r13|$p, $r, %s, %s, -1; activemask.b32 %%r12;", mode,
+               lane, limits);
+    write_line(writer, "setp.eq.u32 %%p7, %%r12, -1; selp.b32 $r, %%r13, 0, %%p7;");
+}
+
 static void write_statements(KernelWriter *writer, unsigned depth, bool together);
 
 static void write_branch(KernelWriter *writer, unsigned depth) {
@@ -250,6 +259,8 @@ static void write_statement(KernelWriter *writer, unsigned depth, bool together)
         write_line(writer, "%s;",
                    ONE_OF("vote.sync.ballot.b32 $r, $p, -1", "redux.sync.add.u32 $r, $r, -1",
                           "bar.red.popc.u32 $r, 0, $p"));
+    else if (choice == 17 && together)
+        write_shuffle(writer);
     else
         write_arithmetic(writer);
 }

@@ -33,7 +33,8 @@ void small_open(SmallKernel *kernel, const char *isa, size_t buffer_bytes, const
         .parameters = kernel->addresses,
         .sm_count = 4,
         .resident_blocks = 64,
-        .counting = true};
+        .counting = true,
+        .lockstep = LOCKSTEP_IF_IT_CAN};
     if (!kernel->launch.kernel) fail_msg("%s", error.message);
     for (int i = 0; i < SMALL_BUFFERS; i++) {
         kernel->buffers[i] = soft_allocate(MEMORY_DEVICE, 0, buffer_bytes);

@@ -86,7 +86,7 @@ static const char *first_difference(const Outcome *a, const Outcome *b, size_t b
 static bool compare_schedules(SmallKernel *kernel, bool watched, const char *name) {
     Outcome outcomes[2] = {0};
     for (unsigned i = 2; i--;) { // the gangs last, so that their results stay
-        kernel->launch.warp_by_warp = i;
+        kernel->launch.lockstep = i ? LOCKSTEP_NEVER : LOCKSTEP_IF_IT_CAN;
         run_for_outcome(kernel, &outcomes[i], watched);
     }
     const char *difference = first_difference(outcomes, outcomes + 1, kernel->buffers[0]->bytes);

@@ -108,7 +108,7 @@ static SoftLaunch soft_launch_of(const KernelWork *work) {
                         .heap_bytes = context->limits[cudaLimitMallocHeapSize],
                         .peers = context->peers | context->pool_peers,
                         .cooperative = work->cooperative,
-                        .warp_by_warp = platform.warp_by_warp,
+                        .lockstep = platform.warp_by_warp ? LOCKSTEP_NEVER : LOCKSTEP_IF_IT_PAYS,
                         .watchers = &idle_watcher,
                         .watcher_count = platform.has_idle_watcher};
 }

@@ -174,7 +174,7 @@ typedef struct Code {
     int32_t *indirect; // for each symbol of the program, its function or -1
     GangCode gang;
     bool names_barriers; // it has some that are not for the whole block
-    bool polls;          // a thread may wait for another
+    bool polls;          // a thread may wait for one of another cluster
     bool races;          // what a block does may depend on how far others have come
 } Code;
 

@@ -57,6 +57,7 @@ typedef enum {
     ALGEBRA_PREDICATE_AND,
     ALGEBRA_PREDICATE_OR,
     ALGEBRA_PREDICATE_XOR,
+    ALGEBRA_SHUFFLE,
     ALGEBRA_ATOMIC_SUM, // of words: the old value, the amount, the address
     ALGEBRA_KINDS
 } Algebra;

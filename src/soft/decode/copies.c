@@ -42,10 +42,9 @@ static void decide_polling(FunctionBuilder *function, DecodedStep *step) {
     EACH_LANE(index, step->origin.written)
     matters |= function->values[step->op.operands[index] / 2].reads > 0;
     step->polls &= matters;
-    code->polls |= step->polls;
-    if (!step->polls || !step->site_count) return;
-    PtxSpace space = code->sites[step->op.site].space;
-    code->races |= space == PTX_GLOBAL || space == PTX_GENERIC;
+    PtxSpace space = step->site_count ? code->sites[step->op.site].space : PTX_GENERIC;
+    code->polls |= step->polls && space != PTX_SHARED;
+    code->races |= step->polls && step->site_count && (space == PTX_GLOBAL || space == PTX_GENERIC);
 }
 
 void propagate_copies(FunctionBuilder *function) {

@@ -65,13 +65,13 @@ static void number_gang_values(GangPlanner *planner, bool constants, bool predic
     }
 }
 
-// Sweeps and algebra take one result and up to three sources.
+// But for shuffles, sweeps and algebra take one result and up to three sources.
 static HandlerNote usable_note(GangPlanner *planner, const DecodedStep *step) {
     HandlerNote note = note_on_handler(planner, step->op.run);
     bool fits = step->origin.written == 1 && step->origin.operand_count <= 4;
     if (note.sweep && !note.algebra && step->origin.kinds[0] == VALUE_PREDICATE)
         note.algebra = ALGEBRA_COMPARE;
-    return fits ? note : (HandlerNote){0};
+    return fits || note.algebra == ALGEBRA_SHUFFLE ? note : (HandlerNote){0};
 }
 
 static void fill_gang_op(GangPlanner *planner, const DecodedStep *step, GangOp *op) {

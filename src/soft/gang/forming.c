@@ -143,7 +143,7 @@ static void take_warp_into_gang(Gang *gang, uint32_t number) {
     gang->unended |= (uint32_t)(warp->live != 0) << number;
     gang->patience[number] = state->patience < 0 ? -1 : (int32_t)state->patience;
     gang->fewest_lanes[number] = (int32_t)state->fewest_lanes;
-    gang->instructions[number % 2][number / 2] = state->instructions;
+    gang->instructions[number % 2][number / 2] = (int64_t)state->instructions;
     for (uint32_t value = code->first_predicate; value < code->first_constant; value++)
         gang->values[value].mask[number] = *predicate_in_warp(gang, number, value);
     for (const Path *path = state->paths; path < state->paths + state->path_count; path++) {
@@ -173,7 +173,7 @@ static void release_warp_from_gang(Gang *gang, uint32_t number) {
     state->due = gang->due[number];
     state->patience = gang->patience[number];
     state->fewest_lanes = (uint32_t)gang->fewest_lanes[number];
-    state->instructions = gang->instructions[number % 2][number / 2];
+    state->instructions = (uint64_t)gang->instructions[number % 2][number / 2];
     for (uint32_t value = code->first_predicate; value < code->first_constant; value++)
         *predicate_in_warp(gang, number, value) = gang->values[value].mask[number];
     state->path_count = 0;
@@ -187,12 +187,4 @@ static void release_warp_from_gang(Gang *gang, uint32_t number) {
 void gang_disband(Gang *gang) {
     for (uint32_t i = 0; i < gang->warp_count; i++) release_warp_from_gang(gang, i);
     set_gang_formed(gang, false);
-}
-
-uint64_t gang_most_instructions(const Gang *gang) {
-    uint64_t most = 0;
-    if (gang->at_start) return 0;
-    for (unsigned i = 0; i < GANG_WARPS; i++)
-        most = gang->instructions[i % 2][i / 2] > most ? gang->instructions[i % 2][i / 2] : most;
-    return most;
 }

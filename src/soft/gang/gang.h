@@ -12,7 +12,7 @@
 typedef int32_t GangCounts __attribute__((vector_size(4 * GANG_WARPS), aligned(4 * GANG_WARPS)));
 
 // For the even warps, or the odd ones.
-typedef uint64_t GangTotals __attribute__((vector_size(4 * GANG_WARPS), aligned(4 * GANG_WARPS)));
+typedef int64_t GangTotals __attribute__((vector_size(4 * GANG_WARPS), aligned(4 * GANG_WARPS)));
 
 // A register or constant. It has rows, a pattern, or both. With neither it is `indexed`: 64 bits
 // that are `base` + `scale` * a word, and the words are at home or in the register that they came
@@ -71,6 +71,7 @@ struct Gang {
     GangMask live, due;
     GangCounts patience, fewest_lanes;
     GangTotals instructions[2];
+    uint64_t most_instructions; // of any warp, once all have ended
     GangMask everyone;
     GangPath *ready; // the earliest last
     GangPath *at_barrier;
@@ -176,8 +177,6 @@ void gang_begin(Gang *gang);
 bool gang_form_again(Gang *gang);
 // Hands everything back to the warps.
 void gang_disband(Gang *gang);
-// Those of its busiest warp.
-uint64_t gang_most_instructions(const Gang *gang);
 
 // ---- shapes.c ----
 

@@ -29,7 +29,8 @@ LANES_INLINE uint8_t *find_shape_bytes(Gang *gang, const AccessShape *shape, uin
     if (!site_holds(site, low, shape->span) || shape->space != site->space)
         return site_find_global(gang->worker, site, shape->space,
                                 &(GlobalLanes){*base, low, shape->span, shape->offsets,
-                                               (const Mask *)&shape->mask, gang->end});
+                                               (const Mask *)&shape->mask, gang->end,
+                                               shape->form != FORM_SCATTERED});
     site_cover(site, low, shape->span);
     return site->host + (*base - site->start);
 }

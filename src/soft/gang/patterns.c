@@ -54,9 +54,10 @@ const LanePattern *pattern_of(PatternStore *store, const int32_t lanes[GANG_LANE
     if (memcmp(lanes, uniform_pattern.lanes, sizeof uniform_pattern.lanes) == 0)
         return &uniform_pattern;
     uint64_t hash = 0;
-    for (unsigned i = 0; i < GANG_LANES; i++)
-        hash += ((uint64_t)(uint32_t)lanes[i] + i) * hash_more(i, i);
-    hash = hash_of_kind(hash_more(hash, 0), STORED_PATTERN);
+    for (unsigned i = 0; i < GANG_LANES; i += 4)
+        hash = hash_more(hash,
+                         *(const uint64_t *)(lanes + i) + 3 * *(const uint64_t *)(lanes + i + 2));
+    hash = hash_of_kind(hash, STORED_PATTERN);
     EACH_STORED(entry, store, hash) {
         const LanePattern *known = (const LanePattern *)entry;
         if (memcmp(known->lanes, lanes, sizeof known->lanes) == 0) return known;

@@ -1,5 +1,6 @@
-// A gang's comparisons, logic on predicates, and selection.
+// A gang's ops that read or write predicates: comparisons, logic, selection and shuffles.
 #include "soft/gang/handlers.h"
+#include "soft/ops/shuffle.h"
 
 LANES_INLINE void set_gang_predicate(Gang *gang, const GangOp *op, GangMask holds) {
     GangMask *result = &gang_value(gang, op, 0)->mask;
@@ -76,6 +77,33 @@ static void gang_select(Gang *gang, const GangOp *op) {
     op->sweep(op->op, span, &result->rows, rows, rows + 1, rows + 2);
 }
 
+// Where all warps ask for the same lanes, those are worked out once.
+static void gang_shuffle(Gang *gang, const GangOp *op) {
+    const LaneRows *lanes = value_rows(gang, gang_value(gang, op, 3)),
+                   *limits = value_rows(gang, gang_value(gang, op, 4));
+    if (lanes->stride | limits->stride) return PER_ISA(gang_run_each_warp)(gang, op);
+    LANES_ALIGNED int32_t from[WARP_LANES];
+    const int32_t *bs = (int32_t *)lanes->lanes, *cs = (int32_t *)limits->lanes;
+    ShuffleMode mode = (ShuffleMode)op->op->detail;
+    Mask inside = mode == SHUFFLE_UP     ? find_shuffle_sources(from, bs, cs, SHUFFLE_UP)
+                  : mode == SHUFFLE_DOWN ? find_shuffle_sources(from, bs, cs, SHUFFLE_DOWN)
+                  : mode == SHUFFLE_BUTTERFLY
+                      ? find_shuffle_sources(from, bs, cs, SHUFFLE_BUTTERFLY)
+                      : find_shuffle_sources(from, bs, cs, SHUFFLE_INDEX);
+    const LaneRows source = *value_rows(gang, gang_value(gang, op, 2));
+    GangValue *result = gang_value(gang, op, 0);
+    const SweepSpan span = *value_open_home(gang, result, result_is_kept(gang, op));
+    const LaneRows to = result->rows;
+    for (size_t warp = span.first; warp < span.end; warp++) {
+        LANES_ALIGNED uint32_t results[WARP_LANES];
+        permute_lanes(results, (uint32_t *)(source.lanes + warp * source.stride), from);
+        lanes_write(to.lanes + warp * to.stride, results, sizeof *results,
+                    span.masks ? span.masks[warp] : ALL_LANES);
+    }
+    GangMask *named = &gang_value(gang, op, 1)->mask;
+    *named = (*named & ~gang->mask) | (inside & gang->mask);
+}
+
 #define PREDICATE_LOGIC(name, expression)                                   \
     static void name(Gang *gang, const GangOp *op) {                        \
         __attribute__((unused)) GangMask a = gang_value(gang, op, 1)->mask, \
@@ -95,6 +123,7 @@ GangHandler *PER_ISA(gang_predicate_handler)(const GangOp *op) {
         [ALGEBRA_LESS_SIGNED] = gang_less_signed,
         [ALGEBRA_COMPARE] = gang_compare,
         [ALGEBRA_SELECT] = gang_select,
+        [ALGEBRA_SHUFFLE] = gang_shuffle,
         [ALGEBRA_PREDICATE_MOVE] = gang_predicate_move,
         [ALGEBRA_PREDICATE_NOT] = gang_predicate_not,
         [ALGEBRA_PREDICATE_AND] = gang_predicate_and,

@@ -7,6 +7,8 @@
 #include "soft/run/site.h"
 
 enum { CELL_BITS = 12, MOST_ACCESSES = 2048, WORD_BYTES = 4 };
+// Below these, screening and making patterns take longer than lockstep saves.
+enum { FEWEST_BLOCKS = 4, FEWEST_THREADS = 8192, FEWEST_PASSES = 240 };
 
 // Who has used an address since the last barrier: a bit for each warp of one gang.
 typedef struct {
@@ -42,7 +44,10 @@ static void screen_access(void *context, const Block *block, const WatchedAccess
     uint64_t scope = hash_more(block->state->barriers_opened,
                                access->first_warp / GANG_WARPS << 8 | access->space << 4 | piece);
     uint8_t warp = (uint8_t)(1U << access->first_warp % GANG_WARPS);
+    int32_t last = INT32_MIN;
     EACH_LANE(lane, *access->masks) {
+        if (access->offsets[lane] == last) continue;
+        last = access->offsets[lane];
         for (unsigned at = 0; at < access->bytes; at += piece) {
             uint64_t hash = hash_more(
                 0, scope + ((access->base + (uint64_t)access->offsets[lane] + at) >> piece / 2));
@@ -55,7 +60,31 @@ static void screen_access(void *context, const Block *block, const WatchedAccess
     }
 }
 
+// The checker, the listing and clusters follow single warps.
+static bool grid_suits_gangs(const Grid *grid) {
+    const SoftLaunch *launch = grid->launch;
+    if (!grid->code->gang.slots || grid->code->names_barriers || grid->thread_count <= WARP_LANES ||
+        grid->observer || grid->op_counts || launch->cluster.x)
+        return false;
+    if (launch->lockstep != LOCKSTEP_IF_IT_PAYS) return launch->lockstep == LOCKSTEP_IF_IT_CAN;
+    return grid->block_count >= FEWEST_BLOCKS &&
+           grid->block_count >= FEWEST_THREADS / grid->thread_count;
+}
+
+// The first block tells how often the launch will pass through each instruction.
+static bool lockstep_pays(const Worker *worker) {
+    const DeviceFunction *kernel = worker->grid->code->functions;
+    double passed = 0, passes = 0;
+    for (const Run *run = kernel->entry; run < kernel->entry + kernel->run_count; run++) {
+        uint64_t warps = worker->tallies[run->tally][TALLY_WARPS];
+        passed += warps ? run->instructions : 0;
+        passes += (double)warps * run->instructions;
+    }
+    return passes * (double)(worker->grid->block_count - 1) >= passed * FEWEST_PASSES;
+}
+
 void screening_begin(Worker *worker) {
+    if (!grid_suits_gangs(worker->grid)) return;
     Screening *screening = worker->screening = xcalloc(1, sizeof *screening);
     for (uint32_t i = 0; i < worker->watcher_count; i++)
         arrput(screening->watchers, worker->watchers[i]);
@@ -66,7 +95,9 @@ void screening_begin(Worker *worker) {
 void screening_end(Worker *worker) {
     Screening *screening = worker->screening;
     if (!screening) return;
-    worker->grid->lockstep = !screening->raced;
+    worker->grid->lockstep =
+        !screening->raced &&
+        (worker->grid->launch->lockstep == LOCKSTEP_IF_IT_CAN || lockstep_pays(worker));
     worker->screening = NULL;
     worker_set_watchers(worker, worker->grid->launch->watchers,
                         worker->grid->launch->watcher_count);

@@ -2,7 +2,8 @@
 //
 // Where two warps use one address with no barrier between, the result depends on their order, and
 // lockstep would often hide the mistake. So the first block runs warp by warp, and is watched for
-// a while. If it has such a race, the other blocks run warp by warp too.
+// a while. If it has such a race, or the launch is too short to gain, the other blocks run warp by
+// warp too.
 #pragma once
 
 #include "soft/run/state.h"

@@ -21,7 +21,8 @@ __attribute__((noinline)) static GangOutcome disband_at(Gang *gang, const Run *r
     return GANG_DISBANDED;
 }
 
-static void check_gang_stop(Gang *gang, const Op *op, GangMask mask) {
+LANES_INLINE void check_gang_stop(Gang *gang, const Op *op, GangMask mask) {
+    if (LIKELY(!grid_is_stopping(gang->worker->grid))) return;
     unsigned number = first_lane(gang_mask_warps(mask));
     warp_check_stop(&gang->warps[number], op, mask[number]);
 }
@@ -189,6 +190,14 @@ LANES_INLINE GangOutcome run_gang_path(Gang *gang, const Run **next_run, GangMas
     }
 }
 
+LANES_INLINE uint64_t most_gang_instructions(const Gang *gang) {
+    GangTotals even = gang->instructions[0], odd = gang->instructions[1];
+    GangTotals most = odd ^ ((even ^ odd) & (even > odd));
+    int64_t low = most[0] > most[1] ? most[0] : most[1],
+            high = most[2] > most[3] ? most[2] : most[3];
+    return (uint64_t)(low > high ? low : high);
+}
+
 LANES_INLINE void start_gang(Gang *gang) {
     gang->at_start = false;
     gang->live = gang->due = gang->everyone;
@@ -236,6 +245,7 @@ bool PER_ISA(gang_run)(Gang *gang) {
     }
     uint32_t waiting = gang_mask_warps(gang->live), shift = gang->warps->number;
     uint32_t ended = gang->unended & ~waiting;
+    if (ended) gang->most_instructions = most_gang_instructions(gang);
     gang->unended = waiting;
     barrier_warps_stop(gang->block, waiting << shift, ended << shift);
     return false;

@@ -9,7 +9,7 @@ typedef enum { BASE_SHARED, BASE_GLOBAL } BaseKind;
 
 // The host address of the first lane, if the access repeats the pattern within the known range.
 LANES_INLINE uint8_t *locate_repeat(Warp *warp, const Op *op, Site *site, Mask mask, BaseKind kind,
-                                    unsigned bytes) {
+                                    unsigned bytes, bool watched) {
     const void *base = op_lanes(warp, op, 0);
     if (kind == BASE_SHARED) {
         uint32_t first = ((const uint32_t *)base)[first_lane(mask)];
@@ -18,7 +18,7 @@ LANES_INLINE uint8_t *locate_repeat(Warp *warp, const Op *op, Site *site, Mask m
         if (!site_repeats(site, base, false, first, mask) || address & (bytes - 1) ||
             end > warp->block->shared_bytes)
             return NULL;
-        site_hit(warp, op, site, address);
+        site_hit(warp, op, site, address, watched);
         return site->host = warp->block->shared + address;
     }
     uint64_t first = ((const uint64_t *)base)[first_lane(mask)],
@@ -27,7 +27,7 @@ LANES_INLINE uint8_t *locate_repeat(Warp *warp, const Op *op, Site *site, Mask m
     if (!site_holds(site, low, site->span) || address & (bytes - 1) ||
         !site_repeats(site, base, true, first, mask))
         return NULL;
-    site_hit(warp, op, site, address);
+    site_hit(warp, op, site, address, watched);
     site_cover(site, low, site->span);
     uint8_t *host = site->host + (address - site->start);
     // Warps tend to advance evenly, but with too much between for the processor to notice.
@@ -43,9 +43,9 @@ LANES_INLINE uint8_t *locate_access(Warp *warp, const Op *op, Site *site, Mask m
     const SiteInfo *info = site->info;
     uint8_t *first = NULL;
     if (info->wide)
-        first = locate_repeat(warp, op, site, mask, BASE_GLOBAL, bytes);
+        first = locate_repeat(warp, op, site, mask, BASE_GLOBAL, bytes, site->watched);
     else if (info->space == PTX_SHARED)
-        first = locate_repeat(warp, op, site, mask, BASE_SHARED, bytes);
+        first = locate_repeat(warp, op, site, mask, BASE_SHARED, bytes, site->watched);
     return first || info->space == PTX_LOCAL ? first : PER_ISA(site_locate)(warp, op, site, mask);
 }
 
@@ -236,24 +236,27 @@ LANES_INLINE void load_scattered_lanes(uint8_t *to, const Site *site, const uint
 BY_PATTERN(load_by_pattern32, store_by_pattern32, 32)
 BY_PATTERN(load_by_pattern64, store_by_pattern64, 64)
 
-// A new pattern has a function of its own, so that a repeat saves no registers.
-#define SCALAR(name, anew, by_pattern, general, bits, kind)                           \
-    __attribute__((noinline)) static void anew(Warp *warp, const Op *op, Mask mask) { \
-        Site *site = &warp->sites[op->site];                                          \
-        uint8_t *first = PER_ISA(site_locate)(warp, op, site, mask);                  \
-        if (kind == BASE_SHARED) site->host = first;                                  \
-        if (first)                                                                    \
-            by_pattern(warp, op, site, first, mask);                                  \
-        else                                                                          \
-            general(warp, op, mask);                                                  \
-    }                                                                                 \
-    static void name(Warp *warp, const Op *op, Mask mask) {                           \
-        Site *site = &warp->sites[op->site];                                          \
-        uint8_t *first = locate_repeat(warp, op, site, mask, kind, bits / 8);         \
-        if (LIKELY(first))                                                            \
-            by_pattern(warp, op, site, first, mask);                                  \
-        else                                                                          \
-            anew(warp, op, mask);                                                     \
+// A new pattern or a watched one has a function of its own, so that a repeat saves no registers.
+#define SCALAR(name, anew, by_pattern, general, bits, kind)                                    \
+    __attribute__((noinline)) static void anew(Warp *warp, const Op *op, Mask mask) {          \
+        Site *site = &warp->sites[op->site];                                                   \
+        uint8_t *first =                                                                       \
+            site->watched ? locate_repeat(warp, op, site, mask, kind, bits / 8, true) : NULL;  \
+        if (!first) first = PER_ISA(site_locate)(warp, op, site, mask);                        \
+        if (kind == BASE_SHARED) site->host = first;                                           \
+        if (first)                                                                             \
+            by_pattern(warp, op, site, first, mask);                                           \
+        else                                                                                   \
+            general(warp, op, mask);                                                           \
+    }                                                                                          \
+    static void name(Warp *warp, const Op *op, Mask mask) {                                    \
+        Site *site = &warp->sites[op->site];                                                   \
+        uint8_t *first =                                                                       \
+            site->watched ? NULL : locate_repeat(warp, op, site, mask, kind, bits / 8, false); \
+        if (LIKELY(first))                                                                     \
+            by_pattern(warp, op, site, first, mask);                                           \
+        else                                                                                   \
+            anew(warp, op, mask);                                                              \
     }
 SCALAR(load_shared32, load_shared32_anew, load_by_pattern32, load32x1, 32, BASE_SHARED)
 SCALAR(load_shared64, load_shared64_anew, load_by_pattern64, load64x1, 64, BASE_SHARED)
@@ -265,20 +268,25 @@ SCALAR(store_global32, store_global32_anew, store_by_pattern32, store32x1, 32, B
 SCALAR(store_global64, store_global64_anew, store_by_pattern64, store64x1, 64, BASE_GLOBAL)
 
 // The leader has checked and counted for the whole group, unless it left its pattern.
-#define FOLLOWER(name, by_pattern, general)                              \
-    static void name(Warp *warp, const Op *op, Mask mask) {              \
-        const Site *leader = &warp->sites[op->detail >> 32];             \
-        if (!LIKELY(leader->host)) return general(warp, op, mask);       \
-        uint8_t *first = leader->host + (int32_t)op->detail;             \
-        if (!LIKELY(!leader->watched))                                   \
-            site_tell_watchers(warp, op, &warp->sites[op->site], leader, \
-                               (uint64_t)(first - warp->block->shared)); \
-        by_pattern(warp, op, leader, first, mask);                       \
+#define FOLLOWER(name, watched_name, by_pattern, general)                                     \
+    __attribute__((noinline)) static void watched_name(Warp *warp, const Op *op, Mask mask) { \
+        const Site *leader = &warp->sites[op->detail >> 32];                                  \
+        uint8_t *first = leader->host + (int32_t)op->detail;                                  \
+        site_tell_watchers(warp, op, &warp->sites[op->site], leader,                          \
+                           (uint64_t)(first - warp->block->shared));                          \
+        by_pattern(warp, op, leader, first, mask);                                            \
+    }                                                                                         \
+    static void name(Warp *warp, const Op *op, Mask mask) {                                   \
+        const Site *leader = &warp->sites[op->detail >> 32];                                  \
+        if (LIKELY(leader->host && !leader->watched))                                         \
+            by_pattern(warp, op, leader, leader->host + (int32_t)op->detail, mask);           \
+        else                                                                                  \
+            (leader->host ? watched_name : general)(warp, op, mask);                          \
     }
-FOLLOWER(load_following32, load_by_pattern32, load32x1)
-FOLLOWER(load_following64, load_by_pattern64, load64x1)
-FOLLOWER(store_following32, store_by_pattern32, store32x1)
-FOLLOWER(store_following64, store_by_pattern64, store64x1)
+FOLLOWER(load_following32, load_following32_watched, load_by_pattern32, load32x1)
+FOLLOWER(load_following64, load_following64_watched, load_by_pattern64, load64x1)
+FOLLOWER(store_following32, store_following32_watched, store_by_pattern32, store32x1)
+FOLLOWER(store_following64, store_following64_watched, store_by_pattern64, store64x1)
 
 void PER_ISA(access_scalar_slowly)(Warp *warp, const Op *op, Mask mask) {
     Site *site = &warp->sites[op->site];

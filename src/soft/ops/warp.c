@@ -1,53 +1,28 @@
 // Instructions that pass values among a warp's lanes: shuffles, votes, matches and reductions.
-#include "soft/code/lanes.h"
 #include "soft/ops/formula.h"
+#include "soft/ops/shuffle.h"
 
-// ---- shfl: value, predicate; source, lane, clamp and segment mask ----
+// ---- shfl ----
 
-enum { UP, DOWN, BUTTERFLY, INDEX };
-
-LANES_INLINE void permute_lanes(uint32_t *to, const uint32_t *from, const int32_t *lanes) {
-#ifdef __AVX512F__
-    __m512i low = _mm512_load_si512(from), high = _mm512_load_si512(from + 16);
-    for (unsigned at = 0; at < WARP_LANES; at += 16)
-        _mm512_store_si512(to + at,
-                           _mm512_permutex2var_epi32(low, _mm512_load_si512(lanes + at), high));
-#else
-    ALL_LANES_DO(lane) to[lane] = from[lanes[lane]];
-#endif
-}
-
-LANES_INLINE void shuffle_lanes(Warp *warp, const Op *op, Mask mask, int mode) {
-    const int32_t *bs = op_lanes(warp, op, 3), *cs = op_lanes(warp, op, 4);
-    LANES_ALIGNED int32_t from[WARP_LANES], inside[WARP_LANES];
-    LANES_ALIGNED uint32_t results[WARP_LANES];
-    for (int32_t lane = 0; lane < WARP_LANES; lane++) {
-        int32_t b = bs[lane] & 31, segment = cs[lane] >> 8 & 31, first = lane & segment;
-        int32_t bound = first | (cs[lane] & 31 & ~segment);
-        int32_t source = mode == UP          ? lane - b
-                         : mode == DOWN      ? lane + b
-                         : mode == BUTTERFLY ? lane ^ b
-                                             : first | (b & ~segment);
-        inside[lane] = -(mode == UP ? source >= bound : source <= bound);
-        from[lane] = inside[lane] ? source : lane;
+#define SHUFFLE(name, mode)                                                                 \
+    static void name(Warp *warp, const Op *op, Mask mask) {                                 \
+        LANES_ALIGNED int32_t from[WARP_LANES];                                             \
+        LANES_ALIGNED uint32_t results[WARP_LANES];                                         \
+        Mask inside =                                                                       \
+            find_shuffle_sources(from, op_lanes(warp, op, 3), op_lanes(warp, op, 4), mode); \
+        permute_lanes(results, op_lanes(warp, op, 2), from);                                \
+        lanes_write(op_lanes(warp, op, 0), results, sizeof *results, mask);                 \
+        op_set_predicate(warp, op, 1, inside, mask);                                        \
     }
-    permute_lanes(results, op_lanes(warp, op, 2), from);
-    lanes_write(op_lanes(warp, op, 0), results, sizeof *results, mask);
-    op_set_predicate(warp, op, 1, lanes_signs(inside), mask);
-}
+SHUFFLE(run_shuffle_up, SHUFFLE_UP)
+SHUFFLE(run_shuffle_down, SHUFFLE_DOWN)
+SHUFFLE(run_shuffle_butterfly, SHUFFLE_BUTTERFLY)
+SHUFFLE(run_shuffle_index, SHUFFLE_INDEX)
 
-static void run_shuffle_up(Warp *warp, const Op *op, Mask mask) {
-    shuffle_lanes(warp, op, mask, UP);
-}
-static void run_shuffle_down(Warp *warp, const Op *op, Mask mask) {
-    shuffle_lanes(warp, op, mask, DOWN);
-}
-static void run_shuffle_butterfly(Warp *warp, const Op *op, Mask mask) {
-    shuffle_lanes(warp, op, mask, BUTTERFLY);
-}
-static void run_shuffle_index(Warp *warp, const Op *op, Mask mask) {
-    shuffle_lanes(warp, op, mask, INDEX);
-}
+ALGEBRA_OF_HANDLERS({run_shuffle_up, .algebra = ALGEBRA_SHUFFLE},
+                    {run_shuffle_down, .algebra = ALGEBRA_SHUFFLE},
+                    {run_shuffle_butterfly, .algebra = ALGEBRA_SHUFFLE},
+                    {run_shuffle_index, .algebra = ALGEBRA_SHUFFLE})
 
 static void decode_value_and_predicate(Decoder *decoder) {
     const PtxOperand *results = decode_operand(decoder, 0);
@@ -64,7 +39,7 @@ static bool decode_shuffle(Decoder *decoder, int variant) {
     for (unsigned i = 1; i <= 3; i++) decode_source(decoder, decode_operand(decoder, i), PTX_B32);
     decode_members(decoder, decode_operand(decoder, 4));
     return mode >= 0 && decode_take(decoder, "sync") && decode_type(decoder) == PTX_B32 &&
-           decode_emit(decoder, handlers[mode], 0);
+           decode_emit(decoder, handlers[mode], (uint64_t)mode);
 }
 
 // ---- The others: value, predicate; source, members ----

@@ -114,7 +114,7 @@ void barrier_open_cluster(Block *block) {
 void barrier_warps_stop(Block *block, uint32_t waiting, uint32_t ended) {
     BlockState *state = block->state;
     state->runnable &= ~(waiting | ended);
-    state->live_warps -= lane_count(ended);
+    if (ended) state->live_warps -= lane_count(ended);
     if (waiting) {
         state->barriers->arrived += lane_count(waiting);
         state->barriers->waiting |= waiting;

@@ -90,7 +90,7 @@ Block *block_begin(Worker *worker, uint64_t number) {
     state->runnable = ALL_LANES >> (WARP_LANES - block->warp_count);
     state->clock = 0;
     // What a careless kernel reads must not depend on which block the core ran before.
-    memset(block->shared, 0, block->shared_bytes);
+    if (block->shared_bytes) memset(block->shared, 0, block->shared_bytes);
     bool starts_in_turn = grid->code->functions->entry->gang.in_turn;
     for (uint32_t i = 0; starts_in_turn && i < state->gang_count; i++)
         if (state->gangs[i]->formed) gang_disband(state->gangs[i]);
@@ -155,7 +155,7 @@ void block_end(Worker *worker, Block *block) {
             longest = block->warps[i].state->instructions;
     }
     for (uint32_t i = 0; i < state->gang_count; i++) {
-        uint64_t most = state->gangs[i]->formed ? gang_most_instructions(state->gangs[i]) : 0;
+        uint64_t most = state->gangs[i]->formed ? state->gangs[i]->most_instructions : 0;
         if (most > longest) longest = most;
     }
     worker->warp_slot_instructions += longest * block->warp_count;

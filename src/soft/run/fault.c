@@ -5,12 +5,12 @@
 #include "soft/run/state.h"
 
 static atomic_int launches_running;
-static atomic_bool interrupted;
+atomic_bool launches_interrupted;
 
 void count_running_launches(int change) { launches_running += change; }
 
 bool soft_interrupt(void) {
-    interrupted = true;
+    launches_interrupted = true;
     return launches_running > 0;
 }
 
@@ -63,5 +63,6 @@ void warp_fail_later(Warp *warp, const Op *op, Mask lanes, SoftStatus status, co
 void warp_check_stop(Warp *warp, const Op *op, Mask mask) {
     Worker *worker = warp->state->worker;
     if (worker->grid->stopping) longjmp(worker->stopped, 1);
-    if (interrupted) warp_fault(warp, op, first_lane(mask), SOFT_INTERRUPTED, "interrupted");
+    if (launches_interrupted)
+        warp_fault(warp, op, first_lane(mask), SOFT_INTERRUPTED, "interrupted");
 }

@@ -20,14 +20,6 @@ static unsigned cores_for(const Grid *grid) {
     return grid->block_count < cores ? (unsigned)grid->block_count : cores;
 }
 
-// The checker, the listing and clusters follow single warps.
-static bool suits_gangs(const Grid *grid) {
-    const Code *code = grid->code;
-    return code->gang.slots && !code->names_barriers && grid->block_count > 1 &&
-           grid->thread_count > WARP_LANES && !grid->launch->warp_by_warp && !grid->observer &&
-           !grid->launch->cluster.x && !debug_on(DEBUG_OPS);
-}
-
 static void number_threads(Grid *grid) {
     SoftDim size = grid->launch->block, at = {0};
     for (uint32_t thread = 0; thread < grid->thread_count; thread++) {
@@ -106,7 +98,6 @@ bool soft_launch(const SoftLaunch *launch, SoftResult *result) {
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .result = result};
     grid.cores = cores_for(&grid);
-    grid.screened = suits_gangs(&grid);
     count_running_launches(1);
     run_grid(&grid);
     count_running_launches(-1);

@@ -99,10 +99,11 @@ uint8_t *PER_ISA(site_locate)(Warp *warp, const Op *op, Site *site, Mask mask) {
     if (space != PTX_SHARED)
         host = site_find_global(worker, site, space,
                                 &(GlobalLanes){address, address + (uint64_t)(int64_t)site->low,
-                                               site->span, site->pattern, &site->mask, 1});
+                                               site->span, site->pattern, &site->mask, 1,
+                                               site->shape != SHAPE_SCATTERED});
     else if (pattern_lies_below(site, (uint32_t)address, warp->block->shared_bytes))
         host = warp->block->shared + (uint32_t)address;
-    if (host) site_hit(warp, op, site, address);
+    if (host) site_hit(warp, op, site, address, site->watched);
     return host;
 }
 
@@ -118,6 +119,6 @@ bool PER_ISA(site_locate_local)(Warp *warp, const Op *op, Site *site, Mask mask,
     if (*first & (alignment - 1) || !fit_site_to_access(warp, op, site, mask, PTX_LOCAL, address) ||
         !pattern_lies_below(site, *first, state->frame->local_top))
         return false;
-    site_hit(warp, op, site, *first);
+    site_hit(warp, op, site, *first, site->watched);
     return true;
 }

@@ -22,11 +22,18 @@ static bool grow_site_range(Site *site, uint64_t low, uint64_t high) {
     return true;
 }
 
+static Mask outer_lanes(Mask lanes) {
+    return lanes ? (lanes & -lanes) | 0x80000000 >> __builtin_clz(lanes) : 0;
+}
+
 // In managed memory, the site's range holds only pages that are already marked as touched.
 static void touch_pages(Site *site, const GlobalLanes *access) {
     uint64_t high = access->low + access->span - 1, last_page = 0;
     for (unsigned warp = 0; access->span > SOFT_PAGE_BYTES && warp < access->warp_count; warp++) {
-        EACH_LANE(lane, access->masks[warp]) {
+        Mask lanes = access->masks[warp];
+        EACH_LANE(lane, access->in_halves
+                            ? outer_lanes(lanes & 0xffff) | outer_lanes(lanes & 0xffff0000)
+                            : lanes) {
             uint64_t address =
                 access->base + (uint64_t)(int64_t)access->offsets[warp * WARP_LANES + lane];
             if (address / SOFT_PAGE_BYTES != last_page) access_touch(&site->reach, address);

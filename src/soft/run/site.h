@@ -71,10 +71,11 @@ void site_tell_watchers(const Warp *warp, const Op *op, const Site *site, const 
 void lanes_tell_watchers(const Warp *warp, const Op *op, const SiteInfo *info, PtxSpace space,
                          const uint64_t addresses[WARP_LANES], Mask mask);
 
-static inline void site_hit(const Warp *warp, const Op *op, Site *site, uint64_t address) {
+static inline void site_hit(const Warp *warp, const Op *op, Site *site, uint64_t address,
+                            bool watched) {
     site->hits[address % SECTOR_BYTES]++;
     site->phases |= 1U << address % SECTOR_BYTES;
-    if (!LIKELY(!site->watched)) site_tell_watchers(warp, op, site, site, address);
+    if (watched) site_tell_watchers(warp, op, site, site, address);
 }
 
 // Whether a global access lies in the range that needs no further ado.
@@ -96,6 +97,8 @@ typedef struct {
     const int32_t *offsets;
     const Mask *masks;
     unsigned warp_count;
+    bool in_halves; // each half of a warp lies between its first lane and its last, within a page's
+                    // length
 } GlobalLanes;
 
 // The host address of `base`, or NULL unless the launch may reach all the lanes in one allocation.

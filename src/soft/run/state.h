@@ -122,8 +122,7 @@ struct Grid {
     uint64_t block_count;
     uint32_t thread_count, shared_bytes;
     unsigned cores;
-    bool screened; // its first block is, to see whether the others can run as gangs
-    bool lockstep; // they can
+    bool lockstep; // its later blocks run as gangs: see gang/screening.h
     int64_t started_ns;
     void (*help)(void *grid); // what a recruited core runs
     bool recruited;           // other cores have been asked to help
@@ -138,7 +137,14 @@ struct Grid {
 
 // Without -mpopcnt the builtin is a call.
 static inline uint32_t lane_count(Mask mask) {
-    return mask == ALL_LANES ? WARP_LANES : (uint32_t)__builtin_popcount(mask);
+#ifdef __POPCNT__
+    return (uint32_t)__builtin_popcount(mask);
+#else
+    if (mask == ALL_LANES) return WARP_LANES;
+    mask -= mask >> 1 & 0x55555555;
+    mask = (mask & 0x33333333) + (mask >> 2 & 0x33333333);
+    return ((mask + (mask >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+#endif
 }
 
 static inline unsigned first_lane(Mask mask) { return (unsigned)__builtin_ctz(mask); }
@@ -225,6 +231,10 @@ void grid_recruit(Worker *worker);
 
 // Launches are counted, for soft_interrupt.
 void count_running_launches(int change);
+extern atomic_bool launches_interrupted;
+static inline bool grid_is_stopping(const Grid *grid) {
+    return grid->stopping || launches_interrupted;
+}
 // Unwinds if the launch is to stop, because of a fault elsewhere or an interrupt.
 void warp_check_stop(Warp *warp, const Op *op, Mask mask);
 

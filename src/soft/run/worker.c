@@ -66,7 +66,10 @@ static bool run_resident_blocks(Worker *worker) {
             i++;
             continue;
         }
-        arrdel(worker->resident, i);
+        if (i + 1 < arrlen(worker->resident))
+            arrdel(worker->resident, i);
+        else
+            (void)arrpop(worker->resident);
         block_end(worker, block);
         tell_of_ended_block(worker);
         any = true;
@@ -108,7 +111,7 @@ static void worker_begin(Worker *worker) {
     }
     const Grid *grid = worker->grid;
     worker_set_watchers(worker, grid->launch->watchers, grid->launch->watcher_count);
-    if (grid->screened && !grid->next_block) screening_begin(worker);
+    if (!grid->next_block) screening_begin(worker);
 }
 
 static void worker_end(Worker *worker) {
