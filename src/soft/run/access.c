@@ -9,35 +9,6 @@
 
 enum { WORD_BYTES = 4 };
 
-const Reach *access_reach(Worker *worker, uint64_t address) {
-    if (reach_holds(&worker->reach, address, 1)) return &worker->reach;
-    const SoftLaunch *launch = worker->grid->launch;
-    Reach reach = reach_find(address);
-    if (!reach.allocation) return NULL;
-    unsigned device = (unsigned)reach.allocation->device;
-    bool foreign = soft_is_device_address(address) && (int)device != launch->device &&
-                   !(device < 64 && launch->peers >> device & 1);
-    if (foreign) return NULL;
-    worker->reach = reach;
-    return &worker->reach;
-}
-
-static void announce_touch(SoftAllocation *allocation) {
-    if (allocation->before_touch && !allocation->touched) allocation->before_touch(allocation);
-}
-
-void access_touch(const Reach *reach, uint64_t address) {
-    SoftAllocation *allocation = reach->allocation;
-    uint64_t offset = address - allocation->address;
-    if (!allocation->touched_pages) return;
-    announce_touch(allocation);
-    if (offset >= allocation->bytes) return;
-    atomic_uchar *page = &allocation->touched_pages[offset / SOFT_PAGE_BYTES];
-    if (atomic_load_explicit(page, memory_order_relaxed)) return;
-    *page = 1;
-    announce_touch(allocation); // again: another launch may have ended, and cleared the flag
-}
-
 static uint64_t space_limit(const Warp *warp, PtxSpace space) {
     switch (space) {
     case PTX_SHARED: return warp->block->shared_bytes;
@@ -49,8 +20,8 @@ static uint64_t space_limit(const Warp *warp, PtxSpace space) {
 
 // Where `bytes` at an address of a space are, or NULL. In local memory, only the first word is
 // there; the next is a row further on.
-static uint8_t *find_bytes(Warp *warp, int32_t site, unsigned lane, PtxSpace space,
-                           uint64_t address, uint64_t bytes) {
+static uint8_t *find_bytes(Warp *warp, Site *site, unsigned lane, PtxSpace space, uint64_t address,
+                           uint64_t bytes) {
     uint64_t limit = space_limit(warp, space);
     if (space == PTX_SHARED && cluster_is_remote(warp->block->launch, (uint32_t)address))
         return cluster_find_bytes(warp->block, (uint32_t)address, bytes);
@@ -68,12 +39,11 @@ static uint8_t *find_bytes(Warp *warp, int32_t site, unsigned lane, PtxSpace spa
         return address <= limit && bytes <= limit - address
                    ? (uint8_t *)warp->block->launch->parameters + address
                    : NULL;
-    const Reach *reach = access_reach(warp->state->worker, address);
-    if (!reach || !reach_holds(reach, address, bytes)) return NULL;
-    access_touch(reach, address);
-    footprints_add(&warp->state->worker->footprints,
-                   (Footprint){site, reach->start, address, address + bytes});
-    return reach->host + (address - reach->start);
+    Worker *worker = warp->state->worker;
+    if (!site) return worker_find_read(worker, address, bytes);
+    return site_find_global(
+        worker, site, space,
+        &(GlobalLanes){.base = address, .low = address, .span = (uint32_t)bytes});
 }
 
 // ---- Faults ----
@@ -214,15 +184,12 @@ static bool space_allows(const SiteInfo *info, PtxSpace space) {
 }
 
 // Where a range is, if one look-up serves all its lanes. Managed pages are marked lane by lane.
-static uint8_t *find_range_bytes(Warp *warp, int32_t site, PtxSpace space,
+static uint8_t *find_range_bytes(Warp *warp, Site *site, PtxSpace space,
                                  const ResolvedAccess *resolved) {
     if (!resolved->span || space == PTX_LOCAL) return NULL;
     uint8_t *base = find_bytes(warp, site, 0, space, resolved->low, resolved->span);
-    const Worker *worker = warp->state->worker;
-    bool paged = base && space == PTX_GLOBAL && worker->reach.allocation->touched_pages;
-    if (paged && resolved->span > SOFT_PAGE_BYTES) return NULL;
-    if (paged) access_touch(&worker->reach, resolved->low + resolved->span - 1);
-    return base;
+    bool paged = base && space == PTX_GLOBAL && site->reach.allocation->touched_pages;
+    return paged && resolved->span > SOFT_PAGE_BYTES ? NULL : base;
 }
 
 static void resolve_access(Warp *warp, const Op *op, Site *site, Mask mask, uint32_t distance,
@@ -230,18 +197,18 @@ static void resolve_access(Warp *warp, const Op *op, Site *site, Mask mask, uint
     const SiteInfo *info = site->info;
     sort_lanes_by_space(warp, op, site, mask, distance, resolved);
     resolved->base = NULL;
-    int32_t number = (int32_t)(site - warp->sites);
+
     for (PtxSpace space = PTX_GLOBAL; space < PTX_SPACES; space++) {
         if (!resolved->lanes[space]) continue;
         Mask lanes = observe_access(warp, op, info, space, resolved);
         if (lanes == mask && space_allows(info, space))
-            resolved->base = find_range_bytes(warp, number, space, resolved);
+            resolved->base = find_range_bytes(warp, site, space, resolved);
         EACH_LANE(lane, resolved->lanes[space] & ~lanes) resolved->pointers[lane] = NULL;
         EACH_LANE(lane, resolved->base ? 0 : lanes) {
             uint64_t address = resolved->addresses[lane];
             if (!space_allows(info, space))
                 fault_on_access(warp, op, info, lane, space, address, SOFT_INVALID_ADDRESS_SPACE);
-            resolved->pointers[lane] = find_bytes(warp, number, lane, space, address, info->bytes);
+            resolved->pointers[lane] = find_bytes(warp, site, lane, space, address, info->bytes);
             if (!resolved->pointers[lane])
                 fault_on_access(warp, op, info, lane, space, address, SOFT_ILLEGAL_ADDRESS);
             if (address & (info->bytes - 1) && !info->hidden)
@@ -322,17 +289,9 @@ bool warp_read(Warp *warp, unsigned lane, uint64_t address, void *to, size_t byt
     if (bytes > UINT32_MAX) return false;
     size_t piece = space == PTX_LOCAL ? 1 : bytes;
     for (size_t done = 0; done < bytes; done += piece) {
-        uint8_t *memory = find_bytes(warp, NO_SITE, lane, space, address + done, piece);
+        uint8_t *memory = find_bytes(warp, NULL, lane, space, address + done, piece);
         if (!memory) return false;
         transfer_lane_bytes(memory, (uint8_t *)to + done, piece, false);
     }
     return true;
-}
-
-void warp_note_read(Warp *warp, uint64_t address, uint64_t bytes) {
-    Worker *worker = warp->state->worker;
-    const Reach *reach = access_reach(worker, address);
-    if (reach)
-        footprints_add(&worker->footprints,
-                       (Footprint){NO_SITE, reach->start, address, address + bytes});
 }

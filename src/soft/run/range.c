@@ -1,6 +1,36 @@
 // Finding the allocation of a global access, and marking the managed pages that it touches.
 #include "soft/run/site.h"
 
+// What the launch may reach at an address, or NULL.
+static const Reach *reach_of_launch(Worker *worker, uint64_t address) {
+    if (reach_holds(&worker->reach, address, 1)) return &worker->reach;
+    const SoftLaunch *launch = worker->grid->launch;
+    Reach reach = reach_find(address);
+    if (!reach.allocation) return NULL;
+    unsigned device = (unsigned)reach.allocation->device;
+    bool foreign = soft_is_device_address(address) && (int)device != launch->device &&
+                   !(device < 64 && launch->peers >> device & 1);
+    if (foreign) return NULL;
+    worker->reach = reach;
+    return &worker->reach;
+}
+
+static void announce_touch(SoftAllocation *allocation) {
+    if (allocation->before_touch && !allocation->touched) allocation->before_touch(allocation);
+}
+
+static void touch_page(const Reach *reach, uint64_t address) {
+    SoftAllocation *allocation = reach->allocation;
+    uint64_t offset = address - allocation->address;
+    if (!allocation->touched_pages) return;
+    announce_touch(allocation);
+    if (offset >= allocation->bytes) return;
+    atomic_uchar *page = &allocation->touched_pages[offset / SOFT_PAGE_BYTES];
+    if (atomic_load_explicit(page, memory_order_relaxed)) return;
+    *page = 1;
+    announce_touch(allocation); // again: another launch may have ended, and cleared the flag
+}
+
 static bool page_is_touched(const SoftAllocation *allocation, uint64_t address) {
     uint64_t offset = address - allocation->address;
     return offset < allocation->bytes &&
@@ -36,12 +66,12 @@ static void touch_pages(Site *site, const GlobalLanes *access) {
                             : lanes) {
             uint64_t address =
                 access->base + (uint64_t)(int64_t)access->offsets[warp * WARP_LANES + lane];
-            if (address / SOFT_PAGE_BYTES != last_page) access_touch(&site->reach, address);
+            if (address / SOFT_PAGE_BYTES != last_page) touch_page(&site->reach, address);
             last_page = address / SOFT_PAGE_BYTES;
         }
     }
-    access_touch(&site->reach, access->low);
-    access_touch(&site->reach, high);
+    touch_page(&site->reach, access->low);
+    touch_page(&site->reach, high);
     if (!site->bytes || !grow_site_range(site, access->low, high)) {
         site->start = high - high % SOFT_PAGE_BYTES;
         site->bytes = SOFT_PAGE_BYTES;
@@ -58,7 +88,7 @@ void site_enter_space(Worker *worker, Site *site, PtxSpace space) {
 uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const GlobalLanes *access) {
     if (space != site->space) site_enter_space(worker, site, space);
     if (!reach_holds(&site->reach, access->low, access->span)) {
-        const Reach *reach = access_reach(worker, access->low);
+        const Reach *reach = reach_of_launch(worker, access->low);
         if (!reach || !reach_holds(reach, access->low, access->span)) return NULL;
         site_leave_reach(worker, site);
         site->reach = *reach;
@@ -69,4 +99,21 @@ uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const Glob
     if (!site_holds(site, access->low, access->span)) touch_pages(site, access);
     site_cover(site, access->low, access->span);
     return site->reach.host + (access->base - site->reach.start);
+}
+
+uint8_t *worker_find_read(Worker *worker, uint64_t address, uint64_t bytes) {
+    const Reach *reach = reach_of_launch(worker, address);
+    if (!reach || !reach_holds(reach, address, bytes)) return NULL;
+    touch_page(reach, address);
+    footprints_add(&worker->footprints,
+                   (Footprint){NO_SITE, reach->start, address, address + bytes});
+    return reach->host + (address - reach->start);
+}
+
+void warp_note_read(Warp *warp, uint64_t address, uint64_t bytes) {
+    Worker *worker = warp->state->worker;
+    const Reach *reach = reach_of_launch(worker, address);
+    if (reach)
+        footprints_add(&worker->footprints,
+                       (Footprint){NO_SITE, reach->start, address, address + bytes});
 }

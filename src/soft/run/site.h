@@ -103,6 +103,8 @@ typedef struct {
 
 // The host address of `base`, or NULL unless the launch may reach all the lanes in one allocation.
 uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const GlobalLanes *access);
+// The same for bytes that are read by no site. It marks only the first one's page.
+uint8_t *worker_find_read(Worker *worker, uint64_t address, uint64_t bytes);
 void site_enter_space(Worker *worker, Site *site, PtxSpace space);
 
 // ---- footprint.c ----
@@ -125,9 +127,6 @@ void site_count(Worker *worker, Site *site, PtxSpace space, const uint64_t addre
 
 // Any plain load or store, lane by lane. `data` has each lane's bytes, one lane after another.
 void access_slowly(Warp *warp, const Op *op, Site *site, Mask mask, uint8_t *data);
-// What the launch may reach at an address, or NULL.
-const Reach *access_reach(Worker *worker, uint64_t address);
-void access_touch(const Reach *reach, uint64_t address);
 
 static inline uint64_t site_address(const Warp *warp, const Op *op, const Site *site,
                                     unsigned lane) {
