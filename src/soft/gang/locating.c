@@ -185,6 +185,8 @@ const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, uint8_t **
         if (shape) low += (uint64_t)(int64_t)shape->origin;
         if (shape && (*host = find_shape_bytes(gang, shape, &low))) {
             shape_hit(gang, shape, low);
+            if (space == PTX_GLOBAL)
+                prefetch_shape_ahead(gang, shape, low, *host, site->info->bytes);
             return shape;
         }
     }

@@ -13,15 +13,6 @@ static void access_warp_by_warp(Gang *gang, const GangOp *op) {
     PER_ISA(gang_run_each_warp)(gang, &alone);
 }
 
-// Into the second cache: the rows of a tile often fall in one set of the first.
-LANES_INLINE void prefetch_halves(const Gang *gang, const AccessShape *shape, uintptr_t low,
-                                  unsigned bytes) {
-    for (size_t warp = gang->first, end = gang->end; warp < end; warp++)
-        for (unsigned half = 0; half < 2; half++)
-            for (unsigned at = 0; at < HALF_WARP * bytes; at += CACHE_LINE)
-                __builtin_prefetch((void *)(low + (uintptr_t)shape->starts[warp][half] + at), 0, 2);
-}
-
 // The host address of the lowest lane, if the access repeats the op's last shape in a known range.
 LANES_INLINE uint8_t *locate_last_shape(Gang *gang, const GangOp *op, AccessShape *shape,
                                         bool shared, unsigned bytes) {
@@ -42,11 +33,7 @@ LANES_INLINE uint8_t *locate_last_shape(Gang *gang, const GangOp *op, AccessShap
     site_cover(site, low, shape->span);
     shape_hit(gang, shape, low);
     uint8_t *host = site->host + (low - site->start);
-    // Blocks tend to advance evenly, but with too much between for the processor to notice.
-    uintptr_t ahead = (uintptr_t)host + 3 * (low - site->previous);
-    site->previous = low;
-    if (shape->form == FORM_CONTIGUOUS && !shape->periodic)
-        prefetch_halves(gang, shape, ahead, bytes);
+    prefetch_shape_ahead(gang, shape, low, host, bytes);
     return host;
 }
 

@@ -70,6 +70,25 @@ LANES_INLINE void shape_hit(const Gang *gang, AccessShape *shape, uint64_t low) 
     if (gang->watched) tell_of_shape(gang, shape, low);
 }
 
+// Blocks tend to advance evenly through global memory, but with too much between for the processor
+// to notice. Into the second cache: the rows of a tile often fall in one set of the first.
+LANES_INLINE void prefetch_shape_ahead(const Gang *gang, const AccessShape *shape, uint64_t low,
+                                       const uint8_t *host, unsigned bytes) {
+    enum { STEPS = 3, DENSE = 4 };
+    uintptr_t ahead = (uintptr_t)host + STEPS * (low - shape->site->previous);
+    shape->site->previous = low;
+    if (shape->form == FORM_CONTIGUOUS && !shape->periodic) {
+        for (size_t warp = gang->first, end = gang->end; warp < end; warp++)
+            for (unsigned half = 0; half < 2; half++)
+                for (unsigned at = 0; at < HALF_WARP * bytes; at += CACHE_LINE)
+                    __builtin_prefetch((void *)(ahead + (uintptr_t)shape->starts[warp][half] + at),
+                                       0, 2);
+    } else if (shape->form == FORM_SCATTERED && shape->span <= DENSE * GANG_LANES * bytes) {
+        for (size_t at = 0; at < shape->span; at += CACHE_LINE)
+            __builtin_prefetch((void *)(ahead + at), 0, 2);
+    }
+}
+
 // ---- counting.c ----
 
 // `phase` is the address of offset 0 within its sector.
