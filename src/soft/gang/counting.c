@@ -19,18 +19,18 @@ enum { FEWEST_WARPS_AT_ONCE = 2 };
 typedef uint64_t ElementSets __attribute__((vector_size(32), aligned(8)));
 
 // Finds the elements of warps for as long as the lanes of each lie within 64 of them.
-LANES_INLINE void find_compact_warps(AccessShape *shape, uint32_t warps, int32_t phase,
+LANES_INLINE void find_compact_warps(AccessShape *shape, uint32_t warps, uint32_t phase,
                                      unsigned bytes) {
     uint32_t rest = warps;
     for (; rest; rest &= rest - 1) {
         unsigned warp = first_lane(rest);
         const int32_t *offsets = shape->offsets + warp * WARP_LANES;
-        int32_t origin = ((offsets[0] + phase - 8 * (int32_t)bytes) & -SECTOR_BYTES) - phase;
+        int32_t origin = compact_origin(offsets, phase, bytes);
         shape->elements[warp] = set_of_keys(offsets, origin, (unsigned)__builtin_ctz(bytes));
         if (!shape->elements[warp]) break;
     }
     shape->compact_warps = warps & ~rest;
-    shape->compact_phase = (uint32_t)phase;
+    shape->compact_phase = phase;
 }
 
 LANES_INLINE ElementSets elements_of_four_warps(const AccessShape *shape, unsigned first) {
@@ -41,7 +41,7 @@ LANES_INLINE ElementSets elements_of_four_warps(const AccessShape *shape, unsign
 
 LANES_INLINE GangCosts cost_compact_warps(AccessShape *shape, uint32_t warps, uint32_t phase,
                                           PtxSpace space, unsigned bytes) {
-    if (!shape->compact_warps) find_compact_warps(shape, warps, (int32_t)phase, bytes);
+    if (!shape->compact_warps) find_compact_warps(shape, warps, phase, bytes);
     if (!shape->compact_warps) return (GangCosts){0};
     unsigned shift = (unsigned)__builtin_ctz(bytes), per_sector = SECTOR_BYTES >> shift;
     unsigned moved = (phase - shape->compact_phase) % SECTOR_BYTES >> shift;

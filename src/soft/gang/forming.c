@@ -86,6 +86,7 @@ Gang *gang_new(Worker *worker, Block *block, uint32_t first) {
                    .warp_count = warps < GANG_WARPS ? warps : GANG_WARPS,
                    .watched = worker->watcher_count > 0,
                    .ready = (GangPath *)(gang->values + values),
+                   .entry = code->functions->entry,
                    .storage = storage};
     gang->at_barrier = gang->ready + paths;
     gang->masked_span.masks = (const Mask *)&gang->mask;

@@ -73,6 +73,7 @@ struct Gang {
     GangTotals instructions[2];
     uint64_t most_instructions; // of any warp, once all have ended
     GangMask everyone;
+    const Run *entry;
     GangPath *ready; // the earliest last
     GangPath *at_barrier;
     uint32_t ready_count, barrier_count;

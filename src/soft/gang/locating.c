@@ -79,23 +79,23 @@ LANES_INLINE bool measure_address_words(Gang *gang, const AddressWords *address,
     const int32_t lead =
         ((const int32_t *)(rows.lanes +
                            gang->first * rows.stride))[first_lane(gang->mask[gang->first])];
-    Words lows = {0}, highs = {0}, bits = {0};
-#define MEASURE_WARPS(words)                                                                     \
-    EACH_LANE(warp, gang_mask_warps(gang->mask)) {                                               \
-        const int32_t *row = (const int32_t *)(rows.lanes + warp * rows.stride);                 \
-        __attribute__((unused)) const Mask mask = gang->mask[warp];                              \
-        for (unsigned at = 0; at < WARP_LANES; at += VECTOR_WORDS) {                             \
-            Words distances = (words)-lead;                                                      \
-            lows = words_least(lows, distances);                                                 \
-            highs = words_greatest(highs, distances);                                            \
-            bits |= *(Words *)(shape->own_offsets + warp * WARP_LANES + at) = distances * scale; \
-        }                                                                                        \
+    Words lows = {0}, highs = {0};
+#define MEASURE_WARPS(words)                                                               \
+    EACH_LANE(warp, gang_mask_warps(gang->mask)) {                                         \
+        const int32_t *row = (const int32_t *)(rows.lanes + warp * rows.stride);           \
+        __attribute__((unused)) const Mask mask = gang->mask[warp];                        \
+        __attribute__((unused)) const Words stand_in = (Words){0} + row[first_lane(mask)]; \
+        for (unsigned at = 0; at < WARP_LANES; at += VECTOR_WORDS) {                       \
+            Words distances = (words)-lead;                                                \
+            lows = words_least(lows, distances);                                           \
+            highs = words_greatest(highs, distances);                                      \
+            *(Words *)(shape->own_offsets + warp * WARP_LANES + at) = distances * scale;   \
+        }                                                                                  \
     }
     if (gang_mask_is_empty(~gang->mask & (GangMask)(gang->mask != 0)))
         MEASURE_WARPS(*(const Words *)(row + at))
     else
-        MEASURE_WARPS(
-            words_choose((Words){0} + row[first_lane(mask)], *(const Words *)(row + at), mask, at))
+        MEASURE_WARPS(words_choose(stand_in, *(const Words *)(row + at), mask, at))
 #undef MEASURE_WARPS
     int64_t least = words_least_of(lows), greatest = ~words_least_of(~highs);
     int64_t word = address->is_signed ? lead : (int64_t)(uint32_t)lead,
@@ -107,6 +107,11 @@ LANES_INLINE bool measure_address_words(Gang *gang, const AddressWords *address,
     shape->low = (int32_t)(least * scale);
     shape->span = (uint32_t)((greatest - least) * scale + bytes);
     shape->lead = address->base + (uint64_t)(word * scale);
+    Words bits = {0};
+    EACH_LANE(warp, scale & (bytes - 1) ? gang_mask_warps(gang->mask) : 0) {
+        for (unsigned at = 0; at < WARP_LANES; at += VECTOR_WORDS)
+            bits |= *(Words *)(shape->own_offsets + warp * WARP_LANES + at);
+    }
     return words_are_zero(bits & (bytes - 1));
 }
 

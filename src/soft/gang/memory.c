@@ -74,12 +74,38 @@ LANES_INLINE void broadcast_to_half(uint8_t *lanes, const uint8_t *memory, unsig
     for (unsigned i = 0; i < HALF_WARP * bytes / sizeof words; i++) ((Words *)lanes)[i] = words;
 }
 
+// Loads a compact warp's words where they lie, and permutes them. False if it cannot.
+LANES_INLINE bool gather_compact_warp(uint8_t *row, const AccessShape *shape, size_t warp,
+                                      const uint8_t *host) {
+#ifdef __AVX512F__
+    if (!(shape->compact_warps >> warp & 1)) return false;
+    const int32_t *offsets = shape->offsets + warp * WARP_LANES,
+                  origin = compact_origin(offsets, shape->compact_phase, 4);
+    __m512i words[4];
+    for (unsigned i = 0; i < 4; i++)
+        words[i] = _mm512_maskz_loadu_epi32((__mmask16)(shape->elements[warp] >> 16 * i),
+                                            host + origin + 64 * i);
+    for (unsigned at = 0; at < WARP_LANES; at += HALF_WARP) {
+        __m512i keys = (__m512i)((*(const Words *)(offsets + at) - origin) >> 2);
+        _mm512_store_si512(row + 4 * at, _mm512_mask_mov_epi32(
+                                             _mm512_permutex2var_epi32(words[0], keys, words[1]),
+                                             _mm512_test_epi32_mask(keys, _mm512_set1_epi32(32)),
+                                             _mm512_permutex2var_epi32(words[2], keys, words[3])));
+    }
+    return true;
+#else
+    (void)row, (void)shape, (void)warp, (void)host;
+    return false;
+#endif
+}
+
 // May write any of the row's lanes. A block's shared memory has a margin, and no other core uses
 // it.
 LANES_INLINE void fill_row(uint8_t *row, const AccessShape *shape, AccessForm form, bool whole,
                            size_t warp, const uint8_t *host, unsigned bytes) {
     if (form == FORM_SCATTERED) {
-        if (shape->mask[warp]) gather_warp(row, shape->offsets + warp * WARP_LANES, host, bytes);
+        if (shape->mask[warp] && !(bytes == 4 && gather_compact_warp(row, shape, warp, host)))
+            gather_warp(row, shape->offsets + warp * WARP_LANES, host, bytes);
         return;
     }
     for (unsigned half = 0; half < 2; half++) {

@@ -30,18 +30,19 @@ typedef struct AccessShape {
     WatchedAccess watched;
     Site *site;
     struct AccessShape *next;
-    union {
-        struct {           // of a shape that is only measured
-            uint64_t lead; // the address register's value at offset 0
-            // For each of `compact_warps`, a bit for each element from the start of some sector,
-            // when offset 0 was at `compact_phase`.
-            uint64_t elements[GANG_WARPS];
-            uint32_t compact_warps, compact_phase;
-        };
-        uint64_t hits[SECTOR_BYTES]; // by the lowest address within its sector
-    };
+    // Of a shape that is only measured: the address register's value at offset 0, and for each of
+    // `compact_warps` a bit for each element from its compact_origin at `compact_phase`.
+    uint64_t lead;
+    uint32_t compact_warps, compact_phase;
+    uint64_t elements[GANG_WARPS];
+    uint64_t hits[SECTOR_BYTES]; // of one that is kept, by the lowest address within its sector
     LANES_ALIGNED int32_t own_offsets[GANG_LANES];
 } AccessShape;
+
+// The offset of the first of 64 elements that may hold all of a warp's lanes: a sector's start.
+static inline int32_t compact_origin(const int32_t *offsets, uint32_t phase, unsigned bytes) {
+    return ((offsets[0] + (int32_t)phase - 8 * (int32_t)bytes) & -SECTOR_BYTES) - (int32_t)phase;
+}
 
 // ---- shapes.c ----
 

@@ -206,7 +206,6 @@ LANES_INLINE void start_gang(Gang *gang) {
     gang->fewest_lanes = (GangCounts){0} + WARP_LANES;
     for (unsigned half = 0; half < 2; half++) gang->instructions[half] = (GangTotals){0};
     gang->ready_count = gang->barrier_count = 0;
-    gang_add_path(gang, gang->worker->grid->code->functions->entry, gang->everyone);
 }
 
 LANES_INLINE void pass_gang_barrier(Gang *gang) {
@@ -232,17 +231,20 @@ LANES_INLINE bool choose_gang_path(Gang *gang, const Run **run, GangMask *mask) 
 }
 
 bool PER_ISA(gang_run)(Gang *gang) {
-    if (gang->at_start)
+    const Run *run = NULL;
+    GangMask mask = gang->everyone;
+    if (gang->at_start) {
         start_gang(gang);
-    else if (!gang->ready_count)
+        run = gang->entry;
+    } else if (!gang->ready_count) {
         pass_gang_barrier(gang);
-    const GangPath *first = &gang->ready[gang->ready_count - 1];
-    check_gang_stop(gang, first->run->first, first->mask);
-    GangMask mask = {0};
-    for (const Run *run = NULL; choose_gang_path(gang, &run, &mask);) {
+    }
+    choose_gang_path(gang, &run, &mask);
+    check_gang_stop(gang, run->first, mask);
+    do {
         GangOutcome outcome = run_gang_path(gang, &run, &mask);
         if (outcome != GANG_GOES_ON) return outcome == GANG_YIELDED;
-    }
+    } while (choose_gang_path(gang, &run, &mask));
     uint32_t waiting = gang_mask_warps(gang->live), shift = gang->warps->number;
     uint32_t ended = gang->unended & ~waiting;
     if (ended) gang->most_instructions = most_gang_instructions(gang);

@@ -68,7 +68,7 @@ static void begin_gangs(Worker *worker, Block *block) {
     for (uint32_t i = 0; i * GANG_WARPS < block->warp_count; i++) {
         if (i == state->gang_count)
             state->gangs[state->gang_count++] = gang_new(worker, block, i * GANG_WARPS);
-        if (!worker->grid->code->functions->entry->gang.in_turn) gang_begin(state->gangs[i]);
+        if (!state->gangs[i]->entry->gang.in_turn) gang_begin(state->gangs[i]);
     }
 }
 
