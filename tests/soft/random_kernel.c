@@ -184,6 +184,31 @@ static void write_shared_access(KernelWriter *writer) {
                    generic ? "%rd8" : "%r12", data.bytes * BELOW(5));
 }
 
+// A sum of products, of words of buffer b or of shared memory.
+static void write_products(KernelWriter *writer) {
+    const char *loads[2];
+    for (unsigned i = 0; i < 2; i++) {
+        write_index(writer, 1024);
+        write_line(writer,
+                   "and.b32 %%r12, %%r12, 255; mad.wide.u32 %%rd%u, %%r12, 4, %%b; shl.b32 %%r%u, "
+                   "%%r12, 2;",
+                   8 + i, 13 + i);
+        loads[i] = BELOW(2) ? (i ? "global.f32 y%u, [%%rd9+%u]" : "global.f32 x%u, [%%rd8+%u]")
+                            : (i ? "shared.f32 y%u, [%%r14+%u]" : "shared.f32 x%u, [%%r13+%u]");
+    }
+    const char *sum = ONE_OF("%r0", "%r1", "%r2");
+    write_line(writer, "{ .reg .f32 x<4>, y<4>;");
+    for (unsigned term = 0, terms = 2 + BELOW(3); term < terms; term++) {
+        for (unsigned i = 0; i < 2; i++) {
+            char *load = xasprintf(loads[i], term, 4 * BELOW(200));
+            write_line(writer, "ld.%s;", load);
+            free(load);
+        }
+        write_line(writer, "fma.rn.f32 %s, y%u, x%u, %s;", sum, term, term, BELOW(8) ? sum : "$r");
+    }
+    write_line(writer, "}");
+}
+
 // Integer sums in any order, and ops that show the order of the warps in a block.
 static void write_atomic(KernelWriter *writer) {
     write_index(writer, 1024);
@@ -259,6 +284,8 @@ static void write_statement(KernelWriter *writer, unsigned depth, bool together)
         write_line(writer, "%s;",
                    ONE_OF("vote.sync.ballot.b32 $r, $p, -1", "redux.sync.add.u32 $r, $r, -1",
                           "bar.red.popc.u32 $r, 0, $p"));
+    else if (choice == 18)
+        write_products(writer);
     else if (choice == 17 && together)
         write_shuffle(writer);
     else

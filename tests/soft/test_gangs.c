@@ -38,6 +38,11 @@ static void hear_access(void *context, const Block *block, const WatchedAccess *
     heard->for_many_warps += access->warp_count > 1;
 }
 
+static void hear_accesses(void *context, const Block *block, const WatchedAccess *const *accesses,
+                          size_t count) {
+    for (size_t i = 0; i < count; i++) hear_access(context, block, accesses[i]);
+}
+
 typedef struct {
     SoftResult result;
     uint8_t *memory;
@@ -47,7 +52,7 @@ typedef struct {
 static void run_for_outcome(SmallKernel *kernel, Outcome *outcome, bool watched) {
     SoftAllocation *results = kernel->buffers[0];
     memset(results->host, 0, results->bytes);
-    kernel->launch.watchers = &(AccessWatcher){&outcome->heard, hear_access};
+    kernel->launch.watchers = &(AccessWatcher){&outcome->heard, hear_accesses};
     kernel->launch.watcher_count = watched;
     small_run(kernel, SOFT_OK);
     kernel->launch.watchers = NULL;
@@ -115,7 +120,8 @@ static void random_kernels_run_alike(void **state) {
         uint32_t *inputs = (uint32_t *)kernel.buffers[1]->host,
                  greatest = 1U << (1 + random_below(&random, 30));
         for (size_t i = 0; i < RANDOM_KERNEL_BYTES / 8 + 64; i++)
-            inputs[i] = random_below(&random, greatest);
+            inputs[i] =
+                random_below(&random, greatest) | (seed % 5 ? 0 : 0x3f000000); // or floats near 1
         SoftDim block = kernel.launch.block = blocks[random_below(&random, COUNT_OF(blocks))];
         kernel.launch.grid =
             (SoftDim){RANDOM_KERNEL_THREADS / 2 / (block.x * block.y * block.z), 2, 1};

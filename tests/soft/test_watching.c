@@ -75,9 +75,11 @@ typedef struct {
     _Atomic uint64_t calls, threads, mistakes;
 } Listener;
 
-static void listen_to_strides(void *context, const Block *block, const WatchedAccess *access) {
+static void listen_to_strides(void *context, const Block *block,
+                              const WatchedAccess *const *accesses, size_t count) {
+    const WatchedAccess *access = *accesses;
     Listener *listener = context;
-    listener->calls++;
+    listener->calls += count;
     listener->mistakes += access->stride != 12 || access->space != PTX_GLOBAL ||
                           access->kind != ACCESS_LOAD || access->bytes != 4;
     for (unsigned warp = 0; warp < access->warp_count; warp++) {

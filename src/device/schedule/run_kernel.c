@@ -86,12 +86,13 @@ static void name_allocation_for_checker(const SoftAllocation *allocation, char *
     pthread_mutex_unlock(&device_lock);
 }
 
-static void ignore_access(void *context, const Block *block, const WatchedAccess *access) {
-    (void)context, (void)block, (void)access;
+static void ignore_accesses(void *context, const Block *block, const WatchedAccess *const *accesses,
+                            size_t count) {
+    (void)context, (void)block, (void)accesses, (void)count;
 }
 
 static SoftLaunch soft_launch_of(const KernelWork *work) {
-    static const AccessWatcher idle_watcher = {NULL, ignore_access};
+    static const AccessWatcher idle_watcher = {NULL, ignore_accesses};
     const Context *context = work->function->context;
     int blocks =
         function_occupancy(work->function, kernel_block_size(work), work->shared_bytes).blocks;

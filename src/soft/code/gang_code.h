@@ -16,7 +16,7 @@ enum {
     GANG_FIRST_REGISTER = GANG_BLOCK_INDEX + 3,
 };
 
-enum { GANG_MEASURED_SHAPES = 4 };
+enum { GANG_MEASURED_SHAPES = 4, PRODUCT_TERM_OPS = 3, MOST_PRODUCT_TERMS = 32 };
 
 typedef struct {
     Operand operand;
@@ -42,6 +42,8 @@ struct GangOp {
     // the result has been used.
     bool borrows;
     bool in_place;          // its result is one of its sources
+    bool loads_word;        // and nothing else
+    bool read_once;         // its result, in the same run
     bool only_sign_is_read; // of its result
     // Of a gang's measured shapes, the one for its access. With `same_lanes`, an earlier op of the
     // run has had it for the same address register, and no other has since.
@@ -53,6 +55,9 @@ struct GangOp {
     Mask guard_invert;
     uint32_t guard_tally;
     GangHandler *guarded;
+    // An op that stands for several has only these and `run`.
+    const GangOp *parts;
+    uint8_t part_count;
 };
 
 typedef struct {

@@ -22,7 +22,7 @@ typedef struct Isa {
     uint8_t *(*locate)(Warp *warp, const Op *op, struct Site *site, Mask mask);
     // See gang/gang.h. `site` is the op's first, or NULL.
     GangHandler *(*gang_handler)(const GangOp *op, const SiteInfo *site);
-    GangHandler *gang_guard;
+    GangHandler *gang_guard, *gang_products;
     bool (*gang_run)(Gang *gang);
 } Isa;
 

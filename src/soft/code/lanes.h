@@ -46,6 +46,8 @@ enum { VECTOR_WORDS = 4 };
 #endif
 typedef int32_t Words __attribute__((vector_size(4 * VECTOR_WORDS), aligned(1)));
 
+typedef float Floats __attribute__((vector_size(sizeof(Words)), aligned(1)));
+
 // Copies a multiple of 64 bytes in the widest moves, which memcpy does not promise. A register
 // written in narrower pieces than it is next read in stalls the processor.
 LANES_INLINE void lanes_copy(void *to, const void *from, unsigned bytes) {

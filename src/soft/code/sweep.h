@@ -46,7 +46,9 @@ typedef enum {
     ALGEBRA_LEAST_SIGNED,
     ALGEBRA_GREATEST_UNSIGNED,
     ALGEBRA_GREATEST_SIGNED,
-    // Those from here on read or write predicates. Bit 0 of a comparison's `detail` inverts it.
+    ALGEBRA_FUSE_FLOATS, // to nearest, keeping subnormals
+    // Those from here to ALGEBRA_SHUFFLE read or write predicates. Bit 0 of a comparison's `detail`
+    // inverts it.
     ALGEBRA_EQUAL,
     ALGEBRA_LESS_UNSIGNED,
     ALGEBRA_LESS_SIGNED,

@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct AccessWatcher {
     void *context;
-    // Before the bytes move. A warp's accesses come in its own order.
-    void (*access)(void *context, const Block *block, const WatchedAccess *access);
+    // Before the bytes move, with one access or several in order. A warp's come in its own order.
+    void (*hear)(void *context, const Block *block, const WatchedAccess *const *accesses,
+                 size_t count);
 } AccessWatcher;

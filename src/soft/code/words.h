@@ -1,4 +1,4 @@
-// Operations on the widest vector of words that C's operators do not give, or give slowly.
+// Operations on the widest vectors that C's operators do not give, or give slowly.
 #pragma once
 
 #include "soft/code/lanes.h"
@@ -55,5 +55,16 @@ LANES_INLINE bool words_are_zero(Words words) {
     return _mm256_testz_si256((__m256i)words, (__m256i)words);
 #else
     return !(words[0] | words[1] | words[2] | words[3]);
+#endif
+}
+
+LANES_INLINE Floats floats_fuse(Floats a, Floats b, Floats c) {
+#if defined(__AVX512F__)
+    return _mm512_fmadd_ps(a, b, c);
+#elif defined(__AVX2__)
+    return _mm256_fmadd_ps(a, b, c);
+#else
+    for (unsigned i = 0; i < VECTOR_WORDS; i++) c[i] = __builtin_fmaf(a[i], b[i], c[i]);
+    return c;
 #endif
 }

@@ -191,9 +191,10 @@ void imitate_predication(FunctionBuilder *function);
 void group_accesses(FunctionBuilder *function);
 void allocate_registers(FunctionBuilder *function);
 void emit_runs(FunctionBuilder *function);
-// For the kernel itself. The first calls the second.
+// For the kernel itself. The first calls the others.
 void plan_gangs(FunctionBuilder *function);
 void find_gang_liveness(FunctionBuilder *function, Run *runs);
+void fuse_gang_products(Code *code, Run *run);
 
 // ---- facts.c ----
 

@@ -122,6 +122,7 @@ static void find_uses_of_step(UseFinder *finder, const DecodedStep *step, uint32
         const RegisterFuture *result =
             future_of(finder, step, (unsigned)__builtin_ctz(step->origin.written));
         step->ganged->borrows = step_may_borrow(finder, step, site, result);
+        step->ganged->read_once = !result->outlives && result->reads == 1;
         step->ganged->only_sign_is_read = !result->outlives && !result->more_than_sign;
         if (step->ganged->borrows && !site && result->last_read > at)
             needed_until = result->last_read;

@@ -80,6 +80,8 @@ static void fill_gang_op(GangPlanner *planner, const DecodedStep *step, GangOp *
     *op = (GangOp){.op = step->emitted,
                    .handler = step->op.run,
                    .offset = site ? site->offset : 0,
+                   .loads_word =
+                       site && site->kind == ACCESS_LOAD && site->elements == 1 && site->bytes == 4,
                    .sweep = note.sweep,
                    .algebra = (uint8_t)note.algebra,
                    .number = planner->code->gang.op_count++,
@@ -193,6 +195,8 @@ void plan_gangs(FunctionBuilder *function) {
         for (ptrdiff_t i = 0; i < arrlen(function->blocks); i++)
             plan_gang_run(&planner, &function->blocks[i], &runs[i]);
         find_gang_liveness(function, runs);
+        for (ptrdiff_t i = 0; i < arrlen(function->blocks); i++)
+            fuse_gang_products(planner.code, &runs[i]);
     }
     hmfree(planner.numbers);
     hmfree(planner.notes);

@@ -13,6 +13,10 @@ bool PER_ISA(gang_run)(Gang *gang);
 GangHandler *PER_ISA(gang_handler)(const GangOp *op, const SiteInfo *site);
 void PER_ISA(gang_run_guarded)(Gang *gang, const GangOp *op);
 
+// ---- products.c ----
+
+void PER_ISA(gang_run_products)(Gang *gang, const GangOp *op);
+
 // ---- values.c ----
 
 // Gives rows to a value that has none.

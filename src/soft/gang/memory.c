@@ -13,26 +13,15 @@ static void access_warp_by_warp(Gang *gang, const GangOp *op) {
     PER_ISA(gang_run_each_warp)(gang, &alone);
 }
 
-// The host address of the lowest lane, if the access repeats the op's last shape in a known range.
+// As find_last_shape, and counts the access.
 LANES_INLINE uint8_t *locate_last_shape(Gang *gang, const GangOp *op, AccessShape *shape,
                                         bool shared, unsigned bytes) {
-    const GangValue *address = gang_value(gang, op, 0);
-    if (!shape || shape->pattern != address->pattern ||
-        !gang_mask_is_empty(shape->mask ^ gang->mask))
-        return NULL;
-    Site *site = shape->site;
-    uint64_t low = address->base + (uint64_t)(op->offset + shape->origin);
-    if (low & (bytes - 1)) return NULL;
-    if (shared) {
-        low = (uint32_t)low;
-        if (low + shape->span > gang->block->shared_bytes) return NULL;
-        shape_hit(gang, shape, low);
-        return gang->block->shared + low;
-    }
-    if (!site_holds(site, low, shape->span) || shape->space != site->space) return NULL;
-    site_cover(site, low, shape->span);
+    uint64_t low;
+    uint8_t *host = find_last_shape(gang, op, shape, shared, bytes, &low);
+    if (!host) return NULL;
     shape_hit(gang, shape, low);
-    uint8_t *host = site->host + (low - site->start);
+    if (shared) return host;
+    site_cover(shape->site, low, shape->span);
     prefetch_shape_ahead(gang, shape, low, host, bytes);
     return host;
 }

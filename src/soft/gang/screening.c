@@ -35,8 +35,7 @@ static bool use_screen_cell(ScreenCell *cell, AccessKind kind, uint8_t warp, uin
     return rivals & ~warp;
 }
 
-static void screen_access(void *context, const Block *block, const WatchedAccess *access) {
-    Screening *screening = context;
+static void screen_access(Screening *screening, const Block *block, const WatchedAccess *access) {
     if (screening->raced || ++screening->accesses > MOST_ACCESSES ||
         (access->space != PTX_SHARED && access->space != PTX_GLOBAL))
         return;
@@ -58,6 +57,11 @@ static void screen_access(void *context, const Block *block, const WatchedAccess
                 use_screen_cell(cell, access->kind, warp, (uint8_t)access->op->origin);
         }
     }
+}
+
+static void screen_accesses(void *context, const Block *block, const WatchedAccess *const *accesses,
+                            size_t count) {
+    for (size_t i = 0; i < count; i++) screen_access(context, block, accesses[i]);
 }
 
 // The checker, the listing and clusters follow single warps.
@@ -88,7 +92,7 @@ void screening_begin(Worker *worker) {
     Screening *screening = worker->screening = xcalloc(1, sizeof *screening);
     for (uint32_t i = 0; i < worker->watcher_count; i++)
         arrput(screening->watchers, worker->watchers[i]);
-    arrput(screening->watchers, ((AccessWatcher){screening, screen_access}));
+    arrput(screening->watchers, ((AccessWatcher){screening, screen_accesses}));
     worker_set_watchers(worker, screening->watchers, worker->watcher_count + 1);
 }
 

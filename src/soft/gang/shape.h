@@ -59,15 +59,45 @@ void shape_prepare_watched(AccessShape *shape, const Gang *gang, const GangOp *o
 // Otherwise NULL, with nothing done.
 const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, uint8_t **host);
 
-LANES_INLINE void tell_of_shape(const Gang *gang, AccessShape *shape, uint64_t base) {
+// If a load or store repeats `shape`, its op's last, in a known range: the host address of its
+// lowest lane, which is at `*low`. Otherwise NULL.
+LANES_INLINE uint8_t *find_last_shape(Gang *gang, const GangOp *op, const AccessShape *shape,
+                                      bool shared, unsigned bytes, uint64_t *low) {
+    const GangValue *address = gang_value(gang, op, 0);
+    if (!shape || shape->pattern != address->pattern ||
+        !gang_mask_is_empty(shape->mask ^ gang->mask))
+        return NULL;
+    *low = address->base + (uint64_t)(op->offset + shape->origin);
+    if (*low & (bytes - 1)) return NULL;
+    if (shared) {
+        *low = (uint32_t)*low;
+        return *low + shape->span <= gang->block->shared_bytes ? gang->block->shared + *low : NULL;
+    }
+    const Site *site = shape->site;
+    return site_holds(site, *low, shape->span) && shape->space == site->space
+               ? site->host + (*low - site->start)
+               : NULL;
+}
+
+LANES_INLINE const WatchedAccess *shape_as_watched(const Gang *gang, AccessShape *shape,
+                                                   uint64_t base) {
     shape->watched.base = base;
     shape->watched.first_warp = (uint8_t)gang->warps->number;
-    watchers_tell(gang->worker, gang->block, &shape->watched);
+    return &shape->watched;
+}
+
+LANES_INLINE void tell_of_shape(const Gang *gang, AccessShape *shape, uint64_t base) {
+    const WatchedAccess *access = shape_as_watched(gang, shape, base);
+    watchers_tell(gang->worker, gang->block, &access, 1);
+}
+
+LANES_INLINE void count_shape_hit(AccessShape *shape, uint64_t low) {
+    shape->hits[low % SECTOR_BYTES]++;
+    shape->phases |= 1U << low % SECTOR_BYTES;
 }
 
 LANES_INLINE void shape_hit(const Gang *gang, AccessShape *shape, uint64_t low) {
-    shape->hits[low % SECTOR_BYTES]++;
-    shape->phases |= 1U << low % SECTOR_BYTES;
+    count_shape_hit(shape, low);
     if (gang->watched) tell_of_shape(gang, shape, low);
 }
 

@@ -14,7 +14,7 @@ LANES_INLINE int32_t float_to_s32(float a) {
 // cannot say.
 LANES_INLINE void floats_to_s32(int32_t *results, const float *floats) {
 #ifdef __AVX2__
-    typedef float Floats __attribute__((vector_size(sizeof(Words)), aligned(1)));
+
     for (unsigned at = 0; at < WARP_LANES; at += VECTOR_WORDS) {
         Floats a = *(const Floats *)(floats + at);
 #ifdef __AVX512F__

@@ -18,7 +18,7 @@ static const Family *const families[] = {
 #define SPELT(suffix) #suffix
 #define NAME_OF(suffix) (&SPELT(suffix)[1])
 
-const Isa PER_ISA(isa) = {NAME_OF(ISA_SUFFIX),   families,
-                          PER_ISA(access_cost),  PER_ISA(site_locate),
-                          PER_ISA(gang_handler), PER_ISA(gang_run_guarded),
-                          PER_ISA(gang_run)};
+const Isa PER_ISA(isa) = {NAME_OF(ISA_SUFFIX),        families,
+                          PER_ISA(access_cost),       PER_ISA(site_locate),
+                          PER_ISA(gang_handler),      PER_ISA(gang_run_guarded),
+                          PER_ISA(gang_run_products), PER_ISA(gang_run)};

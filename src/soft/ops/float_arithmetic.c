@@ -39,6 +39,8 @@ FLOAT_HANDLER(subtract_float, a - b)
 FLOAT_HANDLER(multiply_float, (a * b))
 FLOAT_HANDLER(fuse_float, fmaf(a, b, c))
 
+ALGEBRA_OF_HANDLERS({fuse_float, .algebra = ALGEBRA_FUSE_FLOATS})
+
 // `doubled` is twice the result, for flush_product.
 #define FLUSHING_HANDLER(name, expression, doubled)                                     \
     LANES_INLINE float name##_lane(float a, float b, __attribute__((unused)) float c) { \

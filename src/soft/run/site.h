@@ -59,10 +59,10 @@ void worker_set_watchers(Worker *worker, const AccessWatcher *watchers, uint32_t
 void watched_find_stride(WatchedAccess *access);
 
 static inline void watchers_tell(const Worker *worker, const Block *block,
-                                 const WatchedAccess *access) {
+                                 const WatchedAccess *const *accesses, size_t count) {
     for (const AccessWatcher *watcher = worker->watchers, *end = watcher + worker->watcher_count;
          watcher < end; watcher++)
-        watcher->access(watcher->context, block, access);
+        watcher->hear(watcher->context, block, accesses, count);
 }
 
 // Of an access by the pattern of `leader`, which may be the site itself.

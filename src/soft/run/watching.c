@@ -44,7 +44,7 @@ void site_tell_watchers(const Warp *warp, const Op *op, const Site *site, const 
     access.stride = leader->stride;
     access.offsets = leader->pattern;
     access.masks = &leader->mask;
-    watchers_tell(warp->state->worker, warp->block, &access);
+    watchers_tell(warp->state->worker, warp->block, &(const WatchedAccess *){&access}, 1);
 }
 
 // Lanes too far apart for offsets go in several parts.
@@ -64,6 +64,6 @@ void lanes_tell_watchers(const Warp *warp, const Op *op, const SiteInfo *info, P
         access.offsets = offsets;
         access.masks = &near;
         watched_find_stride(&access);
-        watchers_tell(warp->state->worker, warp->block, &access);
+        watchers_tell(warp->state->worker, warp->block, &(const WatchedAccess *){&access}, 1);
     }
 }
