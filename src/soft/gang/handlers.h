@@ -13,9 +13,10 @@ bool PER_ISA(gang_run)(Gang *gang);
 GangHandler *PER_ISA(gang_handler)(const GangOp *op, const SiteInfo *site);
 void PER_ISA(gang_run_guarded)(Gang *gang, const GangOp *op);
 
-// ---- products.c ----
+// ---- products.c and sums.c ----
 
 void PER_ISA(gang_run_products)(Gang *gang, const GangOp *op);
+void PER_ISA(gang_add_words)(Gang *gang, const GangOp *op);
 
 // ---- values.c ----
 
@@ -102,4 +103,5 @@ LANES_INLINE bool value_range(const GangValue *value, bool is_signed, LaneRange 
 GangHandler *PER_ISA(gang_sweep_handler)(const GangOp *op);
 GangHandler *PER_ISA(gang_algebra_handler)(const GangOp *op);
 GangHandler *PER_ISA(gang_predicate_handler)(const GangOp *op);
-GangHandler *PER_ISA(gang_memory_handler)(const GangOp *op, const SiteInfo *site);
+GangHandler *PER_ISA(gang_scalar_handler)(const SiteInfo *site);
+GangHandler *PER_ISA(gang_elements_handler)(const SiteInfo *site);

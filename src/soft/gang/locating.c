@@ -198,3 +198,13 @@ const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, uint8_t **
     AccessShape *shape = &gang->measured[op->measured];
     return (*host = locate_directly(gang, op, address, shape)) ? shape : NULL;
 }
+
+void PER_ISA(gang_access_each_warp)(Gang *gang, const GangOp *op) {
+    Site *site = &gang->sites[op->op->site];
+    const SiteInfo *info = site->info;
+    if (!info->follows && !info->follower) return PER_ISA(gang_run_each_warp)(gang, op);
+    // Its own handler takes it that its whole group runs for one warp.
+    GangOp alone = *op;
+    alone.handler = PER_ISA(access_scalar_slowly);
+    PER_ISA(gang_run_each_warp)(gang, &alone);
+}

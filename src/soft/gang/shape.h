@@ -59,6 +59,9 @@ void shape_prepare_watched(AccessShape *shape, const Gang *gang, const GangOp *o
 // Otherwise NULL, with nothing done.
 const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, uint8_t **host);
 
+// For an access that it cannot locate: another space, several allocations, a stray lane or a fault.
+void PER_ISA(gang_access_each_warp)(Gang *gang, const GangOp *op);
+
 // If a load or store repeats `shape`, its op's last, in a known range: the host address of its
 // lowest lane, which is at `*low`. Otherwise NULL.
 LANES_INLINE uint8_t *find_last_shape(Gang *gang, const GangOp *op, const AccessShape *shape,
