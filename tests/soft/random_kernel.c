@@ -104,12 +104,13 @@ static void write_arithmetic(KernelWriter *writer) {
         name = ONE_OF("add", "add", "sub", "mul.lo", "min", "max");
         return write_line(writer, "%s%s.%s64 $w, $w, %s;", guard, name, sign, ONE_OF("$w", "$c"));
     default:
-        name = ONE_OF("mad.lo.s32 $r, $r, $x, $x", "selp.b32 $r, $x, $x, $p",
-                      "selp.b64 $w, $w, $w, $p", "neg.s32 $r, $r", "not.b32 $r, $r",
-                      "neg.s64 $w, $w", "not.pred $p, $p", "cvt.rn.f32.s32 $r, $r",
-                      "fma.rn.f32 $r, $r, $r, $r", "cvt.rzi.s32.f32 $r, $r",
-                      "setp.lt.f32 $p, $r, $r", "setp.lt.and.s32 $p, $r, $x, $p",
-                      "bfi.b32 $r, $r, $r, 3, 7", "activemask.b32 $r", "mov.b64 {%r0, %r1}, $w");
+        name =
+            ONE_OF("mad.lo.s32 $r, $r, $x, $x", "selp.b32 $r, $x, $x, $p",
+                   "selp.b64 $w, $w, $w, $p", "neg.s32 $r, $r", "not.b32 $r, $r", "neg.s64 $w, $w",
+                   "not.pred $p, $p", "mov.pred $p, $p", "xor.pred $p, $p, 1",
+                   "cvt.rn.f32.s32 $r, $r", "fma.rn.f32 $r, $r, $r, $r", "cvt.rzi.s32.f32 $r, $r",
+                   "setp.lt.f32 $p, $r, $r", "setp.lt.and.s32 $p, $r, $x, $p",
+                   "bfi.b32 $r, $r, $r, 3, 7", "activemask.b32 $r", "mov.b64 {%r0, %r1}, $w");
         return write_line(writer, "%s%s;", guard, name);
     }
 }
@@ -126,49 +127,56 @@ static void write_index(KernelWriter *writer, unsigned count) {
 }
 
 typedef struct {
-    const char *form;
+    const char *form, *operand;
     unsigned bytes;
 } DataForm;
 
-static DataForm random_data(KernelWriter *writer, const char **operand) {
-    static const DataForm forms[] = {{"u32", 4}, {"u32", 4}, {"u32", 4},    {"s8", 1},
-                                     {"u16", 2}, {"u64", 8}, {"v2.u32", 8}, {"v4.u32", 16}};
-    DataForm data = forms[BELOW(COUNT_OF(forms))];
-    *operand = data.bytes == 16    ? "{%r2, %r3, %r4, %r5}"
-               : *data.form == 'v' ? "{%r6, %r7}"
-               : data.bytes == 8   ? "$w"
-                                   : "$r";
-    return data;
+static DataForm random_data(KernelWriter *writer) {
+    static const char two[] = "{%r6, %r7}", four[] = "{%r2, %r3, %r4, %r5}";
+    static const DataForm forms[] = {{"u32", "$r", 4},
+                                     {"u64", "$w", 8},
+                                     {"s8", "$r", 1},
+                                     {"u16", "$r", 2},
+                                     {"v2.u8", two, 2},
+                                     {"v4.s8", four, 4},
+                                     {"v2.s16", two, 4},
+                                     {"v4.u16", four, 8},
+                                     {"v2.u32", two, 8},
+                                     {"v4.u32", four, 16},
+                                     {"v2.u64", "{%rd0, %rd1}", 16}};
+    return forms[BELOW(2) ? BELOW(2) * BELOW(2) : BELOW(COUNT_OF(forms))];
 }
 
 static void write_global_load(KernelWriter *writer) {
-    const char *to;
-    DataForm data = random_data(writer, &to);
+    DataForm data = random_data(writer);
     write_index(writer, 1 << 15);
     write_line(writer, "mul.wide.%s32 %%rd8, %%r12, %u; add.s64 %%rd8, %%b, %%rd8;",
                ONE_OF("s", "u"), data.bytes);
     if (!BELOW(4)) write_line(writer, "max.u64 %%rd8, %%rd8, %%b;");
+    // Some lanes go to a part of the other buffer that stays zero.
+    if (!BELOW(8))
+        write_line(writer, "add.s64 %%rd9, %%a, %u; selp.b64 %%rd8, %%rd8, %%rd9, $p;",
+                   (SUM_ROW + 1) * ROW_BYTES);
     const char *guard = random_guard(writer), *space = ONE_OF(".global", ".global", "");
     for (unsigned i = BELOW(3); i < 3; i++)
-        write_line(writer, "%sld%s.%s %s, [%%rd8+%u];", BELOW(2) ? guard : "", space, data.form, to,
-                   data.bytes * BELOW(9));
+        write_line(writer, "%sld%s.%s %s, [%%rd8+%u];", BELOW(2) ? guard : "", space, data.form,
+                   data.operand, data.bytes * BELOW(9));
 }
 
 static void write_global_store(KernelWriter *writer) {
-    const char *from;
-    DataForm data = random_data(writer, &from);
+    DataForm data = random_data(writer);
     bool spread = data.bytes > 4 || BELOW(2);
     write_line(writer, "mad.wide.u32 %%rd8, %%i, %u, %%a;", spread ? 16 : 4);
     const char *guard = random_guard(writer);
     write_line(writer, "%sst.global.%s [%%rd8+%u], %s;", guard, data.form,
-               ROW_BYTES * (spread ? VECTOR_ROWS + 4 * BELOW(4) : STORE_ROWS + BELOW(16)), from);
+               ROW_BYTES * (spread ? VECTOR_ROWS + 4 * BELOW(4) : STORE_ROWS + BELOW(16)),
+               data.operand);
 }
 
 // The first half of shared memory changes only between barriers, and the second is each thread's
 // own.
 static void write_shared_access(KernelWriter *writer) {
-    const char *to;
-    DataForm data = random_data(writer, &to);
+    DataForm data = random_data(writer);
     if (!BELOW(3)) {
         write_line(writer, "shl.b32 %%r12, %%t, 2; ld.shared.u32 %%r13, [%%r12+4096];");
         write_line(writer, "%sst.shared.u32 [%%r12+4096], $r;", random_guard(writer));
@@ -177,11 +185,13 @@ static void write_shared_access(KernelWriter *writer) {
     write_index(writer, 1024);
     write_line(writer, "rem.u32 %%r12, %%r12, %u; mul.lo.u32 %%r12, %%r12, %u;", 2048 / data.bytes,
                data.bytes);
+    // Some lanes stray into the margin before the block's memory, which stays zero.
+    if (!BELOW(8)) write_line(writer, "selp.b32 %%r12, %%r12, -512, $p;");
     bool generic = !BELOW(4);
     if (generic) write_line(writer, "cvt.u64.u32 %%rd8, %%r12; cvta.shared.u64 %%rd8, %%rd8;");
     for (unsigned i = BELOW(3); i < 3; i++)
-        write_line(writer, "ld%s.%s %s, [%s+%u];", generic ? "" : ".shared", data.form, to,
-                   generic ? "%rd8" : "%r12", data.bytes * BELOW(5));
+        write_line(writer, "ld%s.%s %s, [%s+%u];", generic ? "" : ".shared", data.form,
+                   data.operand, generic ? "%rd8" : "%r12", data.bytes * BELOW(5));
 }
 
 // A sum of products, of words of buffer b or of shared memory.
@@ -213,13 +223,10 @@ static void write_products(KernelWriter *writer) {
 static void write_atomic(KernelWriter *writer) {
     write_index(writer, 1024);
     write_line(writer, "mad.wide.u32 %%rd8, %%r12, 4, %%a; shl.b32 %%r12, %%r12, 2;");
-    switch (BELOW(4)) {
+    switch (BELOW(3)) {
     case 0: return write_line(writer, "red.global.add.u32 [%%rd8+%u], $r;", SUM_ROW * ROW_BYTES);
     case 1: return write_line(writer, "red.shared.add.u32 [%%r12+8192], $x;");
-    case 2: return write_line(writer, "atom.shared.add.u32 $r, [12288], 1;");
-    default:
-        return write_line(writer,
-                          "shl.b32 %%r12, %%t, 2; ld.volatile.shared.u32 $r, [%%r12+4096];");
+    default: return write_line(writer, "atom.shared.add.u32 $r, [12288], 1;");
     }
 }
 
@@ -230,6 +237,15 @@ static void write_shuffle(KernelWriter *writer) {
     write_line(writer, "shfl.sync.%s.b32 %%r13|$p, $r, %s, %s, -1; activemask.b32 %%r12;", mode,
                lane, limits);
     write_line(writer, "setp.eq.u32 %%p7, %%r12, -1; selp.b32 $r, %%r13, 0, %%p7;");
+}
+
+// Some lanes wait at a barrier while the others must go warp by warp to another.
+static void write_parted_barrier(KernelWriter *writer) {
+    unsigned label = writer->labels++;
+    write_line(writer,
+               "@$p bra else%u; bar.sync 0; bra end%u; else%u: atom.shared.add.u32 $r, [12288], 1; "
+               "bar.sync 0; end%u:",
+               label, label, label, label);
 }
 
 static void write_statements(KernelWriter *writer, unsigned depth, bool together);
@@ -284,6 +300,14 @@ static void write_statement(KernelWriter *writer, unsigned depth, bool together)
         write_line(writer, "%s;",
                    ONE_OF("vote.sync.ballot.b32 $r, $p, -1", "redux.sync.add.u32 $r, $r, -1",
                           "bar.red.popc.u32 $r, 0, $p"));
+    else if (choice == 19) // which soon spends a warp's patience
+        write_line(writer, "shl.b32 %%r12, %%t, 2; ld.volatile.shared.u32 $r, [%%r12+4096];");
+    else if (choice == 20)
+        write_line(writer,
+                   "and.b32 %%r12, $r, 12; mov.u32 %%r13, own; add.u32 %%r12, %%r12, %%r13; %s;",
+                   ONE_OF("st.local.u32 [%r12], $r", "ld.local.u32 $r, [%r12]"));
+    else if (choice == 21 && together && !BELOW(3))
+        write_parted_barrier(writer);
     else if (choice == 18)
         write_products(writer);
     else if (choice == 17 && together)
@@ -306,7 +330,8 @@ char *random_kernel(uint64_t seed) {
         &(KernelWriter){open_memstream(&body, &length), seed * 0x9e3779b97f4a7c15U, 0};
     write_line(
         writer,
-        ".shared .align 16 .b8 s[12304]; mov.u32 %%r16, 0;\n"
+        ".shared .align 16 .b8 s[12304]; .local .align 16 .b8 own[16]; mov.u32 %%r16, 0;\n"
+        "st.local.v4.u32 [own], {%%r16, %%r16, %%r16, %%r16};\n"
         "mad.lo.u32 %%t, %%tid.z, %%ntid.y, %%tid.y; mad.lo.u32 %%t, %%t, %%ntid.x, %%tid.x;\n"
         "mul.lo.u32 %%r12, %%ntid.x, %%ntid.y; mul.lo.u32 %%r12, %%r12, %%ntid.z;\n"
         "mad.lo.u32 %%i, %%ctaid.y, %%nctaid.x, %%ctaid.x; mad.lo.u32 %%i, %%i, %%r12, %%t;");

@@ -267,10 +267,30 @@ static void gangs_touch_just_their_own_managed_pages(void **state) {
     }
 }
 
+// The same block, launched often enough or not.
+static void only_a_launch_that_gains_runs_in_lockstep(void **state) {
+    (void)state;
+    for (unsigned blocks = 4; blocks <= 256; blocks *= 64) {
+        SmallKernel kernel;
+        Outcome outcome = {0};
+        small_open(&kernel, "", 4 * 256 * 256,
+                   "mad.wide.u32 %%rd0, %%i, 4, %%a; st.global.u32 [%%rd0], 1;");
+        kernel.launch.block.x = 256;
+        kernel.launch.grid.x = blocks;
+        kernel.launch.lockstep = LOCKSTEP_IF_IT_PAYS;
+        run_for_outcome(&kernel, &outcome, true);
+        assert_int_equal(outcome.heard.for_many_warps, blocks == 4 ? 0 : blocks - 1);
+        soft_result_free(&outcome.result);
+        free(outcome.memory);
+        small_close(&kernel);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_kernels_run_alike),
         cmocka_unit_test(warps_lose_patience_alike),
+        cmocka_unit_test(only_a_launch_that_gains_runs_in_lockstep),
         cmocka_unit_test(a_missing_barrier_gives_the_same_wrong_result),
         cmocka_unit_test(a_warp_can_wait_for_another_of_its_gang),
         cmocka_unit_test(sums_of_floats_keep_their_order),

@@ -144,6 +144,23 @@ static void a_fault_stops_blocks_that_would_never_end(void **state) {
 }
 
 // The last test: no launch of the process runs after it.
+// Blocks 1 and on are gangs. One of them loops for ever, and a later one faults.
+static void a_fault_stops_a_gang_on_another_core(void **state) {
+    (void)state;
+    cpu_set_t cores;
+    assert_int_equal(sched_getaffinity(0, sizeof cores, &cores), 0);
+    if (CPU_COUNT(&cores) < 2) skip();
+    SmallKernel kernel;
+    small_open(&kernel, "", BYTES,
+               "mov.u32 %%r0, %%ctaid.x; setp.eq.u32 %%p0, %%r0, 1; again: @%%p0 bra again;\n"
+               "setp.eq.u32 %%p0, %%r0, 7; @%%p0 trap;");
+    kernel.launch.block.x = BLOCK;
+    kernel.launch.grid.x = 8;
+    small_run(&kernel, SOFT_TRAP);
+    assert_int_equal(kernel.result.fault.block.x, 7);
+    small_close(&kernel);
+}
+
 static void an_interrupt_says_where_the_kernel_was(void **state) {
     (void)state;
     SmallKernel kernel;
@@ -168,6 +185,7 @@ int main(void) {
         cmocka_unit_test(blocks_can_wait_for_later_ones),
         cmocka_unit_test(barriers_that_cannot_open_are_a_fault),
         cmocka_unit_test(a_fault_stops_blocks_that_would_never_end),
+        cmocka_unit_test(a_fault_stops_a_gang_on_another_core),
         cmocka_unit_test(an_interrupt_says_where_the_kernel_was),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -71,4 +71,5 @@ typedef struct {
     GangSlot *slots; // a vector, by value; NULL if gangs cannot run the kernel
     uint32_t first_predicate, first_constant;
     uint32_t op_count;
+    bool has_turns; // some run is in turn
 } GangCode;

@@ -161,6 +161,7 @@ static void plan_gang_run(GangPlanner *planner, const BasicBlock *block, Run *ru
     run->gang.in_turn = !gang_can_end_run(run);
     for (const DecodedStep *step = first; step < end; step++)
         run->gang.in_turn |= step_goes_in_turn(planner->code, step);
+    planner->code->gang.has_turns |= run->gang.in_turn;
     if (run->gang.in_turn) return;
     GangOp *op = arena_alloc(&planner->code->arena, (size_t)(end - first) * sizeof *op);
     run->gang.first = op;

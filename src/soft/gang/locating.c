@@ -70,8 +70,7 @@ LANES_INLINE bool find_address_words(Gang *gang, GangValue *address, int32_t *sc
     return true;
 }
 
-// Fills in the offsets, from the first lane that runs. False as for
-// shape_for.
+// Fills in the offsets, from the first lane that runs. False as for shape_for.
 LANES_INLINE bool measure_address_words(Gang *gang, const AddressWords *address,
                                         AccessShape *shape) {
     const LaneRows rows = address->words;

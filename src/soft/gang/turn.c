@@ -28,7 +28,7 @@ LANES_INLINE void check_gang_stop(Gang *gang, const Op *op, GangMask mask) {
 }
 
 // At the end of a loop, as loses_patience does for a warp. Where lanes yield to others of the gang,
-// their warps' own paths are needed.
+// their warps' own paths are needed: those others come to any run in turn a round earlier.
 __attribute__((noinline)) static GangOutcome renew_patience(Gang *gang, const Run *run,
                                                             const Run *next) {
     GangMask mask = gang->path;
@@ -42,7 +42,9 @@ __attribute__((noinline)) static GangOutcome renew_patience(Gang *gang, const Ru
     }
     check_gang_stop(gang, run->last, mask);
     grid_recruit(gang->worker);
-    if (!yielding || !gang->ready_count) {
+    bool leaves_others = gang->ready_count || (yielding != gang_mask_warps(mask) &&
+                                               gang->worker->grid->code->gang.has_turns);
+    if (!yielding || !leaves_others) {
         gang_add_path(gang, next, mask);
         return yielding ? GANG_YIELDED : GANG_GOES_ON;
     }
