@@ -13,7 +13,7 @@ POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 LIGHT = ("scale", "blur3", "table_lookup", "short_loop")
 ROUNDS = 3  # each runs every variant once, so that a busy spell of the machine spoils no ratio
 # By our name for each: the processor's flag, and what holds PoCL to it.
-INSTRUCTION_SETS = {
+INSTRUCTION_SETS: dict[str, tuple[str, dict[str, str]]] = {
     "avx2": ("avx2", {"POCL_KERNELLIB_NAME": "avx2", "POCL_LLVM_CPU_NAME": "haswell"}),
     "avx512": ("avx512vl", {}),
 }
@@ -113,7 +113,9 @@ def main() -> None:
     print("last four (the light kernels), and none under 0.4. An idle watcher may cost 15%.")
     flags = processor.get("flags", "").split()
     present = {isa: peer for isa, (flag, peer) in INSTRUCTION_SETS.items() if flag in flags}
-    for isa, peer_settings in (present or {"portable": {}}).items():
+    if not present:
+        present["portable"] = {}
+    for isa, peer_settings in present.items():
         compare(program, isa, peer_settings)
 
 

@@ -1,7 +1,7 @@
 // A gang's loads and stores of vectors, and of values under 4 bytes. Operand 0 is the address, and
 // the elements follow.
-#include "soft/gang/scattered.h"
 #include "soft/gang/shape.h"
+#include "soft/run/scattered.h"
 
 LANES_INLINE void copy_half(void *to, const void *from, unsigned bytes) {
     if (bytes < 4)

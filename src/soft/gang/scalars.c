@@ -1,6 +1,6 @@
 // A gang's loads and stores of one 4- or 8-byte value. Operand 0 is the address, and 1 the value.
-#include "soft/gang/scattered.h"
 #include "soft/gang/shape.h"
+#include "soft/run/scattered.h"
 
 // As find_last_shape, and counts the access.
 LANES_INLINE uint8_t *locate_last_shape(Gang *gang, const GangOp *op, AccessShape *shape,

@@ -86,7 +86,7 @@ AccessShape *shape_for(Gang *gang, const GangOp *op, const LanePattern *pattern,
     EACH_STORED(entry, store, hash) {
         AccessShape *shape = (AccessShape *)entry;
         if (shape->site != site || shape->pattern != pattern || shape->space != space ||
-            memcmp(&shape->mask, masks, sizeof masks) != 0)
+            !gang_mask_is_empty(shape->mask ^ gang->mask))
             continue;
         return shape->span ? recall_entry(recall, entry) : NULL;
     }

@@ -3,6 +3,7 @@
 // An access that repeats its site's pattern (see site.h) is done here with no call. The usual
 // scalar ones have handlers of their own, in which the space and size are constants.
 #include "soft/ops/move.h"
+#include "soft/run/scattered.h"
 #include "soft/run/site.h"
 
 typedef enum { BASE_SHARED, BASE_GLOBAL } BaseKind;
@@ -51,15 +52,13 @@ LANES_INLINE uint8_t *locate_access(Warp *warp, const Op *op, Site *site, Mask m
 
 // ---- Between memory and `data`, which has each lane's bytes, one lane after another ----
 
-// Each lane's bytes move in one piece, so another core sees all of them or none.
 LANES_INLINE void gather_lanes(uint8_t *data, const Site *site, const uint8_t *first, Mask mask,
                                unsigned bytes) {
     if (site->shape == SHAPE_CONTIGUOUS && mask == ALL_LANES) {
         memcpy(data, first, HALF_WARP * bytes);
         memcpy(data + HALF_WARP * bytes, first + site->halves[1], HALF_WARP * bytes);
     } else {
-#pragma GCC unroll 4
-        ALL_LANES_DO(lane) memcpy(data + lane * bytes, first + site->pattern[lane], bytes);
+        gather_warp(data, site->pattern, first, bytes);
     }
 }
 
@@ -69,7 +68,7 @@ LANES_INLINE void scatter_lanes(const uint8_t *data, const Site *site, uint8_t *
         memcpy(first, data, HALF_WARP * bytes);
         memcpy(first + site->halves[1], data + HALF_WARP * bytes, HALF_WARP * bytes);
     } else {
-        EACH_LANE(lane, mask) memcpy(first + site->pattern[lane], data + lane * bytes, bytes);
+        scatter_warp(data, site->pattern, first, mask, bytes);
     }
 }
 
