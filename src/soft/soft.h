@@ -84,7 +84,7 @@ typedef struct {
     const struct Observer *observer; // the checker's, or NULL
     const struct AccessWatcher *watchers;
     uint32_t watcher_count;
-    // If set, grows by the blocks that end, within a millisecond or so. Any thread may read it.
+    // If set, grows by the blocks that end, some at a time. Any thread may read it.
     _Atomic uint64_t *blocks_ended;
 } SoftLaunch;
 

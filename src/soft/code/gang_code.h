@@ -38,8 +38,7 @@ struct GangOp {
     uint8_t algebra;
     uint8_t sources;
     // Its result may refer to its source, in memory or in a narrow register, which stays as it is
-    // until
-    // the result has been used.
+    // until the result has been used.
     bool borrows;
     bool in_place;          // its result is one of its sources
     bool loads_word;        // and nothing else

@@ -1,8 +1,8 @@
 // How an analysis listens to a launch's memory accesses without slowing it down.
 //
 // Unlike an Observer it cannot stop an access, and so it hears of one on the fast path, for several
-// warps at a time. A block's hooks are all called on one thread, and those of other blocks may run
-// on other threads meanwhile.
+// warps at a time. It hears all of a block on one thread, and may hear other blocks on other
+// threads meanwhile.
 #pragma once
 
 #include "soft/code/op.h"

@@ -1,7 +1,6 @@
 // Counting a gang's access at once, when its shape will not be seen again.
 //
 // The usual cases are counted here for several warps together. They give what run/cost.c would.
-
 #include "soft/gang/shape.h"
 
 #ifdef __AVX2__
@@ -50,12 +49,11 @@ LANES_INLINE GangCosts cost_compact_warps(AccessShape *shape, uint32_t warps, ui
     ElementSets elements[2], passes[2], extra[2];
     for (unsigned i = 0; i < 2; i++) {
         ElementSets set = elements[i] = elements_of_four_warps(shape, 4 * i), within = set << moved;
-        // Of 64 words in a row, two are in each bank.
+        // One more pass, if two words share a bank or elements have moved into a further sector.
         passes[i] = space == PTX_SHARED ? (ElementSets){0} + 1
                                         : (((within & inner) + inner) | within) & ~inner;
-        extra[i] =
-            (ElementSets)((space == PTX_SHARED ? set & set >> 32 : (within >> moved) ^ set) != 0) &
-            1;
+        ElementSets beyond = space == PTX_SHARED ? set & set >> 32 : (within >> moved) ^ set;
+        extra[i] = (ElementSets)(beyond != 0) & 1;
     }
     __m256i extras = _mm256_permutevar8x32_epi32((__m256i)(extra[0] | extra[1] << 32),
                                                  _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));

@@ -77,8 +77,7 @@ struct Gang {
     GangPath *ready; // the earliest last
     GangPath *at_barrier;
     uint32_t ready_count, barrier_count;
-    struct AccessShape
-        *measured; // GANG_MEASURED_SHAPES of them, for accesses whose shapes are not kept
+    struct AccessShape *measured; // GANG_MEASURED_SHAPES of them
     void *storage;
     GangValue values[];
 };

@@ -75,9 +75,8 @@ LANES_INLINE bool measure_address_words(Gang *gang, const AddressWords *address,
                                         AccessShape *shape) {
     const LaneRows rows = address->words;
     const int32_t scale = address->scale, bytes = shape->site->info->bytes;
-    const int32_t lead =
-        ((const int32_t *)(rows.lanes +
-                           gang->first * rows.stride))[first_lane(gang->mask[gang->first])];
+    const int32_t *first_row = (const int32_t *)(rows.lanes + gang->first * rows.stride);
+    const int32_t lead = first_row[first_lane(gang->mask[gang->first])];
     Words lows = {0}, highs = {0};
 #define MEASURE_WARPS(words)                                                               \
     EACH_LANE(warp, gang_mask_warps(gang->mask)) {                                         \

@@ -55,8 +55,8 @@ void shape_prepare_watched(AccessShape *shape, const Gang *gang, const GangOp *o
 // ---- locating.c ----
 
 // Checks and counts an access whose lanes all lie in one global or shared range, tells the
-// watchers, and gives its shapeand the host address of its offset 0.
-// Otherwise NULL, with nothing done.
+// watchers, and gives its shape and the host address of its offset 0. Otherwise NULL, with nothing
+// done.
 const AccessShape *PER_ISA(gang_locate)(Gang *gang, const GangOp *op, uint8_t **host);
 
 // For an access that it cannot locate: another space, several allocations, a stray lane or a fault.
