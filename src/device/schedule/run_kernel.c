@@ -136,7 +136,7 @@ static void run_launch(const KernelWork *work, const WorkOrigin *origin, SoftLau
     if (checker) launch.observer = check_observer(checker);
 
     SoftResult result;
-    RunStart start = repeats_before_run(work->function);
+    RunStart start = repeats_before_run(work->function, &launch);
     kernels_running++;
     bool completed = launch_without_lock(&launch, &result);
     paging_after_kernel(origin);

@@ -172,9 +172,15 @@ static void remember_launch(const Function *function, const SoftLaunch *launch,
     remembered_bytes += kept->bytes;
 }
 
-RunStart repeats_before_run(const Function *function) {
-    Time now = units_now_ns();
-    Time due = function->lone_run_ns ? now + 2 * function->lone_run_ns + GRACE_NS : 0;
+// A kernel's last launch may have been a much shorter one than this.
+RunStart repeats_before_run(const Function *function, const SoftLaunch *launch) {
+    const RememberedLaunch *earlier =
+        function->lone_run_ns
+            ? hmget(remembered, hash_of_launch(identity_of_launch(function, launch), launch))
+            : NULL;
+    Time now = units_now_ns(), expected = function->lone_run_ns;
+    if (earlier && earlier->duration > expected) expected = earlier->duration;
+    Time due = expected ? now + 2 * expected + GRACE_NS : 0;
     return (RunStart){write_log_begin(ALL_MEMORY, due), now};
 }
 

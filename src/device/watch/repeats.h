@@ -18,6 +18,6 @@ typedef struct {
 
 // These go round every launch that does run. The second takes the result over. A launch in which
 // the checker found defects is never recalled, since they are no part of its result.
-RunStart repeats_before_run(const Function *function);
+RunStart repeats_before_run(const Function *function, const SoftLaunch *launch);
 void repeats_after_run(RunStart start, Function *function, const SoftLaunch *launch,
                        SoftResult *result, bool had_defects);

@@ -253,7 +253,7 @@ static void two_streams() {
     for (int i = 0; i < 100; i++) {
         unsigned **own = memory[i % 2];
         tested_slow<<<1, N, 0, streams[i % 2]>>>(own[1], own[0], 1);
-        tested_slow<<<1, N, 0, streams[i % 2]>>>(own[2], own[1], 200000);
+        tested_slow<<<1, N, 0, streams[i % 2]>>>(own[2], own[1], 2000000);
     }
 }
 
