@@ -50,7 +50,8 @@ class Repeats(Case):
             seen["findings"] = sorted(finding["rule"] for finding in result["findings"])
             with closing(sqlite3.connect(database)) as profile:
                 seen |= {name: sorted(profile.execute(sql), key=repr) for name, sql in QUERIES.items()}
-        launches = re.findall(rf"^\[warpsight \S+ launch\] \w*{followed}.*", self.done.stderr, re.MULTILINE)
+        # A line of the log may come in the middle of one of the launcher's.
+        launches = re.findall(rf"\[warpsight \S+ launch\] \w*{followed}.*", self.done.stderr)
         return seen, "".join("S" if line.endswith("skipped") else "R" for line in launches)
 
     def compare(self, *command, followed="tested_"):
@@ -131,7 +132,7 @@ class Repeats(Case):
     def test_an_unknown_choice_runs_everything_and_says_so(self):
         _, launches = self.observe("off", (built("repeats"), "graph"))
         self.assertEqual(launches, "R" * 6)
-        self.assertIn("WARPSIGHT_SOFT_REPEATS is 'off'", flowed(self.done.stderr))
+        self.assertIn("WARPSIGHT_SOFT_REPEATS is 'off'", flowed(re.sub(r"\[warpsight .*\n", "", self.done.stderr)))
 
 
 if __name__ == "__main__":
