@@ -4,6 +4,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <poll.h>
+#include <unistd.h>
 
 template <typename T>
 __global__ void a_kernel_that_waits_for_the_test(volatile T *go, unsigned quick) {
@@ -11,6 +13,14 @@ __global__ void a_kernel_that_waits_for_the_test(volatile T *go, unsigned quick)
     for (int i = 0; i < 2000 && !*go; i++) continue;
     while (blockIdx.x >= quick && !*go) __nanosleep(1000000);
     if (*go == 'f') __trap();
+}
+
+// ThreadSanitizer holds back a signal for as long as a thread waits inside getchar.
+static int next_letter() {
+    pollfd input = {STDIN_FILENO, POLLIN, 0};
+    while (poll(&input, 1, 50) <= 0) continue;
+    char letter;
+    return read(STDIN_FILENO, &letter, 1) == 1 ? letter : EOF;
 }
 
 int main(int, char **argv) {
@@ -23,7 +33,7 @@ int main(int, char **argv) {
         cudaStreamCreate(&stream);
         a_kernel_that_waits_for_the_test<<<1000, 1, 0, stream>>>(go, atoi(argv[2]));
     }
-    while ((letter = getchar()) == 'p') {
+    while ((letter = next_letter()) == 'p') {
         for (int i = 0; i < 30; i++) printf("%d\n", i);
         fflush(stdout);
     }
