@@ -41,19 +41,19 @@ LANES_INLINE bool any_element_is_kept(const Gang *gang, const GangOp *op, unsign
         if (!shape) return PER_ISA(gang_access_each_warp)(gang, op);                               \
         Register sign = bits < 32 && op->op->detail & LOAD_SIGNED ? (Register)1 << (bits - 1) : 0; \
         bool kept = any_element_is_kept(gang, op, count), once = shape->periodic && !kept;         \
-        LaneRows rows[count] = {0};                                                                \
+        if (!kept && shape->form == FORM_ONE_PLACE) {                                              \
+            for (unsigned i = 0; i < count; i++)                                                   \
+                value_set_pattern(gang_value(gang, op, 1 + i), &uniform_pattern,                   \
+                                  (((uint##bits##_t *)host)[i] ^ sign) - sign);                    \
+            return;                                                                                \
+        }                                                                                          \
+        LaneRows rows[count];                                                                      \
         for (unsigned i = 0; i < count; i++) {                                                     \
             GangValue *result = gang_value(gang, op, 1 + i);                                       \
-            if (!kept && shape->form == FORM_ONE_PLACE) {                                          \
-                value_set_pattern(result, &uniform_pattern,                                        \
-                                  (((uint##bits##_t *)host)[i] ^ sign) - sign);                    \
-                continue;                                                                          \
-            }                                                                                      \
             value_open_home(gang, result, kept);                                                   \
             if (once) value_set_rows(result, result->spare, 0);                                    \
             rows[i] = result->rows;                                                                \
         }                                                                                          \
-        if (!kept && shape->form == FORM_ONE_PLACE) return;                                        \
         EACH_LANE(warp, once ? 1U << gang->first : gang_mask_warps(gang->mask)) {                  \
             LANES_ALIGNED uint##bits##_t data[WARP_LANES][count];                                  \
             LANES_ALIGNED Register elements[count][WARP_LANES];                                    \
@@ -71,7 +71,7 @@ LANES_INLINE bool any_element_is_kept(const Gang *gang, const GangOp *op, unsign
         uint8_t *host;                                                                             \
         const AccessShape *shape = PER_ISA(gang_locate)(gang, op, &host);                          \
         if (!shape) return PER_ISA(gang_access_each_warp)(gang, op);                               \
-        LaneRows rows[count] = {0};                                                                \
+        LaneRows rows[count];                                                                      \
         for (unsigned i = 0; i < count; i++)                                                       \
             rows[i] = *value_rows(gang, gang_value(gang, op, 1 + i));                              \
         EACH_LANE(warp, gang_mask_warps(gang->mask)) {                                             \

@@ -2,13 +2,13 @@
 #include "soft/gang/handlers.h"
 #include "soft/ops/shuffle.h"
 
-LANES_INLINE void set_gang_predicate(Gang *gang, const GangOp *op, GangMask holds) {
-    GangMask *result = &gang_value(gang, op, 0)->mask;
+LANES_INLINE void set_gang_predicate(Gang *gang, const GangOp *op, unsigned index, GangMask holds) {
+    GangMask *result = &gang_value(gang, op, index)->mask;
     *result = (*result & ~gang->mask) | (holds & gang->mask);
 }
 
 LANES_INLINE void set_comparison(Gang *gang, const GangOp *op, GangMask holds) {
-    set_gang_predicate(gang, op, holds ^ -(Mask)(op->op->detail & 1));
+    set_gang_predicate(gang, op, 0, holds ^ -(Mask)(op->op->detail & 1));
 }
 
 LANES_INLINE void compare_rows(Gang *gang, const GangOp *op, const LaneRows *a, const LaneRows *b) {
@@ -100,15 +100,14 @@ static void gang_shuffle(Gang *gang, const GangOp *op) {
         lanes_write(to.lanes + warp * to.stride, results, sizeof *results,
                     span.masks ? span.masks[warp] : ALL_LANES);
     }
-    GangMask *named = &gang_value(gang, op, 1)->mask;
-    *named = (*named & ~gang->mask) | (inside & gang->mask);
+    set_gang_predicate(gang, op, 1, (GangMask){0} + inside);
 }
 
 #define PREDICATE_LOGIC(name, expression)                                   \
     static void name(Gang *gang, const GangOp *op) {                        \
         __attribute__((unused)) GangMask a = gang_value(gang, op, 1)->mask, \
                                          b = gang_value(gang, op, 2)->mask; \
-        set_gang_predicate(gang, op, expression);                           \
+        set_gang_predicate(gang, op, 0, expression);                        \
     }
 PREDICATE_LOGIC(gang_predicate_move, a)
 PREDICATE_LOGIC(gang_predicate_not, ~a)

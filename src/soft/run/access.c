@@ -197,7 +197,6 @@ static void resolve_access(Warp *warp, const Op *op, Site *site, Mask mask, uint
     const SiteInfo *info = site->info;
     sort_lanes_by_space(warp, op, site, mask, distance, resolved);
     resolved->base = NULL;
-
     for (PtxSpace space = PTX_GLOBAL; space < PTX_SPACES; space++) {
         if (!resolved->lanes[space]) continue;
         Mask lanes = observe_access(warp, op, info, space, resolved);

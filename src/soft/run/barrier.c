@@ -41,7 +41,6 @@ static void release_from_barrier(Warp *warp, const BlockBarrier *barrier) {
         path->run = path->run->next;
         path->state = PATH_READY;
     }
-    warp->block->state->runnable |= 1U << warp->number;
 }
 
 static inline void open_barrier_if_complete(Block *block, BlockBarrier *barrier) {
@@ -92,6 +91,7 @@ static uint32_t arrive_at_any_barrier(Warp *warp) {
         barrier->passed |= 1U << warp->number;
         barrier->passed_at = op;
         release_from_barrier(warp, barrier);
+        warp->block->state->runnable |= 1U << warp->number;
     }
     return number;
 }

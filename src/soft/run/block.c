@@ -63,6 +63,11 @@ static void warp_begin(Warp *warp, const DeviceFunction *kernel) {
         frame_reserve_local(warp, kernel->entry->last, warp->live, kernel->local_bytes);
 }
 
+// A bit for each.
+static uint32_t warps_in_no_gang(const Block *block) {
+    return ALL_LANES >> (WARP_LANES - block->warp_count) & ~block->state->ganged;
+}
+
 static void begin_gangs(Worker *worker, Block *block) {
     BlockState *state = block->state;
     for (uint32_t i = 0; i * GANG_WARPS < block->warp_count; i++) {
@@ -94,7 +99,7 @@ Block *block_begin(Worker *worker, uint64_t number) {
     bool starts_in_turn = grid->code->functions->entry->gang.in_turn;
     for (uint32_t i = 0; starts_in_turn && i < state->gang_count; i++)
         if (state->gangs[i]->formed) gang_disband(state->gangs[i]);
-    EACH_LANE(i, state->runnable & ~state->ganged)
+    EACH_LANE(i, warps_in_no_gang(block))
     warp_begin(&block->warps[i], grid->code->functions);
     if (grid->lockstep) begin_gangs(worker, block);
     if (grid->observer && grid->observer->block_begin)
@@ -104,7 +109,7 @@ Block *block_begin(Worker *worker, uint64_t number) {
 
 // A warp that is live and in no gang, with its first path in use, or NULL.
 static Warp *any_live_warp(Block *block) {
-    EACH_LANE(number, ALL_LANES >> (WARP_LANES - block->warp_count) & ~block->state->ganged) {
+    EACH_LANE(number, warps_in_no_gang(block)) {
         Warp *warp = &block->warps[number];
         if (!warp->live) continue;
         warp_use_frame(warp, warp->state->paths->frame);
@@ -150,7 +155,7 @@ void block_end(Worker *worker, Block *block) {
     if (block->launch->cluster.x) cluster_leave(block);
     uint64_t longest = 0;
     const BlockState *state = block->state;
-    EACH_LANE(i, ALL_LANES >> (WARP_LANES - block->warp_count) & ~state->ganged) {
+    EACH_LANE(i, warps_in_no_gang(block)) {
         if (block->warps[i].state->instructions > longest)
             longest = block->warps[i].state->instructions;
     }

@@ -101,19 +101,22 @@ uint8_t *site_find_global(Worker *worker, Site *site, PtxSpace space, const Glob
     return site->reach.host + (access->base - site->reach.start);
 }
 
-uint8_t *worker_find_read(Worker *worker, uint64_t address, uint64_t bytes) {
+// The reach that holds all the bytes, which then count as read, or NULL.
+static const Reach *note_read(Worker *worker, uint64_t address, uint64_t bytes) {
     const Reach *reach = reach_of_launch(worker, address);
     if (!reach || !reach_holds(reach, address, bytes)) return NULL;
-    touch_page(reach, address);
     footprints_add(&worker->footprints,
                    (Footprint){NO_SITE, reach->start, address, address + bytes});
+    return reach;
+}
+
+uint8_t *worker_find_read(Worker *worker, uint64_t address, uint64_t bytes) {
+    const Reach *reach = note_read(worker, address, bytes);
+    if (!reach) return NULL;
+    touch_page(reach, address);
     return reach->host + (address - reach->start);
 }
 
 void warp_note_read(Warp *warp, uint64_t address, uint64_t bytes) {
-    Worker *worker = warp->state->worker;
-    const Reach *reach = reach_of_launch(worker, address);
-    if (reach)
-        footprints_add(&worker->footprints,
-                       (Footprint){NO_SITE, reach->start, address, address + bytes});
+    note_read(warp->state->worker, address, bytes);
 }
