@@ -128,6 +128,17 @@ const Architecture *model_architecture(const GpuModel *model) {
     return architecture_find(model->major, model->minor);
 }
 
+#define COST_VALUE(name, value) .name = (value),
+const GpuCosts *model_costs(const GpuModel *model) {
+    static const GpuCosts costs = {COST_TABLE(COST_VALUE)};
+    return (void)model, &costs;
+}
+
+const HostCosts *model_host_costs(const GpuModel *model) {
+    static const HostCosts costs = {HOST_COST_TABLE(COST_VALUE)};
+    return (void)model, &costs;
+}
+
 int model_sm_number(const GpuModel *model) { return model->major * 10 + model->minor; }
 
 uint64_t model_memory_bytes(const GpuModel *model) { return (uint64_t)model->memory_mib << 20; }

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 #include "gpu/architecture.h"
+#include "gpu/costs.h"
+#include "gpu/host_costs.h"
 
 typedef struct {
     const char *id;   // "h100": what WARPSIGHT_SOFT_MODEL takes
@@ -27,6 +29,8 @@ const GpuModel *model_find(const char *id, Error *error);
 enum { MAX_DEVICES = 16 };
 bool model_from_environment(const GpuModel **model, int *count, Error *error);
 
+const GpuCosts *model_costs(const GpuModel *model);
+const HostCosts *model_host_costs(const GpuModel *model);
 const Architecture *model_architecture(const GpuModel *model);
 // As in a target's name: 90 for sm_90.
 int model_sm_number(const GpuModel *model);

@@ -77,7 +77,9 @@
     /* Of the half-precision thread instructions, those that work on a pair of values. */         \
     X(COUNT_HALF_PAIR_ADDS, "half_pair_adds")                                                     \
     X(COUNT_HALF_PAIR_MULTIPLIES, "half_pair_multiplies")                                         \
-    X(COUNT_HALF_PAIR_FMAS, "half_pair_fmas")
+    X(COUNT_HALF_PAIR_FMAS, "half_pair_fmas")                                                     \
+    /* Of the local sectors, those of registers that ptxas spilled. */                            \
+    X(COUNT_SPILL_SECTORS, "spill_sectors")
 
 #define COUNT_ID(id, name) id,
 typedef enum { COUNT_TABLE(COUNT_ID) COUNT_KINDS } Count;
@@ -105,3 +107,15 @@ enum { DEFAULT_KINDS_COUNTED = COUNT_GLOBAL_LOAD_SCATTERED };
 // Per launch only, in percent. The software device estimates the first and computes the second.
 #define COUNTER_ACHIEVED_OCCUPANCY "sm__warps_active.avg.pct_of_peak_sustained_active"
 #define COUNTER_THEORETICAL_OCCUPANCY "theoretical_occupancy_pct"
+
+// The time model's own, for a launch and for a source line: the time, the sectors that go to L2,
+// and those in mapped host memory.
+#define COUNTER_TIME "gpu__time_duration.sum"
+#define COUNTER_L2_SECTORS "lts__t_sectors.sum"
+#define COUNTER_HOST_SECTORS "lts__t_sectors_aperture_sysmem.sum"
+// For a launch: the different sectors that it reads, and the different ones in mapped host memory
+// that it reads or writes. No hardware counts these.
+#define COUNTER_DISTINCT_READ_SECTORS "distinct_read_sectors"
+#define COUNTER_DISTINCT_HOST_SECTORS "distinct_host_sectors"
+// How busy the link to the host is with a kernel's accesses, in percent.
+#define COUNTER_HOST_LINK_BUSY "pcie__throughput.avg.pct_of_peak_sustained_elapsed"

@@ -131,7 +131,13 @@ static bool launch_without_lock(SoftLaunch *launch, SoftResult *result) {
     return completed;
 }
 
-static void run_launch(const KernelWork *work, const WorkOrigin *origin, SoftLaunch launch) {
+static KernelCost *record_result(const KernelWork *work, const WorkOrigin *origin, bool sampled,
+                                 const SoftResult *result) {
+    return kernel_cost_new(work, origin, result, sampled ? counting_add(work, origin, result) : 0);
+}
+
+static KernelCost *run_launch(const KernelWork *work, const WorkOrigin *origin, SoftLaunch launch,
+                              bool sampled) {
     Checker *checker = platform.checking ? check_begin(name_allocation_for_checker) : NULL;
     if (checker) launch.observer = check_observer(checker);
 
@@ -143,36 +149,40 @@ static void run_launch(const KernelWork *work, const WorkOrigin *origin, SoftLau
     bool had_defects = checker && report_kernel_defects(work, checker);
     if (checker) check_end(checker);
     if (!completed) report_kernel_fault(work, &result.fault);
-    if (completed && launch.counting) counting_add(work, origin, &result);
+    KernelCost *cost = record_result(work, origin, sampled && completed, &result);
     repeats_after_run(start, work->function, &launch, &result, had_defects);
     if (!--kernels_running) pthread_cond_broadcast(&kernels_ended);
+    return cost;
 }
 
-// False if the launch has to run.
-static bool skip_repeated_launch(const KernelWork *work, const WorkOrigin *origin,
-                                 const SoftLaunch *launch) {
+// NULL if the launch has to run.
+static KernelCost *skip_repeated_launch(const KernelWork *work, const WorkOrigin *origin,
+                                        const SoftLaunch *launch, bool sampled) {
     const SoftResult *result = repeats_recall(work->function, launch);
-    if (!result) return false;
+    if (!result) return NULL;
     debug_log(DEBUG_LAUNCH, "%s<<<(%u,%u,%u), (%u,%u,%u), %u>>> is a repeat: skipped",
               launch->kernel->name, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x,
               launch->block.y, launch->block.z, launch->dynamic_shared_bytes);
-    if (launch->counting) counting_add(work, origin, result);
-    return true;
+    return record_result(work, origin, sampled, result);
 }
 
-void kernel_run(const KernelWork *work, const WorkOrigin *origin) {
+KernelCost *kernel_run(const KernelWork *work, const WorkOrigin *origin, Time start) {
+    (void)start;
     // A graph may hold a kernel from before a reset.
     Function *function = work->function;
     Status refusal = function_load(function->kernel, function->context, &function);
     if (refusal) {
         function->context->fault = refusal;
-        return;
+        return NULL;
     }
     SoftLaunch launch = soft_launch_of(work);
-    launch.counting = origin->recorded && !platform.checking && counting_wants(work);
+    launch.counting = true;
+    bool sampled = origin->recorded && !platform.checking && counting_wants(work);
     paging_before_kernel();
-    if (!skip_repeated_launch(work, origin, &launch)) run_launch(work, origin, launch);
+    KernelCost *cost = skip_repeated_launch(work, origin, &launch, sampled)
+                           ?: run_launch(work, origin, launch, sampled);
     if (platform.after_kernel) platform.after_kernel();
+    return cost;
 }
 
 void kernels_await_running(void) {

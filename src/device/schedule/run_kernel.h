@@ -1,9 +1,10 @@
 // Runs a kernel on the software device.
 #pragma once
 
-#include "device/objects/work.h"
+#include "device/watch/kernel_cost.h"
 
 // Both give up the lock meanwhile.
-void kernel_run(const KernelWork *work, const WorkOrigin *origin);
+// `start` is what its threads' clocks count from. The result is for kernel_cost_settle.
+KernelCost *kernel_run(const KernelWork *work, const WorkOrigin *origin, Time start);
 // Until no kernel is running.
 void kernels_await_running(void);

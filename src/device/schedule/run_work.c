@@ -103,7 +103,7 @@ static void run_host_work(const HostWork *host, const Context *context) {
 void work_run(const DeviceWork *work, const WorkOrigin *origin) {
     if (origin->context->fault && work->kind != WORK_HOST) return;
     switch (work->kind) {
-    case WORK_KERNEL: kernel_run(&work->kernel, origin); break;
+    case WORK_KERNEL: kernel_cost_settle(kernel_run(&work->kernel, origin, 0)); break;
     case WORK_COPY: run_copy(&work->copy, origin); break;
     case WORK_FILL: run_fill(&work->fill, origin); break;
     case WORK_HOST: run_host_work(&work->host, origin->context); break;

@@ -88,8 +88,8 @@ static void put_counter(uint32_t sample, Text name, double value, Source source)
     spool_put(&(Counter){.value = value, .sample = sample, .name = name, .source = source});
 }
 
-static void write_sample(const KernelWork *work, const WorkOrigin *origin,
-                         const SoftResult *result) {
+static uint32_t write_sample(const KernelWork *work, const WorkOrigin *origin,
+                             const SoftResult *result) {
     static uint32_t sample;
     spool_put(&(Sample){.id = ++sample,
                         .device = (uint32_t)origin->context->device,
@@ -107,12 +107,13 @@ static void write_sample(const KernelWork *work, const WorkOrigin *origin,
 
     Occupancy occupancy =
         function_preferred_occupancy(work->function, kernel_block_size(work), work->shared_bytes);
-    if (!occupancy.blocks) return;
+    if (!occupancy.blocks) return sample;
     put_counter(sample, spool_text(COUNTER_THEORETICAL_OCCUPANCY), 100 * occupancy.fraction,
                 work->function->kernel->registers_are_the_models ? SOURCE_COUNTED
                                                                  : SOURCE_ESTIMATED);
     put_counter(sample, spool_text(COUNTER_ACHIEVED_OCCUPANCY),
                 100 * achieved_occupancy(&occupancy, result), SOURCE_ESTIMATED);
+    return sample;
 }
 
 static void keep_worst_accesses(LineTotal *total, const SoftLine *line) {
@@ -124,8 +125,8 @@ static void keep_worst_accesses(LineTotal *total, const SoftLine *line) {
         }
 }
 
-void counting_add(const KernelWork *work, const WorkOrigin *origin, const SoftResult *result) {
-    write_sample(work, origin, result);
+uint32_t counting_add(const KernelWork *work, const WorkOrigin *origin, const SoftResult *result) {
+    uint32_t sample = write_sample(work, origin, result);
     KernelTally *tally = tally_of_function(work->function);
     if (!tally->launches++) arrput(unwritten, tally);
     const char *file = NULL;
@@ -139,6 +140,7 @@ void counting_add(const KernelWork *work, const WorkOrigin *origin, const SoftRe
             if (happens_on_gpu(work, count)) total->counts[count] += line->counts[count];
         keep_worst_accesses(total, line);
     }
+    return sample;
 }
 
 static void write_worst_accesses(const KernelTally *tally, LineTotal *total) {

@@ -1,0 +1,27 @@
+// How long launches take on the modelled card.
+//
+// That depends on what earlier work left in L2, so the clock asks here in an order that is the same
+// on every run, and tells of copies and fills in that order too.
+#pragma once
+
+#include "device/objects/work.h"
+
+// A launch that has run, and has not been timed yet.
+typedef struct KernelCost KernelCost;
+
+typedef struct {
+    Time duration; // alone on the card, as a profiler would show it
+    // From 0 to 1. Kernels run side by side while their shares of room sum to 1 at most, and at
+    // full speed while their shares of the busiest unit do.
+    double room, load;
+} KernelTime;
+
+// `result` may be freed afterwards. `sample` is the id of the launch's Sample, or 0.
+KernelCost *kernel_cost_new(const KernelWork *work, const WorkOrigin *origin,
+                            const SoftResult *result, uint32_t sample);
+// Frees `cost`, and records the launch's estimates. NULL stands for a launch that did not run.
+KernelTime kernel_cost_settle(KernelCost *cost);
+
+// A copy or a fill has read or written this memory of a device. Returns the share of it, from 0
+// to 1, that L2 held before.
+double kernel_cost_note_transfer(int device, uint64_t address, uint64_t bytes, bool written);

@@ -1,0 +1,46 @@
+// What the driver, the link and the copy engines cost with a card: the constants of the clock.
+//
+// As in costs.h, each is what one microbenchmark gives, or a cited source.
+#pragma once
+
+// X(name, provisional value)
+#define HOST_COST_TABLE(X)                                                                   \
+    X(launch_call_ns, 3000)     /* the host's time in a launch, back to back */              \
+    X(launch_and_wait_ns, 7500) /* an empty kernel on an idle card, and a wait for it */     \
+    X(queued_kernel_ns, 2000)   /* from start to start, for empty kernels that are queued */ \
+    X(graph_call_ns, 3000)      /* the host's time in cudaGraphLaunch */                     \
+    X(graph_kernel_ns, 1200)    /* from start to start, for a graph's chain of empty ones */ \
+    X(event_call_ns, 1500)      /* the host's time in cudaEventRecord */                     \
+    X(event_pair_ns, 2500)      /* between two queued events with nothing between them */    \
+    X(idle_wait_ns, 1200)       /* cudaDeviceSynchronize, when nothing runs */               \
+    X(copy_call_ns, 2500)       /* the host's time in a small pinned cudaMemcpyAsync */      \
+    X(queued_copy_ns, 2200)     /* from start to start, for such copies that are queued */   \
+    X(pinned_upload_ns, 8000)   /* a whole cudaMemcpy of 4 bytes; so are the next three */   \
+    X(pinned_download_ns, 7500)                                                              \
+    X(pageable_upload_ns, 5000)                                                              \
+    X(pageable_download_ns, 10000)                                                           \
+    X(pinned_upload_byte_rate, 5.5e10)                                                       \
+    X(pinned_download_byte_rate, 5.5e10)                                                     \
+    X(pinned_duplex_byte_rate, 9e10) /* both ways at once, summed */                         \
+    X(pageable_upload_byte_rate, 9e9)                                                        \
+    X(pageable_download_byte_rate, 1.1e10)                                                   \
+    X(peer_byte_rate, 3.7e11)                                                                \
+    X(managed_fault_byte_rate, 7e9)      /* a kernel reads pages that are on the host */     \
+    X(managed_fault_ns, 50000)           /* the same for one page */                         \
+    X(managed_host_fault_byte_rate, 3e9) /* the host reads pages that are on the card */     \
+    X(managed_prefetch_byte_rate, 4.2e10)                                                    \
+    X(small_allocation_ns, 4000) /* cudaMalloc of 4 KiB beside another, and its cudaFree */  \
+    X(small_free_ns, 4000)                                                                   \
+    X(large_allocation_ns, 150000) /* the same for 16 MiB */                                 \
+    X(large_free_ns, 150000)                                                                 \
+    X(pool_call_ns, 2000) /* cudaMallocAsync or cudaFreeAsync, from a warm pool */           \
+    X(pinning_ns, 500000) /* cudaMallocHost: a line through 256 KiB and 64 MiB */            \
+    X(pinning_byte_rate, 3e9)                                                                \
+    X(stream_creation_ns, 10000)                                                             \
+    X(other_call_ns, 300) /* cudaGetDevice and the like */
+
+#define HOST_COST_MEMBER(name, value) double name;
+typedef struct {
+    HOST_COST_TABLE(HOST_COST_MEMBER)
+} HostCosts;
+#undef HOST_COST_MEMBER
