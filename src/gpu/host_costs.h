@@ -28,6 +28,8 @@
     X(managed_fault_byte_rate, 7e9)      /* a kernel reads pages that are on the host */     \
     X(managed_fault_ns, 50000)           /* the same for one page */                         \
     X(managed_host_fault_byte_rate, 3e9) /* the host reads pages that are on the card */     \
+    /* A kernel writes 32 MiB of new managed memory, which the host has not touched. */      \
+    X(managed_first_touch_byte_rate, 1.2e10)                                                 \
     X(managed_prefetch_byte_rate, 4.2e10)                                                    \
     X(small_allocation_ns, 4000) /* cudaMalloc of 4 KiB beside another, and its cudaFree */  \
     X(small_free_ns, 4000)                                                                   \
@@ -36,6 +38,9 @@
     X(pool_call_ns, 2000) /* cudaMallocAsync or cudaFreeAsync, from a warm pool */           \
     X(pinning_ns, 500000) /* cudaMallocHost: a line through 256 KiB and 64 MiB */            \
     X(pinning_byte_rate, 3e9)                                                                \
+    /* What an empty cudaLaunchHostFunc adds between two queued kernels, in a long chain. */ \
+    X(host_function_ns, 20000)                                                               \
+    X(query_call_ns, 1000) /* cudaEventQuery, for an event that is not ready */              \
     X(stream_creation_ns, 10000)                                                             \
     X(other_call_ns, 300) /* cudaGetDevice and the like */
 
