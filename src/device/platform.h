@@ -19,6 +19,7 @@ typedef struct {
     bool recording; // there is a spool, and the profiler is not stopped
     bool records_work, records_managed;
     int64_t launches_per_kernel; // to count; 0 for all
+    bool estimates_each_launch;  // exactly: see watch/estimate_records.c
     void (*after_kernel)(void);  // called once a kernel's records are written; may be NULL
 } Platform;
 

@@ -1,5 +1,7 @@
-// Short forms of the counter names that the metric and event tables both use.
+// Short forms of the counter names that the tables of formulas share.
 #pragma once
+
+#include "record/estimates.h"
 
 #define REQUESTS(access) "l1tex__t_requests_pipe_lsu_mem_" access ".sum"
 #define SECTORS(access) "l1tex__t_sectors_pipe_lsu_mem_" access ".sum"
@@ -13,3 +15,5 @@
 #define SYSMEM(factor, rest)                                     \
     factor " * lts__t_sectors_aperture_sysmem" rest " | " factor \
            " * syslts__t_sectors_aperture_sysmem" rest
+// The hardware's shares are of all warps, nvprof's of those that do not issue.
+#define STALLS(states) "100 * (" states ") / (100 - " COUNTER_STALL("selected") ")"

@@ -11,8 +11,9 @@ static int by_kernel_and_line(const void *left, const void *right) {
 
 // The software device counts everything, and leaves out what was 0.
 static SourceLine empty_line(const LineCount *first) {
-    SourceLine line = {first->kernel, first->file, first->line, first->source, {0}};
-    for (Count count = 0; count < COUNT_KINDS && first->source != SOURCE_COUNTED; count++)
+    Source source = first->source == SOURCE_MEASURED ? SOURCE_MEASURED : SOURCE_COUNTED;
+    SourceLine line = {first->kernel, first->file, first->line, source, {0}};
+    for (Count count = 0; count < COUNT_KINDS && first->source == SOURCE_MEASURED; count++)
         line.counts[count] = UNKNOWN(double);
     return line;
 }

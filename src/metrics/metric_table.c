@@ -19,9 +19,7 @@
         operation, "miss") ") | lts__t_sector" operation "_hit_rate.pct"
 #define L2_LOOKUPS(operation, outcome) \
     "lts__t_sectors_srcunit_tex" operation "_lookup_" outcome ".sum"
-#define STATE(state) "smsp__warp_issue_stalled_" state "_per_warp_active.pct"
-// The hardware's shares are of all warps, nvprof's of those that do not issue.
-#define STALLS(states) "100 * (" states ") / (100 - " STATE("selected") ")"
+#define STATE COUNTER_STALL
 #define TENSOR(kind)                                                                \
     "sm__pipe_tensor_op_" kind "_cycles_active.avg.pct_of_peak_sustained_active | " \
     "sm__pipe_tensor_subpipe_" kind "_cycles_active.avg.pct_of_peak_sustained_active"

@@ -1,8 +1,11 @@
 // Finds metrics by name, and evaluates them on a profile's samples.
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
+#include "metrics/estimated.h"
 #include "metrics/tables.h"
 #include "record/formula.h"
 
@@ -32,16 +35,39 @@ static Count count_named(const char *name) {
     return count;
 }
 
-static bool is_in_count_table(void *unused, const char *name, double *value) {
-    (void)unused;
-    *value = 1;
-    return count_named(name) < COUNT_KINDS || strcmp(name, COUNTER_ACHIEVED_OCCUPANCY) == 0 ||
-           strcmp(name, COUNTER_THEORETICAL_OCCUPANCY) == 0;
+// ESTIMATE_KINDS if there is none.
+static Estimate estimate_named(const char *name) {
+    Estimate estimate = 0;
+    while (estimate < ESTIMATE_KINDS && strcmp(estimate_name(estimate), name) != 0) estimate++;
+    return estimate;
 }
 
-bool metric_is_counted(const Metric *metric) {
+// Evaluates what the time model's counters give for `name`, which is not one of them.
+static bool derive_from_estimates(const char *name, const char *formula, CounterLookup lookup,
+                                  void *context, double *value) {
+    if (formula) return formula_evaluate(formula, lookup, context, value);
+    static const char rate[] = ".per_second";
+    char amount[256];
+    double ns;
+    if (!text_ends_with(name, ".sum.per_second") || strlen(name) >= sizeof amount) return false;
+    snprintf(amount, sizeof amount, "%.*s", (int)(strlen(name) - strlen(rate)), name);
+    if (!lookup(context, amount, value) || !lookup(context, COUNTER_TIME, &ns)) return false;
+    *value = ns > 0 ? *value / ns * 1e9 : UNKNOWN(double);
+    return true;
+}
+
+static bool is_simulated_counter(void *unused, const char *name, double *value) {
+    *value = 1;
+    return count_named(name) < COUNT_KINDS || estimate_named(name) < ESTIMATE_KINDS ||
+           strcmp(name, COUNTER_THEORETICAL_OCCUPANCY) == 0 ||
+           derive_from_estimates(name, estimated_formula(name), is_simulated_counter, unused,
+                                 value);
+}
+
+bool metric_is_simulated(const Metric *metric) {
+    const char *formula = estimated_formula(metric->name) ?: metric->formula;
     double unused;
-    return metric->formula && formula_evaluate(metric->formula, is_in_count_table, NULL, &unused);
+    return formula && formula_evaluate(formula, is_simulated_counter, NULL, &unused);
 }
 
 void metric_stat_add(MetricStat *stat, const MetricStat *more) {
@@ -67,6 +93,8 @@ typedef struct {
     Text text;            // 0 if no record has it
     const Metric *metric; // NULL for a counter
     Count count;          // or COUNT_KINDS
+    Estimate estimate;    // or ESTIMATE_KINDS
+    const char *estimated_formula;
 } ResolvedName;
 
 // What there is on one kernel, as vectors.
@@ -76,13 +104,22 @@ typedef struct {
     const MetricTotal **totals;
 } KernelData;
 
+// A sample's part of the counters.
+typedef struct {
+    size_t first, count;
+} CounterRun;
+
+// On the software device, the rows of either table that are 0 where there is no record.
+typedef struct {
+    CounterRun own, estimates;
+    Count kinds_counted;
+    Estimate kinds_estimated;
+} SampleCounters;
+
 struct Metrics {
     const Profile *profile;
     const Counter **counters; // by process, sample and name
-    struct CounterRun {
-        size_t first, count;
-        Count kinds_counted; // if it is the software device's
-    } * spans;               // each sample's part of `counters`
+    SampleCounters *samples;
     KernelData *kernels;
     ResolvedName *names;
 };
@@ -90,7 +127,30 @@ struct Metrics {
 static int by_sample_and_name(const void *left, const void *right) {
     const Counter *a = *(const Counter *const *)left, *b = *(const Counter *const *)right;
     int order = COMPARE(pair_key(a->pid, a->sample), pair_key(b->pid, b->sample));
-    return order ? order : COMPARE(a->name, b->name);
+    if (!order) order = COMPARE(a->name, b->name);
+    return order ? order : COMPARE(a, b);
+}
+
+// The last that has the name, or NULL.
+static const Counter *find_counter(const Metrics *metrics, CounterRun run, Text name) {
+    if (!name || !run.count) return NULL;
+    const Counter **counters = metrics->counters + run.first;
+    size_t low = 0;
+    for (size_t high = run.count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        if (counters[middle]->name <= name)
+            low = middle;
+        else
+            high = middle;
+    }
+    return counters[low]->name == name ? counters[low] : NULL;
+}
+
+// A counter that holds a whole number, from 0 to `most`.
+static uint32_t whole_counter(const Metrics *metrics, CounterRun run, Text name, uint32_t otherwise,
+                              uint32_t most) {
+    const Counter *counter = find_counter(metrics, run, name);
+    return counter ? (uint32_t)fmin(fmax(counter->value, 0), most) : otherwise;
 }
 
 static void index_counters(Metrics *metrics) {
@@ -99,25 +159,31 @@ static void index_counters(Metrics *metrics) {
     arrsort(metrics->counters, by_sample_and_name);
     struct {
         uint64_t key;
-        struct CounterRun value;
-    } *spans = NULL;
-    hmdefault(spans, (struct CounterRun){.kinds_counted = (Count)DEFAULT_KINDS_COUNTED});
-    Text kinds = profile_find_text(profile, COUNTER_KINDS_COUNTED);
+        CounterRun value;
+    } *runs = NULL;
     for (size_t first = 0, end = 0; first < arrlenu(metrics->counters); first = end) {
         const Counter *head = metrics->counters[first];
-        double counted = DEFAULT_KINDS_COUNTED;
-        for (; end < arrlenu(metrics->counters) && metrics->counters[end]->pid == head->pid &&
-               metrics->counters[end]->sample == head->sample;
-             end++)
-            if (kinds && metrics->counters[end]->name == kinds)
-                counted = fmin(fmax(metrics->counters[end]->value, 0), COUNT_KINDS);
-        hmput(spans, pair_key(head->pid, head->sample),
-              ((struct CounterRun){first, end - first, (Count)counted}));
+        while (end < arrlenu(metrics->counters) && metrics->counters[end]->pid == head->pid &&
+               metrics->counters[end]->sample == head->sample)
+            end++;
+        hmput(runs, pair_key(head->pid, head->sample), ((CounterRun){first, end - first}));
     }
+    Text counted = profile_find_text(profile, COUNTER_KINDS_COUNTED),
+         estimated = profile_find_text(profile, COUNTER_KINDS_ESTIMATED),
+         shared = profile_find_text(profile, COUNTER_ESTIMATES_OF);
     arreach(sample, profile->samples) {
-        arrput(metrics->spans, hmget(spans, pair_key(sample->pid, sample->id)));
+        CounterRun own = hmget(runs, pair_key(sample->pid, sample->id));
+        uint32_t holder = whole_counter(metrics, own, shared, sample->id, UINT32_MAX);
+        CounterRun estimates = hmget(runs, pair_key(sample->pid, holder));
+        SampleCounters counters = {
+            own, estimates,
+            sample->source == SOURCE_COUNTED
+                ? whole_counter(metrics, own, counted, DEFAULT_KINDS_COUNTED, COUNT_KINDS)
+                : 0,
+            whole_counter(metrics, estimates, estimated, 0, ESTIMATE_KINDS)};
+        arrput(metrics->samples, counters);
     }
-    hmfree(spans);
+    hmfree(runs);
 }
 
 static KernelData *kernel_data_of(Metrics *metrics, Text kernel) {
@@ -150,7 +216,7 @@ void metrics_free(Metrics *metrics) {
     }
     hmfree(metrics->kernels);
     shfree(metrics->names);
-    arrfree(metrics->spans);
+    arrfree(metrics->samples);
     arrfree(metrics->counters);
     free(metrics);
 }
@@ -161,35 +227,39 @@ static ResolvedName resolve_metric_name(const Metrics *metrics, const char *text
     const ResolvedName *known = shgetp_null(cache->names, text);
     if (known) return *known;
     const Metric *metric = metric_named(text, false);
-    ResolvedName name = {(char *)text, profile_find_text(metrics->profile, text),
-                         metric ? metric : metric_named(text, true), count_named(text)};
+    ResolvedName name = {(char *)text,
+                         profile_find_text(metrics->profile, text),
+                         metric ? metric : metric_named(text, true),
+                         count_named(text),
+                         estimate_named(text),
+                         estimated_formula(text)};
     shputs(cache->names, name);
     return name;
 }
 
 typedef struct {
     const Metrics *metrics;
-    const Sample *sample;
+    const SampleCounters *counters;
     Source source; // the least certain of the counters that were read
 } Evaluation;
 
-static bool read_resolved_counter(Evaluation *evaluation, ResolvedName name, double *value) {
-    const Metrics *metrics = evaluation->metrics;
-    const Sample *sample = evaluation->sample;
-    struct CounterRun span = metrics->spans[sample - metrics->profile->samples];
-    const Counter *wanted = &(Counter){.pid = sample->pid, .sample = sample->id, .name = name.text};
-    const Counter **found = name.text && span.count
-                                ? bsearch(&wanted, metrics->counters + span.first, span.count,
-                                          sizeof wanted, by_sample_and_name)
-                                : NULL;
-    *value = found ? (*found)->value : 0;
-    if (found && (*found)->source > evaluation->source) evaluation->source = (*found)->source;
-    return found || (sample->source == SOURCE_COUNTED && name.count < span.kinds_counted);
+static bool read_recorded(Evaluation *evaluation, ResolvedName name, double *value) {
+    const SampleCounters *counters = evaluation->counters;
+    bool estimated = name.estimate < counters->kinds_estimated;
+    const Counter *found = find_counter(evaluation->metrics,
+                                        estimated ? counters->estimates : counters->own, name.text);
+    *value = found ? found->value : 0;
+    Source source = estimated ? SOURCE_ESTIMATED : found ? found->source : evaluation->source;
+    if (source > evaluation->source) evaluation->source = source;
+    return found || estimated || name.count < counters->kinds_counted;
 }
 
-static bool read_counter(void *context, const char *name, double *value) {
+static bool read_counter(void *context, const char *text, double *value) {
     Evaluation *evaluation = context;
-    return read_resolved_counter(evaluation, resolve_metric_name(evaluation->metrics, name), value);
+    ResolvedName name = resolve_metric_name(evaluation->metrics, text);
+    return read_recorded(evaluation, name, value) ||
+           (evaluation->counters->kinds_estimated &&
+            derive_from_estimates(text, name.estimated_formula, read_counter, context, value));
 }
 
 // nvprof does not say where its levels begin; any work at all is at least level 1.
@@ -200,11 +270,15 @@ static double utilization_level_of(double percent) {
 bool metrics_evaluate(const Metrics *metrics, const Sample *sample, const char *text, double *value,
                       Source *source) {
     ResolvedName name = resolve_metric_name(metrics, text);
-    Evaluation evaluation = {metrics, sample, sample->source};
-    if (!read_resolved_counter(&evaluation, name, value)) {
-        if (!name.metric || !name.metric->formula ||
-            !formula_evaluate(name.metric->formula, read_counter, &evaluation, value))
-            return false;
+    Evaluation evaluation = {metrics, &metrics->samples[sample - metrics->profile->samples],
+                             sample->source};
+    if (!name.metric) {
+        if (!read_counter(&evaluation, text, value)) return false;
+    } else if (!read_recorded(&evaluation, name, value)) {
+        const char *formula = evaluation.counters->kinds_estimated && name.estimated_formula
+                                  ? name.estimated_formula
+                                  : name.metric->formula;
+        if (!formula || !formula_evaluate(formula, read_counter, &evaluation, value)) return false;
         if (name.metric->unit == UNIT_LEVEL) *value = utilization_level_of(*value);
     }
     if (source) *source = evaluation.source;

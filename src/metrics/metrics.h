@@ -30,8 +30,8 @@ const Metric *metric_table(bool events, size_t *count);
 const Metric *metric_named(const char *name, bool event);
 const Metric *metric_with_id(uint32_t id);
 
-// Whether the software device counts all that a metric needs.
-bool metric_is_counted(const Metric *metric);
+// Whether the software device counts or estimates all that a metric needs.
+bool metric_is_simulated(const Metric *metric);
 
 // A value over the sampled launches of a kernel.
 typedef struct {

@@ -2,6 +2,7 @@
 #include "profile/source.h"
 
 #include "profile/index.h"
+#include "record/estimates.h"
 
 typedef struct {
     const char *name, *phrase;
@@ -11,8 +12,11 @@ typedef struct {
 
 // clang-format off
 #define MEASURED {.source = SOURCE_MEASURED}
-#define NO_CLOCK {SOURCE_ABSENT, "The software device has no clock.", \
-                  "Run on a GPU for times: the software device has no clock."}
+#define ESTIMATED {.source = SOURCE_ESTIMATED}
+#define SOFT_COUNTS {SOURCE_COUNTED, \
+                     "The software device counts a launch only if it runs to its end.", NULL}
+#define NOT_COMPILED {SOURCE_ABSENT, "The software device does not model the driver's compiler.", \
+                      "Run on a GPU for the time that compiling takes."}
 
 static const BackendRow backends[] = {
     [BACKEND_GPU] = {
@@ -26,14 +30,11 @@ static const BackendRow backends[] = {
                   TRAIT_BINARY_LIBRARIES | TRAIT_REPEATABLE},
     [BACKEND_SOFT] = {
         .name = "soft",
-        .phrase = "counted, with no clock",
-        .numbers[NUMBERS_TIMES] = NO_CLOCK,
-        .numbers[NUMBERS_COUNTS] = {
-            SOURCE_COUNTED, "The software device counts a launch only if it runs to its end.", NULL},
-        .numbers[NUMBERS_TRAFFIC] = {
-            SOURCE_ABSENT, "The software device has no caches.",
-            "Run on a GPU with --deep for the bytes that reach device memory."},
-        .numbers[NUMBERS_COMPILATION] = NO_CLOCK,
+        .phrase = "counted, with estimated times",
+        .numbers[NUMBERS_TIMES] = ESTIMATED,
+        .numbers[NUMBERS_COUNTS] = SOFT_COUNTS,
+        .numbers[NUMBERS_TRAFFIC] = ESTIMATED,
+        .numbers[NUMBERS_COMPILATION] = NOT_COMPILED,
         .traits = TRAIT_STARTS_WITH_PROFILING | TRAIT_REPEATABLE},
     [BACKEND_IMPORT] = {
         .name = "import",
@@ -46,9 +47,36 @@ static const BackendRow backends[] = {
         .traits = TRAIT_TRACING_IN_TIMES | TRAIT_BINARY_LIBRARIES | TRAIT_READY_METRICS |
                   TRAIT_TRACE_BESIDE_COUNTERS | TRAIT_LOSSES_IN_NOTICES},
 };
+
+// Of a profile that the software device wrote before it had a time model.
+static const BackendRow untimed_soft = {
+    .name = "soft",
+    .phrase = "counted, with no clock",
+    .numbers[NUMBERS_TIMES] = {
+        SOURCE_ABSENT, "This profile is from a software device that had no clock.",
+        "Profile the program again for times: this profile is older than the time model."},
+    .numbers[NUMBERS_COUNTS] = SOFT_COUNTS,
+    .numbers[NUMBERS_TRAFFIC] = {
+        SOURCE_ABSENT, "This profile is from a software device that had no caches.",
+        "Profile the program again for the bytes that reach device memory."},
+    .numbers[NUMBERS_COMPILATION] = NOT_COMPILED,
+    .traits = TRAIT_STARTS_WITH_PROFILING | TRAIT_REPEATABLE};
 // clang-format on
 
+// Whether it has kernels, copies or counts, and neither a time nor an estimate for any of them.
+static bool work_is_untimed(const Profile *profile) {
+    if (profile_find_text(profile, COUNTER_KINDS_ESTIMATED)) return false;
+    bool has_work = profile->samples;
+    arreach(total, profile->totals) {
+        if (total->kind != TOTAL_KERNEL && total->kind != TOTAL_COPY) continue;
+        if (is_known(total->time)) return false;
+        has_work = true;
+    }
+    return has_work;
+}
+
 static const BackendRow *backend_row(const Profile *profile) {
+    if (profile->index->backend == BACKEND_SOFT && work_is_untimed(profile)) return &untimed_soft;
     return &backends[profile->index->backend];
 }
 

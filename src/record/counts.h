@@ -43,7 +43,7 @@
     X(COUNT_CONSTANT_PASSES, "constant_passes")                                                   \
     X(COUNT_BRANCHES, "smsp__sass_branch_targets.sum")                                            \
     X(COUNT_DIVERGENT_BRANCHES, "smsp__sass_branch_targets_threads_divergent.sum")                \
-    /* The software device counts PTX instructions here, the hardware machine instructions. */    \
+    /* Machine instructions. Where a profile calls them counted, they are PTX instructions. */    \
     X(COUNT_INSTRUCTIONS, "smsp__inst_executed.sum")                                              \
     X(COUNT_THREAD_INSTRUCTIONS, "smsp__thread_inst_executed.sum")                                \
     X(COUNT_THREAD_INSTRUCTIONS_PREDICATED_ON, "smsp__thread_inst_executed_pred_on.sum")          \

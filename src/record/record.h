@@ -212,7 +212,8 @@ typedef enum { SENSOR_SM_MHZ, SENSOR_MEMORY_MHZ, SENSOR_CELSIUS, SENSOR_MILLIWAT
     F(uint32_t, stream) F(uint32_t, correlation) F(Text, kernel) SHAPE_FIELDS(F)              \
     F(uint32_t, source)
 
-// `name` is a counter's (see counts.h) or, from a foreign file, that of a metric or event itself.
+// `name` is a counter's (see counts.h and estimates.h) or, from a foreign file, that of a metric or
+// event itself. Of several with one sample and name, the last stands.
 #define COUNTER_FIELDS(F)                                                                     \
     F(double, value) F(uint32_t, pid) F(uint32_t, sample) F(Text, name) F(uint32_t, source)
 

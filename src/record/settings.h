@@ -28,6 +28,8 @@
 #define SETTING_CHECK "WARPSIGHT_CHECK"
 // Samples for each kernel and launch shape; unset means all.
 #define SETTING_LAUNCHES_PER_KERNEL "WARPSIGHT_LAUNCHES_PER_KERNEL"
+// Launches share their estimates only where those are the same.
+#define SETTING_ESTIMATE_EACH "WARPSIGHT_ESTIMATE_EACH"
 // The counters to read; see collector/counter_plan.h.
 #define SETTING_COUNTERS "WARPSIGHT_COUNTERS"
 

@@ -48,6 +48,7 @@ static void start_recording(void) {
     platform.records_managed =
         platform.has_spool && !platform.checking && !setting_on(SETTING_NO_MANAGED);
     platform.launches_per_kernel = setting_number(SETTING_LAUNCHES_PER_KERNEL, 0);
+    platform.estimates_each_launch = setting_on(SETTING_ESTIMATE_EACH);
     state = RECORDING;
 }
 

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "device/schedule/task.h"
 #include "device/watch/counting.h"
+#include "device/watch/estimate_records.h"
 #include "hooks/hooks.h"
 #include "record/spool.h"
 
@@ -17,6 +18,7 @@ void saving_gather_clock_reads(void) {
 
 void saving_gather_records(void) {
     counting_flush();
+    estimate_flush();
     saving_gather_clock_reads();
 }
 

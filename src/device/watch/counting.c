@@ -2,7 +2,6 @@
 // source lines summed over its launches.
 #include "device/watch/counting.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -64,15 +63,12 @@ bool counting_wants(const KernelWork *work) {
     return true;
 }
 
-// The blocks that an SM holds on average: its share of the grid comes in waves, and the last may be
-// part empty. Warps that finish before their block does count for less.
-static double achieved_occupancy(const Occupancy *occupancy, const SoftResult *result) {
-    double share = fmax(1, (double)result->counts[COUNT_BLOCKS] / platform.model->sm_count);
-    double resident = share / ceil(share / occupancy->blocks);
-    double evenness = result->warp_slot_instructions ? (double)result->counts[COUNT_INSTRUCTIONS] /
-                                                           (double)result->warp_slot_instructions
-                                                     : 1;
-    return occupancy->fraction * resident / occupancy->blocks * fmin(evenness, 1);
+// Machine instructions are inferred from the PTX that ran.
+static Source source_of_count(Count count) {
+    return count == COUNT_INSTRUCTIONS || count == COUNT_THREAD_INSTRUCTIONS ||
+                   count == COUNT_THREAD_INSTRUCTIONS_PREDICATED_ON
+               ? SOURCE_ESTIMATED
+               : SOURCE_COUNTED;
 }
 
 // ptxas may find that a kernel needs none of the local memory that its PTX declares, as for a copy
@@ -103,7 +99,7 @@ static uint32_t write_sample(const KernelWork *work, const WorkOrigin *origin,
     for (Count count = 0; count < COUNT_KINDS; count++)
         if (result->counts[count] && happens_on_gpu(work, count))
             put_counter(sample, count_name_text(count), (double)result->counts[count],
-                        SOURCE_COUNTED);
+                        source_of_count(count));
 
     Occupancy occupancy =
         function_preferred_occupancy(work->function, kernel_block_size(work), work->shared_bytes);
@@ -111,8 +107,6 @@ static uint32_t write_sample(const KernelWork *work, const WorkOrigin *origin,
     put_counter(sample, spool_text(COUNTER_THEORETICAL_OCCUPANCY), 100 * occupancy.fraction,
                 work->function->kernel->registers_are_the_models ? SOURCE_COUNTED
                                                                  : SOURCE_ESTIMATED);
-    put_counter(sample, spool_text(COUNTER_ACHIEVED_OCCUPANCY),
-                100 * achieved_occupancy(&occupancy, result), SOURCE_ESTIMATED);
     return sample;
 }
 
@@ -164,7 +158,7 @@ static void write_line_counts(KernelTally *tally) {
                                        .line = total->key.line,
                                        .name = count_name_text(count),
                                        .launches = tally->launches,
-                                       .source = SOURCE_COUNTED});
+                                       .source = source_of_count(count)});
         memset(total->counts, 0, sizeof total->counts);
         write_worst_accesses(tally, total);
     }

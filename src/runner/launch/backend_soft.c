@@ -142,7 +142,7 @@ static OffersStatus list_model_offer(const char *devices, bool events, DeviceOff
     size_t count;
     const Metric *table = metric_table(events, &count);
     for (const Metric *metric = table; metric < table + count; metric++)
-        if (metric_is_counted(metric)) arrput(offer.metrics, metric);
+        if (metric_is_simulated(metric)) arrput(offer.metrics, metric);
     arrput(*offers, offer);
     return OFFERS_LISTED;
 }

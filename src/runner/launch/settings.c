@@ -47,6 +47,7 @@ Environment settings_of_request(const RunRequest *request, const Profile *profil
         {SETTING_LATENCIES, request->latencies},
         {SETTING_CALL_SITES, request->call_sites},
         {SETTING_CHECK, request->check},
+        {SETTING_ESTIMATE_EACH, profile->requests != NULL},
     };
     Environment environment = {0};
     for (size_t i = 0; i < COUNT_OF(switches); i++)

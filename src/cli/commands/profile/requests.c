@@ -32,13 +32,12 @@ static bool explain_unknown_metric(const char *name, bool is_event, Error *error
 
 // Whether a live run on this back end can give it.
 static bool metric_is_available(const Metric *metric, const Profile *profile, Error *error) {
+    bool measured = profile_source(profile, NUMBERS_COUNTS).source == SOURCE_MEASURED;
+    if (measured ? metric->formula != NULL : metric_is_simulated(metric)) return true;
     if (!metric->formula)
         return error_set(error, "\"%s\" has no counter on today's GPUs.", metric->name);
-    if (profile_source(profile, NUMBERS_COUNTS).source != SOURCE_COUNTED ||
-        metric_is_counted(metric))
-        return true;
     return error_set(error,
-                     "\"%s\" needs a GPU: the software device has no clock, caches or pipelines.",
+                     "\"%s\" needs a GPU: the software device neither counts it nor models it.",
                      metric->name);
 }
 
