@@ -237,7 +237,7 @@ __global__ void __launch_bounds__(256, BLOCKS)
     for (int r = 0; r < rounds; r++)
 #pragma unroll
         for (int i = 0; i < LIVE; i++) v[i] = v[(i + 7) % LIVE] * v[i] + 0.1f;
-#pragma unroll
+#pragma unroll // NOLINT(readability-misleading-indentation)
     for (int i = 0; i < LIVE; i++) sum += v[i];
     out[global_x()] = sum;
 }

@@ -241,8 +241,10 @@ CASE(lookup_shared) { run_checksum<SHARED>(2 * M); }
 CASE(lookup_constant) { run_checksum<CONSTANT>(M / 4); }
 
 __global__ void rotate(float *out, const float *in, int n, float c, float s) {
+    // NOLINTBEGIN(bugprone-integer-division): the centre is a whole pixel
     float x = global_x() - n / 2, y = global_y() - n / 2, u = c * x - s * y + n / 2,
           v = s * x + c * y + n / 2, value = 0;
+    // NOLINTEND(bugprone-integer-division)
     if (u >= 0 && v >= 0 && u < n - 1 && v < n - 1) {
         const float *p = in + int(v) * n + int(u);
         float a = u - floorf(u), b = v - floorf(v);

@@ -4,7 +4,7 @@
 enum Pairing { MODULO, STRIDED, SEQUENTIAL };
 
 template <Pairing PAIRING, int LOADS> __global__ void sum_tree(float *out, const float *in) {
-    extern __shared__ float partial[];
+    extern __shared__ float partial[]; // NOLINT(readability-redundant-declaration)
     unsigned t = threadIdx.x;
     float sum = 0;
     for (int k = 0; k < LOADS; k++) sum += in[(blockIdx.x * LOADS + k) * blockDim.x + t];
@@ -82,7 +82,7 @@ __global__ void sum_shuffled(float *out, const float *in) {
 CASE(sum_shuffles) { run_blocks(sum_shuffled, 4 * M, 256); }
 
 __global__ void sum_by_first_thread(float *out, const float *in) {
-    extern __shared__ float partial[];
+    extern __shared__ float partial[]; // NOLINT(readability-redundant-declaration)
     partial[threadIdx.x] = in[global_x()];
     __syncthreads();
     if (threadIdx.x != 0) return;
@@ -148,7 +148,7 @@ CASE(sum_each_column) {
 }
 
 __global__ void scan_doubling(float *out, const float *in) {
-    extern __shared__ float partial[];
+    extern __shared__ float partial[]; // NOLINT(readability-redundant-declaration)
     int t = threadIdx.x;
     partial[t] = in[global_x()];
     for (int s = 1; s < blockDim.x; s *= 2) {

@@ -245,11 +245,13 @@ __global__ void stream_and_collide(float *__restrict__ out, const float *__restr
         f[q] = in[(q * n + ((y - q / 3 + 1) & (n - 1))) * n + ((x - q % 3 + 1) & (n - 1))];
         density += f[q];
         u += (q % 3 - 1) * f[q];
+        // NOLINTNEXTLINE(bugprone-integer-division): the row of direction q
         v += (q / 3 - 1) * f[q];
     }
     u /= density;
     v /= density;
     for (int q = 0; q < 9; q++) {
+        // NOLINTNEXTLINE(bugprone-integer-division): the row of direction q
         float e = 3 * ((q % 3 - 1) * u + (q / 3 - 1) * v);
         out[(q * n + y) * n + x] =
             0.4f * f[q] + 0.067f * density * (1 + e + 0.5f * e * e - 1.5f * (u * u + v * v));
