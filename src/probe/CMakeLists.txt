@@ -3,7 +3,9 @@
 include(../../cmake/Cuda.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-cuda_objects(objects ${CMAKE_CURRENT_SOURCE_DIR}/workloads.cu)
+list(APPEND nvcc_flags -I${PROJECT_SOURCE_DIR}/kernels)
+file(GLOB device_sources CONFIGURE_DEPENDS *.cu)
+cuda_objects(objects ${device_sources})
 add_executable(warpsight-probe ${sources} ${objects})
 target_link_libraries(warpsight-probe warpsight-kernels m)
 set_target_properties(warpsight-probe PROPERTIES

@@ -1,23 +1,8 @@
-// Measures launches, arithmetic, and the gain from overlapping kernels with copies.
+// Measures arithmetic, and the gain from overlapping kernels with copies.
 #include <math.h>
 
 #include "probe/probe.h"
 #include "probe/workloads.h"
-
-static cudaError_t launch_empty_kernel(const void *unused) {
-    (void)unused;
-    return workload_empty();
-}
-
-static cudaError_t launch_and_wait(const void *unused) {
-    MUST(launch_empty_kernel(unused));
-    return cudaDeviceSynchronize();
-}
-
-void measure_launches(void) {
-    probe_print("launch", 0, probe_time(launch_empty_kernel, NULL));
-    probe_print("launch_and_wait", 0, probe_time(launch_and_wait, NULL));
-}
 
 typedef struct {
     cudaError_t (*kernel)(void *out, int blocks, int rounds);

@@ -1,4 +1,4 @@
-// The probe: measures the GPU whose ordinal is its argument.
+// The probe: measures the GPU whose ordinal is its first argument. The second is CUPTI's library.
 #include <stdlib.h>
 
 #include "probe/probe.h"
@@ -44,6 +44,9 @@ int main(int argc, char **argv) {
     measure_start_up(device);
     Card card = prepare_card(device);
     measure_launches();
+    measure_graphs();
+    measure_calls(&card);
+    measure_allocations();
     measure_host_copies(&card);
     measure_pinning();
     measure_device_memory(&card);
@@ -51,5 +54,11 @@ int main(int argc, char **argv) {
     measure_managed(&card);
     measure_overlap(&card);
     measure_peaks(&card);
+    double clock_hz = measure_clock(&card);
+    measure_instructions(&card);
+    measure_block_starts(&card, clock_hz);
+    measure_memory_rates(&card, clock_hz);
+    measure_memory_latencies(&card);
+    if (argc > 2) measure_empty_kernel(argv[2]);
     return 0;
 }

@@ -3,6 +3,12 @@
 
 static __global__ void empty_kernel() {}
 
+static __global__ void wait_cycles(long long cycles) {
+    for (long long start = clock64(); clock64() - start < cycles;) continue;
+}
+
+static __global__ void read_word(const float *word, float *out) { *out = *word; }
+
 static __global__ void fill_with_random(float *data, size_t count) {
     size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
     unsigned long long bits = (i + 1) * 0x9e3779b97f4a7c15;
@@ -32,8 +38,21 @@ static __global__ void iterate_square(float *out, const float *in, size_t count,
     out[i] = value;
 }
 
-cudaError_t workload_empty(void) {
-    empty_kernel<<<1, 1>>>();
+cudaError_t workload_empty(int blocks, int threads, int shared_bytes, cudaStream_t stream) {
+    if (shared_bytes)
+        cudaFuncSetAttribute(empty_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             shared_bytes);
+    empty_kernel<<<blocks, threads, shared_bytes, stream>>>();
+    return cudaGetLastError();
+}
+
+cudaError_t workload_wait(long long cycles) {
+    wait_cycles<<<1, 1>>>(cycles);
+    return cudaGetLastError();
+}
+
+cudaError_t workload_read_word(const float *word, float *out) {
+    read_word<<<1, 1>>>(word, out);
     return cudaGetLastError();
 }
 

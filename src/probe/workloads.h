@@ -10,7 +10,9 @@ extern "C" {
 // A thread of the two peak kernels does this many operations in each round.
 enum { PEAK_THREADS = 256, PEAK_OPERATIONS_PER_ROUND = 2 * 8 * 64 };
 
-cudaError_t workload_empty(void);
+cudaError_t workload_empty(int blocks, int threads, int shared_bytes, cudaStream_t stream);
+cudaError_t workload_wait(long long cycles);
+cudaError_t workload_read_word(const float *word, float *out);
 // Random floats from 0 to 1.
 cudaError_t workload_fill(float *data, size_t count);
 // Nothing but fused multiply-adds. `out` has room for 8 bytes.
