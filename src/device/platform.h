@@ -5,6 +5,7 @@
 
 #include "device/status.h"
 #include "gpu/model.h"
+#include "record/record.h"
 
 typedef struct {
     const GpuModel *model;
@@ -21,9 +22,13 @@ typedef struct {
     int64_t launches_per_kernel; // to count; 0 for all
     bool estimates_each_launch;  // exactly: see watch/estimate_records.c
     void (*after_kernel)(void);  // called once a kernel's records are written; may be NULL
+    // Work that the host can watch with no call has come to this time. May be NULL.
+    void (*host_may_see)(Time time);
 } Platform;
 
 extern Platform platform;
+
+static inline const HostCosts *host_costs(void) { return model_host_costs(platform.model); }
 
 // Guards all of the device's state. Its functions are called with it held, and give it up only
 // while they wait, or run a kernel, a copy or a function of the program.

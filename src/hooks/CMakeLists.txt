@@ -4,6 +4,9 @@ add_library(ws_hooks OBJECT clocks.c endings.c hooks.c)
 target_link_libraries(ws_hooks PUBLIC ${CMAKE_DL_LIBS})
 target_compile_options(ws_hooks PRIVATE -fno-sanitize=all)
 
+add_library(ws_host_clock OBJECT host_clock.c)
+target_compile_options(ws_host_clock PRIVATE -fno-sanitize=all)
+
 add_library(warpsight-hooks MODULE)
 target_link_libraries(warpsight-hooks ws_hooks)
 target_link_options(warpsight-hooks PRIVATE -fno-sanitize=all LINKER:--no-undefined)

@@ -19,7 +19,44 @@ typedef struct SpoolFile {
     off_t offset;
     Text *texts; // the profile's number for each of the file's
     bool damaged;
+    // Work whose record has come with no times, and how often. It is held back, since a record with
+    // times may yet replace it.
+    struct UntimedWork {
+        struct WorkKey {
+            RecordType type;
+            AnyRecord record;
+        } key;
+        size_t value;
+    } * untimed;
 } SpoolFile;
+
+// Returns whether the record is held back.
+static bool match_untimed_work(SpoolFile *file, RecordType type, const AnyRecord *record) {
+    bool has_times = is_known(record->kernels.start);
+    if (has_times && !hmlen(file->untimed)) return false;
+    // A key is compared as bytes, so it has no padding from the spool.
+    struct WorkKey key;
+    memset(&key, 0, sizeof key);
+    key.type = type;
+    const RecordLayout *layout = record_layout(type);
+    for (const Field *field = layout->fields; field < layout->fields + layout->field_count; field++)
+        field_set(field, &key.record,
+                  field->kind == FIELD_TIME ? UNKNOWN(Time) : field_get(field, record));
+    size_t held = hmget(file->untimed, key);
+    if (has_times && held <= 1)
+        (void)hmdel(file->untimed, key);
+    else
+        hmput(file->untimed, key, has_times ? held - 1 : held + 1);
+    return !has_times;
+}
+
+static void add_untimed_work(Profile *profile, SpoolFile *file) {
+    for (struct UntimedWork *work = file->untimed; work < file->untimed + hmlen(file->untimed);
+         work++)
+        for (size_t i = 0; i < work->value; i++)
+            profile_add(profile, work->key.type, &work->key.record);
+    hmfree(file->untimed);
+}
 
 static bool take_spool_entry(Profile *profile, SpoolFile *file, SpoolEntry entry,
                              const char *data) {
@@ -35,7 +72,9 @@ static bool take_spool_entry(Profile *profile, SpoolFile *file, SpoolEntry entry
     memcpy((char *)&record + layout->pid_offset, &file->header.pid, sizeof file->header.pid);
     if (!record_check_and_renumber(entry.type, &record, file->texts, arrlenu(file->texts)))
         return false;
-    profile_add(profile, entry.type, &record);
+    bool is_work = entry.type == RECORD_KERNEL || entry.type == RECORD_COPY;
+    if (!is_work || !match_untimed_work(file, entry.type, &record))
+        profile_add(profile, entry.type, &record);
     return true;
 }
 
@@ -123,6 +162,7 @@ static void warn_of_spool_losses(const SpoolReader *reader, const SpoolFile *fil
 void spool_reader_finish(SpoolReader *reader) {
     spool_reader_poll(reader);
     for (ptrdiff_t i = 0; i < shlen(reader->files); i++) {
+        add_untimed_work(reader->profile, &reader->files[i]);
         warn_of_spool_losses(reader, &reader->files[i]);
         arrfree(reader->files[i].texts);
     }

@@ -39,6 +39,7 @@ static struct flock sign_of_life(uint32_t pid, short type) {
 
 static LaunchBoard joined;
 static uint32_t own_pid;
+static BoardSlot *_Atomic own_slots; // those of `joined`, or else some that nobody else sees
 
 static void join_board(void) {
     int saved = errno;
@@ -47,14 +48,16 @@ static void join_board(void) {
     own_pid = (uint32_t)getpid();
     struct flock lock = sign_of_life(own_pid, F_RDLCK);
     if (joined.slots && fcntl(joined.file, F_SETLK, &lock)) board_close(&joined);
+    static BoardSlot unseen[BOARD_SLOTS];
+    own_slots = joined.slots ?: unseen;
     errno = saved;
 }
 
 BoardSlot *board_post_launch(const char *symbol, uint64_t blocks, int64_t now) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, join_board);
-    for (int i = 0; joined.slots && i < BOARD_SLOTS; i++) {
-        BoardSlot *slot = &joined.slots[i];
+    for (int i = 0; i < BOARD_SLOTS; i++) {
+        BoardSlot *slot = &own_slots[i];
         if (slot->owner || !atomic_compare_exchange_strong(&slot->owner, &(uint32_t){0}, own_pid))
             continue;
         atomic_store_explicit(&slot->blocks_ended, 0, memory_order_relaxed);
@@ -74,6 +77,14 @@ void board_end_launch(BoardSlot *slot) {
     for (int waited = 0; slot->shown == turn && waited < MOST_WAIT_MS; waited++) usleep(1000);
     atomic_store_explicit(&slot->owner, 0, memory_order_release);
     errno = saved;
+}
+
+uint64_t board_blocks_ended(void) {
+    const BoardSlot *slots = own_slots;
+    uint64_t blocks = 0;
+    for (int i = 0; slots && i < BOARD_SLOTS; i++)
+        if (slots[i].owner == own_pid) blocks += slots[i].blocks_ended;
+    return blocks;
 }
 
 // ---- In the launcher ----

@@ -23,11 +23,13 @@ typedef struct {
 
 // ---- In the program ----
 
-// `now` is by CLOCK_MONOTONIC. NULL if nobody is looking, or no slot is free. Safe across threads.
+// `now` is by CLOCK_MONOTONIC. NULL if no slot is free. Safe across threads.
 BoardSlot *board_post_launch(const char *symbol, uint64_t blocks, int64_t now);
 // If the launch is on the terminal, this waits a moment for the launcher to take it off, so that
 // what the program prints next finds a clean line. Takes NULL.
 void board_end_launch(BoardSlot *slot);
+// Summed over the launches that this process is running.
+uint64_t board_blocks_ended(void);
 
 // ---- In the launcher ----
 

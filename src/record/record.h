@@ -61,7 +61,9 @@ typedef enum { LABEL_THREAD, LABEL_DEVICE, LABEL_CONTEXT, LABEL_STREAM } LabelKi
 // A name given through NVTX.
 #define LABEL_FIELDS(F) F(uint32_t, pid) F(uint32_t, kind) F(uint32_t, id) F(Text, name)
 
-// ---- Work on a device. The software device has no clock: its times are unknown ----
+// ---- Work on a device. Its times are unknown if it never finished ----
+
+// In a spool, a record with times replaces an earlier one that is the same but has none.
 
 #define WORK_FIELDS(F)                                                                        \
     F(Time, start) F(Time, end) F(uint32_t, pid) F(uint32_t, device) F(uint32_t, context)     \
@@ -116,7 +118,7 @@ typedef enum { CAUSE_UNKNOWN, CAUSE_FAULT, CAUSE_PREFETCH, CAUSE_EVICTION } Migr
     F(Time, start) F(Time, end) F(uint64_t, address) F(int64_t, amount) F(uint32_t, pid)      \
     F(uint32_t, device) F(uint32_t, correlation) F(uint8_t, kind) F(uint8_t, cause)
 
-// ---- The host. On the software device these times are CPU time, kernels included ----
+// ---- The host ----
 
 typedef enum { API_RUNTIME, API_DRIVER } Api;
 

@@ -18,6 +18,8 @@
 #define SETTING_CALL_SITES "WARPSIGHT_CALL_SITES"
 #define SETTING_NO_REPLAY "WARPSIGHT_NO_REPLAY"
 #define SETTING_LATENCIES "WARPSIGHT_LATENCIES"
+// Leave the program's own timers on the real clock (--clock real).
+#define SETTING_REAL_CLOCK "WARPSIGHT_REAL_CLOCK"
 // Read only this pass of the counters, from 0. A NOTICE_REPLAY then says that there is a later one.
 #define SETTING_PASS "WARPSIGHT_PASS"
 // Count on source lines (the GPU's --deep run).

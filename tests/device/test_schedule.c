@@ -12,16 +12,17 @@ typedef struct {
     atomic_bool open, started;
 } Gate;
 
-static void wait_at_gate(const HostWork *host, cudaError_t fault) {
-    (void)fault;
+static Time wait_at_gate(const HostWork *host, cudaError_t fault, Time start) {
+    (void)fault, (void)start;
     Gate *gate = host->data;
     gate->started = true;
     while (!gate->open) usleep(20);
+    return 0;
 }
 
 static Task *queue_gate(Queue *queue, Gate *gate) {
     DeviceWork work = {.kind = WORK_HOST, .host = {.invoke = wait_at_gate, .data = gate}};
-    return queue_add(&caller, queue, work, SUBMIT_ASYNC, NULL);
+    return queue_add(&caller, queue, work, SUBMIT_ASYNC);
 }
 
 static Queue *new_stream(Context *context, unsigned flags) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/debug.h"
-#include "base/units.h"
 #include "cuda/entry/error_names.h"
 #include "cuda/entry/process.h"
 #include "cuda/entry/saving.h"
@@ -18,17 +17,17 @@ Status call_begin(const char *name, unsigned flags, const void *return_address) 
     CallingThread *thread = &this_thread;
     thread->call.saved_errno = errno;
     hooks.follow_call(0);
+    thread->call.return_address = return_address;
     Status refusal = process_enter();
     if (!refusal) saving_gather_clock_reads();
     if (!thread->caller.thread) thread->caller.thread = (uint32_t)gettid();
     thread->caller.name = name;
     thread->call.flags = flags;
-    thread->call.return_address = return_address;
     thread->caller.correlation = thread_new_correlation();
     thread->call.recorded = platform.recording && process_records_calls();
     thread->call.has_site = thread->caller.wants_site = thread->caller.waited = false;
     if (thread->call.recorded) thread_sample_site(name);
-    thread->call.start = units_now_ns();
+    thread->call.start = thread->caller.now;
     if (refusal || !(flags & CALL_NEEDS_CONTEXT)) return refusal;
     if (!thread->in_callback) return context_start(thread_context());
     return FAIL(cudaErrorNotPermitted, "hand that work to another thread.",
@@ -52,10 +51,12 @@ cudaError_t call_end(Status status) {
     CallingThread *thread = &this_thread;
     const DeviceCaller *caller = &thread->caller;
     cudaError_t code = status_code(status);
+    if (platform.running && caller->now == thread->call.start)
+        caller_spend(&thread->caller, host_costs()->other_call_ns);
     if (caller->wants_site) thread_record_site();
     if (thread->call.recorded)
         spool_put(&(Call){.start = thread->call.start,
-                          .end = units_now_ns(),
+                          .end = caller->now,
                           .thread = caller->thread,
                           .correlation = caller->correlation,
                           .name = spool_text(caller->name),

@@ -2,17 +2,19 @@
 #include "cuda/entry/ending.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "base/units.h"
 #include "cuda/entry/saving.h"
 #include "cuda/entry/signals.h"
 #include "cuda/entry/thread.h"
 #include "cuda/entry/unchecked.h"
 #include "device/platform.h"
+#include "device/schedule/timeline.h"
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
 #include "hooks/hooks.h"
+#include "hooks/host_clock.h"
 #include "record/spool.h"
 #include "soft/services.h"
 
@@ -27,17 +29,19 @@ static void gather_last_records(void) {
 
 static void save_records_at_exit(int status, void *unused) {
     (void)unused;
+    Time now = host_clock_catch_up(NULL);
     pthread_mutex_lock(&device_lock);
     if (platform.running) {
-        if (!signals_before_exit() && !this_thread.in_callback) queues_wait_everywhere();
+        if (!signals_before_exit() && !this_thread.in_callback) queues_wait_everywhere(NULL);
         soft_output_flush();
         gather_last_records();
         // A program that gives up need not tidy up.
         if (platform.checking && status == 0) defects_report_leaks(NULL);
     }
+    now = MAX(now, timeline_end());
     bool close = platform.has_spool;
     pthread_mutex_unlock(&device_lock);
-    if (close) spool_close(units_now_ns());
+    if (close) spool_close(now);
 }
 
 // Unlike atexit's, this handler belongs to no library, so it also follows their destructors.
@@ -46,6 +50,7 @@ void ending_watch_exit(void) { on_exit(save_records_at_exit, NULL); }
 // These must not hang on a kernel that never ends: a watchdog may be what calls them. They skip the
 // destructors that would have freed memory, so what is left is no leak.
 static void save_records_before_shortcut(bool for_good) {
+    Time now = host_clock_catch_up(NULL);
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     // Inside a call, this is a signal handler, and the lock may be this thread's own.
@@ -54,8 +59,9 @@ static void save_records_before_shortcut(bool for_good) {
     if (pthread_mutex_timedlock(&device_lock, &deadline) != 0) return spool_flush();
     bool finished = interrupted ? tasks_are_all_done() : tasks_wait_until(&deadline);
     if (platform.running) gather_last_records();
+    now = MAX(now, timeline_end());
     pthread_mutex_unlock(&device_lock);
-    if (finished) return spool_end(units_now_ns());
+    if (finished) return spool_end(now);
     // A notice allocates, which a signal handler may not.
     if (!interrupted)
         spool_notice(NOTICE_WARNING,

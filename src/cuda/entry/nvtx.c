@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/units.h"
 #include "base/vec.h"
 #include "cuda/entry/export.h"
 #include "cuda/entry/process.h"
 #include "cuda/entry/thread.h"
 #include "device/calls/contexts.h"
 #include "device/platform.h"
+#include "hooks/host_clock.h"
 #include "record/spool.h"
 
 // The handle of a domain, or of a registered string, is a copy of its text.
@@ -53,7 +53,7 @@ static uint32_t begin_range(NvtxName domain, const char *name, RangeKind kind) {
     static uint32_t last_id;
     process_enter_to_record();
     uint32_t id = platform.recording && kind == RANGE_NVTX ? ++last_id : 0;
-    Time now = units_now_ns();
+    Time now = this_thread.caller.now;
     if (platform.recording)
         spool_put(&(Range){.start = now,
                            .end = kind == RANGE_MARK ? now : UNKNOWN(Time),
@@ -63,13 +63,15 @@ static uint32_t begin_range(NvtxName domain, const char *name, RangeKind kind) {
                            .kind = kind,
                            .id = id});
     process_leave();
+    if (id) host_clock_begin_timing();
     return id;
 }
 
 static void end_range(nvtxRangeId_t id) {
     if (!id) return;
+    host_clock_end_timing();
     process_enter_to_record();
-    spool_put(&(Range){.start = UNKNOWN(Time), .end = units_now_ns(), .id = (uint32_t)id});
+    spool_put(&(Range){.start = UNKNOWN(Time), .end = this_thread.caller.now, .id = (uint32_t)id});
     process_leave();
 }
 

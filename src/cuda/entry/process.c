@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "cuda/entry/ending.h"
 #include "cuda/entry/saving.h"
 #include "cuda/entry/signals.h"
 #include "cuda/entry/thread.h"
 #include "device/platform.h"
 #include "hooks/hooks.h"
+#include "hooks/host_clock.h"
 #include "record/settings.h"
 #include "record/spool.h"
 
@@ -31,13 +31,14 @@ static void gather_before_flush(void) {
 static void after_fork_in_child(void) {
     pthread_mutex_init(&device_lock, NULL);
     hooks.follow_call(0);
+    host_clock_after_fork();
     if (state == RECORDING) return ending_watch_shortcuts();
     state = FORKED;
     platform.recording = platform.has_spool = platform.running = false;
 }
 
 static void start_recording(void) {
-    platform.has_spool = spool_open(units_now_ns(), gather_before_flush);
+    platform.has_spool = spool_open(this_thread.caller.now, gather_before_flush);
     pthread_atfork(NULL, NULL, after_fork_in_child);
     hooks.ignore_clock_reads_from(&platform);
     if (platform.has_spool) ending_watch_shortcuts();
@@ -98,12 +99,15 @@ static void start_devices(void) {
     spool_put(&(Watch){.kind = WATCH_CLOCK_READS});
     if (platform.records_managed) spool_put(&(Watch){.kind = WATCH_MANAGED});
     if (platform.has_spool) signals_install();
+    platform.host_may_see = host_clock_expose;
+    if (!setting_on(SETTING_REAL_CLOCK)) this_thread.caller.now = host_clock_show();
     state = RUNNING;
     platform.running = true;
 }
 
 void process_enter_to_record(void) {
     this_thread.inside = true;
+    this_thread.caller.now = host_clock_enter(this_thread.call.return_address);
     pthread_mutex_lock(&device_lock);
     if (state == FRESH) start_recording();
 }
@@ -117,7 +121,9 @@ Status process_enter(void) {
 }
 
 void process_leave(void) {
+    bool simulating = !tasks_are_all_done();
     pthread_mutex_unlock(&device_lock);
+    host_clock_leave(this_thread.caller.now, simulating);
     this_thread.inside = false;
 }
 

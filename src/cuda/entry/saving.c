@@ -2,7 +2,7 @@
 #include "cuda/entry/saving.h"
 
 #include "base/units.h"
-#include "device/schedule/task.h"
+#include "device/schedule/timeline.h"
 #include "device/watch/counting.h"
 #include "device/watch/estimate_records.h"
 #include "hooks/hooks.h"
@@ -17,6 +17,7 @@ void saving_gather_clock_reads(void) {
 }
 
 void saving_gather_records(void) {
+    timeline_announce_unfinished();
     counting_flush();
     estimate_flush();
     saving_gather_clock_reads();

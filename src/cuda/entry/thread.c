@@ -1,8 +1,11 @@
 // The state of the thread that calls CUDA.
 #include "cuda/entry/thread.h"
 
+#include <sys/param.h>
+
 #include "base/vec.h"
 #include "device/handle.h"
+#include "hooks/host_clock.h"
 #include "record/call_stack.h"
 
 _Thread_local CallingThread this_thread;
@@ -33,13 +36,15 @@ Status thread_queue(cudaStream_t stream, Queue **queue) {
     return *queue == stream ? handle_check(stream, HANDLE_STREAM) : STATUS_OK;
 }
 
-void thread_run_programs_function(const HostWork *host, cudaError_t fault) {
+Time thread_run_programs_function(const HostWork *host, cudaError_t fault, Time start) {
+    host_clock_resume_at(start);
     this_thread.in_callback = true;
     if (host->callback)
         host->callback(host->stream, fault, host->data);
     else if (!fault)
         host->function(host->data);
     this_thread.in_callback = false;
+    return MAX(host_clock_catch_up((const void *)host->function) - start, 0);
 }
 
 uint32_t thread_new_correlation(void) {

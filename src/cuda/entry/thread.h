@@ -37,7 +37,7 @@ static inline Context *thread_context(void) { return this_thread.context ?: cont
 Status thread_queue(cudaStream_t stream, Queue **queue);
 
 // For HostWork.invoke: runs the program's function or callback, in which it may not call CUDA.
-void thread_run_programs_function(const HostWork *host, cudaError_t fault);
+Time thread_run_programs_function(const HostWork *host, cudaError_t fault, Time start);
 
 // A number for a call, or for something else that has a call site. Needs no lock.
 uint32_t thread_new_correlation(void);

@@ -29,7 +29,8 @@ static Status copy_peer(void *to, int to_device, const void *from, int from_devi
 }
 
 // A blocking copy between devices is ordered with the work of both.
-#define SUBMIT_PEER_COPY(...) (queues_wait_everywhere(), SUBMIT_COPY(NULL, false, __VA_ARGS__))
+#define SUBMIT_PEER_COPY(...) \
+    (queues_wait_everywhere(thread_caller()), SUBMIT_COPY(NULL, false, __VA_ARGS__))
 
 COPY_API(cudaMemcpy, cudaMemcpyAsync,
          (void *to, const void *from, size_t bytes, enum cudaMemcpyKind direction),

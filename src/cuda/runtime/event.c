@@ -33,7 +33,7 @@ API(cudaEventSynchronize, (cudaEvent_t event),
 API(cudaEventQuery, (cudaEvent_t event),
     IF_EVENT(event, event_synchronize(thread_caller(), event, false)));
 REVISED_API(cudaEventElapsedTime, (float *milliseconds, cudaEvent_t start, cudaEvent_t end),
-            NEEDS_PLACE(milliseconds) ?: event_elapsed(start, end, milliseconds));
+            NEEDS_PLACE(milliseconds) ?: event_elapsed(thread_caller(), start, end, milliseconds));
 
 API(cudaIpcGetEventHandle, (cudaIpcEventHandle_t * handle, cudaEvent_t event),
     sharing_export_event(event, handle));

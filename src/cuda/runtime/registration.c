@@ -38,7 +38,7 @@ static Status place_managed_variables(Library *library) {
         SoftAllocation *allocation;
         TRY(library_share_variable(library, (*entry)->name, &allocation));
         if (!allocation) continue;
-        paging_follow(allocation, thread_caller()->correlation);
+        paging_follow(allocation, thread_caller());
         const void *address = *(*entry)->managed_pointer = pointer_to(allocation->address);
         hmput(variables, address, *entry);
     }

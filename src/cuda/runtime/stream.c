@@ -7,6 +7,7 @@
 #include "device/graph/capture.h"
 
 static Status create_stream(cudaStream_t *stream, unsigned flags, int priority) {
+    caller_spend(thread_caller(), host_costs()->stream_creation_ns);
     return NEEDS_PLACE(stream) ?: stream_create(thread_context(), flags, priority, stream);
 }
 

@@ -18,12 +18,14 @@ Status context_start(Context *context) {
 Status context_after_wait(DeviceCaller *caller, Context *context) {
     soft_output_flush();
     caller->waited = true;
-    if (tasks_are_all_done()) paging_host_goes_on(caller->correlation);
+    caller->polled = 0;
+    if (tasks_are_all_done()) paging_host_goes_on(caller);
     return context->sticky = context->fault;
 }
 
 static Status drain_context(DeviceCaller *caller, Context *context) {
-    queues_wait(context);
+    queues_wait(caller, context);
+    caller_spend(caller, host_costs()->idle_wait_ns);
     return context_after_wait(caller, context);
 }
 

@@ -7,13 +7,29 @@
 #include "device/platform.h"
 #include "device/watch/paging.h"
 
+// The driver cuts smaller allocations from blocks that it already has.
+enum { SMALL_ALLOCATION_BYTES = 1 << 20 };
+
+static double allocation_ns(MemoryKind kind, size_t bytes) {
+    const HostCosts *costs = host_costs();
+    if (kind == MEMORY_PINNED)
+        return costs->pinning_ns + (double)bytes / costs->pinning_byte_rate * 1e9;
+    return bytes > SMALL_ALLOCATION_BYTES ? costs->large_allocation_ns : costs->small_allocation_ns;
+}
+
+static double free_ns(const SoftAllocation *allocation) {
+    bool is_large = allocation->kind == MEMORY_PINNED || allocation->bytes > SMALL_ALLOCATION_BYTES;
+    return is_large ? host_costs()->large_free_ns : host_costs()->small_free_ns;
+}
+
 Status memory_allocate(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
                        SoftAllocation **allocation) {
     *allocation = NULL;
     TRY(capture_refuse_unsafe_call(caller));
     if (!bytes) return STATUS_OK;
     TRY(allocation_new(caller, context, kind, bytes, AT_ONCE, allocation));
-    if (kind == MEMORY_MANAGED) paging_follow(*allocation, caller->correlation);
+    caller_spend(caller, allocation_ns(kind, bytes));
+    if (kind == MEMORY_MANAGED) paging_follow(*allocation, caller);
     return STATUS_OK;
 }
 
@@ -22,7 +38,9 @@ Status memory_register(DeviceCaller *caller, Context *context, void *host, size_
     if (known && !known->registered)
         return INVALID("register only the host's own memory, as from malloc.",
                        "the pointer is into %s", allocation_name(known).text);
-    return capture_refuse_unsafe_call(caller) ?: allocation_register(caller, context, host, bytes);
+    TRY(capture_refuse_unsafe_call(caller) ?: allocation_register(caller, context, host, bytes));
+    caller_spend(caller, allocation_ns(MEMORY_PINNED, bytes));
+    return STATUS_OK;
 }
 
 Status memory_free(DeviceCaller *caller, SoftAllocation *allocation) {
@@ -33,8 +51,10 @@ Status memory_free(DeviceCaller *caller, SoftAllocation *allocation) {
         graph_memory_free(caller, graph_memory_keep(in_graph), AT_ONCE);
     else
         allocation_release(caller, allocation, AT_ONCE);
+    queues_wait(caller, context);
+    caller_spend(caller, free_ns(allocation));
     // Kernels of any context may be using it.
-    queues_wait_everywhere();
+    queues_wait_everywhere(NULL);
     Status status = context_after_wait(caller, context);
     if (!in_graph) return allocation_free(allocation), status;
     graph_memory_reach(in_graph, false);
@@ -57,6 +77,7 @@ Status memory_allocate_in_order(DeviceCaller *caller, Queue *queue, MemoryPool *
     SoftAllocation *allocation;
     TRY(capture_refuse_use(caller, queue));
     TRY(pool_allocate(caller, pool, bytes, &allocation));
+    caller_spend(caller, host_costs()->pool_call_ns);
     *pointer = pointer_to(allocation->address);
     return STATUS_OK;
 }

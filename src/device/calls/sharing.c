@@ -57,7 +57,7 @@ Status sharing_export_memory(const void *pointer, cudaIpcMemHandle_t *handle) {
     if (!handle || !provenance || allocation->kind != MEMORY_DEVICE)
         return FAILED(cudaErrorInvalidValue);
     if (!provenance->is_shared) {
-        queues_wait_everywhere();
+        queues_wait_everywhere(NULL);
         int file = memory_file_with(allocation->host, allocation->bytes);
         if (file < 0) return FAILED(cudaErrorMapBufferObjectFailed);
         TRY(allocation_share(allocation, file));

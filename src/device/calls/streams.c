@@ -7,6 +7,8 @@
 #include "device/calls/contexts.h"
 #include "device/graph/capture.h"
 #include "device/objects/transfer.h"
+#include "device/platform.h"
+#include "device/schedule/timeline.h"
 #include "device/watch/work_records.h"
 
 Status stream_create(Context *context, unsigned flags, int priority, Queue **queue) {
@@ -29,8 +31,8 @@ Status stream_submit(DeviceCaller *caller, Queue *queue, DeviceWork work, Submis
 
     Context *context = queue->context;
     bool waits = how == SUBMIT_ASYNC_BUT_WAIT || how == SUBMIT_BLOCKING;
-    Task *task = queue_add(caller, queue, work, how, NULL);
-    if (waits) task_wait(task);
+    Task *task = queue_add(caller, queue, work, how);
+    if (waits) timeline_wait(caller, task), caller_spend(caller, host_costs()->idle_wait_ns);
     task_release(task);
     return waits ? context_after_wait(caller, context) : STATUS_OK;
 }
@@ -116,18 +118,22 @@ Status stream_await_event(DeviceCaller *caller, Queue *queue, Event *event, bool
 
 // ---- Waiting ----
 
+static Status answer_wait_or_query(DeviceCaller *caller, Context *context, bool waited,
+                                   bool ended) {
+    caller_spend(caller, waited ? host_costs()->idle_wait_ns : host_costs()->query_call_ns);
+    return ended ? context_after_wait(caller, context) : FAILED(cudaErrorNotReady);
+}
+
 Status stream_synchronize(DeviceCaller *caller, Queue *queue, bool wait) {
     TRY(capture_refuse_use(caller, queue));
     Context *context = queue->context;
-    if (!wait && !queue_is_done(queue)) return FAILED(cudaErrorNotReady);
-    if (wait) record_sync(caller, SYNC_STREAM, context, queue->id, 0), queue_wait(queue);
-    return context_after_wait(caller, context);
+    if (wait) record_sync(caller, SYNC_STREAM, context, queue->id, 0), queue_wait(caller, queue);
+    return answer_wait_or_query(caller, context, wait, wait || queue_poll(caller, queue));
 }
 
 Status event_synchronize(DeviceCaller *caller, Event *event, bool wait) {
     TRY(capture_refuse_event(caller, event));
     Context *context = event->context;
-    if (!wait && !event_is_done(event)) return FAILED(cudaErrorNotReady);
-    if (wait) record_sync(caller, SYNC_EVENT, context, 0, event->id), event_wait(event);
-    return context_after_wait(caller, context);
+    if (wait) record_sync(caller, SYNC_EVENT, context, 0, event->id), event_wait(caller, event);
+    return answer_wait_or_query(caller, context, wait, wait || event_poll(caller, event));
 }

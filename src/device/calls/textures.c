@@ -73,7 +73,7 @@ Status texture_object_create(const struct cudaResourceDesc *resource,
 Status texture_object_destroy(uint64_t handle) {
     if (!hmdel(objects, handle))
         return INVALID(NULL, "the object has been destroyed, or was never created");
-    queues_wait_everywhere();
+    queues_wait_everywhere(NULL);
     texture_destroy(handle);
     return STATUS_OK;
 }

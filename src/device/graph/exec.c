@@ -142,9 +142,10 @@ static Status queue_all_nodes(DeviceCaller *caller, GraphExec *exec, Queue *queu
     bool frees_first = exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch;
     TRY(check_memory_nodes(nodes, frees_first));
     Task *before = exec->last_launch;
-    if (!task_is_done(before) && before != queue->last)
-        task_release(
-            queue_add(caller, queue, (DeviceWork){.kind = WORK_NOTHING}, SUBMIT_ASYNC, before));
+    caller_spend(caller, host_costs()->graph_call_ns);
+    if (before && before != queue->last)
+        task_release(queue_add_mark(caller, queue, (DeviceWork){.kind = WORK_NOTHING}, before,
+                                    (WorkDelays){0}));
     if (frees_first) queue_frees_of_leftovers(caller, queue, nodes, exec->id);
     arreach(node, nodes) queue_node(caller, queue, *node, exec->id);
     task_assign(&exec->last_launch, queue->last);

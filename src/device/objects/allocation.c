@@ -27,7 +27,7 @@ static void record_allocation(DeviceCaller *caller, const SoftAllocation *alloca
               release ? "frees" : "allocates", allocation->bytes, allocation->address,
               provenance_of(allocation)->context->id);
     if (platform.recording && platform.records_work)
-        spool_put(&(Allocation){.time = units_now_ns(),
+        spool_put(&(Allocation){.time = caller->now,
                                 .address = allocation->address,
                                 .bytes = (int64_t)allocation->bytes,
                                 .device = (uint32_t)allocation->device,

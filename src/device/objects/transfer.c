@@ -123,7 +123,7 @@ Status transfer_describe_copy(CopyEnd to, CopyEnd from, struct cudaExtent extent
         return FAIL(cudaErrorInvalidMemcpyDirection, "check the order of the arguments.",
                     "%u is not a cudaMemcpyKind", direction);
     *work = (DeviceWork){.kind = extent_is_empty(extent) ? WORK_NOTHING : WORK_COPY,
-                         .copy = {to, from, extent, direction, NULL}};
+                         .copy = {to, from, extent, direction, NULL, false}};
     return work->kind == WORK_COPY ? check_copy(&work->copy) : STATUS_OK;
 }
 

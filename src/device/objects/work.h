@@ -51,6 +51,7 @@ typedef struct {
     struct cudaExtent extent;      // its width in bytes
     enum cudaMemcpyKind direction; // as given
     void *staged;                  // owned: a copy of a pageable source, read in its place
+    bool through_host;             // between devices that were not peers when it was queued
 } CopyWork;
 
 typedef struct {
@@ -63,7 +64,8 @@ typedef void StreamCallback(cudaStream_t stream, cudaError_t status, void *data)
 
 typedef struct HostWork {
     // Called without the lock, and even after a fault of the context, whose code it is given.
-    void (*invoke)(const struct HostWork *host, cudaError_t fault);
+    // Returns how long it lasts on the clock, from `start`.
+    Time (*invoke)(const struct HostWork *host, cudaError_t fault, Time start);
     // The rest is for `invoke`.
     cudaHostFn_t function;
     StreamCallback *callback;
@@ -93,18 +95,23 @@ typedef struct {
     Context *context;
     uint32_t stream, correlation, graph;
     bool recorded, async;
+    bool announced;           // its records have been written once, with no times
+    struct MovedPages *moved; // gathers the managed memory that it moves
 } WorkOrigin;
 
-// The members that WORK_FIELDS gives a record.
-#define WORK_RECORD(origin)                                                                      \
-    .start = UNKNOWN(Time), .end = UNKNOWN(Time), .device = (uint32_t)(origin)->context->device, \
-    .context = (origin)->context->id, .stream = (origin)->stream,                                \
-    .correlation = (origin)->correlation, .graph = (origin)->graph
+typedef struct {
+    Time start, end;
+} WorkSpan;
+#define NO_SPAN ((WorkSpan){UNKNOWN(Time), UNKNOWN(Time)})
 
 // The members that SHAPE_FIELDS gives a record.
 #define SHAPE_RECORD(work)                                                        \
     .grid_x = (work)->grid.x, .grid_y = (work)->grid.y, .grid_z = (work)->grid.z, \
     .block_x = (work)->block.x, .block_y = (work)->block.y, .block_z = (work)->block.z
+
+static inline uint64_t extent_bytes(struct cudaExtent extent) {
+    return extent.width * extent.height * extent.depth;
+}
 
 static inline int kernel_block_size(const KernelWork *work) {
     return (int)(work->block.x * work->block.y * work->block.z);

@@ -1,5 +1,5 @@
-// Events: marks in a stream that the host and other streams wait for. An event's time is the CPU's,
-// when its stream reached it. Nothing here knows of capture: see calls/streams.h.
+// Events: marks in a stream that the host and other streams wait for. Nothing here knows of
+// capture: see calls/streams.h.
 #pragma once
 
 #include "device/schedule/queue.h"
@@ -24,10 +24,11 @@ typedef struct CUevent_st {
 Status event_new(Context *context, unsigned flags, Event **event);
 void event_free(Event *event);
 
-void event_mark(const DeviceCaller *caller, Event *event, Queue *queue);
-void event_await(const DeviceCaller *caller, Event *event, Queue *queue);
+void event_mark(DeviceCaller *caller, Event *event, Queue *queue);
+void event_await(DeviceCaller *caller, Event *event, Queue *queue);
 
 // These are about its latest record.
-bool event_is_done(const Event *event);
-void event_wait(Event *event);
-Status event_elapsed(const Event *start, const Event *end, float *milliseconds);
+bool event_poll(DeviceCaller *caller, const Event *event);
+void event_wait(DeviceCaller *caller, Event *event);
+Status event_elapsed(DeviceCaller *caller, const Event *start, const Event *end,
+                     float *milliseconds);

@@ -8,9 +8,9 @@
 #include "base/vec.h"
 #include "device/handle.h"
 #include "device/platform.h"
+#include "device/schedule/timeline.h"
 #include "device/schedule/workers.h"
 #include "device/watch/paging.h"
-#include "device/watch/work_records.h"
 #include "gpu/stream_order.h"
 #include "record/spool.h"
 
@@ -89,10 +89,18 @@ static void log_queued_task(const DeviceCaller *caller, const Queue *queue, cons
               queue->id, ready ? "is ready" : "waits");
 }
 
-static Task *add_task(const DeviceCaller *caller, Queue *queue, Task *task, Submission how) {
+static bool goes_through_host(const CopyWork *copy) {
+    return copy->from.memory == MEMORY_DEVICE && copy->to.memory == MEMORY_DEVICE &&
+           copy->from.device != copy->to.device &&
+           !devices_are_peers(copy->from.device, copy->to.device);
+}
+
+static Task *add_task(DeviceCaller *caller, Queue *queue, Task *task, Submission how,
+                      WorkDelays delays) {
     WorkKind kind = task->work.kind;
     if (kind == WORK_KERNEL) paging_host_launches();
-    record_work(&task->work, &task->origin);
+    if (kind == WORK_COPY) task->work.copy.through_host = goes_through_host(&task->work.copy);
+    timeline_add(caller, task, delays);
     order_task(queue, task);
     Task *long_ago = NULL;
     if (++queue->tasks % LONG_QUEUE == 0)
@@ -105,48 +113,62 @@ static Task *add_task(const DeviceCaller *caller, Queue *queue, Task *task, Subm
         workers_run_here(task);
     else if (ready)
         workers_take(task);
-    task_wait(long_ago);
+    timeline_wait(caller, long_ago);
     task_release(long_ago);
     return task;
 }
 
-Task *queue_add(const DeviceCaller *caller, Queue *queue, DeviceWork work, Submission how,
-                Task *after) {
-    Task *task = task_new(work, origin_in_queue(caller, queue, how), queue->context);
-    task_follow(task, after);
-    return add_task(caller, queue, task, how);
+Task *queue_add(DeviceCaller *caller, Queue *queue, DeviceWork work, Submission how) {
+    WorkOrigin origin = origin_in_queue(caller, queue, how);
+    return add_task(caller, queue, task_new(work, origin, queue->context), how,
+                    work_delays(&work, &origin));
 }
 
-void queue_add_node(const DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_t graph,
+Task *queue_add_mark(DeviceCaller *caller, Queue *queue, DeviceWork work, Task *after,
+                     WorkDelays delays) {
+    Task *task = task_new(work, origin_in_queue(caller, queue, SUBMIT_ASYNC), queue->context);
+    task_follow(task, after);
+    return add_task(caller, queue, task, SUBMIT_ASYNC, delays);
+}
+
+void queue_add_node(DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_t graph,
                     Context *context) {
     Queue **named = context == queue->context ? &queue : &queues_of(context)->stand_in;
     if (!*named) *named = queue_new(context, STREAM_NON_BLOCKING, 0);
     WorkOrigin origin = origin_in_queue(caller, *named, SUBMIT_ASYNC);
     origin.graph = graph;
-    task_release(add_task(caller, queue, task_new(work, origin, queue->context), SUBMIT_ASYNC));
+    task_release(add_task(caller, queue, task_new(work, origin, queue->context), SUBMIT_ASYNC,
+                          work_delays(&work, &origin)));
 }
 
 // ---- Waiting ----
 
-bool queue_is_done(const Queue *queue) {
-    return task_is_done(queue->last) &&
-           task_is_done(end_of_front(queue->context, front_before_host(queue->kind)));
+bool queue_poll(DeviceCaller *caller, const Queue *queue) {
+    Task *others = task_keep(end_of_front(queue->context, front_before_host(queue->kind)));
+    bool ended = timeline_poll(caller, queue->last) && timeline_poll(caller, others);
+    task_release(others);
+    return ended;
 }
 
-void queue_wait(const Queue *queue) {
+void queue_wait(DeviceCaller *caller, const Queue *queue) {
     Task *others = task_keep(end_of_front(queue->context, front_before_host(queue->kind)));
-    task_wait(queue->last);
-    task_wait(others);
+    timeline_wait(caller, queue->last);
+    timeline_wait(caller, others);
     task_release(others);
 }
 
-void queues_wait(Context *context) { task_wait(end_of_front(context, FRONT_ALL)); }
+void queues_wait(DeviceCaller *caller, Context *context) {
+    timeline_wait(caller, end_of_front(context, FRONT_ALL));
+}
 
-void queues_wait_everywhere(void) {
+void queues_wait_everywhere(DeviceCaller *caller) {
     Task **ends = NULL;
     arreach(context, contexts_all()) arrput(ends, task_keep(end_of_front(*context, FRONT_ALL)));
     arreach(end, ends) {
-        task_wait(*end);
+        if (caller)
+            timeline_wait(caller, *end);
+        else
+            task_wait(*end);
         task_release(*end);
     }
     arrfree(ends);

@@ -37,17 +37,20 @@ static inline bool submission_is_async(Submission how) {
     return how == SUBMIT_ASYNC || how == SUBMIT_ASYNC_BUT_WAIT;
 }
 
-// Queues the work, which also follows `after` unless that is NULL. The caller gets a reference. It
-// may give up the lock, to do work that is due at once, or because the stream is too long.
-Task *queue_add(const DeviceCaller *caller, Queue *queue, DeviceWork work, Submission how,
-                Task *after);
+// The caller gets a reference. It may give up the lock, to do work that is due at once, or because
+// the stream is too long.
+Task *queue_add(DeviceCaller *caller, Queue *queue, DeviceWork work, Submission how);
+// The same for what only orders other work, as an event does. It also follows `after`, or NULL.
+Task *queue_add_mark(DeviceCaller *caller, Queue *queue, DeviceWork work, Task *after,
+                     WorkDelays delays);
 // Queues the work of a node of the executable graph `graph`. It keeps the stream's order, but runs
 // in the node's own context.
-void queue_add_node(const DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_t graph,
+void queue_add_node(DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_t graph,
                     Context *context);
 
-// Each of these is about what has been queued so far.
-bool queue_is_done(const Queue *queue);
-void queue_wait(const Queue *queue);
-void queues_wait(Context *context);
-void queues_wait_everywhere(void);
+// Each of these is about what has been queued so far. See timeline_poll and timeline_wait.
+bool queue_poll(DeviceCaller *caller, const Queue *queue);
+void queue_wait(DeviceCaller *caller, const Queue *queue);
+void queues_wait(DeviceCaller *caller, Context *context);
+// With no caller, it is a wait that only the simulation needs, and takes no time on the clock.
+void queues_wait_everywhere(DeviceCaller *caller);

@@ -92,21 +92,24 @@ static void run_fill(const FillWork *fill, const WorkOrigin *origin) {
     lock_and_end_write(write, origin);
 }
 
-static void run_host_work(const HostWork *host, const Context *context) {
+static Time run_host_work(const HostWork *host, const Context *context, Time start) {
     cudaError_t fault = status_code(context->fault);
     soft_output_flush();
     pthread_mutex_unlock(&device_lock);
-    host->invoke(host, fault);
+    Time duration = host->invoke(host, fault, start);
     pthread_mutex_lock(&device_lock);
+    return duration;
 }
 
-void work_run(const DeviceWork *work, const WorkOrigin *origin) {
+void work_run(const DeviceWork *work, const WorkOrigin *origin, Time start, WorkOutcome *outcome) {
     if (origin->context->fault && work->kind != WORK_HOST) return;
     switch (work->kind) {
-    case WORK_KERNEL: kernel_cost_settle(kernel_run(&work->kernel, origin, 0)); break;
+    case WORK_KERNEL: outcome->kernel = kernel_run(&work->kernel, origin, start); break;
     case WORK_COPY: run_copy(&work->copy, origin); break;
     case WORK_FILL: run_fill(&work->fill, origin); break;
-    case WORK_HOST: run_host_work(&work->host, origin->context); break;
+    case WORK_HOST:
+        outcome->host_function = run_host_work(&work->host, origin->context, start);
+        break;
     case WORK_PREFETCH: paging_prefetch(&work->range, origin); break;
     case WORK_FREE: allocation_free(work->allocation); break;
     case WORK_GRAPH_ALLOCATE:
@@ -115,4 +118,5 @@ void work_run(const DeviceWork *work, const WorkOrigin *origin) {
         break;
     default: break;
     }
+    outcome->completed = !origin->context->fault || work->kind == WORK_PREFETCH;
 }

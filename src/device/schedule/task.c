@@ -1,20 +1,21 @@
 // Tasks, and the order between them.
 #include "device/schedule/task.h"
 
+#include <sys/param.h>
+
 #include "base/memory.h"
-#include "base/units.h"
 #include "base/vec.h"
 #include "device/platform.h"
-#include "device/watch/repeats.h"
 
 static uint64_t unfinished, worked;
+static Task *first_due, *last_due;
 // Signalled only for a task that is awaited, and for the last of all.
 static pthread_cond_t awaited_is_done = PTHREAD_COND_INITIALIZER;
 
 Task *task_new(DeviceWork work, WorkOrigin origin, Context *home) {
     static uint64_t last_serial;
     Task *task = xmalloc(sizeof *task);
-    // Not having been started counts as unmet, and not being done as a reference.
+    // Not having been started counts as unmet, and not being timed as a reference.
     *task = (Task){.work = work,
                    .origin = origin,
                    .home = home,
@@ -25,10 +26,29 @@ Task *task_new(DeviceWork work, WorkOrigin origin, Context *home) {
     return task;
 }
 
-void task_follow(Task *task, Task *earlier) {
+void task_run_after(Task *task, Task *earlier) {
     if (task_is_done(earlier)) return;
     arrput(earlier->followers, task);
     task->unmet++;
+}
+
+static void take_times_of(Task *task, const Task *earlier) {
+    task->end = MAX(task->end, earlier->end);
+    task->work_end = MAX(task->work_end, earlier->work_end);
+}
+
+void task_follow(Task *task, Task *earlier) {
+    if (!earlier) return;
+    if (earlier->timed) return take_times_of(task, earlier);
+    task_run_after(task, earlier);
+    arrput(earlier->later_on_clock, task);
+    task->untimed++;
+}
+
+static void list_if_due(Task *task) {
+    if (!task->done || task->untimed) return;
+    *(first_due ? &last_due->next_due : &first_due) = task;
+    last_due = task;
 }
 
 bool task_start(Task *task) { return !--task->unmet; }
@@ -36,10 +56,8 @@ bool task_start(Task *task) { return !--task->unmet; }
 // A chain of empty tasks may be as long as a stream, so this is a loop and not a recursion.
 Task *task_finish(Task *task) {
     Task *ready = NULL, **ready_end = &ready;
-    Time now = units_now_ns() + repeats_time_saved();
     bool awaited = false;
     worked += task->work.kind != WORK_NOTHING;
-    work_free(&task->work);
     for (task->next = NULL; task;) {
         Task *empty = task->next;
         arreach(entry, task->followers) {
@@ -52,14 +70,33 @@ Task *task_finish(Task *task) {
         }
         arrfree(task->followers);
         task->done = true;
-        task->finished = now;
         awaited |= task->awaited;
         unfinished--;
-        task_release(task);
+        list_if_due(task);
         task = empty;
     }
     if (awaited || !unfinished) pthread_cond_broadcast(&awaited_is_done);
     return ready;
+}
+
+Task *tasks_take_due(void) {
+    Task *task = first_due;
+    if (task) first_due = task->next_due;
+    return task;
+}
+
+void task_end_at(Task *task, Time end) {
+    task->timed = true;
+    task->end = end;
+    if (task->work.kind != WORK_NOTHING) task->work_end = end;
+    work_free(&task->work);
+    arreach(later, task->later_on_clock) {
+        take_times_of(*later, task);
+        (*later)->untimed--;
+        list_if_due(*later);
+    }
+    arrfree(task->later_on_clock);
+    task_release(task);
 }
 
 Task *task_keep(Task *task) {

@@ -1,21 +1,32 @@
 // Tasks: pieces of work, and the order between them. A task is ready once it has been started and
-// all that it follows are done. They are counted by reference, since streams and events name them.
+// all that it follows are done. It is done when the simulation has run it, and later it is timed:
+// given its place on the clock (see timeline.h). Tasks are counted by reference, since streams and
+// events name them.
 #pragma once
 
 #include <time.h>
 
-#include "device/objects/work.h"
+#include "device/schedule/work_time.h"
 
 typedef struct Task {
-    DeviceWork work;
+    DeviceWork work; // until it is timed
     WorkOrigin origin;
+    WorkOutcome outcome;
     Context *home; // its stream's, where a graph's node may run in another
     uint64_t serial;
-    bool done;
-    Time finished;     // for events: on a clock that includes the time of skipped launches
+    bool done, timed;
+    size_t untimed; // of the tasks that it follows
+    // When those that are timed end, and the last of them that is not a mere mark. Once the task is
+    // timed, these include it.
+    Time end, work_end;
     struct Task *next; // for whoever holds it in a list while it is ready
+    // timeline.c's.
+    Time arrival, gap;
+    struct Task *next_in_line;
+    bool is_in_line;
     // The rest is task.c's.
-    struct Task **followers; // a vector
+    struct Task **followers, **later_on_clock; // vectors
+    struct Task *next_due;
     size_t unmet;
     unsigned references;
     bool awaited;
@@ -23,13 +34,20 @@ typedef struct Task {
 
 // The caller gets a reference. Call task_follow for each task before it, and then task_start.
 Task *task_new(DeviceWork work, WorkOrigin origin, Context *home);
-// `earlier` may be NULL, or done.
+// `earlier` may be NULL, done or timed.
 void task_follow(Task *task, Task *earlier);
+// It runs after `earlier`, though on the clock the two may overlap.
+void task_run_after(Task *task, Task *earlier);
 // Whether it is ready. If not, task_finish of another will say when it is.
 bool task_start(Task *task);
-// Frees its work, and returns the tasks that are now ready, linked by `next`. Any of those that has
-// nothing to do is finished too, and not in the list.
+// Returns the tasks that are now ready, linked by `next`. Any of those that has nothing to do is
+// finished too, and not in the list.
 Task *task_finish(Task *task);
+
+// Gives each task once, when it is done and all that it follows are timed; then NULL.
+Task *tasks_take_due(void);
+// For such a task. Frees its work.
+void task_end_at(Task *task, Time end);
 
 // These take NULL, which is a task that is done.
 Task *task_keep(Task *task);

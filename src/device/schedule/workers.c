@@ -12,6 +12,7 @@
 #include "base/debug.h"
 #include "device/platform.h"
 #include "device/schedule/run_work.h"
+#include "device/schedule/timeline.h"
 
 enum { USUALLY_RUNNING = 4, PATIENCE_NS = 2000000 };
 
@@ -61,7 +62,9 @@ static WorkEngine *next_engine(void) {
 static void run_task(Task *task) {
     if (task->work.kind != WORK_NOTHING)
         debug_log(DEBUG_SCHEDULE, "task %" PRIu64 " starts", task->serial);
-    work_run(&task->work, &task->origin);
+    Time start = timeline_start_of(task, task->work.kind == WORK_HOST);
+    task->origin.moved = &task->outcome.moved;
+    work_run(&task->work, &task->origin, start, &task->outcome);
     if (!task->home->fault) task->home->fault = task->origin.context->fault;
     if (task->work.kind != WORK_NOTHING)
         debug_log(DEBUG_SCHEDULE, "task %" PRIu64 " is done", task->serial);
@@ -69,6 +72,7 @@ static void run_task(Task *task) {
         next = ready->next;
         list_as_ready(ready);
     }
+    timeline_advance();
 }
 
 static void summon_worker(void);

@@ -12,6 +12,7 @@
 #include "device/watch/paging.h"
 
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/vec.h"
@@ -34,6 +35,7 @@ static uint64_t *touched;                   // a vector: by kernels, since one l
 
 // The host's turn lasts from a wait for idle devices until the next launch.
 static uint32_t turn_began; // a correlation
+static Time turn_began_at, host_faults_end;
 static bool turn_is_over = true;
 static bool launch_is_due_to_look; // the host may have touched something since the last one
 
@@ -56,10 +58,11 @@ static void drop_away_pages(const Residency *residency) {
     }
 }
 
-static void begin_host_watch(Residency *residency, uint32_t correlation) {
+static void begin_host_watch(Residency *residency, const DeviceCaller *caller) {
     drop_away_pages(residency);
     residency->watched = true;
-    residency->watched_since = correlation;
+    residency->watched_since = caller->correlation;
+    residency->watched_from = caller->now;
     residency->watch_number = ++watches_begun;
     arrput(recent, ((BegunWatch){residency->allocation->address, watches_begun}));
     launch_is_due_to_look = true;
@@ -68,11 +71,16 @@ static void begin_host_watch(Residency *residency, uint32_t correlation) {
 static void move_touched_pages_to_host(Residency *residency, Pagemap *pagemap) {
     if (!residency || !residency->watched || residency->on_host == residency->page_count) return;
     uint32_t since = residency->watched_since > turn_began ? residency->watched_since : turn_began;
-    Migration move = {residency, PLACE_HOST, CAUSE_FAULT, since, .recorded = platform.recording};
+    MovedPages moved = {0};
+    Migration move = {residency, PLACE_HOST, CAUSE_FAULT, since, .moved = &moved};
     for (size_t page = 0; page < residency->page_count; page++)
         if (residency_is_away(residency, page) && pagemap_has(pagemap, page_at(residency, page)))
             migration_move_page(&move, page);
     migration_finish(&move);
+    // They are found too late to hold the host up, which has had faults of its own in their place.
+    Time start = MAX(MAX(residency->watched_from, turn_began_at), host_faults_end);
+    host_faults_end = moved_pages_record(&moved, start, host_costs()->managed_host_fault_byte_rate,
+                                         platform.recording);
     if (pagemap->failed)
         notice_once(NOTICE_WARNING, "The host's use of managed memory is not counted: that takes "
                                     "/proc/self/pagemap and pages of 4 KiB.");
@@ -106,7 +114,7 @@ static void stop_following(SoftAllocation *allocation) {
     residency_free(residency);
 }
 
-void paging_follow(SoftAllocation *allocation, uint32_t correlation) {
+void paging_follow(SoftAllocation *allocation, const DeviceCaller *caller) {
     Residency *residency = residency_new(allocation);
     if (provenance_of(allocation)) provenance_of(allocation)->before_free = stop_following;
     if (!platform.records_managed) return;
@@ -115,17 +123,17 @@ void paging_follow(SoftAllocation *allocation, uint32_t correlation) {
                            "Some managed memory's migrations are not counted: the process "
                            "has no room for another mapping.");
     allocation->before_touch = before_kernel_touch;
-    begin_host_watch(residency, correlation);
+    begin_host_watch(residency, caller);
 }
 
-void paging_host_goes_on(uint32_t correlation) {
+void paging_host_goes_on(const DeviceCaller *caller) {
     if (!watches_begun) return;
-    if (turn_is_over) turn_began = correlation;
+    if (turn_is_over) turn_began = caller->correlation, turn_began_at = caller->now;
     turn_is_over = false;
     launch_is_due_to_look = true;
     arreach(address, unwatched) {
         Residency *residency = followed_residency_at(*address);
-        if (residency && !residency->watched) begin_host_watch(residency, correlation);
+        if (residency && !residency->watched) begin_host_watch(residency, caller);
     }
     arrfree(unwatched);
 }
@@ -183,7 +191,7 @@ static void move_touched_pages_to_device(Residency *residency, const WorkOrigin 
     atomic_uchar *pages = residency->allocation->touched_pages;
     residency->allocation->touched = false;
     Migration move = {residency, origin->context->device, CAUSE_FAULT, origin->correlation,
-                      .recorded = origin->recorded};
+                      .moved = origin->moved};
     for (size_t page = 0; page < residency->page_count; page++) {
         if (!pages[page]) continue;
         atomic_store_explicit(&pages[page], 0, memory_order_relaxed);
@@ -216,7 +224,7 @@ void paging_prefetch(const MemoryRange *range, const WorkOrigin *origin) {
     if (!residency || !residency->followed) return;
     end_host_watch(residency);
     Migration move = {residency, range->device, CAUSE_PREFETCH, origin->correlation,
-                      .recorded = origin->recorded};
+                      .moved = origin->moved};
     for (; page < end; page++) migration_move_page(&move, page);
     migration_finish(&move);
 }

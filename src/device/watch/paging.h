@@ -5,11 +5,11 @@
 
 #include "device/objects/work.h"
 
-// For new managed memory, or a __managed__ variable. `correlation` is the current call's.
-void paging_follow(SoftAllocation *allocation, uint32_t correlation);
+// For new managed memory, or a __managed__ variable.
+void paging_follow(SoftAllocation *allocation, const DeviceCaller *caller);
 
-// The devices are idle and the host goes on, after the call `correlation`.
-void paging_host_goes_on(uint32_t correlation);
+// The devices are idle and the host goes on, after this call.
+void paging_host_goes_on(const DeviceCaller *caller);
 // The host is queueing a kernel.
 void paging_host_launches(void);
 // For the end of the process.

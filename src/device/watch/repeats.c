@@ -46,7 +46,6 @@ static struct {
     RememberedLaunch *value;
 } * remembered;
 static size_t remembered_bytes;
-static Time time_saved;
 
 static LaunchIdentity identity_of_launch(const Function *function, const SoftLaunch *launch) {
     return (LaunchIdentity){.load_number = function->load_number,
@@ -132,14 +131,10 @@ const SoftResult *repeats_recall(const Function *function, const SoftLaunch *lau
     for (const RememberedLaunch *earlier; (earlier = find_undisturbed_launch(function, launch));) {
         EarlierWriters writers = write_log_await_earlier(&earlier->result, ready);
         if (writers == WRITERS_OVERDUE) break;
-        if (writers == WRITERS_AWAITED) continue;
-        time_saved += earlier->duration;
-        return &earlier->result;
+        if (writers == WRITERS_NONE) return &earlier->result;
     }
     return NULL;
 }
-
-Time repeats_time_saved(void) { return time_saved; }
 
 // ---- Remembering ----
 

@@ -8,9 +8,6 @@
 // give up the lock for a while, and the result lasts until the lock is next given up.
 const SoftResult *repeats_recall(const Function *function, const SoftLaunch *launch);
 
-// How long the launches that were recalled would have taken, in all.
-Time repeats_time_saved(void);
-
 typedef struct {
     WriteMark mark;
     Time time;

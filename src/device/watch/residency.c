@@ -92,19 +92,29 @@ Status residency_advice(MemoryRange range, PageAdvice **first, size_t *page_coun
     return STATUS_OK;
 }
 
+Time moved_pages_record(MovedPages *moved, Time start, double rate, bool recorded) {
+    arreach(run, moved->runs) {
+        run->start = start;
+        run->end = start += (Time)((double)run->amount / rate * 1e9);
+        if (recorded) spool_put(run);
+    }
+    arrfree(moved->runs);
+    *moved = (MovedPages){0};
+    return start;
+}
+
 void migration_finish(Migration *move) {
-    if (move->count && move->recorded)
-        spool_put(&(Managed){.start = UNKNOWN(Time),
-                             .end = UNKNOWN(Time),
-                             .address = move->residency->allocation->address +
-                                        move->first * SOFT_PAGE_BYTES,
-                             .amount = (int64_t)(move->count * SOFT_PAGE_BYTES),
-                             .device = (uint32_t)(move->to == PLACE_HOST ? move->from : move->to),
-                             .correlation = move->correlation,
-                             .kind = move->to == PLACE_HOST     ? MANAGED_DTOH
-                                     : move->from == PLACE_HOST ? MANAGED_HTOD
-                                                                : MANAGED_DTOD,
-                             .cause = move->cause});
+    if (!move->count) return;
+    Managed run = {.address = move->residency->allocation->address + move->first * SOFT_PAGE_BYTES,
+                   .amount = (int64_t)(move->count * SOFT_PAGE_BYTES),
+                   .device = (uint32_t)(move->to == PLACE_HOST ? move->from : move->to),
+                   .correlation = move->correlation,
+                   .kind = move->to == PLACE_HOST     ? MANAGED_DTOH
+                           : move->from == PLACE_HOST ? MANAGED_HTOD
+                                                      : MANAGED_DTOD,
+                   .cause = move->cause};
+    arrput(move->moved->runs, run);
+    move->moved->bytes += (uint64_t)run.amount;
     move->count = 0;
 }
 
@@ -123,7 +133,10 @@ void migration_move_page(Migration *move, size_t page) {
         return;
     *place = (int8_t)move->to;
     move->residency->on_host += (size_t)((move->to == PLACE_HOST) - (from == PLACE_HOST));
-    if (from == PLACE_NOWHERE) return;
+    if (from == PLACE_NOWHERE) {
+        move->moved->new_bytes += SOFT_PAGE_BYTES;
+        return;
+    }
     if (from != move->from || page != move->first + move->count || move->count == LONGEST_MIGRATION)
         migration_finish(move);
     if (!move->count++) move->from = from, move->first = page;

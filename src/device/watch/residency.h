@@ -19,6 +19,7 @@ typedef struct {
     // paging.c's.
     bool followed, watched, is_read_silently;
     uint32_t watched_since; // the call after which the host went on
+    Time watched_from;      // and the time of that
     uint64_t watch_number;
 
     size_t page_count, on_host;
@@ -40,13 +41,24 @@ void residency_note_written(MemoryRange range);
 // The advice of each page that the range touches. Fails unless it lies in one managed allocation.
 Status residency_advice(MemoryRange range, PageAdvice **first, size_t *page_count);
 
+// The pages that some work has moved, which get their times later. It starts zeroed.
+typedef struct MovedPages {
+    Managed *runs;      // a vector
+    uint64_t bytes;     // of those
+    uint64_t new_bytes; // that had no place before
+} MovedPages;
+
+// Empties it. The runs follow each other from `start`, at so many bytes a second, and this returns
+// their end.
+Time moved_pages_record(MovedPages *moved, Time start, double rate, bool recorded);
+
 // Pages that are moving together. Set the first five, move each page, and then finish it.
 typedef struct {
     Residency *residency;
     int to;
     MigrationCause cause;
     uint32_t correlation;
-    bool recorded;
+    MovedPages *moved;
     int from;
     size_t first, count;
 } Migration;

@@ -5,17 +5,19 @@
 #include "device/platform.h"
 #include "record/spool.h"
 
-static void record_kernel(const KernelWork *work, const WorkOrigin *origin) {
+// The members that WORK_FIELDS gives a record.
+#define WORK_RECORD(origin, span)                                                            \
+    .start = (span).start, .end = (span).end, .device = (uint32_t)(origin)->context->device, \
+    .context = (origin)->context->id, .stream = (origin)->stream,                            \
+    .correlation = (origin)->correlation, .graph = (origin)->graph
+
+static void record_kernel(const KernelWork *work, const WorkOrigin *origin, WorkSpan span) {
     const LibraryKernel *kernel = work->function->kernel;
     spool_put(&(Kernel){
-        WORK_RECORD(origin), SHAPE_RECORD(work), .name = spool_text(kernel->name),
+        WORK_RECORD(origin, span), SHAPE_RECORD(work), .name = spool_text(kernel->name),
         .registers = kernel->registers_are_real ? kernel->needs.registers : UNKNOWN(int32_t),
         .static_shared = kernel->needs.static_shared, .dynamic_shared = (int32_t)work->shared_bytes,
         .local_bytes = kernel->local_bytes});
-}
-
-static int64_t extent_bytes(struct cudaExtent extent) {
-    return (int64_t)(extent.width * extent.height * extent.depth);
 }
 
 static CopyKind copy_kind_of(const CopyWork *copy) {
@@ -30,12 +32,11 @@ static CopyKind copy_kind_of(const CopyWork *copy) {
                 [transfer_is_host(to) ? HOST : DEVICE + (to == MEMORY_ARRAY)];
 }
 
-static void record_copy(const CopyWork *copy, const WorkOrigin *origin) {
-    Copy record = {WORK_RECORD(origin),          .bytes = extent_bytes(copy->extent),
+static void record_copy(const CopyWork *copy, const WorkOrigin *origin, WorkSpan span) {
+    Copy record = {WORK_RECORD(origin, span),    .bytes = (int64_t)extent_bytes(copy->extent),
                    .kind = copy_kind_of(copy),   .from_memory = copy->from.memory,
                    .to_memory = copy->to.memory, .async = origin->async};
-    if (record.kind == COPY_PTOP && !devices_are_peers(copy->from.device, copy->to.device)) {
-        // The driver goes through the host.
+    if (record.kind == COPY_PTOP && copy->through_host) {
         Copy down = record;
         down.kind = COPY_DTOH, down.to_memory = MEMORY_PINNED, down.device = copy->from.device;
         spool_put(&down);
@@ -47,22 +48,23 @@ static void record_copy(const CopyWork *copy, const WorkOrigin *origin) {
     }
     spool_put(&record);
     const CopyEnd *host = transfer_is_host(copy->from.memory) ? &copy->from : &copy->to;
-    if (host->memory == MEMORY_PAGEABLE && record.kind != COPY_HTOH)
+    if (host->memory == MEMORY_PAGEABLE && record.kind != COPY_HTOH && !origin->announced)
         spool_put(&(HostBuffer){.address = host->address,
                                 .bytes = (int64_t)transfer_span(host, copy->extent),
                                 .correlation = origin->correlation});
 }
 
-static void record_fill(const FillWork *fill, const WorkOrigin *origin) {
-    spool_put(&(Copy){WORK_RECORD(origin), .bytes = extent_bytes(fill->extent), .kind = COPY_MEMSET,
-                      .to_memory = fill->to.memory, .async = origin->async});
+static void record_fill(const FillWork *fill, const WorkOrigin *origin, WorkSpan span) {
+    spool_put(&(Copy){WORK_RECORD(origin, span), .bytes = (int64_t)extent_bytes(fill->extent),
+                      .kind = COPY_MEMSET, .to_memory = fill->to.memory, .async = origin->async});
 }
 
-void record_work(const DeviceWork *work, const WorkOrigin *origin) {
-    if (!platform.recording || !platform.records_work) return;
-    if (work->kind == WORK_KERNEL) record_kernel(&work->kernel, origin);
-    if (work->kind == WORK_COPY) record_copy(&work->copy, origin);
-    if (work->kind == WORK_FILL) record_fill(&work->fill, origin);
+void record_work(const DeviceWork *work, const WorkOrigin *origin, WorkSpan span) {
+    if (!origin->recorded || !platform.records_work) return;
+    if (origin->announced && !is_known(span.start)) return;
+    if (work->kind == WORK_KERNEL) record_kernel(&work->kernel, origin, span);
+    if (work->kind == WORK_COPY) record_copy(&work->copy, origin, span);
+    if (work->kind == WORK_FILL) record_fill(&work->fill, origin, span);
 }
 
 void record_sync(const DeviceCaller *caller, SyncKind kind, const Context *context, uint32_t stream,
