@@ -1,41 +1,15 @@
-// Keeps a card's measured figures in the user's cache, in a file for each model of card.
+// Keeps a card file for each model of card in the user's cache, and takes findings' figures from a
+// card's constants.
 #include "cli/calibration.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
-
-enum { LARGEST_FILE = 1 << 16 };
-
-CardFigure *figures_parse(const char *text) {
-    CardFigure *figures = NULL;
-    for (const char *line = text; *line; line += strspn(line, "\r\n")) {
-        CardFigure figure = {0};
-        size_t length = strcspn(line, " \r\n");
-        char *end;
-        snprintf(figure.name, sizeof figure.name, "%.*s", (int)length, line);
-        figure.parameter = strtoll(line + length, &end, 10);
-        figure.value = strtod(end, &end);
-        line += strcspn(line, "\r\n");
-        if (end == line && figure.parameter >= 0 && isfinite(figure.value) && figure.value > 0)
-            arrput(figures, figure);
-    }
-    return figures;
-}
-
-double figures_value(const CardFigure *figures, const char *name) {
-    const CardFigure *best = NULL;
-    arreach(figure, figures) {
-        if (strcmp(figure->name, name) == 0 && (!best || figure->parameter > best->parameter))
-            best = figure;
-    }
-    return best ? best->value : UNKNOWN(double);
-}
+#include "cli/console.h"
+#include "gpu/card_file.h"
 
 static char *calibration_path(const char *device_name, Error *error) {
     char name[160];
@@ -45,20 +19,18 @@ static char *calibration_path(const char *device_name, Error *error) {
     return file_cache_path(name, error);
 }
 
-static bool write_figures(const char *path, const CardFigure *figures, Error *error) {
+static bool write_card(const char *path, const GpuModel *card, Error *error) {
     FILE *stream = fopen(path, "w");
     if (!stream) return error_errno(error, "cannot write %s", path);
-    arreach(figure, figures) {
-        fprintf(stream, "%s %" PRId64 " %g\n", figure->name, figure->parameter, figure->value);
-    }
+    card_file_write(card, stream);
     return fclose(stream) == 0 || error_errno(error, "cannot write %s", path);
 }
 
-char *calibration_save(const char *device_name, const CardFigure *figures, Error *error) {
-    char *path = calibration_path(device_name, error);
+char *calibration_save(const GpuModel *card, Error *error) {
+    char *path = calibration_path(card->name, error);
     Replacement file;
     if (path && file_replace_begin(&file, path, error)) {
-        if (!write_figures(file.temporary, figures, error))
+        if (!write_card(file.temporary, card, error))
             file_replace_discard(&file);
         else if (file_replace_commit(&file, error))
             return path;
@@ -67,46 +39,53 @@ char *calibration_save(const char *device_name, const CardFigure *figures, Error
     return NULL;
 }
 
-// The line through the smallest and the largest buffer's times.
-static void fit_pinning(Calibration *calibration, const CardFigure *figures) {
-    const CardFigure *small = NULL, *large = NULL;
-    arreach(figure, figures) {
-        if (strcmp(figure->name, "pinning") != 0) continue;
-        if (!small || figure->parameter < small->parameter) small = figure;
-        if (!large || figure->parameter > large->parameter) large = figure;
+// Only what was measured: a real run is not priced with another card's figures.
+static void take_kept_constants(const char *device_name, GpuModel *known) {
+    static bool warned; // each rank of a job asks
+    Error error;
+    GpuModel kept;
+    char *path = calibration_path(device_name, &error);
+    bool exists = path && access(path, F_OK) == 0;
+    if (exists && card_file_read(path, &kept, &error)) {
+        for (int i = 0; i < CARD_CONSTANTS; i++)
+            if (card_constant_is_measured(&kept, i)) known->constants[i] = kept.constants[i];
+        free(kept.text);
+    } else if (exists && !warned) {
+        console_warning("Findings use nominal figures until `warpsight bench` is run again: %s",
+                        error.message);
+        warned = true;
     }
-    if (small == large || large->value <= small->value) return;
-    double slope = (large->value - small->value) / (double)(large->parameter - small->parameter);
-    calibration->pin_ns_per_byte = 1e9 * slope;
-    calibration->pin_ns = 1e9 * fmax(small->value - slope * (double)small->parameter, 0);
+    free(path);
 }
 
-Calibration calibration_load(const char *device_name) {
-    Error unmeasured;
-    Bytes file;
-    char *path = calibration_path(device_name, &unmeasured);
-    bool found = path && file_map(path, &file, &unmeasured);
-    free(path);
-    if (!found) return calibration_unknown();
-    char *text = xasprintf("%.*s", file.size <= LARGEST_FILE ? (int)file.size : 0,
-                           file.size ? (const char *)file.data : "");
-    file_unmap(&file);
-    CardFigure *figures = figures_parse(text);
-    Calibration calibration = {
-        .pinned_upload = figures_value(figures, "pinned_upload"),
-        .pinned_download = figures_value(figures, "pinned_download"),
-        .device_copy = figures_value(figures, "device_copy"),
-        .peer_copy = figures_value(figures, "peer_copy"),
-        .managed_prefetch = figures_value(figures, "managed_prefetch"),
-        .managed_fault = figures_value(figures, "managed_fault"),
-        .fp32_flops = figures_value(figures, "fp32"),
-        .fp64_flops = figures_value(figures, "fp64"),
-        .launch_ns = figures_value(figures, "launch") * 1e9,
-        .pin_ns = UNKNOWN(double),
-        .pin_ns_per_byte = UNKNOWN(double),
+static void take_recorded_constants(const Profile *profile, GpuModel *known) {
+    arreach(constant, profile->card_constants) {
+        int index = card_constant_index(profile_string(profile, constant->name));
+        if (index >= 0 && card_constant_can_be(index, constant->value))
+            known->constants[index] = constant->value;
+    }
+}
+
+Calibration calibration_of(const Profile *profile) {
+    GpuModel known = {0};
+    for (int i = 0; i < CARD_CONSTANTS; i++) known.constants[i] = UNKNOWN(double);
+    if (profile->cards)
+        take_recorded_constants(profile, &known);
+    else if (profile->devices)
+        take_kept_constants(profile_string(profile, profile->devices[0].name), &known);
+    const HostCosts *host = &known.host_costs;
+    return (Calibration){
+        .pinned_upload = host->pinned_upload_byte_rate,
+        .pinned_download = host->pinned_download_byte_rate,
+        .device_copy = known.costs.dram_copy_byte_rate,
+        .peer_copy = host->peer_byte_rate,
+        .managed_prefetch = host->managed_prefetch_byte_rate,
+        .managed_fault = host->managed_fault_byte_rate,
+        .fp32_flops = known.costs.float_flop_rate,
+        .fp64_flops = known.costs.double_flop_rate,
+        .launch_ns = host->launch_call_ns,
+        .pin_ns = host->pinning_ns + host->unpinning_ns,
+        .pin_ns_per_byte = 1e9 / host->pinning_byte_rate + 1e9 / host->unpinning_byte_rate,
+        .basis = profile->cards ? "on the modelled card" : "as `warpsight bench` measured",
     };
-    fit_pinning(&calibration, figures);
-    arrfree(figures);
-    free(text);
-    return calibration;
 }

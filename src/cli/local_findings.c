@@ -20,8 +20,7 @@ static const char *path_to_example(Arena *arena, const char *example) {
 }
 
 Findings local_findings_of(const Profile *profile, const Metrics *metrics, RuleSet named) {
-    Text card = profile->devices ? profile->devices[0].name : 0;
-    Calibration calibration = calibration_load(profile_string(profile, card));
+    Calibration calibration = calibration_of(profile);
     Findings findings = findings_of(profile, metrics, &calibration, named);
     arreach(finding, findings.list) {
         if (finding->example) finding->example = path_to_example(&findings.arena, finding->example);

@@ -43,10 +43,20 @@ DeviceIdentity device_identity(int device) {
     return identity;
 }
 
+static void record_modelled_card(const GpuModel *model) {
+    ModelledCard card = card_record(model);
+    card.model = spool_text(model->id);
+    card.name = spool_text(model->name);
+    spool_put(&card);
+    for (int i = 0; i < CARD_CONSTANTS; i++)
+        spool_put(&(CardConstant){.value = model->constants[i],
+                                  .name = spool_text(card_constant_name(i))});
+}
+
 void device_record(int device) {
     const GpuModel *model = platform.model;
     const Architecture *architecture = model_architecture(model);
-
+    if (device == 0) record_modelled_card(model);
     spool_put(&(Device){.memory_bytes = model_memory_bytes(model),
                         .memory_bytes_per_second = model_memory_bytes_per_second(model),
                         .id = (uint32_t)device,

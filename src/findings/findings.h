@@ -49,7 +49,7 @@ typedef struct {
     Arena arena;
 } Findings;
 
-// What `warpsight bench` measured on the profile's card; unknown where it has not.
+// The modelled card's figures, or what `warpsight bench` measured on the profile's; else unknown.
 typedef struct {
     double pinned_upload, pinned_download;           // bytes a second
     double device_copy, peer_copy, managed_prefetch; // bytes a second
@@ -57,6 +57,7 @@ typedef struct {
     double managed_fault;           // bytes a second
     double pin_ns, pin_ns_per_byte; // to pin a buffer and unpin it
     double launch_ns;               // on the host, with no profiler
+    const char *basis;              // "as `warpsight bench` measured"
 } Calibration;
 
 Calibration calibration_unknown(void);

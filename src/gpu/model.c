@@ -1,29 +1,28 @@
-// The GPUs that the software device can pose as, from their data sheets. The memory is what CUDA
-// reports, which leaves out the driver's own part and so varies a little with the driver.
+// The GPUs that the software device can pose as: those of cards/, and any that a user's file gives.
 #include "gpu/model.h"
 
 #include <cuda.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/vec.h"
+#include "gpu/card_file.h"
+#include "gpu/derivation.h"
 
+// It is also the one from which others are derived.
 static const char DEFAULT_MODEL[] = "h100";
 
-// clang-format off
-static const GpuModel models[] = {
-    //                                             SMs  kHz      memory: kHz, bits, MiB; L2
-    {"t4",      "Tesla T4",                 7, 5,  40, 1590000,  5001000,  256, 14930,  4096, 3, 3, true},
-    {"a100",    "NVIDIA A100-SXM4-40GB",    8, 0, 108, 1410000,  1215000, 5120, 40338, 40960, 3, 4, true},
-    {"rtx3090", "NVIDIA GeForce RTX 3090",  8, 6,  82, 1695000,  9751000,  384, 24259,  6144, 2, 4, false},
-    {"l4",      "NVIDIA L4",                8, 9,  58, 2040000,  6251000,  192, 22563, 49152, 2, 4, true},
-    {"rtx4090", "NVIDIA GeForce RTX 4090",  8, 9, 128, 2520000, 10501000,  384, 24081, 73728, 2, 4, false},
-    {"h100",    "NVIDIA H100 80GB HBM3",    9, 0, 132, 1980000,  2619000, 5120, 81079, 51200, 3, 5, true},
-    {"h200",    "NVIDIA H200",              9, 0, 132, 1980000,  3201000, 6016, 143156, 61440, 3, 5, true},
-    {"rtx5090", "NVIDIA GeForce RTX 5090", 12, 0, 170, 2407000, 14001000,  512, 32117, 98304, 2, 5, false},
+static const struct {
+    const char *id, *text;
+} built_in_files[] = {
+#include "card_files.inc"
 };
-// clang-format on
+static GpuModel models[COUNT_OF(built_in_files)];
+static pthread_once_t models_are_read = PTHREAD_ONCE_INIT;
 
 // What all the models have in common, by attribute.
 static const int common[] = {
@@ -97,20 +96,80 @@ static const int common[] = {
     [CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_LAYERED_LAYERS] = 2046,
 };
 
+static const GpuModel *built_in_model(const char *id) {
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        if (strcasecmp(models[i].id, id) == 0) return &models[i];
+    return NULL;
+}
+
+static int oldest_first(const void *left, const void *right) {
+    const GpuModel *a = left, *b = right;
+    int age = model_sm_number(a) - model_sm_number(b);
+    return age ? age : COMPARE(a->memory_mib, b->memory_mib);
+}
+
+static void read_built_in_models(void) {
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        Error error;
+        if (!card_file_parse(xstrdup(built_in_files[i].text), &models[i], &error)) {
+            fprintf(stderr, "%s.card: %s\n", built_in_files[i].id, error.message);
+            abort();
+        }
+        models[i].id = built_in_files[i].id;
+    }
+    qsort(models, COUNT_OF(models), sizeof *models, oldest_first);
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        derive_missing_constants(&models[i], built_in_model(DEFAULT_MODEL));
+}
+
 const GpuModel *model_at(unsigned index) {
+    pthread_once(&models_are_read, read_built_in_models);
     return index < COUNT_OF(models) ? &models[index] : NULL;
 }
 
-const GpuModel *model_find(const char *id, Error *error) {
-    if (!id || !*id) id = DEFAULT_MODEL;
-    char ids[128] = "";
-    for (size_t i = 0; i < COUNT_OF(models); i++) {
-        if (strcasecmp(models[i].id, id) == 0) return &models[i];
-        snprintf(ids + strlen(ids), sizeof ids - strlen(ids), "%s%s", i ? ", " : "", models[i].id);
+void model_complete(GpuModel *model) {
+    pthread_once(&models_are_read, read_built_in_models);
+    derive_missing_constants(model, built_in_model(DEFAULT_MODEL));
+}
+
+static bool is_possible_card(const GpuModel *model, Error *error) {
+    if (!model_architecture(model))
+        return error_set(error, "this warpsight knows no compute_capability %d.%d", model->major,
+                         model->minor);
+    const GpuCosts *costs = &model->costs;
+    return costs->l2_all_hit_bytes < costs->l2_no_hit_bytes ||
+           error_set(error, "l2_all_hit_bytes (%g) must be less than l2_no_hit_bytes (%g)",
+                     costs->l2_all_hit_bytes, costs->l2_no_hit_bytes);
+}
+
+static const GpuModel *model_of_file(const char *path, Error *error) {
+    static GpuModel **kept;
+    GpuModel model;
+    if (!card_file_read(path, &model, error)) return NULL;
+    model_complete(&model);
+    if (!is_possible_card(&model, error) ||
+        !((model.id = realpath(path, NULL)) || error_errno(error, "cannot find it"))) {
+        free(model.text);
+        return error_prefix(error, "%s", path), NULL;
     }
-    error_set(error, "the software device has no model '%.40s'; it has %s", id, ids);
+    arrput(kept, memcpy(xmalloc(sizeof model), &model, sizeof model));
+    return arrlast(kept);
+}
+
+const GpuModel *model_find(const char *id, Error *error) {
+    pthread_once(&models_are_read, read_built_in_models);
+    const GpuModel *model = built_in_model(id && *id ? id : DEFAULT_MODEL);
+    if (model || !id) return model;
+    if (strpbrk(id, "./") || access(id, F_OK) == 0) return model_of_file(id, error);
+    char ids[256] = "";
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        snprintf(ids + strlen(ids), sizeof ids - strlen(ids), "%s%s", i ? ", " : "", models[i].id);
+    error_set(error, "the software device has no model '%.40s'; it has %s, and takes a card file",
+              id, ids);
     return NULL;
 }
+
+void model_choose(const GpuModel *model) { setenv(MODEL_VARIABLE, model->id, true); }
 
 bool model_from_environment(const GpuModel **model, int *count, Error *error) {
     if (!(*model = model_find(getenv(MODEL_VARIABLE), error)))
@@ -128,16 +187,9 @@ const Architecture *model_architecture(const GpuModel *model) {
     return architecture_find(model->major, model->minor);
 }
 
-#define COST_VALUE(name, value) .name = (value),
-const GpuCosts *model_costs(const GpuModel *model) {
-    static const GpuCosts costs = {COST_TABLE(COST_VALUE)};
-    return (void)model, &costs;
-}
+const GpuCosts *model_costs(const GpuModel *model) { return &model->costs; }
 
-const HostCosts *model_host_costs(const GpuModel *model) {
-    static const HostCosts costs = {HOST_COST_TABLE(COST_VALUE)};
-    return (void)model, &costs;
-}
+const HostCosts *model_host_costs(const GpuModel *model) { return &model->host_costs; }
 
 int model_sm_number(const GpuModel *model) { return model->major * 10 + model->minor; }
 

@@ -5,29 +5,23 @@
 
 #include "base/error.h"
 #include "gpu/architecture.h"
-#include "gpu/costs.h"
-#include "gpu/host_costs.h"
+#include "gpu/card.h"
 
-typedef struct {
-    const char *id;   // "h100": what WARPSIGHT_SOFT_MODEL takes
-    const char *name; // the card's own
-    int major, minor;
-    int sm_count, clock_khz, memory_clock_khz, memory_bus_bits;
-    int memory_mib, l2_kib;
-    int copy_engines, pcie_generation;
-    bool ecc;
-} GpuModel;
-
-// Each in turn, and then NULL.
+// Each built-in one in turn, from the oldest, and then NULL.
 const GpuModel *model_at(unsigned index);
-// By id, in any case; NULL or "" gives the default. The error lists the ids.
+// By id, in any case, or else by the path of a card file; NULL or "" gives the default. The error
+// lists the ids. A model lasts as long as the process.
 const GpuModel *model_find(const char *id, Error *error);
+// Gives a model the constants that it lacks, from the H100's.
+void model_complete(GpuModel *model);
 
 // The cards that the software device poses as: these variables name their model and their number.
 #define MODEL_VARIABLE "WARPSIGHT_SOFT_MODEL"
 #define MODEL_COUNT_VARIABLE "WARPSIGHT_SOFT_DEVICES"
 enum { MAX_DEVICES = 16 };
 bool model_from_environment(const GpuModel **model, int *count, Error *error);
+// Makes it the model of this process, and of those that it starts.
+void model_choose(const GpuModel *model);
 
 const GpuCosts *model_costs(const GpuModel *model);
 const HostCosts *model_host_costs(const GpuModel *model);

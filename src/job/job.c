@@ -82,6 +82,13 @@ static void add_setup(Job *job, const Profile *profile) {
     }
     if (profile->processes)
         job->parts->process.command = carry_text(job, profile, profile->processes->command);
+    if (profile->cards) {
+        ModelledCard card = profile->cards[0];
+        card.pid = card.failure = 0;
+        card.model = carry_text(job, profile, card.model);
+        card.name = carry_text(job, profile, card.name);
+        profile_put(merged, &card);
+    }
     if (!profile->devices) return;
     Device device = profile->devices[0];
     device.pid = device.id = 0;

@@ -25,8 +25,12 @@ static double peak_rate(Peak peak) {
 
 void measure_peaks(const Card *card) {
     int blocks = 48 * probe_attribute(card, cudaDevAttrMultiProcessorCount);
-    probe_print("fp32", 0, peak_rate((Peak){workload_peak_float, card->to, blocks, 1}));
-    probe_print("fp64", 0, peak_rate((Peak){workload_peak_double, card->to, blocks, 1}));
+    double floats = peak_rate((Peak){workload_peak_float, card->to, blocks, 1});
+    double doubles = peak_rate((Peak){workload_peak_double, card->to, blocks, 1});
+    probe_print("fp32", 0, floats);
+    probe_print("fp64", 0, doubles);
+    probe_constant("float_flop_rate", floats);
+    probe_constant("double_flop_rate", doubles);
 }
 
 enum { MOST_OVERLAP_BYTES = 256 << 20, OVERLAP_CHUNKS = 32 };

@@ -2,9 +2,11 @@
 #include <math.h>
 
 #include "probe/probe.h"
+#include "probe/workloads.h"
 
-enum { SMALL_ALLOCATION = 4 << 10, LARGE_ALLOCATION = 16 << 20, MOST_LIFETIMES = 21 };
+enum { SMALL_ALLOCATION = 4 << 10, LARGE_ALLOCATION = 16 << 20, MOST_SAMPLES = 21 };
 enum { SMALLEST_PINNED = 256 << 10, LARGEST_PINNED = 64 << 20, PINNINGS = 5 };
+enum { QUERIES = 20, LONG_WAIT_CYCLES = 20000000 };
 
 static cudaError_t record_event(const void *event) {
     return cudaEventRecord(*(const cudaEvent_t *)event, 0);
@@ -29,21 +31,35 @@ static cudaError_t borrow_from_pool(const void *unused) {
 }
 
 static double stream_creation_seconds(void) {
-    cudaStream_t streams[MOST_LIFETIMES];
-    double samples[MOST_LIFETIMES];
-    for (int i = 0; i < MOST_LIFETIMES; i++) {
+    cudaStream_t streams[MOST_SAMPLES];
+    double samples[MOST_SAMPLES];
+    for (int i = 0; i < MOST_SAMPLES; i++) {
         double start = probe_seconds();
         MUST(cudaStreamCreate(&streams[i]));
         samples[i] = probe_seconds() - start;
     }
-    for (int i = 0; i < MOST_LIFETIMES; i++) MUST(cudaStreamDestroy(streams[i]));
-    return probe_median(samples, MOST_LIFETIMES);
+    for (int i = 0; i < MOST_SAMPLES; i++) MUST(cudaStreamDestroy(streams[i]));
+    return probe_median(samples, MOST_SAMPLES);
+}
+
+static double unready_query_seconds(cudaEvent_t event) {
+    double samples[MOST_SAMPLES];
+    MUST(workload_wait(LONG_WAIT_CYCLES));
+    MUST(cudaEventRecord(event, 0));
+    for (int i = 0; i < MOST_SAMPLES; i++) {
+        double start = probe_seconds();
+        for (int query = 0; query < QUERIES; query++) cudaEventQuery(event);
+        samples[i] = (probe_seconds() - start) / QUERIES;
+    }
+    MUST(cudaEventSynchronize(event));
+    return probe_median(samples, MOST_SAMPLES);
 }
 
 void measure_calls(const Card *card) {
     cudaEvent_t event;
     MUST(cudaEventCreate(&event));
     probe_constant("event_call_ns", 1e9 * probe_time_on_host(record_event, &event));
+    probe_constant("query_call_ns", 1e9 * unready_query_seconds(event));
     MUST(cudaEventDestroy(event));
     probe_constant("event_pair_ns", 1e9 * probe_time_queued(probe_launch_empty, NULL, 0));
     probe_constant("idle_wait_ns", 1e9 * probe_time_on_host(wait_for_device, NULL));
@@ -62,7 +78,7 @@ typedef struct {
 
 static Lifetime time_lifetime(cudaError_t (*allocate)(void **, size_t),
                               cudaError_t (*release)(void *), size_t bytes, int samples) {
-    double allocating[MOST_LIFETIMES], freeing[MOST_LIFETIMES];
+    double allocating[MOST_SAMPLES], freeing[MOST_SAMPLES];
     MUST(cudaDeviceSynchronize());
     for (int i = 0; i < samples; i++) {
         void *memory;
@@ -77,8 +93,8 @@ static Lifetime time_lifetime(cudaError_t (*allocate)(void **, size_t),
 }
 
 void measure_allocations(void) {
-    Lifetime small = time_lifetime(cudaMalloc, cudaFree, SMALL_ALLOCATION, MOST_LIFETIMES);
-    Lifetime large = time_lifetime(cudaMalloc, cudaFree, LARGE_ALLOCATION, MOST_LIFETIMES);
+    Lifetime small = time_lifetime(cudaMalloc, cudaFree, SMALL_ALLOCATION, MOST_SAMPLES);
+    Lifetime large = time_lifetime(cudaMalloc, cudaFree, LARGE_ALLOCATION, MOST_SAMPLES);
     probe_constant("small_allocation_ns", 1e9 * small.allocating);
     probe_constant("small_free_ns", 1e9 * small.freeing);
     probe_constant("large_allocation_ns", 1e9 * large.allocating);

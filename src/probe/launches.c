@@ -9,15 +9,28 @@ static cudaError_t launch_and_wait(const void *unused) {
     return cudaDeviceSynchronize();
 }
 
+static void CUDART_CB do_nothing(void *unused) { (void)unused; }
+
+static cudaError_t launch_and_call_host(const void *unused) {
+    MUST(probe_launch_empty(unused));
+    return cudaLaunchHostFunc(0, do_nothing, NULL);
+}
+
+// From start to start, in a long queue.
+static double queued_seconds(TimedWork work) {
+    return (probe_time_queued(work, NULL, QUEUED_KERNELS + 1) - probe_time_queued(work, NULL, 1)) /
+           QUEUED_KERNELS;
+}
+
 void measure_launches(void) {
     probe_print("launch", 0, probe_time(probe_launch_empty, NULL));
     double waited = probe_time_on_host(launch_and_wait, NULL);
     probe_print("launch_and_wait", 0, waited);
     probe_constant("launch_and_wait_ns", 1e9 * waited);
     probe_constant("launch_call_ns", 1e9 * probe_time_on_host(probe_launch_empty, NULL));
-    double queued = probe_time_queued(probe_launch_empty, NULL, QUEUED_KERNELS + 1) -
-                    probe_time_queued(probe_launch_empty, NULL, 1);
-    probe_constant("queued_kernel_ns", 1e9 * queued / QUEUED_KERNELS);
+    double queued = queued_seconds(probe_launch_empty);
+    probe_constant("queued_kernel_ns", 1e9 * queued);
+    probe_constant("host_function_ns", 1e9 * (queued_seconds(launch_and_call_host) - queued));
 }
 
 static cudaGraphExec_t make_chain(int kernels) {

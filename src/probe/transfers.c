@@ -8,7 +8,7 @@
 #include "probe/workloads.h"
 
 enum { SMALLEST_COPY = 1 << 10, LARGEST_COPY = 64 << 20, MANAGED_BYTES = 32 << 20 };
-enum { QUEUED_COPIES = 100, MANAGED_SAMPLES = 5 };
+enum { QUEUED_COPIES = 100, MANAGED_SAMPLES = 15 };
 
 typedef struct {
     void *to;
@@ -164,6 +164,21 @@ static double host_fault_seconds(const Card *managed) {
     return probe_median(samples, MANAGED_SAMPLES);
 }
 
+static cudaError_t fill_whole_array(const void *context) {
+    const Card *card = context;
+    return workload_fill(card->from, card->bytes / sizeof(float));
+}
+
+static double first_touch_seconds(Card fresh) {
+    double samples[MANAGED_SAMPLES];
+    for (int i = 0; i < MANAGED_SAMPLES; i++) {
+        MUST(cudaMallocManaged((void **)&fresh.from, fresh.bytes, cudaMemAttachGlobal));
+        samples[i] = probe_time_once(fill_whole_array, &fresh);
+        MUST(cudaFree(fresh.from));
+    }
+    return probe_median(samples, MANAGED_SAMPLES);
+}
+
 void measure_managed(const Card *card) {
     if (!probe_attribute(card, cudaDevAttrConcurrentManagedAccess)) return;
     Card managed = *card;
@@ -176,6 +191,7 @@ void measure_managed(const Card *card) {
     probe_constant("managed_fault_byte_rate", fault);
     probe_constant("managed_prefetch_byte_rate", prefetch);
     probe_constant("managed_host_fault_byte_rate", managed.bytes / host_fault_seconds(&managed));
+    probe_constant("managed_first_touch_byte_rate", managed.bytes / first_touch_seconds(managed));
     managed.bytes = sizeof(float);
     double with_fault = migration_seconds(&managed, read_first_word);
     managed.bytes = 0; // so the page stays on the card

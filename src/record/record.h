@@ -46,6 +46,20 @@ typedef enum { SOURCE_MEASURED, SOURCE_COUNTED, SOURCE_ESTIMATED, SOURCE_ABSENT 
     F(uint32_t, registers_per_sm) F(uint32_t, shared_bytes_per_sm)                             \
     F(uint32_t, pcie_generation) F(uint32_t, pcie_lanes)
 
+// A card that the software device posed as: with `place` 0 that of the process, and then each that
+// --gpu lists after it. `model` is its id or its file. Of its `constants` for kernels, some were
+// `measured` on a card. A `failure` is why the program did not run on it as on the first.
+#define MODELLED_CARD_FIELDS(F)                                                               \
+    F(uint32_t, pid) F(uint32_t, place) F(Text, model) F(Text, name) F(uint32_t, constants)   \
+    F(uint32_t, measured) F(Text, failure)
+
+// One of the process's card: see gpu/costs.h and gpu/host_costs.h.
+#define CARD_CONSTANT_FIELDS(F) F(double, value) F(uint32_t, pid) F(Text, name)
+
+// All launches of a kernel, in the run on the further card at `place`.
+#define CARD_TIME_FIELDS(F)                                                                   \
+    F(int64_t, calls) F(Time, time) F(uint32_t, pid) F(uint32_t, place) F(Text, kernel)
+
 typedef enum {
     STREAM_UNKNOWN,
     STREAM_BLOCKING, // from cudaStreamCreate: waits for the default stream, and holds it up
@@ -302,7 +316,10 @@ typedef enum {
     X(RECORD_HOST_BUFFER, HostBuffer, host_buffers, HOST_BUFFER_FIELDS)   \
     X(RECORD_CLOCK_READ, ClockRead, clock_reads, CLOCK_READ_FIELDS)   \
     X(RECORD_WATCH, Watch, watches, WATCH_FIELDS)                     \
-    X(RECORD_CALLER, Caller, callers, CALLER_FIELDS)
+    X(RECORD_CALLER, Caller, callers, CALLER_FIELDS)                 \
+    X(RECORD_MODELLED_CARD, ModelledCard, cards, MODELLED_CARD_FIELDS)    \
+    X(RECORD_CARD_CONSTANT, CardConstant, card_constants, CARD_CONSTANT_FIELDS) \
+    X(RECORD_CARD_TIME, CardTime, card_times, CARD_TIME_FIELDS)
 
 #define RECORD_MEMBER(type, field) type field;
 #define RECORD_STRUCT(id, Struct, table, FIELDS) typedef struct { FIELDS(RECORD_MEMBER) } Struct;

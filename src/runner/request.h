@@ -1,7 +1,9 @@
 // What a caller wants of a run. Zeroed, it traces everything but call sites.
 #pragma once
 
+#include "base/text.h"
 #include "findings/findings.h"
+#include "gpu/model.h"
 #include "runner/backend.h"
 
 // What is run again for counters that need several passes.
@@ -12,6 +14,8 @@ typedef struct {
     // Vectors. The first word is a program, found as the shell would, or a .cu file.
     const char *const *words;
     const char *const *nvcc_flags; // each may hold several
+    // The software device poses as the first already. The program is run again for each other.
+    const GpuModel *const *cards;
 
     double timeout;    // seconds from the start of CUDA; 0 for none
     bool only_child;   // its children are not recorded, and so not waited for
@@ -28,3 +32,6 @@ typedef struct {
     bool deep;           // run again for the counters and lines of the kernels that matter
     RuleSet gated_rules; // if there are any, every kernel matters
 } RunRequest;
+
+// Whether a request's first word would be built before it is run.
+static inline bool runner_is_source(const char *program) { return text_ends_with(program, ".cu"); }

@@ -10,8 +10,7 @@
 #include "runner/launch/settings.h"
 #include "runner/passes/application_replay.h"
 #include "runner/passes/deep.h"
-
-bool runner_is_source(const char *program) { return text_ends_with(program, ".cu"); }
+#include "runner/passes/other_cards.h"
 
 static bool requests_were_met(const Profile *profile) {
     if (!profile->requests || profile->samples) return true;
@@ -63,8 +62,8 @@ static bool profile_executable(const char *program, const RunRequest *request,
     return ran;
 }
 
-bool runner_profile(const RunRequest *request, const RunListener *listener, Profile *profile,
-                    Outcome *outcome, Error *error) {
+static bool profile_program(const RunRequest *request, const RunListener *listener,
+                            Profile *profile, Outcome *outcome, Error *error) {
     const char *given = request->words[0];
     if (!runner_is_source(given))
         return profile_executable(given, request, listener, profile, outcome, error);
@@ -74,4 +73,11 @@ bool runner_profile(const RunRequest *request, const RunListener *listener, Prof
     if (ran) name_after_source(profile, built, given);
     free(built);
     return ran;
+}
+
+bool runner_profile(const RunRequest *request, const RunListener *listener, Profile *profile,
+                    Outcome *outcome, Error *error) {
+    if (!profile_program(request, listener, profile, outcome, error)) return false;
+    other_cards_collect(request, listener, outcome, profile);
+    return true;
 }

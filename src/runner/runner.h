@@ -5,9 +5,6 @@
 #include "runner/outcome.h"
 #include "runner/request.h"
 
-// Whether a request's first word would be built before it is run.
-bool runner_is_source(const char *program);
-
 // Builds the program if need be, runs it as often as the request takes, and finishes `profile`.
 // That is new, of the request's back end, and has its `requests`, `launches_per_kernel` and
 // `totals_only` set. False only if the program could not be started.

@@ -1,6 +1,7 @@
 // warpsight check: runs a program on the software device, and reports its bugs.
 
 #include "base/units.h"
+#include "cli/card_choice.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/output/destination.h"
@@ -22,6 +23,7 @@ static const char ABOUT[] =
 typedef struct {
     double timeout;
     // Vectors.
+    const GpuModel **cards;
     Destination *json;
     const char **nvcc_flags, **program;
 } CheckOptions;
@@ -35,6 +37,8 @@ static Fault refuse_other_backends(const GivenOption *given, Error *error) {
 static const Option OPTIONS[] = {
     {"backend", 0, "auto|soft", refuse_other_backends,
      .help = "accepted, as in a profiling run; both mean the software device"},
+    {"gpu", 0, "MODEL", option_keep_cards, offsetof(CheckOptions, cards),
+     .help = "the card whose limits apply: a model that warpsight info lists, or a card file"},
     {"json", 0, "FILE", option_add_json_file, offsetof(CheckOptions, json),
      .help = "also write the result as JSON; - is standard output"},
     {FORCE_OPTION, .help = "let --json replace any file but an input"},
@@ -46,8 +50,11 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static Fault check_nvcc_flags_have_a_use(void *settings, Error *error) {
+static Fault conclude_check_options(void *settings, Error *error) {
     const CheckOptions *options = settings;
+    if (arrlen(options->cards) > 1)
+        return error_set(error, "check takes one card for --gpu: run it once for each"),
+               FAULT_BAD_OPTION;
     if (!options->nvcc_flags || runner_is_source(options->program[0])) return FAULT_NONE;
     error_set(error, "--nvcc-flags is for a .cu file, and %s is not one", options->program[0]);
     return FAULT_BAD_OPTION;
@@ -67,6 +74,7 @@ static bool run_under_checker(const CheckOptions *options, Profile *profile, Out
     RunListener listener = run_news_listener();
     listener.on_built = claim_json_again;
     listener.context = options->json;
+    card_choice_apply(options->cards);
     guard_add_program(options->program);
     return destinations_claim(options->json, error) &&
            runner_profile(&request, &listener, profile, outcome, error);
@@ -110,6 +118,7 @@ static int run_check(int argc, char **argv) {
         status = check_program(&options, profile);
         profile_free(profile);
     }
+    arrfree(options.cards);
     arrfree(options.json);
     arrfree(options.nvcc_flags);
     arrfree(options.program);
@@ -123,11 +132,11 @@ const Command command_check = {
                .operand_count = 1,
                .runs_program = true,
                .lacking = "name a program or a .cu file to check",
-               .conclude = check_nvcc_flags_have_a_use},
+               .conclude = conclude_check_options},
     .summary = "find memory errors, races and unchecked CUDA errors, with no GPU",
     .operands = "PROGRAM|FILE.cu [ARGUMENTS]",
     .about = ABOUT,
-    .remark = "WARPSIGHT_SOFT_MODEL chooses the card (h100 unless set), and WARPSIGHT_SOFT_DEVICES "
-              "how many.\n",
+    .remark = "With no --gpu, WARPSIGHT_SOFT_MODEL chooses the card (h100 unless set).\n"
+              "WARPSIGHT_SOFT_DEVICES says how many there are.\n",
     .run = run_check,
 };

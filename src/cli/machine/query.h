@@ -9,17 +9,16 @@
 bool query_is_json_file(const char *word);
 
 // The last rows of each one's table. `offset` is that of a vector of Destination.
-#define QUERY_OPTIONS(offset, json_help)                                              \
-    {"json",                                                                          \
-     0,                                                                               \
-     "[FILE.json]",                                                                   \
-     option_add_json_file,                                                            \
-     offset,                                                                          \
-     json_help,                                                                       \
-     .is_value = query_is_json_file},                                                 \
-        {FORCE_OPTION, .help = "let --json FILE.json replace any file but an input"}, \
-        {HELP_OPTION}, {                                                              \
-        0                                                                             \
+#define QUERY_OPTIONS(offset, json_help)                                                        \
+    {"json",                                                                                    \
+     0,                                                                                         \
+     "[FILE.json]",                                                                             \
+     option_add_json_file,                                                                      \
+     offset,                                                                                    \
+     json_help,                                                                                 \
+     .is_value = query_is_json_file},                                                           \
+        {FORCE_OPTION, .help = "let an output replace any file but an input"}, {HELP_OPTION}, { \
+        0                                                                                       \
     }
 
 // Claims the files that --json named. With `streams` the JSON comes a line at a time, to be read as

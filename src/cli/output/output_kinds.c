@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "gpu/card_file.h"
 
 enum { SAMPLE_BYTES = 8192 };
 
@@ -18,7 +19,7 @@ enum { SAMPLE_BYTES = 8192 };
 #define LOG_LINE                                                                             \
     "([Ww]arning: |[Ee]rror: |NVPROF is profiling |Profiling (application|result)[:,]|"      \
     "Using the software device|Building .* with nvcc|Execution timeout|Waiting for process|" \
-    "Generated result file|Some kernel\\(s\\)|--deep: )"
+    "Generated result file|Some kernel\\(s\\)|--deep: |--gpu: |Modelled card: )"
 #define DEFECT_LINE "^\n *1\\. [a-z-]+.*\n(warpsight:|==[0-9]+==|========) "
 
 // Extended regular expressions, for the first and the last bytes of a file.
@@ -32,6 +33,7 @@ static const struct {
     {"check", JSON("backend") TEXT KEY("partial"), ""},
     {"diff", JSON("before") "\\{" KEY("file") TEXT KEY("backend"), ""},
     {"bench", JSON("(device|error)") ".*" KEY("figures"), ""},
+    {"card", "^" CARD_FILE_HEADING, ""},
     {"doctor", JSON("gpu_usable"), ""},
     {"info", JSON("driver_version") ".*" KEY("toolkit_version"), ""},
     {"inspect", JSON("file") TEXT KEY("format") TEXT KEY("embedded"), ""},

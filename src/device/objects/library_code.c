@@ -39,7 +39,7 @@ static Status check_ptx_target(const Image *images, const Image *ptx) {
         return STATUS_OK;
     notice_once(NOTICE_ERROR,
                 "The program was built for %s, which the %s cannot run. Rebuild it with "
-                "-arch=sm_%d, or set WARPSIGHT_SOFT_MODEL to a newer card.",
+                "-arch=sm_%d, or choose a newer card with --gpu.",
                 target_name(ptx->target, CODE_PTX).text, platform.model->name, model_number());
     return FAILED(cudaErrorNoKernelImageForDevice);
 }

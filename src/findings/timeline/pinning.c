@@ -49,7 +49,7 @@ PinCost pin_cost(const Diagnosis *diagnosis) {
         diagnosis->model->timed ? observed_per_byte(diagnosis->model) : UNKNOWN(double);
     if (is_known(observed)) return (PinCost){fixed, observed, "by this run's own pinning", false};
     if (is_known(bench->pin_ns_per_byte))
-        return (PinCost){fixed, bench->pin_ns_per_byte, "as `warpsight bench` measured", false};
+        return (PinCost){fixed, bench->pin_ns_per_byte, bench->basis, false};
     return (PinCost){fixed, (1 + UNPIN_SHARE) * USUAL_PIN_NS_PER_BYTE, "on a usual host", true};
 }
 

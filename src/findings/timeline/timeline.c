@@ -60,7 +60,7 @@ LinkRates link_rates(const Diagnosis *diagnosis) {
         !profile_has_trait(diagnosis->profile, TRAIT_REPEATABLE) && is_known(rates.upload);
     if (is_known(measured->pinned_upload) && is_known(measured->pinned_download) && !knows_better)
         return (LinkRates){measured->pinned_upload / 1e9, measured->pinned_download / 1e9,
-                           "as `warpsight bench` measured"};
+                           measured->basis};
     return is_known(rates.upload) ? rates : nominal_rates(diagnosis->profile);
 }
 

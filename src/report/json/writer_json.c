@@ -6,6 +6,7 @@
 #include "metrics/lines.h"
 #include "metrics/selection.h"
 #include "profile/source.h"
+#include "report/json/cards.h"
 #include "report/json/job.h"
 #include "report/report.h"
 #include "version.h"
@@ -233,6 +234,7 @@ void json_report_write(const Report *report, FILE *stream, JsonStyle style) {
     json_integer(json, "schema", SCHEMA);
     json_string(json, "version", WARPSIGHT_VERSION);
     json_string(json, "backend", profile_backend_name(profile));
+    cards_write_json(profile, json);
     json_string(json, "origin", string_or_null(profile, profile->origin));
     json_bool(json, "partial", profile_is_partial(profile));
     json_amount(json, "launches_per_kernel", unknown_if_0(profile->launches_per_kernel));

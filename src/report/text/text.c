@@ -3,6 +3,7 @@
 
 #include "job/job.h"
 #include "profile/source.h"
+#include "report/text/cards.h"
 #include "report/text/sheet.h"
 
 // Whether a process did anything that the tables show.
@@ -82,6 +83,13 @@ static void print_sheet(const Sheet *sheet, bool one_of_several) {
                      profile->launches_per_kernel);
 }
 
+void text_print_lead(const Report *report, const TextStyle *style, int64_t pid, FILE *stream) {
+    uint32_t first = pid == ALL_PROCESSES ? report->profile->processes->pid : (uint32_t)pid;
+    Sheet sheet = sheet_open(report, style, first, stream);
+    print_modelled_card(&sheet);
+    sheet_close(&sheet);
+}
+
 void text_print(const Report *report, const TextStyle *style, int64_t pid, FILE *stream) {
     const Profile *profile = report->profile;
     uint32_t *pids = NULL;
@@ -94,6 +102,7 @@ void text_print(const Report *report, const TextStyle *style, int64_t pid, FILE 
         if (each > pids && !style->nvprof) fputc('\n', stream);
         Sheet sheet = sheet_open(report, style, *each, stream);
         print_sheet(&sheet, arrlen(pids) > 1);
+        if (each == &arrlast(pids)) print_card_times(&sheet);
         sheet_close(&sheet);
     }
     arrfree(pids);

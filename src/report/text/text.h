@@ -6,3 +6,5 @@
 
 // The tables of one process or of ALL_PROCESSES, in turn.
 void text_print(const Report *report, const TextStyle *style, int64_t pid, FILE *stream);
+// What comes before all else, for a profile that has a process: the card that was modelled.
+void text_print_lead(const Report *report, const TextStyle *style, int64_t pid, FILE *stream);

@@ -121,6 +121,8 @@ static bool preload_software_device(Environment *environment, const char *path, 
         !preload_installed(environment, RUNTIME_12, false, error) ||
         !preload_installed(environment, RUNTIME, true, error))
         return false;
+    // A file's path is now absolute, since the program may change its directory.
+    environment_set(environment, MODEL_VARIABLE, "%s", model->id);
     prepare_sanitizers(environment);
     return true;
 }

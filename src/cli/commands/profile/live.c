@@ -56,6 +56,7 @@ static RunRequest request_of(const Options *options, const BackendOps *backend) 
         .backend = backend,
         .words = options->program,
         .nvcc_flags = options->nvcc_flags,
+        .cards = options->cards,
         .timeout = options->timeout,
         .only_child = options->style.nvprof && !options->children,
         .output_aside = destinations_use_stdout(options->outputs),

@@ -93,6 +93,10 @@ static const Option before_writers[] = {
     {"backend", 0, WORD("auto|gpu|soft", backend),
      "where the program runs: auto takes the GPU if there is one, and else the software device",
      "Running", .ours = true},
+    {"gpu", 0, "MODELS", option_keep_cards, IN(cards),
+     "run on the software device as this card: a model that warpsight info lists, or a file from "
+     "warpsight bench. With several, and commas between, also give each kernel's time on each",
+     .ours = true},
     {"deep", 0, SWITCH(deep),
      "on a GPU, run the program again for counters, ceilings and source lines", .ours = true},
     {"nvcc-flags", 0, "FLAGS", option_append_word, IN(nvcc_flags),

@@ -31,6 +31,15 @@ Fault options_conclude(void *settings, Error *error) {
     if (options->inputs && options->program)
         return error_set(error, "-i reports on a file, and cannot run an application too."),
                FAULT_BAD_OPTION;
+    if (options->cards && options->inputs)
+        return error_set(error, "--gpu is for a program that is run: a saved profile keeps the "
+                                "card that it was made on."),
+               FAULT_BAD_OPTION;
+    if (options->cards && option_is(options->backend, "gpu"))
+        return error_set(error, "--gpu chooses the software device's card, so it cannot go with "
+                                "--backend gpu. CUDA_VISIBLE_DEVICES chooses among real GPUs."),
+               FAULT_BAD_OPTION;
+    if (options->cards) options->backend = "soft";
     if (style->nvprof && options->children && options->export_profile &&
         !pattern_has(options->export_profile, 'p'))
         return error_set(error, "With --profile-child-processes, the name of the output file must "
@@ -42,6 +51,7 @@ Fault options_conclude(void *settings, Error *error) {
 void options_free(Options *options) {
     arreach(warning, options->ignored) free(*warning);
     arrfree(options->ignored);
+    arrfree(options->cards);
     arrfree(options->asked);
     arrfree(options->outputs);
     arrfree(options->inputs);

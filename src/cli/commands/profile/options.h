@@ -1,6 +1,7 @@
 // The command line of a profiling run, under either name.
 #pragma once
 
+#include "cli/card_choice.h"
 #include "cli/option_values.h"
 #include "cli/output/destination.h"
 #include "report/report.h"
@@ -27,6 +28,7 @@ typedef struct {
 
     // Vectors.
     const char **nvcc_flags;
+    const GpuModel **cards;
     Asked *asked;
     Destination *outputs; // of the writers
     const char **inputs;

@@ -77,6 +77,7 @@ static void print_text_report(const Options *options, const Report *report, int6
     // Standard error is not buffered, and a trace may have millions of cells.
     static char buffer[1 << 16];
     if (stream == stderr) setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    if (has_tables(&style)) text_print_lead(report, &style, pid, stream);
     defects_print(profile, stream, style.width);
     if (has_tables(&style)) text_print(report, &style, pid, stream);
     fflush(stream);

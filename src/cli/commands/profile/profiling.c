@@ -39,6 +39,7 @@ static int report_with_log(const Options *options) {
 static int do_what_options_ask(const Options *options) {
     bool nvprof = options->style.nvprof;
     if (options->version) return print_version(nvprof);
+    card_choice_apply(options->cards);
     if (options->query_metrics || options->query_events) return print_metric_lists(options);
     if (options->program || options->inputs) return report_with_log(options);
     arreach(warning, options->ignored) console_warning("%s", *warning);

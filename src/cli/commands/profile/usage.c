@@ -28,7 +28,7 @@ static void print_ways_to_run(void) {
 
 static void print_variables(void) {
     static const char *const variables[][2] = {
-        {MODEL_VARIABLE, "the GPU that the software device imitates; warpsight info lists them"},
+        {MODEL_VARIABLE, "the software device's card where there is no --gpu: a model or a file"},
         {MODEL_COUNT_VARIABLE, "how many software devices there are"},
         {CUPTI_VARIABLE, "the libcupti.so to use, in place of the one that is found"},
         {DEBUG_VARIABLE, "what to log from inside the program: domains such as api,ops, or all"},

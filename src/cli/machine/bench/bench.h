@@ -1,8 +1,7 @@
 // The result of `warpsight bench`, and its two forms.
 #pragma once
 
-#include "cli/calibration.h"
-#include "machine/driver.h"
+#include "cli/machine/bench/figures.h"
 
 typedef enum {
     LIMIT_NONE,
@@ -18,7 +17,8 @@ typedef struct {
     const Gpu *gpu;
     CardFigure *figures;
     double limits[LIMIT_KINDS]; // any may be unknown
-    const char *kept;           // the file, or NULL
+    GpuModel card;
+    const char *kept, *copy; // its file in the cache and the one that was asked for, or NULL
 } BenchResult;
 
 void bench_print_text(const BenchResult *result);

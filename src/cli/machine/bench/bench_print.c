@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/vec.h"
 #include "cli/machine/bench/bench.h"
 #include "cli/machine/query.h"
 
@@ -86,9 +87,17 @@ void bench_print_text(const BenchResult *result) {
             puts(row->parameter == BY_PEER ? "  unavailable: there is no other usable GPU"
                                            : "  unavailable on this GPU");
     }
+    printf("The software device's model\n  %d of %d constants measured\n",
+           card_measured_constants(&result->card, CARD_CONSTANTS), CARD_CONSTANTS);
+    for (int i = 0; i < CARD_CONSTANTS; i++)
+        if (!card_constant_is_measured(&result->card, i))
+            printf("  derived: %s\n", card_constant_name(i));
     if (result->kept)
         printf("\nKept in %s. Findings for this model of card now use these figures.\n",
                result->kept);
+    if (result->copy || result->kept)
+        printf("To model this card on any machine: warpsight --gpu %s ./app\n",
+               result->copy ? result->copy : result->kept);
 }
 
 static void write_figure(JsonWriter *json, const BenchRow *row, const CardFigure *figure,
@@ -110,6 +119,7 @@ void bench_print_json(const BenchResult *result) {
     json_integer(json, "device", result->gpu->ordinal);
     query_json_text(json, "name", result->gpu->name);
     query_json_text(json, "kept_in", result->kept);
+    query_json_text(json, "card_file", result->copy ? result->copy : result->kept);
     json_begin_array(json, "figures");
     for (const BenchRow *row = rows; row < rows + COUNT_OF(rows); row++) {
         arreach(figure, result->figures) {

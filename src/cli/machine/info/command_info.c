@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/machine/info/info.h"
 #include "cli/machine/query.h"
+#include "gpu/card_file.h"
 
 extern const Command command_info;
 
@@ -14,6 +15,7 @@ static const char ABOUT[] =
 
 typedef struct {
     const GpuModel *model;
+    bool constants;
     Destination *json;
 } InfoOptions;
 
@@ -24,9 +26,17 @@ static Fault keep_model(const GivenOption *given, Error *error) {
 
 static const Option OPTIONS[] = {
     {"model", 0, "ID", keep_model, offsetof(InfoOptions, model),
-     .help = "show only the properties of one model of the software device"},
+     .help = "show only the properties of one model of the software device, or of a card file"},
+    {"constants", 0, NULL, option_set_switch, offsetof(InfoOptions, constants),
+     .help = "with --model, print it as a card file: each constant, and where it comes from"},
     QUERY_OPTIONS(offsetof(InfoOptions, json), "print JSON, with the properties of every model"),
 };
+
+static Fault conclude_info_options(void *settings, Error *error) {
+    const InfoOptions *options = settings;
+    if (!options->constants || (options->model && !options->json)) return FAULT_NONE;
+    return error_set(error, "--constants needs --model, and has no JSON form"), FAULT_BAD_OPTION;
+}
 
 static GpuInfo describe_gpu(const Gpu *gpu, const NvmlGpu *managed) {
     GpuInfo info = {.gpu = *gpu,
@@ -73,7 +83,9 @@ static void show_machine(bool json) {
 }
 
 static int show_info(const InfoOptions *options) {
-    if (options->model && !options->json)
+    if (options->constants)
+        card_file_write(options->model, stdout);
+    else if (options->model && !options->json)
         info_print_model(options->model);
     else
         show_machine(options->json != NULL);
@@ -91,7 +103,7 @@ static int run_info(int argc, char **argv) {
 }
 
 const Command command_info = {
-    .syntax = {.command = "info", .options = OPTIONS},
+    .syntax = {.command = "info", .options = OPTIONS, .conclude = conclude_info_options},
     .summary = "show the GPUs' properties, and the software device's models",
     .about = ABOUT,
     .run = run_info,

@@ -166,7 +166,7 @@ static void print_driver_and_toolkit(const MachineInfo *info) {
 }
 
 static void print_models(const GpuModel *in_use) {
-    printf("\nModels of the software device (* in use; choose with %s=ID):\n", MODEL_VARIABLE);
+    puts("\nModels of the software device (* in use; choose with --gpu ID):");
     printf("  %-8s %-24s %-7s %4s %9s %11s %10s\n", "ID", "Name", "Arch", "SMs", "Memory",
            "Threads/SM", "Shared/SM");
     const GpuModel *model;

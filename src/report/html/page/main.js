@@ -24,6 +24,10 @@ function summary() {
     figure(sumOf(copies, "bytes"), format.bytes, "copied or set"));
 }
 
+function modelledCard({ card }) {
+  return card && html(card.measured ? "p.muted" : "p.notice", {}, `Modelled card: ${card.name} (${card.model}). ${card.caveat ?? ""}`);
+}
+
 function notices() {
   const { left_out } = extras.timeline;
   return distinct([
@@ -61,6 +65,7 @@ function buildPage() {
     ["ranks", "Ranks", rankTables(report)],
     ["timeline", "Timeline", timeline?.element],
     ["kernels", "Kernels", kernelTable(report.kernels, timeline)],
+    ["cards", "Cards", cardTable(report.cards)],
     ["source", "Source", source.element],
     ["roofline", "Roofline", stack(rooflineFigure(report.roofline), ceilingTable(report.roofline))],
     ["metrics", "Metrics", metricTable(report.kernels, extras.definitions)],
@@ -71,7 +76,7 @@ function buildPage() {
   document.body.append(
     html("nav", {}, html("span.brand", { title: `warpsight ${report.version}` }, "warp", html("span", {}, "sight")),
       sections.map(([id, name]) => html("a", { href: `#${id}` }, name)), themeButton(() => timeline?.repaint())),
-    html("main", {}, summary(), notices(),
+    html("main", {}, modelledCard(report), summary(), notices(),
       sections.map(([id, name, content]) => html("section", { id }, html("h2", {}, name), content))));
   timeline?.paint();
   return { timeline, source };

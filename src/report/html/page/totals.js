@@ -41,6 +41,19 @@ function kernelTable(kernels, timeline) {
   ], kernels);
 }
 
+// Every card lists the same kernels, in the same order.
+function cardTable(cards) {
+  if (cards.length === 0) return null;
+  const times = cards.map(({ model, name, kernels }) => ({
+    title: model, value: (row) => kernels[row.place].total_ns, format: format.time,
+    hint: (row) => `${name}: ${format.number(kernels[row.place].calls)} launched, estimated`,
+  }));
+  const rows = cards[0].kernels.map(({ name }, place) => ({ name, place }));
+  const remarks = cards.flatMap(({ model, failure, caveat }) => [failure, caveat].filter(Boolean).map((text) => `${model}: ${text}`));
+  return html("div", {}, sortableTable([kernelColumn((row) => row.name), ...times], rows),
+    remarks.map((text) => html("p.muted", {}, prose(text))));
+}
+
 function totalsTable(title, rows) {
   return sortableTable([
     { title, text: true, value: (row) => row.name },
