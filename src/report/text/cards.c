@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "report/cards.h"
 
-enum { TIME_WIDTH = 11 };
+enum { TIME_WIDTH = 10 };
 
 void print_modelled_card(const Sheet *sheet) {
     const ModelledCard *card = card_of_run(sheet->profile);
