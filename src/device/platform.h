@@ -15,6 +15,7 @@ typedef struct {
     bool skips_repeats;    // see watch/repeats.h
     bool has_idle_watcher; // of each launch, to measure what watching costs
     bool warp_by_warp;     // no lockstep
+    bool serial_kernels;   // on the clock, no two overlap
     bool has_spool;
     bool running;   // the devices have started, in this process
     bool recording; // there is a spool, and the profiler is not stopped

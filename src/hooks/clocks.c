@@ -20,6 +20,7 @@ static _Thread_local uint32_t last_call __attribute__((tls_model("initial-exec")
 
 static struct { uintptr_t start, bytes; } ignored[MOST_IGNORED];
 static atomic_uint ignored_count;
+static void (*_Atomic replace_reading)(clockid_t id, struct timespec *reading);
 
 void clocks_follow_call(uint32_t correlation) { last_call = correlation; }
 
@@ -66,20 +67,57 @@ static void note_clock_reading(const void *caller) {
     filled--;
 }
 
-#define CLOCK(Result, name, parameters, arguments)       \
+void clocks_replace_readings(void (*replace)(clockid_t id, struct timespec *reading)) {
+    replace_reading = replace;
+}
+
+// ---- What the program is given ----
+
+static void replace_timespec(clockid_t id, struct timespec *now) {
+    if (replace_reading) replace_reading(id, now);
+}
+
+static void replace_timeval(struct timeval *now) {
+    if (!now || !replace_reading) return;
+    struct timespec fine = {now->tv_sec, now->tv_usec * 1000};
+    replace_reading(CLOCK_REALTIME, &fine);
+    *now = (struct timeval){fine.tv_sec, fine.tv_nsec / 1000};
+}
+
+static void replace_ticks(clock_t *ticks) {
+    enum { TICK_NS = 1000000000 / CLOCKS_PER_SEC };
+    struct timespec fine = {*ticks / CLOCKS_PER_SEC, *ticks % CLOCKS_PER_SEC * TICK_NS};
+    replace_timespec(CLOCK_PROCESS_CPUTIME_ID, &fine);
+    *ticks = fine.tv_sec * CLOCKS_PER_SEC + fine.tv_nsec / TICK_NS;
+}
+
+static void replace_seconds(time_t *seconds, time_t *copy) {
+    struct timespec fine = {*seconds, 0};
+    replace_timespec(CLOCK_REALTIME, &fine);
+    *seconds = fine.tv_sec;
+    if (copy) *copy = *seconds;
+}
+
+// The statement at the end may change `result`, or what the call has written.
+#define CLOCK(Result, name, parameters, arguments, ...)  \
     INTERPOSED(name);                                    \
     EXPORT Result name parameters {                      \
         note_clock_reading(__builtin_return_address(0)); \
-        return next_##name() arguments;                  \
+        Result result = next_##name() arguments;         \
+        __VA_ARGS__;                                     \
+        return result;                                   \
     }                                                    \
     _Static_assert(1, "takes a semicolon")
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-CLOCK(int, clock_gettime, (clockid_t id, struct timespec *now), (id, now));
-CLOCK(int, gettimeofday, (struct timeval *restrict now, void *restrict zone), (now, zone));
-CLOCK(int, timespec_get, (struct timespec * now, int base), (now, base));
-CLOCK(int, getrusage, (__rusage_who_t who, struct rusage *usage), (who, usage));
-CLOCK(clock_t, clock, (void), ());
-CLOCK(clock_t, times, (struct tms * usage), (usage));
-CLOCK(time_t, time, (time_t * now), (now));
+CLOCK(int, clock_gettime, (clockid_t id, struct timespec *now), (id, now),
+      if (result == 0) replace_timespec(id, now));
+CLOCK(int, gettimeofday, (struct timeval *restrict now, void *restrict zone), (now, zone),
+      if (result == 0) replace_timeval(now));
+CLOCK(int, timespec_get, (struct timespec * now, int base), (now, base),
+      if (result == TIME_UTC) replace_timespec(CLOCK_REALTIME, now));
+CLOCK(int, getrusage, (__rusage_who_t who, struct rusage *usage), (who, usage), );
+CLOCK(clock_t, clock, (void), (), if (result >= 0) replace_ticks(&result));
+CLOCK(clock_t, times, (struct tms * usage), (usage), );
+CLOCK(time_t, time, (time_t * now), (now), if (result >= 0) replace_seconds(&result, now));
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #include "hooks/interpose.h"
 
@@ -208,7 +209,12 @@ int64_t host_clock_catch_up(const void *site) {
 
 void host_clock_expose(int64_t time) { raise_to(&exposed, time); }
 
-void host_clock_note_sleep(int64_t ns) { self.slept += ns; }
+int64_t host_clock_before_sleep(void) { return real_ns(CLOCK_MONOTONIC); }
+
+void host_clock_after_sleep(int64_t began) {
+    int64_t length = real_ns(CLOCK_MONOTONIC) - MAX(began, self.since);
+    if (length >= NOTICEABLE_NS) self.slept += length;
+}
 
 void host_clock_after_fork(void) {
     threads_in_calls = self.occupied;
@@ -220,25 +226,6 @@ void host_clock_after_fork(void) {
 
 static bool is_cpu_clock(clockid_t id) {
     return id == CLOCK_PROCESS_CPUTIME_ID || id == CLOCK_THREAD_CPUTIME_ID;
-}
-
-// No reading may give less than one that another thread is taking from the real clock just now.
-int64_t host_clock_show(void) {
-    int saved = errno;
-    for (clockid_t id = 0; id < CLOCK_IDS; id++) {
-        int64_t before = real_ns(CLOCK_MONOTONIC);
-        bases[id] = real_ns(id) - before;
-    }
-    errno = saved;
-    bases[CLOCK_MONOTONIC] = bases[CLOCK_MONOTONIC_COARSE] = 0;
-    bases[CLOCK_REALTIME_COARSE] = bases[CLOCK_REALTIME];
-    state = APPEARING;
-    raise_to(&cpu.time, real_ns(CLOCK_PROCESS_CPUTIME_ID));
-    self.now = raise_to(&latest, real_ns(CLOCK_MONOTONIC));
-    self.busy = real_ns(CLOCK_THREAD_CPUTIME_ID);
-    self.epoch = ++epoch;
-    state = SHOWN;
-    return self.now;
 }
 
 static int64_t take_reading(void) {
@@ -263,12 +250,32 @@ static int64_t process_cpu_time(int64_t real) {
     return time;
 }
 
-void host_clock_read(clockid_t id, struct timespec *real) {
+static void replace_reading(clockid_t id, struct timespec *real) {
     if (state == HIDDEN || id < 0 || id >= CLOCK_IDS) return;
     int64_t time = take_reading() + bases[id];
     if (is_cpu_clock(id))
         time = id == CLOCK_THREAD_CPUTIME_ID ? self.busy : process_cpu_time(ns_of(*real));
     *real = (struct timespec){time / SECOND, time % SECOND};
+}
+
+// No reading may give less than one that another thread is taking from the real clock just now.
+int64_t host_clock_show(void) {
+    int saved = errno;
+    for (clockid_t id = 0; id < CLOCK_IDS; id++) {
+        int64_t before = real_ns(CLOCK_MONOTONIC);
+        bases[id] = real_ns(id) - before;
+    }
+    errno = saved;
+    bases[CLOCK_MONOTONIC] = bases[CLOCK_MONOTONIC_COARSE] = 0;
+    bases[CLOCK_REALTIME_COARSE] = bases[CLOCK_REALTIME];
+    clocks_replace_readings(replace_reading);
+    state = APPEARING;
+    raise_to(&cpu.time, real_ns(CLOCK_PROCESS_CPUTIME_ID));
+    self.now = raise_to(&latest, real_ns(CLOCK_MONOTONIC));
+    self.busy = real_ns(CLOCK_THREAD_CPUTIME_ID);
+    self.epoch = ++epoch;
+    state = SHOWN;
+    return self.now;
 }
 
 int64_t host_clock_lead(void) {

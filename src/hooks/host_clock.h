@@ -7,7 +7,6 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <time.h>
 
 // These go round each CUDA call. `site` tells one call in the program from another.
 int64_t host_clock_enter(const void *site);
@@ -23,13 +22,12 @@ int64_t host_clock_catch_up(const void *site);
 
 // The program can see, with no call, that the device has come to this time.
 void host_clock_expose(int64_t time);
-// This thread has slept on purpose, for so long.
-void host_clock_note_sleep(int64_t ns);
+// These go round a sleep, or a wait that timed out. The second takes what the first gave.
+int64_t host_clock_before_sleep(void);
+void host_clock_after_sleep(int64_t began);
 void host_clock_after_fork(void);
 
 // From now on the program's timers read this clock. Call it inside a call, whose time it returns.
 int64_t host_clock_show(void);
-// Replaces `real`, which has just been read from a clock, by what the program is to see.
-void host_clock_read(clockid_t id, struct timespec *real);
 // How far the time of day that this thread sees is ahead of the real one.
 int64_t host_clock_lead(void);

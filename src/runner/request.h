@@ -19,6 +19,7 @@ typedef struct {
 
     double timeout;    // seconds from the start of CUDA; 0 for none
     bool only_child;   // its children are not recorded, and so not waited for
+    bool real_clock;   // its timers stay real on the software device
     bool output_aside; // its standard output goes to standard error
 
     // What is recorded: see record/settings.h.

@@ -40,12 +40,12 @@ static void after_fork_in_child(void) {
 static void start_recording(void) {
     platform.has_spool = spool_open(this_thread.caller.now, gather_before_flush);
     pthread_atfork(NULL, NULL, after_fork_in_child);
-    hooks.ignore_clock_reads_from(&platform);
     if (platform.has_spool) ending_watch_shortcuts();
     platform.recording = platform.has_spool && !setting_on(SETTING_PAUSED);
     platform.checking = setting_on(SETTING_CHECK);
     records_calls = !setting_on(SETTING_NO_RUNTIME_CALLS);
     platform.records_work = !setting_on(SETTING_NO_GPU_WORK);
+    platform.serial_kernels = setting_on(SETTING_SERIAL_KERNELS);
     platform.records_managed =
         platform.has_spool && !platform.checking && !setting_on(SETTING_NO_MANAGED);
     platform.launches_per_kernel = setting_number(SETTING_LAUNCHES_PER_KERNEL, 0);

@@ -1,6 +1,8 @@
-// Executable graphs. A launch queues the nodes in its stream, one after another.
+// Executable graphs. A launch queues the nodes in its stream, where they run one after another.
+// On the clock each follows only its dependencies.
 #include "device/graph/exec.h"
 
+#include "base/memory.h"
 #include "base/vec.h"
 #include "device/handle.h"
 #include "device/platform.h"
@@ -110,29 +112,86 @@ static Status check_memory_nodes(GraphNode **nodes, bool frees_first) {
     return result;
 }
 
-static void queue_node(DeviceCaller *caller, Queue *queue, const GraphNode *node, uint32_t graph) {
+typedef struct {
+    DeviceCaller *caller;
+    Queue *queue;
+    uint32_t graph;
+    unsigned last_branch;
+} GraphLaunch;
+
+static void queue_node(const GraphLaunch *launch, const GraphNode *node, unsigned branch) {
+    DeviceCaller *caller = launch->caller;
     const DeviceWork *work = &node->work;
     if (work->kind == WORK_EVENT_RECORD || work->kind == WORK_EVENT_WAIT) {
         if (handle_is(work->event, HANDLE_EVENT))
             (work->kind == WORK_EVENT_RECORD ? event_mark : event_await)(caller, work->event,
-                                                                         queue);
+                                                                         launch->queue);
         return;
     }
     if (work->kind == WORK_GRAPH_ALLOCATE) graph_memory_allocate(caller, work->memory);
     if (work->kind == WORK_GRAPH_FREE) graph_memory_free(caller, work->memory, IN_STREAM_ORDER);
-    queue_add_node(caller, queue, work_duplicate(work), graph, node->context);
+    queue_add_node(caller, launch->queue, work_duplicate(work), launch->graph, node->context,
+                   branch);
+}
+
+// Where a branch of a graph has come to.
+typedef struct {
+    Task *task; // a reference, or NULL
+    unsigned branch;
+    bool is_continued;
+} BranchTip;
+
+// The first node after a tip stays in its branch, and each other one begins a new branch.
+static unsigned branch_for_node(GraphLaunch *launch, const GraphNode *node, BranchTip *tips,
+                                BranchTip *entry) {
+    BranchTip *open = arrlen(node->after) || entry->is_continued ? NULL : entry;
+    Task **tasks = NULL;
+    arreach(earlier, node->after) {
+        BranchTip *tip = &tips[(*earlier)->index];
+        arrput(tasks, tip->task);
+        if (!tip->is_continued && (!open || tip->branch < open->branch)) open = tip;
+    }
+    queue_branch_from(launch->queue, tasks ?: &entry->task, tasks ? arrlenu(tasks) : 1);
+    arrfree(tasks);
+    if (!open) return ++launch->last_branch;
+    open->is_continued = true;
+    return open->branch;
+}
+
+// In the order of flatten_graph.
+static void queue_graph(GraphLaunch *launch, const Graph *graph, unsigned first_branch) {
+    Queue *queue = launch->queue;
+    GraphNode **order = graph_order(graph);
+    BranchTip entry = {task_keep(queue->last), first_branch, false};
+    BranchTip *tips = xcalloc(arrlenu(order) + 1, sizeof *tips);
+    Task **ends = NULL;
+    arreach(next, order) {
+        const GraphNode *node = *next;
+        unsigned branch = branch_for_node(launch, node, tips, &entry);
+        if (node->work.kind == WORK_GRAPH)
+            queue_graph(launch, node->work.graph, branch);
+        else if (!node->disabled)
+            queue_node(launch, node, branch);
+        tips[node->index] = (BranchTip){task_keep(queue->last), branch, false};
+        if (!arrlen(node->before)) arrput(ends, queue->last);
+    }
+    if (ends) queue_branch_from(queue, ends, arrlenu(ends));
+    for (size_t i = 0; i < arrlenu(order); i++) task_release(tips[i].task);
+    task_release(entry.task);
+    free(tips);
+    arrfree(ends);
+    arrfree(order);
 }
 
 // For cudaGraphInstantiateFlagAutoFreeOnLaunch.
-static void queue_frees_of_leftovers(DeviceCaller *caller, Queue *queue, GraphNode **nodes,
-                                     uint32_t graph) {
+static void queue_frees_of_leftovers(const GraphLaunch *launch, GraphNode **nodes) {
     arreach(entry, nodes) {
         GraphNode freeing = **entry;
         if (freeing.work.kind != WORK_GRAPH_ALLOCATE ||
             !graph_memory_is_allocated(freeing.work.memory))
             continue;
         freeing.work.kind = WORK_GRAPH_FREE;
-        queue_node(caller, queue, &freeing, graph);
+        queue_node(launch, &freeing, 0);
     }
 }
 
@@ -141,13 +200,14 @@ static Status queue_all_nodes(DeviceCaller *caller, GraphExec *exec, Queue *queu
                               GraphNode **nodes) {
     bool frees_first = exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch;
     TRY(check_memory_nodes(nodes, frees_first));
-    Task *before = exec->last_launch;
     caller_spend(caller, host_costs()->graph_call_ns);
+    Task *before = exec->last_launch;
     if (before && before != queue->last)
         task_release(queue_add_mark(caller, queue, (DeviceWork){.kind = WORK_NOTHING}, before,
                                     (WorkDelays){0}));
-    if (frees_first) queue_frees_of_leftovers(caller, queue, nodes, exec->id);
-    arreach(node, nodes) queue_node(caller, queue, *node, exec->id);
+    GraphLaunch launch = {caller, queue, exec->id, 0};
+    if (frees_first) queue_frees_of_leftovers(&launch, nodes);
+    queue_graph(&launch, exec->graph, 0);
     task_assign(&exec->last_launch, queue->last);
     return STATUS_OK;
 }

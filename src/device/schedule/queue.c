@@ -19,12 +19,14 @@
 enum { LONG_QUEUE = 4096 };
 // The first context's default stream has this number on a GPU too.
 enum { FIRST_STREAM_ID = 7 };
+enum { STAND_INS = 32 };
 
 typedef struct ContextQueues {
     TaskFront fronts[FRONTS];
     Queue *legacy;
-    // As on a GPU, the records of another context's graph name a stream of the driver's own here.
-    Queue *stand_in;
+    // As on a GPU, the records of a graph's branches, and of another context's graph, name streams
+    // of the driver's own.
+    Queue *stand_ins[STAND_INS];
 } ContextQueues;
 
 static ContextQueues *queues_of(Context *context) {
@@ -132,13 +134,26 @@ Task *queue_add_mark(DeviceCaller *caller, Queue *queue, DeviceWork work, Task *
 }
 
 void queue_add_node(DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_t graph,
-                    Context *context) {
-    Queue **named = context == queue->context ? &queue : &queues_of(context)->stand_in;
+                    Context *context, unsigned branch) {
+    Queue **named = context == queue->context && !branch
+                        ? &queue
+                        : &queues_of(context)->stand_ins[branch % STAND_INS];
     if (!*named) *named = queue_new(context, STREAM_NON_BLOCKING, 0);
     WorkOrigin origin = origin_in_queue(caller, *named, SUBMIT_ASYNC);
     origin.graph = graph;
     task_release(add_task(caller, queue, task_new(work, origin, queue->context), SUBMIT_ASYNC,
                           work_delays(&work, &origin)));
+}
+
+void queue_branch_from(Queue *queue, Task *const *tasks, size_t count) {
+    if (count == 1 && *tasks == queue->last) return;
+    Task *fork = task_new((DeviceWork){.kind = WORK_NOTHING},
+                          (WorkOrigin){.context = queue->context}, queue->context);
+    for (size_t i = 0; i < count; i++) task_follow(fork, tasks[i]);
+    task_run_after(fork, queue->last);
+    task_release(queue->last);
+    queue->last = fork;
+    if (task_start(fork)) workers_run_here(fork);
 }
 
 // ---- Waiting ----

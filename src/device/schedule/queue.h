@@ -43,10 +43,13 @@ Task *queue_add(DeviceCaller *caller, Queue *queue, DeviceWork work, Submission 
 // The same for what only orders other work, as an event does. It also follows `after`, or NULL.
 Task *queue_add_mark(DeviceCaller *caller, Queue *queue, DeviceWork work, Task *after,
                      WorkDelays delays);
-// Queues the work of a node of the executable graph `graph`. It keeps the stream's order, but runs
-// in the node's own context.
+// Queues the work of a node of the executable graph `graph`, which runs in the node's own context.
+// Its records name the stream if `branch` is 0, and else one that stands for that branch.
 void queue_add_node(DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_t graph,
-                    Context *context);
+                    Context *context, unsigned branch);
+// On the clock, what is queued next follows these tasks in place of the stream's earlier work. It
+// still runs after that.
+void queue_branch_from(Queue *queue, Task *const *tasks, size_t count);
 
 // Each of these is about what has been queued so far. See timeline_poll and timeline_wait.
 bool queue_poll(DeviceCaller *caller, const Queue *queue);

@@ -145,7 +145,7 @@ static KernelCost *run_launch(const KernelWork *work, const WorkOrigin *origin, 
     RunStart start = repeats_before_run(work->function, &launch);
     kernels_running++;
     bool completed = launch_without_lock(&launch, &result);
-    paging_after_kernel(origin);
+    paging_after_kernel(origin, &result, kernels_running > 1);
     bool had_defects = checker && report_kernel_defects(work, checker);
     if (checker) check_end(checker);
     if (!completed) report_kernel_fault(work, &result.fault);

@@ -133,8 +133,14 @@ static void wait_for_line(void) {
     time_tasks_in_turn(true);
 }
 
-Time timeline_start_of(Task *task, bool exactly) {
-    while (exactly && task->untimed && line.first) wait_for_line();
+// A graph's kernel has no code after a reset, until it runs.
+static bool can_read_clock(const DeviceWork *work) {
+    if (work->kind != WORK_KERNEL) return work->kind == WORK_HOST;
+    return !work->kernel.function->code || work->kernel.function->code->reads_clock;
+}
+
+Time timeline_start_of(Task *task) {
+    while (task->untimed && line.first && can_read_clock(&task->work)) wait_for_line();
     show_host(task, earliest_start(task));
     return earliest_start(task);
 }

@@ -11,9 +11,9 @@ void timeline_add(DeviceCaller *caller, Task *task, WorkDelays delays);
 // Times what can be timed, and writes its records. Due whenever a task is done.
 void timeline_advance(void);
 
-// When a task that is ready starts, if no other work is in its way. With `exactly`, this gives up
-// the lock until all that it follows are timed; otherwise it goes by those that are.
-Time timeline_start_of(Task *task, bool exactly);
+// When a task that is ready starts, if no other work is in its way. For work that can read a
+// clock, this gives up the lock until all that it follows are timed.
+Time timeline_start_of(Task *task);
 
 // These take NULL, and give up the lock.
 void timeline_wait(DeviceCaller *caller, Task *task);

@@ -10,6 +10,7 @@
 #include "device/objects/transfer.h"
 #include "device/platform.h"
 #include "device/schedule/capacity.h"
+#include "device/watch/paging.h"
 
 enum { SECTOR_BYTES = 32 };
 
@@ -162,15 +163,16 @@ static WorkSpan place_copy(const CopyWork *copy, Time ready) {
                           bytes_ns(bytes * in_dram, card->dram_copy_byte_rate), ready);
 }
 
-static void note_migrations(const MovedPages *moved) {
-    arreach(run, moved->runs) kernel_cost_note_transfer(
+static void migrate_pages(const WorkOrigin *origin, int place, MigrationCause cause) {
+    paging_move_used(origin, place, cause);
+    arreach(run, origin->moved->runs) kernel_cost_note_transfer(
         (int)run->device, run->address, (uint64_t)run->amount, run->kind != MANAGED_DTOH);
 }
 
 static WorkSpan place_prefetch(const MemoryRange *range, const WorkOrigin *origin,
                                MovedPages *moved, Time ready) {
+    migrate_pages(origin, range->device, CAUSE_PREFETCH);
     if (!moved->bytes) return (WorkSpan){ready, ready};
-    note_migrations(moved);
     bool uploads = range->device != PLACE_HOST;
     double rate = host_costs()->managed_prefetch_byte_rate;
     WorkSpan span = cross_link(uploads ? range->device : origin->context->device, uploads,
@@ -183,14 +185,15 @@ static WorkSpan place_prefetch(const MemoryRange *range, const WorkOrigin *origi
 static WorkSpan place_kernel(const WorkOrigin *origin, WorkOutcome *outcome, Time ready) {
     const HostCosts *costs = host_costs();
     MovedPages *moved = &outcome->moved;
-    note_migrations(moved);
+    migrate_pages(origin, origin->context->device, CAUSE_FAULT);
     KernelTime time = kernel_cost_settle(outcome->kernel);
     double first_fault = moved->bytes || moved->new_bytes ? costs->managed_fault_ns : 0;
     double ns = (double)time.duration + first_fault +
                 bytes_ns((double)moved->bytes, costs->managed_fault_byte_rate) +
                 bytes_ns((double)moved->new_bytes, costs->managed_first_touch_byte_rate);
     // The driver serves the faults of all kernels in turn.
-    Shares needs = {.of[SM_ROOM] = time.room, .of[SM_LOAD] = first_fault > 0 ? 1 : time.load};
+    Shares needs = {.of[SM_ROOM] = platform.serial_kernels ? 1 : time.room,
+                    .of[SM_LOAD] = first_fault > 0 ? 1 : time.load};
     WorkSpan span = take_span(&cards[origin->context->device].sms, ready, ns, needs);
     moved_pages_record(moved, span.start + (Time)first_fault, costs->managed_fault_byte_rate,
                        origin->recorded);

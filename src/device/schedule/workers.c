@@ -62,7 +62,7 @@ static WorkEngine *next_engine(void) {
 static void run_task(Task *task) {
     if (task->work.kind != WORK_NOTHING)
         debug_log(DEBUG_SCHEDULE, "task %" PRIu64 " starts", task->serial);
-    Time start = timeline_start_of(task, task->work.kind == WORK_HOST);
+    Time start = timeline_start_of(task);
     task->origin.moved = &task->outcome.moved;
     work_run(&task->work, &task->origin, start, &task->outcome);
     if (!task->home->fault) task->home->fault = task->origin.context->fault;

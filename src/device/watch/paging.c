@@ -20,6 +20,7 @@
 #include "device/platform.h"
 #include "device/watch/residency.h"
 #include "device/watch/shared_pages.h"
+#include "soft/reach.h"
 
 enum { RECENT_WATCHES = 32 };
 
@@ -31,7 +32,7 @@ typedef struct {
 static BegunWatch *recent; // a vector, oldest first
 static uint64_t watches_begun;
 static uint64_t *unwatched, *silently_read; // vectors
-static uint64_t *touched;                   // a vector: by kernels, since one last ended
+static uint64_t *touched;                   // a vector: by kernels, since none was running
 
 // The host's turn lasts from a wait for idle devices until the next launch.
 static uint32_t turn_began; // a correlation
@@ -187,35 +188,36 @@ void paging_before_kernel(void) {
     }
 }
 
-static void move_touched_pages_to_device(Residency *residency, const WorkOrigin *origin) {
-    atomic_uchar *pages = residency->allocation->touched_pages;
+// Kernels that run together mark the same pages, and only their ranges tell them apart.
+static void note_touched_pages_in(SoftRange range, MovedPages *moved) {
+    const SoftAllocation *allocation = reach_find(range.address).allocation;
+    if (!allocation || !allocation->touched) return;
+    uint64_t start = MAX(range.address, allocation->address), end = range.address + range.bytes;
+    size_t page, after;
+    if (end <= start || !residency_of_range((MemoryRange){start, end - start, 0}, &page, &after))
+        return;
+    for (; page < after; page++) {
+        size_t first = page;
+        while (page < after && allocation->touched_pages[page]) page++;
+        if (page > first)
+            arrput(moved->used, ((PageRun){allocation->address, allocation->serial, first, page}));
+    }
+}
+
+static void forget_touches(Residency *residency) {
+    if (!residency) return;
     residency->allocation->touched = false;
-    Migration move = {residency, origin->context->device, CAUSE_FAULT, origin->correlation,
-                      .moved = origin->moved};
-    for (size_t page = 0; page < residency->page_count; page++) {
-        if (!pages[page]) continue;
-        atomic_store_explicit(&pages[page], 0, memory_order_relaxed);
-        migration_move_page(&move, page);
-    }
-    migration_finish(&move);
+    for (size_t page = 0; page < residency->page_count; page++)
+        atomic_store_explicit(&residency->allocation->touched_pages[page], 0, memory_order_relaxed);
 }
 
-static int by_allocation_age(const void *a, const void *b) {
-    return COMPARE((*(Residency *const *)a)->allocation->serial,
-                   (*(Residency *const *)b)->allocation->serial);
-}
-
-// Several cores run a kernel, so the order of its touches is chance, and not that of the records.
-void paging_after_kernel(const WorkOrigin *origin) {
-    Residency **residencies = NULL;
-    arreach(address, touched) {
-        Residency *residency = followed_residency_at(*address);
-        if (residency) arrput(residencies, residency);
-    }
+void paging_after_kernel(const WorkOrigin *origin, const SoftResult *result, bool others_run) {
+    if (!touched) return;
+    arreach(range, result->read) note_touched_pages_in(*range, origin->moved);
+    arreach(range, result->written) note_touched_pages_in(*range, origin->moved);
+    if (others_run) return;
+    arreach(address, touched) forget_touches(followed_residency_at(*address));
     arrfree(touched);
-    arrsort(residencies, by_allocation_age);
-    arreach(residency, residencies) move_touched_pages_to_device(*residency, origin);
-    arrfree(residencies);
 }
 
 void paging_prefetch(const MemoryRange *range, const WorkOrigin *origin) {
@@ -223,8 +225,27 @@ void paging_prefetch(const MemoryRange *range, const WorkOrigin *origin) {
     Residency *residency = residency_of_range(*range, &page, &end);
     if (!residency || !residency->followed) return;
     end_host_watch(residency);
-    Migration move = {residency, range->device, CAUSE_PREFETCH, origin->correlation,
-                      .moved = origin->moved};
-    for (; page < end; page++) migration_move_page(&move, page);
+    const SoftAllocation *allocation = residency->allocation;
+    arrput(origin->moved->used, ((PageRun){allocation->address, allocation->serial, page, end}));
+}
+
+static int by_allocation_age_and_page(const void *left, const void *right) {
+    const PageRun *a = left, *b = right;
+    return COMPARE(a->serial, b->serial) ?: COMPARE(a->first, b->first);
+}
+
+// Addresses are chance, and so do not give the order of the records.
+void paging_move_used(const WorkOrigin *origin, int place, MigrationCause cause) {
+    MovedPages *moved = origin->moved;
+    Migration move = {NULL, place, cause, origin->correlation, .moved = moved};
+    arrsort(moved->used, by_allocation_age_and_page);
+    arreach(run, moved->used) {
+        Residency *residency = followed_residency_at(run->address);
+        if (!residency || residency->allocation->serial != run->serial) continue;
+        if (residency != move.residency) migration_finish(&move);
+        move.residency = residency;
+        for (size_t page = run->first; page < run->end; page++) migration_move_page(&move, page);
+    }
     migration_finish(&move);
+    arrfree(moved->used);
 }

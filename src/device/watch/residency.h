@@ -41,9 +41,15 @@ void residency_note_written(MemoryRange range);
 // The advice of each page that the range touches. Fails unless it lies in one managed allocation.
 Status residency_advice(MemoryRange range, PageAdvice **first, size_t *page_count);
 
-// The pages that some work has moved, which get their times later. It starts zeroed.
+typedef struct {
+    uint64_t address, serial; // of the allocation, which may have been freed since
+    size_t first, end;
+} PageRun;
+
+// The pages that some work moves. It starts zeroed.
 typedef struct MovedPages {
-    Managed *runs;      // a vector
+    PageRun *used;      // a vector: see paging_move_used
+    Managed *runs;      // a vector: those that have moved, with no times yet
     uint64_t bytes;     // of those
     uint64_t new_bytes; // that had no place before
 } MovedPages;

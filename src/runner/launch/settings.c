@@ -42,6 +42,7 @@ Environment settings_of_request(const RunRequest *request, const Profile *profil
         {SETTING_NO_GPU_WORK, request->no_gpu_work},
         {SETTING_NO_MANAGED, request->no_managed},
         {SETTING_SERIAL_KERNELS, request->serial_kernels},
+        {SETTING_REAL_CLOCK, request->real_clock},
         {SETTING_SENSORS, request->sensors},
         {SETTING_NO_REPLAY, request->replay == REPLAY_NOTHING},
         {SETTING_LATENCIES, request->latencies},

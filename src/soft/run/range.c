@@ -15,20 +15,14 @@ static const Reach *reach_of_launch(Worker *worker, uint64_t address) {
     return &worker->reach;
 }
 
-static void announce_touch(SoftAllocation *allocation) {
-    if (allocation->before_touch && !allocation->touched) allocation->before_touch(allocation);
-}
-
 static void touch_page(const Reach *reach, uint64_t address) {
     SoftAllocation *allocation = reach->allocation;
     uint64_t offset = address - allocation->address;
     if (!allocation->touched_pages) return;
-    announce_touch(allocation);
+    if (allocation->before_touch && !allocation->touched) allocation->before_touch(allocation);
     if (offset >= allocation->bytes) return;
     atomic_uchar *page = &allocation->touched_pages[offset / SOFT_PAGE_BYTES];
-    if (atomic_load_explicit(page, memory_order_relaxed)) return;
-    *page = 1;
-    announce_touch(allocation); // again: another launch may have ended, and cleared the flag
+    if (!atomic_load_explicit(page, memory_order_relaxed)) *page = 1;
 }
 
 static bool page_is_touched(const SoftAllocation *allocation, uint64_t address) {

@@ -65,6 +65,7 @@ static RunRequest request_of(const Options *options, const BackendOps *backend) 
         .no_driver_calls = no_calls || option_is(options->api_trace, "runtime"),
         .no_gpu_work = option_is(options->trace, "api"),
         .no_managed = option_is(options->unified_memory, "off"),
+        .real_clock = option_is(options->clock, "real"),
         .serial_kernels = option_is(options->concurrent, "off"),
         .sensors = option_is(options->sensors, "on"),
         .latencies = option_is(options->latencies, "on"),

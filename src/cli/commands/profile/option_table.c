@@ -99,6 +99,10 @@ static const Option before_writers[] = {
      .ours = true},
     {"deep", 0, SWITCH(deep),
      "on a GPU, run the program again for counters, ceilings and source lines", .ours = true},
+    {"clock", 0, WORD("model|real", clock),
+     "what the program's own timers read on the software device: the modelled card's time, or the "
+     "real time, simulation included",
+     .ours = true},
     {"nvcc-flags", 0, "FLAGS", option_append_word, IN(nvcc_flags),
      "more flags for building a .cu file", .ours = true},
     {TIMEOUT_OPTION(IN(timeout)), .help = "stop the program this long after it starts CUDA"},

@@ -20,7 +20,8 @@ typedef struct {
     int64_t launches_per_kernel; // unknown unless it is given
     double timeout;
     const char *backend, *export_profile, *log_file, *time_unit, *demangling;
-    const char *from_start, *unified_memory, *api_trace, *concurrent, *trace, *replay, *sensors;
+    const char *from_start, *unified_memory, *api_trace, *clock, *concurrent, *trace, *replay,
+        *sensors;
     const char *process_name, *context_name, *stream_name, *annotate_mpi, *latencies;
     const char *kernels, *devices; // the scopes as they stand so far
 
