@@ -43,7 +43,7 @@ static void their_default_streams_do_not_wait_for_each_other(void **state) {
     meeting[1] = 2;
     assert_ok(launch_kernel(queue_legacy(one), "meet", address_of(meeting)));
     assert_ok(launch_kernel(queue_legacy(other), "meet", address_of(meeting)));
-    queues_wait_everywhere();
+    queues_wait_everywhere(&caller);
     assert_int_equal(meeting[0], 2);
 }
 
