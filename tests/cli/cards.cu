@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { COUNT = 1 << 16, ROOMY_BYTES = 96 << 10, COPY_BYTES = 8 << 20 };
+enum { COUNT = 1 << 17, ROOMY_BYTES = 96 << 10, COPY_BYTES = 8 << 20 };
 
 __global__ void scale(float *data) { data[blockIdx.x * blockDim.x + threadIdx.x] *= 2; }
 __global__ void tiny(float *data) { *data = 1; }

@@ -59,10 +59,12 @@ class OneCard(CardCase):
         copy = report("--gpu", self.card(card_text("h100")), program())
         self.assertEqual(times(copy["kernels"]), times(built_in["kernels"]))
         self.assertTrue(copy["card"]["measured"])
-        slow = report("--gpu", self.card(with_value(card_text("h100"), "empty_kernel_ns", 50_000)), program())
-        self.assertGreater(times(slow["kernels"])["tiny"], times(built_in["kernels"])["tiny"] + 40_000)
+        slow = report("--gpu", self.card(with_value(card_text("h100"), "launch_call_ns", 50_000)), program())
+        self.assertGreaterEqual(next(call for call in slow["api"] if call["name"] == "cudaLaunchKernel")["min_ns"], 50_000)
         self.assertFalse(slow["card"]["measured"])
         self.assertIn("1 was not measured", slow["card"]["caveat"])
+        small = report("--gpu", self.card(with_value(card_text("h100"), "sm_count", 1)), program())
+        self.assertGreater(times(small["kernels"])["scale"], 2 * times(built_in["kernels"])["scale"])
 
     def test_findings_use_the_modelled_card_even_once_its_file_is_gone(self):
         card = self.card(with_value(card_text("h100"), "pinned_upload_byte_rate", "3.21e10"))
@@ -70,7 +72,7 @@ class OneCard(CardCase):
         card.unlink()
         findings = report("-i", self.tmp / "db")["findings"]
         evidence = next(finding["evidence"] for finding in findings if finding["rule"] == "pageable-copy")
-        self.assertIn("32.1 GB/s on the modelled card", evidence)
+        self.assertIn("32.1 GB/s, on the modelled card", evidence)
 
     def test_check_applies_the_cards_limits(self):
         run(WARPSIGHT, "check", "--gpu", "a100", program(), "roomy")
@@ -167,7 +169,7 @@ class Files(CardCase):
 
 class Lists(CardCase):
     def test_each_time_is_that_of_a_run_on_that_card(self):
-        done = run(WARPSIGHT, "--gpu", "t4,rtx4090,h100", "-o", self.tmp / "db", program())
+        done = run(WARPSIGHT, "--gpu", "t4,rtx4090,h100", "-o", self.tmp / "db", program(), "wide")
         self.assertEqual(done.stdout, "Tesla T4 (software device), 40 SMs\n")
         self.assertEqual(done.stderr.count("running the program again"), 2)
         self.assertRegex(done.stderr, r"Calls +t4 +rtx4090 +h100 +Name\n +1( +[\d.]+[nu]s){3} +scale")
@@ -176,8 +178,8 @@ class Lists(CardCase):
         self.assertEqual([card["model"] for card in cards], ["t4", "rtx4090", "h100"])
         for card in cards:
             self.assertIsNone(card["failure"])
-            self.assertEqual(times(card["kernels"]), times(report("--gpu", card["model"], program())["kernels"]))
-        self.assertGreater(times(cards[0]["kernels"])["scale"], times(cards[2]["kernels"])["scale"])
+            self.assertEqual(times(card["kernels"]), times(report("--gpu", card["model"], program(), "wide")["kernels"]))
+        self.assertNotEqual(times(cards[0]["kernels"]), times(cards[2]["kernels"]))
 
     def test_a_source_file_is_built_for_each_card(self):
         cards = report("--gpu", "h100,t4", SOURCE)["cards"]

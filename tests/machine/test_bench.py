@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 from fake_machine import H100, MachineCase, needs_no_driver
 from harness import WARPSIGHT, Case, main, needs_gpu, run
@@ -10,6 +11,14 @@ FIGURES = """context_creation 0 0.25
 pinned_upload 1024 1e8
 pinned_upload 67108864 3.15e10
 pinned_download 67108864 3e10
+pinned_upload_byte_rate 0 3.15e10
+pinned_download_byte_rate 0 3e10
+pinning_ns 0 874000
+pinning_byte_rate 0 1.25e10
+unpinning_ns 0 200000
+unpinning_byte_rate 0 5e10
+l2_latency 0 301.5
+fence_latency 0 1e30
 pinning 262144 0.001
 pinning 67108864 0.0077
 device_copy 0 3e12
@@ -78,6 +87,29 @@ class WithAScript(MachineCase):
         kept = json.loads(self.bench(FIGURES, "--json"))["kept_in"]
         self.write(kept, "pinned_upload\n1 -5\npinned_upload 9 inf\npinned_upload 9")
         self.assertEqual(self.pageable_evidence(), nominal)
+        warning = run(WARPSIGHT, "-i", self.tmp / "trace.json", env=self.env).stderr
+        self.assertIn("until `warpsight bench` is run again", warning)
+
+    def test_a_real_run_is_not_priced_with_derived_figures(self):
+        nominal = self.pageable_evidence()
+        self.bench("l2_latency 0 300")
+        self.assertEqual(self.pageable_evidence(), nominal)
+
+    def test_the_card_file_is_one_for_gpu(self):
+        card = self.tmp / "mine.card"
+        result = json.loads(self.bench(FIGURES, "-o", card, "--json"))
+        self.assertEqual(result["card_file"], str(card))
+        text = card.read_text()
+        self.assertEqual(text, Path(result["kept_in"]).read_text())
+        self.assertEqual(text, run(WARPSIGHT, "info", "--model", card, "--constants").stdout)
+        for line in (f"name +{H100}", "sm_count +132 +# the driver", "l2_latency +301.5 +# measured", "fence_latency .*# derived"):
+            self.assertRegex(text, f"(?m)^{line}")
+        self.assertRegex(self.bench(FIGURES, "-o", card), f"7 of \\d+ constants measured .* --gpu {card}")
+
+    def test_the_card_file_replaces_no_other_file(self):
+        notes = self.write("notes.txt", "mine")
+        self.bench(FIGURES, "-o", notes, status=1)
+        self.assertEqual(notes.read_text(), "mine\n")
 
     def test_a_gpu_that_is_not_there(self):
         self.assertIn("there is no GPU 3", self.bench(FIGURES, "--device", 3, status=2))
@@ -97,6 +129,9 @@ class OnAGpu(Case):
         for name in ("device_copy", "device_read", "fp32", "fp64"):
             self.assertLess(figures[name]["value"], 1.2 * figures[name]["limit"], name)
         self.assertLessEqual({"launch", "pinned_upload", "overlap", "context_creation"}, set(figures))
+        card = Path(json.loads(output)["card_file"]).read_text()
+        for name in ("l1_latency", "dram_read_byte_rate", "launch_call_ns"):
+            self.assertRegex(card, f"{name} .*# measured")
 
 
 if __name__ == "__main__":
