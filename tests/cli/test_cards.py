@@ -193,6 +193,12 @@ class Lists(CardCase):
         self.assertIn("t4: The program was built for compute_90, which the Tesla T4 cannot run", flowed(text))
         self.assertRegex(text, r"us +- +\[all kernels\]")
 
+    def test_a_log_reads_back_as_estimates(self):
+        run(NVPROF, "--gpu", "t4,h100", "--log-file", self.tmp / "log", program())
+        imported = report("-i", self.tmp / "log")
+        self.assertFalse(imported["partial"])
+        self.assertIn("estimates for the Tesla T4", " ".join(imported["notices"]))
+
     def test_other_work_on_another_card_is_told(self):
         text = flowed(run(WARPSIGHT, "--gpu", "h100,t4", program(), "wide").stderr)
         self.assertIn("t4: the program did other work: 1 launch of tiny(), not 3.", text)

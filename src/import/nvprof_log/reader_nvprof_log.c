@@ -36,7 +36,7 @@ typedef struct {
     char prefix[64]; // what a launcher has put before each line: "[1,0]<stderr>:"
     size_t line, rows, bad_rows, headers;
     Error first_fault;
-    bool cut_short;
+    bool cut_short, is_modelled;
 } NvprofLog;
 
 // Makes the latest run with that pid the current one, or starts another.
@@ -104,8 +104,12 @@ static void place_warnings(NvprofLog *log, const LogRun *run) {
 
 // The headings of the parts that have no table of ours.
 static void omit_if_unread(NvprofLog *log, const char *text) {
-    static const char *const unread[] = {"System profiling result", "CPU profiling result",
-                                         "Dependency Analysis", "NVLink", "PCI"};
+    static const char *const unread[] = {"System profiling result",
+                                         "CPU profiling result",
+                                         "Dependency Analysis",
+                                         "NVLink",
+                                         "PCI",
+                                         "Time in kernels on each card"};
     for (size_t i = 0; i < COUNT_OF(unread); i++) {
         if (strncasecmp(text, unread[i], strlen(unread[i])) != 0) continue;
         char *kind = xasprintf("section \"%s\"", unread[i]);
@@ -122,6 +126,11 @@ static void omit_if_unread(NvprofLog *log, const char *text) {
 static void take_status(NvprofLog *log, uint32_t pid, const char *text) {
     if (take_warning(log, pid, text)) return;
     omit_if_unread(log, text);
+    const char *card = after_words(text, "Modelled card: ");
+    if (card && !log->is_modelled)
+        profile_notice(log->profile, NOTICE_WARNING,
+                       "The log's times were not measured: they are estimates for the %s.", card);
+    log->is_modelled |= card != NULL;
     const char *command = after_words(text, "Profiling application: ");
     bool starts = after_words(text, "NVPROF is profiling"),
          results = after_words(text, "Profiling result");
