@@ -2,7 +2,7 @@
 // and their rate, by several chains in each warp of a full block.
 #include "probe.h"
 
-enum Step {
+enum Operation {
     LOGIC,
     MULTIPLY,
     FLOAT,
@@ -26,53 +26,54 @@ enum Step {
 enum { WARP = 32, FULL_BLOCK = 1024, WARPS = FULL_BLOCK / WARP, CHAINS = 8, UNROLLED = 128 };
 enum { TABLE_WORDS = 1024, ROUNDS = 64, LOADS = 16 };
 
-// Each word of a table holds its own address, so a chain of loads stays where it starts.
 struct Setting {
     long long *cycles;
-    unsigned *words; // never written, but by FENCE; the compiler cannot know
+    unsigned *words; // for loads that hit, and for results, which keep the work
     cudaTextureObject_t texture;
     unsigned zero, lane_stride; // in words
     int rounds;
 };
 
+// Each word of a table holds its own address, so a chain of loads stays where it starts.
 static __constant__ unsigned constant_table[WARP];
 
 static __device__ __noinline__ unsigned add_one(unsigned value) { return value + 1; }
 static __device__ __noinline__ unsigned add_index(unsigned value) { return value + threadIdx.x; }
 
-template <Step S, typename T> static __device__ T step(T x, T other, T zero, const Setting &s) {
-    if constexpr (S == LOGIC)
+template <Operation Op, typename T>
+static __device__ T step(T x, T other, T zero, const Setting &s) {
+    if constexpr (Op == LOGIC)
         asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(x) : "r"(other), "r"(zero));
-    if constexpr (S == MULTIPLY) x = x * other + zero;
-    if constexpr (S == FLOAT || S == DOUBLE) x = fma(x, x, zero);
-    if constexpr (S == HALF) asm("fma.rn.f16x2 %0, %0, %0, %1;" : "+r"(x) : "r"(zero));
-    if constexpr (S == SPECIAL) asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
-    if constexpr (S == CONVERT) x = __float2int_rz(__uint_as_float(x));
-    if constexpr (S == CONVERT_DOUBLE) x = __double2hiint(__uint_as_float(x));
-    if constexpr (S == SHUFFLE) x = __shfl_sync(~0u, x, x);
-    if constexpr (S == SHARED_LOAD) asm volatile("ld.volatile.shared.u32 %0, [%0];" : "+r"(x));
-    if constexpr (S == SHARED_SUM)
+    if constexpr (Op == MULTIPLY) x = x * other + zero;
+    if constexpr (Op == FLOAT || Op == DOUBLE) x = fma(x, x, zero);
+    if constexpr (Op == HALF) asm("fma.rn.f16x2 %0, %0, %0, %1;" : "+r"(x) : "r"(zero));
+    if constexpr (Op == SPECIAL) asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    if constexpr (Op == CONVERT) x = __float2int_rz(__uint_as_float(x));
+    if constexpr (Op == CONVERT_DOUBLE) x = __double2hiint(__uint_as_float(x));
+    if constexpr (Op == SHUFFLE) x = __shfl_sync(~0u, x, x);
+    if constexpr (Op == SHARED_LOAD) asm volatile("ld.volatile.shared.u32 %0, [%0];" : "+r"(x));
+    if constexpr (Op == SHARED_SUM)
         asm volatile("atom.shared.add.u32 %0, [%0], %1;" : "+r"(x) : "r"(zero));
-    if constexpr (S == SHARED_EXCHANGE)
+    if constexpr (Op == SHARED_EXCHANGE)
         asm volatile("atom.shared.exch.b32 %0, [%0], %0;" : "+r"(x));
-    if constexpr (S == CONSTANT_LOAD) x = *(const unsigned *)((const char *)constant_table + x);
-    if constexpr (S == TEXTURE_FETCH) x = tex1Dfetch<unsigned>(s.texture, x);
-    if constexpr (S == BARRIER) __syncthreads();
-    if constexpr (S == FENCE) s.words[threadIdx.x] = x++, __threadfence();
-    if constexpr (S == CALL) x = add_one(x);
-    if constexpr (S == CALL_WITH_INDEX) x = add_index(x);
+    if constexpr (Op == CONSTANT_LOAD) x = *(const unsigned *)((const char *)constant_table + x);
+    if constexpr (Op == TEXTURE_FETCH) x = tex1Dfetch<unsigned>(s.texture, x);
+    if constexpr (Op == BARRIER) __syncthreads();
+    if constexpr (Op == FENCE) s.words[threadIdx.x] = x++, __threadfence();
+    if constexpr (Op == CALL) x = add_one(x);
+    if constexpr (Op == CALL_WITH_INDEX) x = add_index(x);
     return x;
 }
 
-template <Step S> static __device__ unsigned first_value(const Setting &s) {
+template <Operation Op> static __device__ unsigned first_value(const Setting &s) {
     unsigned word = threadIdx.x % WARP * s.lane_stride;
-    if constexpr (S == SHARED_LOAD || S == SHARED_SUM || S == SHARED_EXCHANGE) {
+    if constexpr (Op == SHARED_LOAD || Op == SHARED_SUM || Op == SHARED_EXCHANGE) {
         __shared__ unsigned table[TABLE_WORDS];
         for (unsigned i = threadIdx.x; i < TABLE_WORDS; i += blockDim.x)
             table[i] = __cvta_generic_to_shared(&table[i]);
         return __cvta_generic_to_shared(&table[word]);
     }
-    return S == CONSTANT_LOAD ? 4 * word : word;
+    return Op == CONSTANT_LOAD ? 4 * word : word;
 }
 
 // The first pass fills the caches.
@@ -90,15 +91,15 @@ template <typename Round> static __device__ void time_rounds(const Setting &s, R
     }
 }
 
-template <Step S, typename T, int Chains, int Steps>
+template <Operation Op, typename T, int Chains, int Steps>
 static __global__ __launch_bounds__(FULL_BLOCK) void run_chains(Setting s) {
     T x[Chains], zero = s.zero, sum = 0;
-    unsigned first = first_value<S>(s);
+    unsigned first = first_value<Op>(s);
     for (int i = 0; i < Chains; i++) x[i] = first + i * s.zero;
     time_rounds(s, [&] {
 #pragma unroll
         for (int i = 0; i < Steps; i++)
-            x[i % Chains] = step<S>(x[i % Chains], x[(i + 1) % Chains], zero, s);
+            x[i % Chains] = step<Op>(x[i % Chains], x[(i + 1) % Chains], zero, s);
     });
     for (int i = 0; i < Chains; i++) sum += x[i];
     if (s.zero) s.words[threadIdx.x] = sum;
@@ -129,15 +130,15 @@ static double run_for_cycles(void (*kernel)(Setting), Setting s, int threads, un
     return probe_median(samples, 3);
 }
 
-template <Step S, typename T = unsigned>
+template <Operation Op, typename T = unsigned>
 static double latency(const Setting &s, unsigned lane_stride = 1, int threads = WARP) {
-    return run_for_cycles(run_chains<S, T, 1, UNROLLED>, s, threads, lane_stride) / UNROLLED;
+    return run_for_cycles(run_chains<Op, T, 1, UNROLLED>, s, threads, lane_stride) / UNROLLED;
 }
 
 // Of the SM, for one warp's instruction.
-template <Step S, typename T = unsigned>
+template <Operation Op, typename T = unsigned>
 static double cycles(const Setting &s, unsigned stride = 1) {
-    return run_for_cycles(run_chains<S, T, CHAINS, UNROLLED>, s, FULL_BLOCK, stride) /
+    return run_for_cycles(run_chains<Op, T, CHAINS, UNROLLED>, s, FULL_BLOCK, stride) /
            (UNROLLED * WARPS);
 }
 
@@ -214,20 +215,20 @@ void measure_instructions(const Card *card) {
     MUST(cudaDestroyTextureObject(s.texture));
 }
 
-struct Load {
+struct FullLoad {
     Setting setting;
     int blocks;
 };
 
 static cudaError_t load_every_sm(const void *context) {
-    const Load *load = (const Load *)context;
+    const FullLoad *load = (const FullLoad *)context;
     run_chains<FLOAT, float, CHAINS, UNROLLED><<<load->blocks, FULL_BLOCK>>>(load->setting);
     return cudaGetLastError();
 }
 
 // The kernel makes two equal passes, and counts the cycles of one.
 double measure_clock(const Card *card) {
-    Load load = {make_setting(card), probe_attribute(card, cudaDevAttrMultiProcessorCount)};
+    FullLoad load = {make_setting(card), probe_attribute(card, cudaDevAttrMultiProcessorCount)};
     load.setting.rounds = 8192;
     double seconds = probe_time_kernel(load_every_sm, &load);
     long long cycles;

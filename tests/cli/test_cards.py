@@ -61,8 +61,9 @@ class OneCard(CardCase):
         self.assertTrue(copy["card"]["measured"])
         slow = report("--gpu", self.card(with_value(card_text("h100"), "launch_call_ns", 50_000)), program())
         self.assertGreaterEqual(next(call for call in slow["api"] if call["name"] == "cudaLaunchKernel")["min_ns"], 50_000)
-        self.assertFalse(slow["card"]["measured"])
-        self.assertIn("1 was not measured", slow["card"]["caveat"])
+        edited = report("--gpu", self.card(with_value(card_text("h100"), "l2_latency", 300)), program())["card"]
+        self.assertFalse(edited["measured"])
+        self.assertIn("1 was not measured", edited["caveat"])
         small = report("--gpu", self.card(with_value(card_text("h100"), "sm_count", 1)), program())
         self.assertGreater(times(small["kernels"])["scale"], 2 * times(built_in["kernels"])["scale"])
 

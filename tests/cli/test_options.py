@@ -64,11 +64,11 @@ class Running(Case):
         for words in (("./info",), ("--", "info")):
             self.assertEqual(run(WARPSIGHT, *words, cwd=self.tmp, env=env).stdout, "mine\n")
 
-    def test_nvprof_adds_no_line_and_quiet_prints_none(self):
+    def test_nvprof_adds_only_the_modelled_card_and_quiet_prints_none(self):
         program = nvcc(ROOT / "tests" / "hardware" / "endings.cu")
         lines = run(NVPROF, *SOFT, "--print-gpu-summary", program).stderr.splitlines()
         headings = [re.sub(r"==\d+== ", "", line).split(":")[0].split()[0] for line in lines]
-        self.assertEqual(headings, ["NVPROF", "Profiling", "Profiling", "Type", "GPU"])
+        self.assertEqual(headings, ["NVPROF", "Modelled", "Profiling", "Profiling", "Type", "GPU"])
         self.assertEqual(run(NVPROF, *SOFT, "--quiet", program).stderr, "")
 
     def test_obsolete_options_warn_only_where_something_is_ignored(self):

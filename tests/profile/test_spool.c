@@ -55,10 +55,10 @@ static Profile *read_folder(void) {
     return reader.profile;
 }
 
+// One of each, since a second could replace the first.
 static bool put_random_records(void) {
     unsigned seed = 7;
-    for (int i = 0; i < 60; i++) {
-        RecordType type = 1 + rand_r(&seed) % (RECORD_TYPES - 1);
+    for (RecordType type = RECORD_PROCESS + 1; type < RECORD_TYPES; type++) {
         AnyRecord record = random_record(type, &seed, spool_text);
         spool_write(type, &record);
     }
@@ -95,7 +95,7 @@ static void any_prefix_loads(void **state) {
         before = count;
         profile_free(profile);
     }
-    assert_int_equal(before, 60);
+    assert_int_equal(before, RECORD_TYPES - 1);
     file_unmap(&spool);
     globfree(&files);
 }
