@@ -108,7 +108,7 @@ static size_t cached_bytes(const Card *card) {
 static void measure_l2(const Card *card, double clock_hz) {
     size_t bytes = cached_bytes(card);
     Walk lines = in_turn(card->to, bytes, VECTOR_BYTES), words = at_random(card->to, bytes);
-    double vectors = SECTOR_BYTES / VECTOR_BYTES;
+    double vectors = (double)SECTOR_BYTES / VECTOR_BYTES;
     probe_constant("l2_read_sector_rate", touch_rate<READ_VECTOR>(lines) / vectors);
     probe_constant("l2_read_lone_rate", touch_rate<READ_WORD>(words));
     probe_constant("l2_write_sector_rate", touch_rate<WRITE_VECTOR>(lines) / vectors);

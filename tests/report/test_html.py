@@ -54,10 +54,11 @@ class Page(Case):
         self.assertEqual(browser.evaluate("page.timeline.marked"), [30_000, 20_030_000])
 
     def test_the_modelled_card_comes_first_and_a_list_has_a_table(self):
-        browser = self.show("--gpu", "t4,h100", nvcc(ROOT / "tests" / "cli" / "cards.cu", "-arch=sm_75", "-lineinfo"))
+        browser = self.show("--gpu", "t4,h100", nvcc(ROOT / "tests" / "cli" / "cards.cu", "-arch=sm_75", "-lineinfo"), "wide")
         self.assertRegex(browser.texts("main > *")[0], r"^Modelled card: Tesla T4 \(t4\). .*not measured")
         self.assertEqual(browser.texts("#cards th"), ["Kernel", "t4", "h100"])
         self.assertEqual(browser.texts("#cards td:first-child"), ["scale", "tiny"])
+        self.assertIn("(3 calls)", browser.texts("#cards td")[-1])
 
     def test_tables_sort(self):
         browser = self.show_trace()

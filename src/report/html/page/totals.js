@@ -45,8 +45,11 @@ function kernelTable(kernels, timeline) {
 function cardTable(cards) {
   if (cards.length === 0) return null;
   const times = cards.map(({ model, name, kernels }) => ({
-    title: model, value: (row) => kernels[row.place].total_ns, format: format.time,
-    hint: (row) => `${name}: ${format.number(kernels[row.place].calls)} launched, estimated`,
+    title: model, value: (row) => kernels[row.place].total_ns, hint: () => `${name}, estimated`,
+    format: (time, { place }) => {
+      const { calls } = kernels[place];
+      return format.time(time) + (calls === cards[0].kernels[place].calls ? "" : ` (${format.counted(calls, "call")})`);
+    },
   }));
   const rows = cards[0].kernels.map(({ name }, place) => ({ name, place }));
   const remarks = cards.flatMap(({ model, failure, caveat }) => [failure, caveat].filter(Boolean).map((text) => `${model}: ${text}`));
