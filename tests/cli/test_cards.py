@@ -60,7 +60,9 @@ class OneCard(CardCase):
         self.assertEqual(times(copy["kernels"]), times(built_in["kernels"]))
         self.assertTrue(copy["card"]["measured"])
         slow = report("--gpu", self.card(with_value(card_text("h100"), "launch_call_ns", 50_000)), program())
-        self.assertGreaterEqual(next(call for call in slow["api"] if call["name"] == "cudaLaunchKernel")["min_ns"], 50_000)
+        self.assertGreaterEqual(
+            next(call for call in slow["api"] if call["name"] == "cudaLaunchKernel")["min_ns"], 50_000
+        )
         edited = report("--gpu", self.card(with_value(card_text("h100"), "l2_latency", 300)), program())["card"]
         self.assertFalse(edited["measured"])
         self.assertIn("1 was not measured", edited["caveat"])
@@ -115,7 +117,12 @@ class Files(CardCase):
 
         h100 = card_text("h100")
         short = h100[: h100.index("# Kernels")] + "l2_latency 550\n"
-        for name, value in (("sm_count", 66), ("memory_bus_bits", 1280), ("pcie_generation", 4), ("compute_capability", 8.9)):
+        for name, value in (
+            ("sm_count", 66),
+            ("memory_bus_bits", 1280),
+            ("pcie_generation", 4),
+            ("compute_capability", 8.9),
+        ):
             short = with_value(short, name, value)
         known, derived = values(h100), values(card_text(self.card(short)))
         for name, share in (
@@ -179,7 +186,9 @@ class Lists(CardCase):
         self.assertEqual([card["model"] for card in cards], ["t4", "rtx4090", "h100"])
         for card in cards:
             self.assertIsNone(card["failure"])
-            self.assertEqual(times(card["kernels"]), times(report("--gpu", card["model"], program(), "wide")["kernels"]))
+            self.assertEqual(
+                times(card["kernels"]), times(report("--gpu", card["model"], program(), "wide")["kernels"])
+            )
         self.assertNotEqual(times(cards[0]["kernels"]), times(cards[2]["kernels"]))
 
     def test_a_source_file_is_built_for_each_card(self):
