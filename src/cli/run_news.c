@@ -12,7 +12,7 @@ static void print_news(NewsKind kind, uint32_t pid, const char *text) {
     case NEWS_STEP: console_note("%s", text); break;
     // warpsight says the rest after its tables, where nvprof adds no line.
     case NEWS_NO_GPU:
-        console_status(pid, "%s%s", text, nvprof ? " Timers show CPU time." : "");
+        console_status(pid, "%s%s", text, nvprof ? " Times are estimated." : "");
         break;
     case NEWS_PROCESS:
         if (nvprof) console_status(pid, "NVPROF is profiling process %u, command: %s", pid, text);

@@ -46,7 +46,7 @@ static _Atomic enum { HIDDEN, APPEARING, SHOWN } state;
 static atomic_uint epoch = 1;
 // The furthest that any thread has come, and by the real clock when one last said so.
 static _Atomic int64_t latest, latest_at;
-static _Atomic int64_t exposed;
+static _Atomic int64_t exposed, shown_at;
 static atomic_uint threads_in_calls;
 static int64_t bases[CLOCK_IDS]; // what each clock adds to this one
 
@@ -127,7 +127,9 @@ static void end_measured_stretch(const void *site, bool is_timed, int64_t real) 
 static void end_stretch(const void *site, bool is_timed) {
     int64_t real = real_ns(CLOCK_MONOTONIC), length = real - self.since;
     if (self.epoch != epoch) {
-        self = (ThreadClock){.epoch = epoch, .now = time_of_process(real), .occupied = true};
+        // It may have read the real clock before it slept.
+        int64_t now = MAX(time_of_process(real), MIN(shown_at + self.slept, real));
+        self = (ThreadClock){.epoch = epoch, .now = now, .occupied = true};
         begin_stretch();
         self.busy = self.usage.cpu;
     } else if (length >= NOTICEABLE_NS || self.slept) {
@@ -197,6 +199,8 @@ void host_clock_resume_at(int64_t now) {
     self.site = NULL;
     self.timing = false;
     begin_stretch();
+    // A thread that this one wakes has been waiting for the simulation.
+    publish_own_time();
     vacate();
 }
 
@@ -212,7 +216,8 @@ void host_clock_expose(int64_t time) { raise_to(&exposed, time); }
 int64_t host_clock_before_sleep(void) { return real_ns(CLOCK_MONOTONIC); }
 
 void host_clock_after_sleep(int64_t began) {
-    int64_t length = real_ns(CLOCK_MONOTONIC) - MAX(began, self.since);
+    if (state == HIDDEN && self.epoch != epoch) return;
+    int64_t length = real_ns(CLOCK_MONOTONIC) - MAX(began, MAX(self.since, shown_at));
     if (length >= NOTICEABLE_NS) self.slept += length;
 }
 
@@ -271,7 +276,7 @@ int64_t host_clock_show(void) {
     clocks_replace_readings(replace_reading);
     state = APPEARING;
     raise_to(&cpu.time, real_ns(CLOCK_PROCESS_CPUTIME_ID));
-    self.now = raise_to(&latest, real_ns(CLOCK_MONOTONIC));
+    self.now = shown_at = raise_to(&latest, real_ns(CLOCK_MONOTONIC));
     self.busy = real_ns(CLOCK_THREAD_CPUTIME_ID);
     self.epoch = ++epoch;
     state = SHOWN;

@@ -32,7 +32,7 @@ typedef struct SpoolFile {
 
 // Returns whether the record is held back.
 static bool match_untimed_work(SpoolFile *file, RecordType type, const AnyRecord *record) {
-    bool has_times = is_known(record->kernels.start);
+    bool has_times = is_known(record->kernels.start) || is_known(record->kernels.end);
     if (has_times && !hmlen(file->untimed)) return false;
     // A key is compared as bytes, so it has no padding from the spool.
     struct WorkKey key;

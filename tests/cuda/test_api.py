@@ -1,6 +1,7 @@
 """The runtime API behaves as a GPU's does. recorded/ holds what an H200 printed."""
 
 import ctypes
+import ctypes
 import re
 import unittest
 
@@ -97,7 +98,9 @@ class Library(Case):
         self.assertEqual(real - exports(LIBRARY), set())
         others = set(re.findall(r" [TDBVW] (?!(?:__)?cuda)(\w+)", run("nm", "-D", LIBRARY).stdout))
         hooks = set(re.findall(r" [TD] (\w+)", run("nm", "-D", LIBRARY.with_name("libwarpsight-hooks.so")).stdout))
-        self.assertLessEqual(others, {"InitializeInjectionNvtx2", "__gmon_start__"} | hooks)
+        waits = {name for name in others if re.search("sleep|poll|select|timed|clock|settime|^syscall$", name)}
+        self.assertTrue(all(hasattr(ctypes.CDLL(None), name) for name in waits), waits)
+        self.assertLessEqual(others, {"InitializeInjectionNvtx2", "__gmon_start__"} | hooks | waits)
 
     def test_errors_have_the_real_runtimes_names_and_texts(self):
         real = ctypes.CDLL(real_runtime())

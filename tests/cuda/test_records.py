@@ -29,10 +29,14 @@ class Records(Case):
         calls = {call["name"]: call["calls"] for call in self.report["api"]}
         self.assertEqual((calls["cudaLaunchKernel"], calls["cudaDeviceSynchronize"]), (7, 3))
 
-    def test_there_are_no_gpu_times_and_the_report_says_so_once(self):
-        for kernel in self.record().values():
-            self.assertIsNone(kernel["total_ns"])
-        self.assertEqual(self.done.stderr.count("CPU time"), 1)
+    def test_all_work_has_times_between_its_call_and_the_end_of_the_process(self):
+        self.record()
+        [(end,)] = self.query("select end from processes")
+        for table in ("kernels", "copies", "managed"):
+            rows = self.query(f"select c.start, w.start, w.end from {table} w join calls c using (correlation)")
+            self.assertTrue(rows, table)
+            for called, start, stop in rows:
+                self.assertTrue(called < start < stop <= end, (table, called, start, stop, end))
 
     def test_counts_and_calls_are_placed_in_the_source(self):
         efficiency = self.record()["strided(int*)"]["metrics"]["gst_efficiency"]

@@ -117,12 +117,11 @@ class Repeats(Case):
         self.assertEqual(len(launches), 200)
         self.assertLess(launches.count("R"), 50)
 
-    def test_events_include_the_time_that_skipped_launches_took_when_run(self):
+    def test_a_skipped_launch_takes_as_long_as_one_that_runs(self):
         seen, launches = self.observe("skip", (built("repeats"), "timed"))
         self.assertEqual(launches, "R" + "S" * 100)
-        took = float(re.search(r"took ([\d.]+) ms", self.done.stderr)[1])
         first, hundred = map(float, seen["output"])
-        self.assertTrue(99 * took < hundred < 100 * first + 1000, (took, first, hundred))
+        self.assertAlmostEqual(hundred / first, 100, delta=1)
 
     @unittest.skipIf(SANITIZED, "a sanitizer holds on to freed memory")
     def test_memory_does_not_grow_with_the_number_of_launches(self):

@@ -1,4 +1,4 @@
-// The scheduler: the order of work in random programs, and the pool of threads.
+// The scheduler: the order and the times of work in random programs, and the pool of threads.
 #include <dirent.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,6 +10,7 @@
 // Work that does not end until it is opened.
 typedef struct {
     atomic_bool open, started;
+    Time lasts; // on the clock
 } Gate;
 
 static Time wait_at_gate(const HostWork *host, cudaError_t fault, Time start) {
@@ -17,7 +18,7 @@ static Time wait_at_gate(const HostWork *host, cudaError_t fault, Time start) {
     Gate *gate = host->data;
     gate->started = true;
     while (!gate->open) usleep(20);
-    return 0;
+    return gate->lasts;
 }
 
 static Task *queue_gate(Queue *queue, Gate *gate) {
@@ -33,7 +34,7 @@ static Queue *new_stream(Context *context, unsigned flags) {
 
 // ---- Random programs, beside a model that compares every pair of steps ----
 
-enum { SEEDS = 60, STEPS = 40, STREAMS = 5, EVENTS = 2 };
+enum { SECOND = 1000 * 1000 * 1000, SEEDS = 60, STEPS = 40, STREAMS = 5, EVENTS = 2 };
 typedef enum { GATE, RECORD, AWAIT } StepKind;
 
 typedef struct {
@@ -77,6 +78,21 @@ static void compare_with_model(Step *steps, int count) {
     }
 }
 
+// Gates last whole seconds, beside which the costs of calls vanish.
+static void compare_times_with_model(const Step *steps, Time began) {
+    Time ends[STEPS];
+    for (int i = 0; i < STEPS; i++) {
+        ends[i] = 0;
+        for (int j = 0; j < i; j++)
+            if (ends[j] > ends[i] &&
+                (streams_are_ordered(steps[j].stream, steps[i].stream) || j == steps[i].mark))
+                ends[i] = ends[j];
+        ends[i] += steps[i].gate.lasts;
+        assert_true(steps[i].task->timed);
+        assert_in_range(steps[i].task->end - began, ends[i], ends[i] + SECOND / 100);
+    }
+}
+
 static void open_some_gate(Step *steps, int count, unsigned *seed) {
     for (int tries = 0, i = rand_r(seed) % count; tries < count; tries++, i = (i + 1) % count) {
         if (steps[i].done || !steps[i].gate.started) continue;
@@ -94,6 +110,7 @@ static void run_random_program(unsigned seed) {
     for (int i = 0; i < EVENTS; i++) marks[i] = -1, assert_ok(event_new(context, 0, &events[i]));
 
     Step steps[STEPS] = {0};
+    Time began = caller.now;
     for (int i = 0; i < STEPS; i++) {
         Step *step = &steps[i];
         int event = rand_r(&seed) % EVENTS;
@@ -101,6 +118,7 @@ static void run_random_program(unsigned seed) {
         step->stream = rand_r(&seed) % STREAMS;
         step->mark = step->kind == AWAIT ? marks[event] : -1;
         Queue *queue = queues[step->stream];
+        if (step->kind == GATE) step->gate.lasts = (1 + rand_r(&seed) % 9) * (Time)SECOND;
         if (step->kind == GATE) task_release(queue_gate(queue, &step->gate));
         if (step->kind == RECORD) event_mark(&caller, events[event], queue), marks[event] = i;
         if (step->kind == AWAIT) event_await(&caller, events[event], queue);
@@ -112,6 +130,7 @@ static void run_random_program(unsigned seed) {
     while (!tasks_are_all_done())
         open_some_gate(steps, STEPS, &seed), compare_with_model(steps, STEPS);
 
+    compare_times_with_model(steps, began);
     for (int i = 0; i < STEPS; i++) assert_true(steps[i].done), task_release(steps[i].task);
     for (int i = 0; i < EVENTS; i++) event_free(events[i]);
     for (int i = 1; i < STREAMS; i++) stream_destroy(queues[i]);

@@ -21,10 +21,12 @@
 // A GPU would long since have done what takes this device so long.
 enum { GRACE_SECONDS = 1 };
 
-static void gather_last_records(void) {
-    paging_note_all_host_touches();
+// Returns when the process ends, which is after all of its records.
+static Time gather_last_records(Time now) {
+    Time faults_end = paging_note_all_host_touches();
     saving_gather_records();
     unchecked_report();
+    return MAX(MAX(now, faults_end), timeline_end());
 }
 
 static void save_records_at_exit(int status, void *unused) {
@@ -34,11 +36,10 @@ static void save_records_at_exit(int status, void *unused) {
     if (platform.running) {
         if (!signals_before_exit() && !this_thread.in_callback) queues_wait_everywhere(NULL);
         soft_output_flush();
-        gather_last_records();
+        now = gather_last_records(now);
         // A program that gives up need not tidy up.
         if (platform.checking && status == 0) defects_report_leaks(NULL);
     }
-    now = MAX(now, timeline_end());
     bool close = platform.has_spool;
     pthread_mutex_unlock(&device_lock);
     if (close) spool_close(now);
@@ -58,8 +59,7 @@ static void save_records_before_shortcut(bool for_good) {
     if (!interrupted) deadline.tv_sec += GRACE_SECONDS;
     if (pthread_mutex_timedlock(&device_lock, &deadline) != 0) return spool_flush();
     bool finished = interrupted ? tasks_are_all_done() : tasks_wait_until(&deadline);
-    if (platform.running) gather_last_records();
-    now = MAX(now, timeline_end());
+    if (platform.running) now = gather_last_records(now);
     pthread_mutex_unlock(&device_lock);
     if (finished) return spool_end(now);
     // A notice allocates, which a signal handler may not.

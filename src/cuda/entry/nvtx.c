@@ -104,12 +104,12 @@ static NvtxName nvtx_name_a(const char *text) {
         char *key;
         bool value;
     } * names;
-    pthread_mutex_lock(&device_lock);
+    process_enter_to_record();
     if (!names) sh_new_arena(names);
     if (!text) text = "";
     shput(names, text, true);
     NvtxName name = shgetp(names, text)->key;
-    pthread_mutex_unlock(&device_lock);
+    process_leave();
     return name;
 }
 

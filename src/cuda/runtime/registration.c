@@ -137,8 +137,8 @@ EXPORT char __cudaInitModule(Library *library) {
 }
 
 EXPORT cudaError_t __cudaGetKernel(cudaKernel_t *kernel, const void *stub) {
-    pthread_mutex_lock(&device_lock);
+    process_enter_to_record();
     *kernel = registered_kernel(stub);
-    pthread_mutex_unlock(&device_lock);
+    process_leave();
     return *kernel ? cudaSuccess : cudaErrorInvalidDeviceFunction;
 }

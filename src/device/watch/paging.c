@@ -156,13 +156,14 @@ void paging_host_launches(void) {
     if (kept > RECENT_WATCHES) arrdeln(recent, 0, kept - RECENT_WATCHES);
 }
 
-void paging_note_all_host_touches(void) {
-    if (!watches_begun) return;
+Time paging_note_all_host_touches(void) {
+    if (!watches_begun) return 0;
     Pagemap pagemap = {0};
     SoftAllocation **all = soft_allocations();
     arreach(allocation, all) move_touched_pages_to_host(residency_of(*allocation), &pagemap);
     arrfree(all);
     pagemap_close(&pagemap);
+    return host_faults_end;
 }
 
 // ---- The devices ----

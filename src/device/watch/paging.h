@@ -12,8 +12,8 @@ void paging_follow(SoftAllocation *allocation, const DeviceCaller *caller);
 void paging_host_goes_on(const DeviceCaller *caller);
 // The host is queueing a kernel.
 void paging_host_launches(void);
-// For the end of the process.
-void paging_note_all_host_touches(void);
+// For the end of the process. Returns when the last of the host's faults has been served.
+Time paging_note_all_host_touches(void);
 
 // A copy or a fill is about to use the memory. These two take any allocation, or NULL.
 void paging_before_transfer(const SoftAllocation *allocation);

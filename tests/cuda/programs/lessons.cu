@@ -134,6 +134,19 @@ static void managed(size_t bytes) {
     });
 }
 
+static void two_devices(size_t bytes, float *device) {
+    float *other;
+    cudaSetDevice(1), cudaMalloc(&other, bytes), cudaSetDevice(0);
+    lesson("kernels_on_two_devices", [&] {
+        cudaSetDevice(1), chain<<<1, 32>>>(other, ROUNDS);
+        cudaSetDevice(0), chain<<<1, 32>>>(device, ROUNDS);
+        cudaSetDevice(1), cudaDeviceSynchronize(), cudaSetDevice(0);
+    });
+    lesson("copy_through_host", [&] { cudaMemcpyPeer(other, 1, device, 0, bytes); });
+    cudaDeviceEnablePeerAccess(1, 0);
+    lesson("copy_to_peer", [&] { cudaMemcpyPeer(other, 1, device, 0, bytes); });
+}
+
 int main(int count, char **words) {
     size_t bytes = (size_t)(count > 1 ? atoi(words[1]) : 1) << 22;
     float *device;
@@ -143,5 +156,6 @@ int main(int count, char **words) {
     copies(bytes, device);
     launches(device);
     managed(bytes);
+    if (cudaGetDeviceCount(&count), count > 1) two_devices(bytes, device);
     return cudaDeviceSynchronize();
 }

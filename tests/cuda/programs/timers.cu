@@ -106,6 +106,14 @@ static void each_timer() {
     double start = now();
     std::thread(simulate).join();
     printf("joined %.7f\n", now() - start);
+    std::promise<void> called;
+    start = now();
+    launch_busy();
+    cudaLaunchHostFunc(
+        0, [](void *promise) { ((std::promise<void> *)promise)->set_value(); }, &called);
+    called.get_future().wait();
+    printf("called_back %.7f\n", now() - start);
+    cudaDeviceSynchronize();
 
     cudaEvent_t from, to;
     float milliseconds;
