@@ -102,6 +102,10 @@ typedef struct {
     Text key;
     const Sample **samples;
     const MetricTotal **totals;
+    struct {
+        const char *key; // a ResolvedName's
+        MetricStat value;
+    } * stats; // a map of those that have been asked for
 } KernelData;
 
 // A sample's part of the counters.
@@ -213,6 +217,7 @@ void metrics_free(Metrics *metrics) {
     for (ptrdiff_t i = 0; i < hmlen(metrics->kernels); i++) {
         arrfree(metrics->kernels[i].samples);
         arrfree(metrics->kernels[i].totals);
+        hmfree(metrics->kernels[i].stats);
     }
     hmfree(metrics->kernels);
     shfree(metrics->names);
@@ -234,7 +239,7 @@ static ResolvedName resolve_metric_name(const Metrics *metrics, const char *text
                          estimate_named(text),
                          estimated_formula(text)};
     shputs(cache->names, name);
-    return name;
+    return *shgetp(cache->names, text);
 }
 
 typedef struct {
@@ -290,21 +295,49 @@ bool metrics_of_sample(const Metrics *metrics, const Sample *sample, const char 
     return metrics_evaluate(metrics, sample, name, value, source) && isfinite(*value);
 }
 
-bool metrics_of_kernel(const Metrics *metrics, Text kernel, const char *name, MetricStat *stat) {
-    *stat = (MetricStat){0};
-    const KernelData *data = hmgetp_null(((Metrics *)metrics)->kernels, kernel);
-    if (!data) return false;
+static MetricStat stat_of_kernel(const Metrics *metrics, const KernelData *data,
+                                 ResolvedName name) {
+    MetricStat stat = {0};
     arreach(sample, data->samples) {
         double value;
         Source source;
-        if (metrics_of_sample(metrics, *sample, name, &value, &source))
-            metric_stat_add(stat, &(MetricStat){value, value, value, 1, source});
+        if (metrics_of_sample(metrics, *sample, name.key, &value, &source))
+            metric_stat_add(&stat, &(MetricStat){value, value, value, 1, source});
     }
-    Text text = resolve_metric_name(metrics, name).text;
     arreach(total, data->totals) {
-        if ((*total)->name == text) metric_stat_add_total(stat, *total);
+        if ((*total)->name == name.text) metric_stat_add_total(&stat, *total);
     }
+    return stat;
+}
+
+// A rule may ask once for each launch, so the answers are kept.
+bool metrics_of_kernel(const Metrics *metrics, Text kernel, const char *text, MetricStat *stat) {
+    *stat = (MetricStat){0};
+    KernelData *data = hmgetp_null(((Metrics *)metrics)->kernels, kernel);
+    if (!data) return false;
+    ResolvedName name = resolve_metric_name(metrics, text);
+    if (hmgeti(data->stats, name.key) < 0) {
+        MetricStat fresh = stat_of_kernel(metrics, data, name);
+        hmput(data->stats, name.key, fresh);
+    }
+    *stat = hmget(data->stats, name.key);
     return stat->launches > 0;
+}
+
+bool metrics_over_time(const Metrics *metrics, Text kernel, const char *name, double *average,
+                       Source *source) {
+    MetricStat stat;
+    if (!metrics_of_kernel(metrics, kernel, name, &stat)) return false;
+    double sum = 0, time = 0, value, ns;
+    const KernelData *data = hmgetp(((Metrics *)metrics)->kernels, kernel);
+    arreach(sample, stat.min < stat.max ? data->samples : NULL) {
+        if (metrics_of_sample(metrics, *sample, COUNTER_TIME, &ns, NULL) &&
+            metrics_of_sample(metrics, *sample, name, &value, NULL))
+            sum += value * ns, time += ns;
+    }
+    *average = time > 0 ? sum / time : metric_average(&stat);
+    *source = stat.source;
+    return true;
 }
 
 bool metrics_count(const Metrics *metrics, Text kernel, Count count, double *per_launch) {

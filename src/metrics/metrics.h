@@ -62,5 +62,8 @@ bool metrics_evaluate(const Metrics *metrics, const Sample *sample, const char *
                       Source *source);
 // Over all processes and devices. Also reads the summaries of an imported log.
 bool metrics_of_kernel(const Metrics *metrics, Text kernel, const char *name, MetricStat *stat);
+// The average in which each launch weighs as its time, or all alike where that is not known.
+bool metrics_over_time(const Metrics *metrics, Text kernel, const char *name, double *average,
+                       Source *source);
 // The average of a counter of counts.h over a kernel's samples.
 bool metrics_count(const Metrics *metrics, Text kernel, Count count, double *per_launch);

@@ -110,3 +110,13 @@ static inline const char *estimate_name(Estimate estimate) {
 // In place of a sample's own estimates: the id of an earlier sample, whose estimates are the means
 // of all the launches that share them.
 #define COUNTER_ESTIMATES_OF "estimates_of_sample"
+
+// What the time model gives for a source line.
+typedef enum { LINE_TIME, LINE_L2_SECTORS, LINE_HOST_SECTORS, LINE_SUM_KINDS } LineSum;
+
+static inline const char *line_sum_name(LineSum sum) {
+    static const char *const names[] = {[LINE_TIME] = COUNTER_TIME,
+                                        [LINE_L2_SECTORS] = COUNTER_L2_SECTORS,
+                                        [LINE_HOST_SECTORS] = COUNTER_HOST_SECTORS};
+    return names[sum];
+}

@@ -27,8 +27,6 @@ typedef struct {
     int32_t time, blocks, warps, instructions;
 } Likeness;
 
-typedef enum { LINE_TIME, LINE_L2_SECTORS, LINE_HOST_SECTORS, LINE_SUM_KINDS } LineSum;
-
 typedef struct {
     struct EstimatedPlace {
         Text file;
@@ -151,9 +149,6 @@ void estimate_record(const LibraryKernel *kernel, uint32_t sample,
 }
 
 static void write_line_sums(KernelEstimates *kernel) {
-    static const char *const names[] = {[LINE_TIME] = COUNTER_TIME,
-                                        [LINE_L2_SECTORS] = COUNTER_L2_SECTORS,
-                                        [LINE_HOST_SECTORS] = COUNTER_HOST_SECTORS};
     for (EstimatedLine *line = kernel->lines; line < kernel->lines + hmlen(kernel->lines); line++) {
         for (LineSum sum = 0; sum < LINE_SUM_KINDS; sum++)
             if (line->sums[sum] > 0)
@@ -161,7 +156,7 @@ static void write_line_sums(KernelEstimates *kernel) {
                                        .kernel = kernel->kernel,
                                        .file = line->key.file,
                                        .line = line->key.line,
-                                       .name = spool_text(names[sum]),
+                                       .name = spool_text(line_sum_name(sum)),
                                        .launches = kernel->unwritten,
                                        .source = SOURCE_ESTIMATED});
         memset(line->sums, 0, sizeof line->sums);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "metrics/lines.h"
 #include "report/html/html.h"
 
 enum { CONTEXT_LINES = 3, LONGEST_LINE = 400 };
@@ -13,7 +14,7 @@ typedef struct {
     Text kernel;
     const char *file;
     uint32_t line;
-    const LineCount *count; // NULL for a finding
+    const SourceLine *counted; // NULL for a finding
 } Mention;
 
 static int compare_listings(const Mention *a, const Mention *b) {
@@ -26,12 +27,12 @@ static int compare_mentions(const void *left, const void *right) {
     return listing ? listing : COMPARE(a->line, b->line);
 }
 
-static Mention *mentions_of(const Report *report) {
+static Mention *mentions_of(const Report *report, const SourceLine *lines) {
     const Profile *profile = report->profile;
     Mention *mentions = NULL;
-    arreach(count, profile->line_counts) {
-        Mention mention = {count->kernel, profile_string(profile, count->file), count->line, count};
-        if (count->file && count->line) arrput(mentions, mention);
+    arreach(line, lines) {
+        Mention mention = {line->kernel, profile_string(profile, line->file), line->line, line};
+        if (line->file && line->line) arrput(mentions, mention);
     }
     arreach(finding, report->findings->list) {
         Mention mention = {finding->kernel, finding->file, finding->line, NULL};
@@ -83,27 +84,20 @@ static char *read_source_line(SourceCursor *cursor, uint64_t line) {
 }
 
 // The counts of one line, for one launch, under their ids in counts.h less "COUNT_".
-static void write_line_counts(const Profile *profile, const Mention *first, const Mention *end,
-                              JsonWriter *json) {
+static void write_line_counts(const SourceLine *line, JsonWriter *json) {
 #define COUNT_KEY(id, name) #id,
     static const char *const keys[] = {COUNT_TABLE(COUNT_KEY)};
-    double values[COUNT_KINDS] = {0}, launches[COUNT_KINDS] = {0};
-    for (const Mention *mention = first; mention < end; mention++)
-        for (Count id = 0; mention->count && id < COUNT_KINDS; id++) {
-            if (strcmp(profile_string(profile, mention->count->name), count_name(id)) != 0)
-                continue;
-            values[id] += mention->count->value;
-            launches[id] += mention->count->launches;
-        }
-    json_begin_object(json, "counts");
+    if (!(line->launches > 0)) return;
     for (Count id = 0; id < COUNT_KINDS; id++)
-        if (launches[id] > 0)
-            json_number(json, keys[id] + strlen("COUNT_"), values[id] / launches[id]);
-    json_end_object(json);
+        if (line->source == SOURCE_MEASURED ? is_known(line->counts[id]) : line->counts[id] > 0)
+            json_number(json, keys[id] + strlen("COUNT_"), line->counts[id] / line->launches);
+    if (!is_known(line->time_percent)) return;
+    json_number(json, "TIME", line->estimates[LINE_TIME] / line->launches);
+    json_number(json, "TIME_PERCENT", line->time_percent);
+    json_number(json, "HOST_SECTORS", line->estimates[LINE_HOST_SECTORS] / line->launches);
 }
 
-static void write_listing_lines(const Profile *profile, const Mention *next, const Mention *end,
-                                JsonWriter *json) {
+static void write_listing_lines(const Mention *next, const Mention *end, JsonWriter *json) {
     SourceCursor cursor = {.line = 1};
     Error unreadable;
     if (!is_source_file(next->file) || !file_map(next->file, &cursor.file, &unreadable))
@@ -119,7 +113,10 @@ static void write_listing_lines(const Profile *profile, const Mention *next, con
         json_begin_object(json, NULL);
         json_integer(json, "number", (int64_t)line);
         json_string(json, "text", text);
-        write_line_counts(profile, here, next, json);
+        json_begin_object(json, "counts");
+        for (; here < next; here++)
+            if (here->counted) write_line_counts(here->counted, json);
+        json_end_object(json);
         json_end_object(json);
         free(text);
     }
@@ -151,18 +148,20 @@ static void write_access(const Profile *profile, const Access *access, JsonWrite
 
 void html_write_source(const Report *report, JsonWriter *json) {
     const Profile *profile = report->profile;
-    Mention *mentions = mentions_of(report);
+    SourceLine *lines = source_lines_of(profile, ALL_PROCESSES);
+    Mention *mentions = mentions_of(report, lines);
     json_begin_array(json, "listings");
     for (size_t first = 0, end = 0; first < arrlenu(mentions); first = end) {
         while (end < arrlenu(mentions) && compare_listings(&mentions[first], &mentions[end]) == 0)
             end++;
         json_begin_object(json, NULL);
         html_write_place(profile, mentions[first].kernel, mentions[first].file, 0, json);
-        write_listing_lines(profile, mentions + first, mentions + end, json);
+        write_listing_lines(mentions + first, mentions + end, json);
         json_end_object(json);
     }
     json_end_array(json);
     arrfree(mentions);
+    arrfree(lines);
 
     json_begin_array(json, "accesses");
     arreach(access, profile->accesses) write_access(profile, access, json);

@@ -72,20 +72,11 @@ static void write_definitions(bool events, JsonWriter *json) {
     }
 }
 
-// The page asks these, as the rules do, and never which back end ran.
-static void write_sources(const Profile *profile, JsonWriter *json) {
-    json_begin_object(json, "sources");
-    json_string(json, "phrase", profile_source_phrase(profile));
-    json_string(json, "times", source_name(profile_source(profile, NUMBERS_TIMES).source));
-    json_string(json, "traffic", source_name(profile_source(profile, NUMBERS_TRAFFIC).source));
-    json_end_object(json);
-}
-
 static void write_extras(const Report *report, FILE *stream) {
     JsonWriter *json = json_open(stream, JSON_IN_HTML);
     json_begin_object(json, NULL);
     write_moments(report->findings, html_write_timeline(report, json), json);
-    write_sources(report->profile, json);
+    json_string(json, "provenance", profile_source_phrase(report->profile));
     write_defects(report->profile, json);
     write_short_names(report->profile, json);
     json_begin_array(json, "definitions");

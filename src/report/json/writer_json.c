@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "metrics/lines.h"
 #include "metrics/selection.h"
+#include "metrics/stalls.h"
 #include "profile/source.h"
 #include "report/json/cards.h"
 #include "report/json/job.h"
@@ -64,6 +65,38 @@ static void put_metrics(Document *document, Text symbol) {
     json_end_object(document->json);
 }
 
+static void put_stalls(const Document *document, Text symbol) {
+    JsonWriter *json = document->json;
+    StallShare *stalls = stalls_of_kernel(document->selection.metrics, symbol);
+    json_begin_array(json, "stalls");
+    arreach(stall, stalls) {
+        json_begin_object(json, NULL);
+        json_string(json, "metric", stall->metric);
+        json_string(json, "cause", stall->cause);
+        json_number(json, "percent", stall->percent);
+        json_string(json, "source", source_name(stall->source));
+        json_end_object(json);
+    }
+    json_end_array(json);
+    arrfree(stalls);
+}
+
+static void put_line_counts(JsonWriter *json, const SourceLine *line) {
+    json_begin_object(json, "counts");
+    for (Count count = 0; count < COUNT_KINDS; count++)
+        if (line->counts[count] > 0) json_number(json, count_name(count), line->counts[count]);
+    for (LineSum sum = LINE_TIME + 1; sum < LINE_SUM_KINDS; sum++)
+        if (line->estimates[sum] > 0)
+            json_number(json, line_sum_name(sum), ceil(line->estimates[sum]));
+    json_end_object(json);
+    json_begin_array(json, "estimated");
+    for (Count count = 0; count < COUNT_KINDS; count++)
+        if (line->is_estimated[count]) json_string(json, NULL, count_name(count));
+    for (LineSum sum = LINE_TIME + 1; sum < LINE_SUM_KINDS; sum++)
+        if (line->estimates[sum] > 0) json_string(json, NULL, line_sum_name(sum));
+    json_end_array(json);
+}
+
 static void put_source_lines(const Document *document, Text symbol) {
     JsonWriter *json = document->json;
     json_begin_array(json, "lines");
@@ -73,10 +106,8 @@ static void put_source_lines(const Document *document, Text symbol) {
         json_string(json, "file", string_or_null(document->profile, line->file));
         json_amount(json, "line", unknown_if_0(line->line));
         json_string(json, "source", source_name(line->source));
-        json_begin_object(json, "counts");
-        for (Count count = 0; count < COUNT_KINDS; count++)
-            if (line->counts[count] > 0) json_number(json, count_name(count), line->counts[count]);
-        json_end_object(json);
+        json_number(json, "time_ns", round(line->estimates[LINE_TIME]));
+        put_line_counts(json, line);
         json_end_object(json);
     }
     json_end_array(json);
@@ -88,6 +119,7 @@ static void put_kernel_total(Document *document, const Total *total) {
     json_string(json, "symbol", profile_string(document->profile, total->name));
     put_times(json, total);
     put_metrics(document, total->name);
+    put_stalls(document, total->name);
     put_source_lines(document, total->name);
 }
 
@@ -186,6 +218,10 @@ static void put_findings(JsonWriter *json, const Profile *profile, const Finding
         json_number(json, "duration_ns", round(point->seconds * 1e9));
         json_number(json, "peak_flops_per_second", point->peak_flops);
         json_number(json, "peak_bytes_per_second", point->peak_bytes);
+        json_string(json, "busiest", point->busiest);
+        json_number(json, "busy", point->busiest ? point->busy : UNKNOWN(double));
+        json_string(json, "bound_by",
+                    point->busiest && point->latency_bound ? "latency" : point->busiest);
         json_end_object(json);
     }
     json_end_array(json);
@@ -224,6 +260,20 @@ static void put_processes_and_notices(JsonWriter *json, const Profile *profile) 
     json_end_array(json);
 }
 
+static void put_sources(JsonWriter *json, const Profile *profile) {
+    static const char *const keys[] = {
+        [NUMBERS_TIMES] = "times", [NUMBERS_COUNTS] = "counts", [NUMBERS_TRAFFIC] = "traffic"};
+    json_begin_object(json, "sources");
+    for (NumberKind kind = 0; kind < COUNT_OF(keys); kind++) {
+        NumberSource numbers = profile_source(profile, kind);
+        json_begin_object(json, keys[kind]);
+        json_string(json, "source", source_name(numbers.source));
+        json_string(json, "reason", numbers.source == SOURCE_ABSENT ? numbers.reason : NULL);
+        json_end_object(json);
+    }
+    json_end_object(json);
+}
+
 void json_report_write(const Report *report, FILE *stream, JsonStyle style) {
     const Profile *profile = report->profile;
     JsonWriter *json = json_open(stream, style);
@@ -236,6 +286,7 @@ void json_report_write(const Report *report, FILE *stream, JsonStyle style) {
     json_string(json, "backend", profile_backend_name(profile));
     cards_write_json(profile, json);
     json_string(json, "origin", string_or_null(profile, profile->origin));
+    put_sources(json, profile);
     json_bool(json, "partial", profile_is_partial(profile));
     json_amount(json, "launches_per_kernel", unknown_if_0(profile->launches_per_kernel));
     put_totals(&document, "kernels", kernel_totals(&document), put_kernel_total);

@@ -1,4 +1,5 @@
 // --perfetto: the timeline in the Trace Event format, which Perfetto and chrome://tracing open.
+#include "profile/source.h"
 #include "report/report.h"
 #include "report/tracks.h"
 
@@ -129,6 +130,8 @@ static void write_perfetto_trace(const Report *report, FILE *stream) {
     json_end_array(trace.json);
     json_string(trace.json, "displayTimeUnit", "ns");
     json_begin_object(trace.json, "otherData");
+    json_string(trace.json, "times",
+                source_name(profile_source(trace.profile, NUMBERS_TIMES).source));
     json_integer(trace.json, "events_left_out", (int64_t)trace.tracks.left_out);
     json_end_object(trace.json);
     json_end_object(trace.json);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "report/text/sheet.h"
 
 enum { DEFAULT_WIDTH = 120, COLUMNS_BUT_NAME = 80, NARROWEST_NAME = 16 };
 
@@ -48,11 +49,13 @@ static void print_roofline_row(FILE *stream, const RooflinePoint *point, const c
         fputs("unknown: counters missing\n", stream);
 }
 
-void ceilings_print(const Report *report, FILE *stream, int width) {
+void ceilings_print(const Report *report, const TextStyle *style, FILE *stream) {
     const RooflinePoint *points = report->findings->roofline;
     if (!points || (!points->busiest && !is_known(points->seconds))) return;
-    int room = (int)strlen("Kernel"), most = (width ? width : DEFAULT_WIDTH) - COLUMNS_BUT_NAME;
-    arreach(point, points) {
+    ptrdiff_t rest = style->brief && arrlen(points) > BRIEF_ROWS ? arrlen(points) - BRIEF_ROWS : 0;
+    const RooflinePoint *end = points + arrlen(points) - rest;
+    int room = (int)strlen("Kernel"), most = (style->width ?: DEFAULT_WIDTH) - COLUMNS_BUT_NAME;
+    for (const RooflinePoint *point = points; point < end; point++) {
         int length = (int)strlen(profile_kernel_short_name(report->profile, point->kernel));
         if (length > room) room = length;
     }
@@ -61,7 +64,9 @@ void ceilings_print(const Report *report, FILE *stream, int width) {
 
     fprintf(stream, "Kernels against the card's ceilings:\n  %-*s %9s %10s %5s %13s %5s  %s\n",
             room, "Kernel", "A launch", "Memory", "Peak", "Compute", "Peak", "Bound by");
-    arreach(point, points) print_roofline_row(
-        stream, point, profile_kernel_short_name(report->profile, point->kernel), room);
+    for (const RooflinePoint *point = points; point < end; point++)
+        print_roofline_row(stream, point, profile_kernel_short_name(report->profile, point->kernel),
+                           room);
+    if (rest) fprintf(stream, "  ... and %td more (-s shows all)\n", rest);
     fputc('\n', stream);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/report.h"
+#include "report/text/style.h"
 
 // Prints nothing if the findings have no roofline points. `width` is 0 if not known.
-void ceilings_print(const Report *report, FILE *stream, int width);
+void ceilings_print(const Report *report, const TextStyle *style, FILE *stream);

@@ -31,7 +31,7 @@ static const struct {
 typedef struct {
     const Sheet *sheet;
     Selection selection;
-    KernelSamples *kernels;
+    const KernelSamples **rows; // a vector
     bool several_devices;
     bool *has_range; // found while printing
 } Efficiencies;
@@ -60,14 +60,33 @@ static void put_efficiency_cell(Table *table, const Efficiencies *all, const Ker
 
 static void put_efficiency_rows(Table *table, const void *data) {
     const Efficiencies *all = data;
-    for (ptrdiff_t i = 0; i < hmlen(all->kernels); i++) {
-        const KernelSamples *kernel = &all->kernels[i];
-        if (kernel->key.pid != all->sheet->pid) continue;
+    arreach(row, all->rows) {
+        if (table->style->brief && row - all->rows == BRIEF_ROWS)
+            return sheet_more_rows(table, arrlen(all->rows) - BRIEF_ROWS);
+        const KernelSamples *kernel = *row;
         cell_integer(table, all->several_devices ? (int64_t)kernel->key.device : UNKNOWN(int64_t));
         for (size_t column = 0; column < COUNT_OF(shown); column++)
             put_efficiency_cell(table, all, kernel, column);
         cell_text(table, sheet_kernel_name(all->sheet, kernel->key.kernel));
     }
+}
+
+// In the summary's order, and then the kernels that it lacks.
+static const KernelSamples **efficiency_rows_of(const Sheet *sheet, KernelSamples *kernels) {
+    const KernelSamples **rows = NULL;
+    bool *listed = xcalloc(hmlenu(kernels), sizeof *listed);
+    arreach(total, sheet->profile->totals) {
+        KernelSamples wanted = {.key = {sheet->pid, total->device, total->name}};
+        bool is_ours = total->kind == TOTAL_KERNEL && total->pid == sheet->pid;
+        ptrdiff_t at = is_ours ? hmgeti(kernels, wanted.key) : -1;
+        if (at < 0) continue;
+        listed[at] = true;
+        arrput(rows, &kernels[at]);
+    }
+    for (ptrdiff_t i = 0; i < hmlen(kernels); i++)
+        if (!listed[i] && kernels[i].key.pid == sheet->pid) arrput(rows, &kernels[i]);
+    free(listed);
+    return rows;
 }
 
 // `columns` are those of `shown`, once printed.
@@ -91,7 +110,8 @@ void print_efficiencies(const Sheet *sheet) {
     if (!any) return;
     Efficiencies all = {sheet, selection_of(sheet->profile, sheet->report->metrics),
                         .several_devices = several_devices, .has_range = &has_range};
-    all.kernels = selection_kernels(&all.selection, false);
+    KernelSamples *kernels = selection_kernels(&all.selection, false);
+    all.rows = efficiency_rows_of(sheet, kernels);
     Column columns[COUNT_OF(shown) + 2] = {{"Device", .width = 6, .optional = true}};
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         columns[i + 1] = (Column){shown[i].title, shown[i].metric,  .width = 11,
@@ -100,9 +120,13 @@ void print_efficiencies(const Sheet *sheet) {
     fputc('\n', sheet->stream);
     Source source = profile_source(sheet->profile, NUMBERS_COUNTS).source;
     sheet_heading(sheet, "Efficiency, %s%s:", source_name(source),
-                  source == SOURCE_COUNTED ? " (occupancy is estimated)" : "");
+                  source != SOURCE_COUNTED ? ""
+                  : profile_gives(sheet->profile, NUMBERS_TIMES)
+                      ? " (lanes and occupancy are estimated)"
+                      : " (occupancy is estimated)");
     table_print(&(Table)SHEET_TABLE(sheet, columns), put_efficiency_rows, &all);
     print_efficiency_legend(sheet, columns + 1, has_range);
-    selection_kernels_free(all.kernels);
+    arrfree(all.rows);
+    selection_kernels_free(kernels);
     selection_free(&all.selection);
 }

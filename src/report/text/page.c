@@ -30,28 +30,34 @@ void page_paragraph(const Page *page, const char *text) {
     fputc('\n', page->stream);
 }
 
-void page_quote_source(const Page *page, const char *path, uint32_t line) {
+const char *page_source_line(Page *page, const char *path, uint32_t line, int room) {
     Bytes file;
     Error ignored;
-    if (!path || !line || !file_map(path, &file, &ignored)) return;
+    if (!path || !line || room <= (int)strlen("...") || !file_map(path, &file, &ignored)) return "";
     const char *at = (const char *)file.data, *end = file.size ? at + file.size : at;
     for (; at < end && line > 1; line--) {
         const char *newline = memchr(at, '\n', (size_t)(end - at));
         at = newline ? newline + 1 : end;
     }
     while (at < end && (*at == ' ' || *at == '\t')) at++;
-    size_t length = 0, room = (size_t)(page->width - page->indent);
+    size_t length = 0;
     char text[WIDEST];
-    for (; at + length < end && at[length] != '\n' && length < room; length++)
+    for (; at + length < end && at[length] != '\n' && length < (size_t)room; length++)
         text[length] = at[length] == '\t' ? ' ' : at[length];
     bool cut = at + length < end && at[length] != '\n' && at[length] != '\r';
     if (cut)
         for (length -= strlen("..."); length && !text_starts_character(text[length]);) length--;
     while (length && isspace((unsigned char)text[length - 1])) length--;
     char *clean = text_clean(text, length);
-    if (length) fprintf(page->stream, "%*s%s%s\n", page->indent, "", clean, cut ? "..." : "");
+    const char *shown = arena_printf(&page->arena, "%s%s", clean, cut && length ? "..." : "");
     free(clean);
     file_unmap(&file);
+    return shown;
+}
+
+void page_quote_source(Page *page, const char *path, uint32_t line) {
+    const char *text = page_source_line(page, path, line, page->width - page->indent);
+    if (*text) fprintf(page->stream, "%*s%s\n", page->indent, "", text);
 }
 
 const char *page_place(Page *page, const char *file, uint32_t line) {

@@ -22,5 +22,7 @@ void page_paragraph(const Page *page, const char *text);
 
 // "  app.cu:12", to follow a title; "" if there is no file.
 const char *page_place(Page *page, const char *file, uint32_t line);
+// A line of a source file, without its indentation and cut to `room` bytes; "" if it is not there.
+const char *page_source_line(Page *page, const char *path, uint32_t line, int room);
 // Prints a line of a source file, if it is there, without its indentation and cut to the page.
-void page_quote_source(const Page *page, const char *path, uint32_t line);
+void page_quote_source(Page *page, const char *path, uint32_t line);

@@ -31,6 +31,17 @@ static double count_on_line(const SourceLine *line, Count count) {
     return count < COUNT_KINDS && line->counts[count] > 0 ? line->counts[count] : 0;
 }
 
+static void put_line_time(Table *table, const SourceLine *line) {
+    double ns = line->estimates[LINE_TIME];
+    if (table->style->csv && is_known(ns)) {
+        cell_real(table, line->time_percent, 6);
+        cell_real(table, ns, 0);
+    } else {
+        cell_percent(table, line->time_percent);
+        cell_scaled(table, SCALE_TIME, round(ns));
+    }
+}
+
 static void put_source_line_rows(Table *table, const void *data) {
     const SourceLineRows *all = data;
     const Sheet *sheet = all->sheet;
@@ -39,6 +50,7 @@ static void put_source_line_rows(Table *table, const void *data) {
         if (line == all->lines || line->kernel != line[-1].kernel)
             table_line(table, "Kernel: ", kernel, "");
         cell_text(table, kernel);
+        put_line_time(table, line);
         for (size_t i = 0; i < COUNT_OF(shown); i++) {
             double sum =
                 count_on_line(line, shown[i].counts[0]) + count_on_line(line, shown[i].counts[1]);
@@ -58,11 +70,15 @@ static void put_source_line_rows(Table *table, const void *data) {
 
 void print_source_lines(const Sheet *sheet) {
     SourceLineRows all = {sheet, source_lines_of(sheet->profile, sheet->pid)};
-    Column columns[COUNT_OF(shown) + 2] = {{.csv_title = "Kernel"}};
+    enum { FIRST_COUNT = 3 };
+    Column columns[FIRST_COUNT + COUNT_OF(shown) + 1] = {
+        {.csv_title = "Kernel"},
+        {"Time(%)", .width = 9, .optional = true},
+        {"Time", "Time(ns)", .width = 10, .optional = true, .spare = 4}};
     for (size_t i = 0; i < COUNT_OF(shown); i++)
-        columns[i + 1] = (Column){shown[i].title, .width = 12, .grows = true, .optional = true,
-                                  .spare = shown[i].spare};
-    columns[COUNT_OF(shown) + 1].title = "Line";
+        columns[FIRST_COUNT + i] = (Column){shown[i].title, .width = 12, .grows = true,
+                                            .optional = true, .spare = shown[i].spare};
+    columns[FIRST_COUNT + COUNT_OF(shown)].title = "Line";
     Table table = SHEET_TABLE(sheet, columns);
     table.units_row = UNITS_NEVER;
     fputc('\n', sheet->stream);

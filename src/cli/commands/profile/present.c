@@ -11,6 +11,7 @@
 #include "report/text/ceilings.h"
 #include "report/text/defects.h"
 #include "report/text/findings.h"
+#include "report/text/hot_spots.h"
 #include "report/text/text.h"
 
 static bool needs_findings(const Options *options) {
@@ -91,7 +92,8 @@ static void print_text_report(const Options *options, const Report *report, int6
     // "No findings" would be false comfort where a part of the run is missing.
     bool is_whole = !profile_has_failed(profile) && !profile_is_partial(profile);
     if (shows_findings(options) && (has_mistakes(report->findings) || is_whole)) {
-        ceilings_print(report, stream, style.width);
+        ceilings_print(report, &style, stream);
+        hot_spots_print(report, stream, style.width);
         findings_print(report, stream, style.width);
     } else if (shows_findings(options) && !profile_has_failed(profile)) {
         fputs("The part that was recorded shows no mistake. The rest is unknown.\n", stream);

@@ -9,15 +9,15 @@ function pageTitle({ processes, origin }) {
 }
 
 function summary() {
-  const { processes, ranks, kernels, copies } = report;
-  const origin = extras.sources.phrase ?? `read from ${report.origin || "a saved profile"}`;
+  const { processes, ranks, kernels, copies, sources } = report;
+  const origin = extras.provenance ?? `read from ${report.origin || "a saved profile"}`;
   const devices = processes.flatMap((process) => process.devices.map(({ name }) => name));
   const several = ranks ? `summed over ${format.counted(ranks.length, "rank")}` : processes.length > 1 && `${processes.length} processes`;
   const figure = (value, show, label) => value > 0 && html("div.figure", {}, html("b", {}, show(value)), html("span", {}, label));
   return html("header", {},
     html("div", {}, html("h1", { title: processes[0]?.command }, pageTitle(report)),
       html("div.muted", {}, distinct([...devices, several, origin]).join(" · "))),
-    extras.sources.times !== "absent" && figure(extras.timeline.span, format.time, "traced"),
+    sources.times.source !== "absent" && figure(extras.timeline.span, format.time, "traced"),
     figure(sumOf(kernels, "total_ns"), format.time, "in kernels"),
     figure(sumOf(kernels, "calls"), format.number, "launches"),
     figure(sumOf(copies, "total_ns"), format.time, "in copies"),
@@ -53,8 +53,11 @@ function themeButton(onChange) {
 
 function timelineOf(data) {
   const hint = "Ctrl + wheel, or W and S, to zoom. Drag to pan. Click an event for its details, double-click to fit it.";
-  const caveat = "Times are the CPU's; kernels and copies are marks where their calls end. ";
-  return data.tracks.length === 0 ? null : new Timeline(data, (extras.sources.times === "absent" ? caveat : "") + hint);
+  const caveat = {
+    absent: "Times are the CPU's; kernels and copies are marks where their calls end. ",
+    estimated: "Times are estimated. ",
+  }[report.sources.times.source] ?? "";
+  return data.tracks.length === 0 ? null : new Timeline(data, caveat + hint);
 }
 
 function buildPage() {
@@ -68,6 +71,7 @@ function buildPage() {
     ["cards", "Cards", cardTable(report.cards)],
     ["source", "Source", source.element],
     ["roofline", "Roofline", stack(rooflineFigure(report.roofline), ceilingTable(report.roofline))],
+    ["stalls", "Stalls", stallTable(report.kernels)],
     ["metrics", "Metrics", metricTable(report.kernels, extras.definitions)],
     ["copies", "Copies", transferTable(report)],
     ["calls", "API calls", totalsTable("Function", report.api)],

@@ -73,8 +73,8 @@ function rooflineFigure(kernels) {
     svg("svg", { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": "Roofline" },
       rooflineGrid(x, y), roofs.map((point) => roof(point, x, y)), points.map((point) => rooflineDot(point, x, y, taken))),
     html("figcaption", {}, "Under the slope a kernel is bound by memory, under the flat by arithmetic.",
-      points.some((p) => !p.timed) && " A hollow dot has no measured time, and stands on its ceiling.",
-      extras.sources.traffic === "absent" && " The bytes are all that a kernel asks of global memory; caches can only move it to the right."));
+      points.some((p) => !p.timed) && " A hollow dot has no time, and stands on its ceiling.",
+      report.sources.traffic.source === "absent" && " The bytes are all that a kernel asks of global memory; caches can only move it to the right."));
 }
 
 // The timed kernels, those that do no floating-point arithmetic too.
@@ -89,5 +89,7 @@ function ceilingTable(kernels) {
     { title: "A launch", value: (row) => row.duration_ns, format: format.time },
     ...against("Memory", "bytes", "peak_bytes_per_second", format.rate),
     ...against("Arithmetic", "flops", "peak_flops_per_second", format.flops),
+    { title: "Bound by", text: true, value: (row) => row.bound_by },
+    { title: "Busiest part", text: true, value: (row) => row.busiest && `${row.busiest} ${Math.round(100 * row.busy)}%` },
   ], kernels.filter((row) => row.duration_ns > 0));
 }

@@ -9,11 +9,14 @@ function both(counts, space, name) {
 const times = (value) => (value == null ? "" : `${format.number(value)}×`);
 
 const LINE_COLUMNS = [
+  { title: "Share of the time", value: (c) => c.TIME_PERCENT, format: format.percent },
+  { title: "Estimated time", value: (c) => c.TIME, format: format.time },
   { title: "Warp instructions", value: (c) => c.INSTRUCTIONS, format: format.number },
   { title: "Active lanes", value: (c) => ratio(c.THREAD_INSTRUCTIONS, c.INSTRUCTIONS), format: format.number },
   { title: "Global sectors", value: (c) => both(c, "GLOBAL", "SECTORS"), format: format.number },
   { title: "Sectors over ideal", format: times, bad: (value) => value >= 2,
     value: (c) => ratio(both(c, "GLOBAL", "SECTORS"), both(c, "GLOBAL", "IDEAL_SECTORS")) },
+  { title: "Host sectors", value: (c) => c.HOST_SECTORS || null, format: format.number },
   { title: "Shared wavefronts", value: (c) => both(c, "SHARED", "WAVEFRONTS"), format: format.number },
   { title: "Bank conflicts", value: (c) => both(c, "SHARED", "CONFLICTS") || null, format: format.number, bad: () => true },
   { title: "Local sectors", value: (c) => both(c, "LOCAL", "SECTORS"), format: format.number },
@@ -38,6 +41,8 @@ class Source {
     this.flags = groupBy(flagged, (finding) => placeKey(finding, finding.line));
     this.listings = new Map(listings.map((listing) => [placeKey(listing, 0), listing]));
     const isFlagged = (listing) => listing.lines.some(({ number }) => this.flags.has(placeKey(listing, number)));
+    const places = new Map(report.kernels.map(({ name }, place) => [name, place]));
+    listings.sort((a, b) => (places.get(a.kernel) ?? -1) - (places.get(b.kernel) ?? -1));
     const ordered = [...listings.filter(isFlagged), ...listings.filter((listing) => !isFlagged(listing))];
     this.element = ordered.length === 0 ? null : html("div", {}, ordered.map((listing) => this.fold(listing)));
     if (ordered.length) this.open(ordered[0]);
@@ -80,7 +85,7 @@ class Source {
     if (columns.length) columns[0] = withBars(columns[0], lines.map(({ counts }) => counts));
     const across = (...content) => html("tr", {}, html("td"), html("td.picture", { colspan: columns.length + 1 }, content));
     return html("table", {},
-      columns.length > 0 && html("tr", {}, html("th"), html("th.text", {}, "Counts for one launch"), columns.map(({ title }) => html("th", {}, title))),
+      columns.length > 0 && html("tr", {}, html("th"), html("th.text", {}, "For one launch"), columns.map(({ title }) => html("th", {}, title))),
       lines.map((line, i) => [
         i > 0 && line.number > lines[i - 1].number + 1 && across("⋯"),
         this.row(listing, line, columns),

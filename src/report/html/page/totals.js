@@ -57,6 +57,21 @@ function cardTable(cards) {
     remarks.map((text) => html("p.muted", {}, prose(text))));
 }
 
+// A column for each reason that holds up some kernel, the one that costs most time first.
+function stallTable(kernels) {
+  const rows = kernels.filter(({ stalls }) => stalls.length);
+  const shares = rows.flatMap(({ stalls, total_ns }) => stalls.map((stall) => ({ ...stall, weight: stall.percent * (total_ns ?? 1) })));
+  const columns = [...groupBy(shares, ({ metric }) => metric).values()]
+    .filter((same) => same.some(({ percent }) => percent >= 5))
+    .sort((a, b) => sumOf(b, "weight") - sumOf(a, "weight"))
+    .map(([{ metric, cause, source }]) => ({
+      title: cause, value: (row) => row.stalls.find((stall) => stall.metric === metric)?.percent,
+      format: format.percent, share: (value) => value, hint: () => `${metric}, ${source}`,
+    }));
+  return columns.length === 0 ? null : stack(html("p.muted", {}, "What warps wait for, as shares of the cycles in which they do not issue."),
+    sortableTable([kernelColumn((row) => row.name), ...columns], rows));
+}
+
 function totalsTable(title, rows) {
   return sortableTable([
     { title, text: true, value: (row) => row.name },

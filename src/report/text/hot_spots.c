@@ -1,0 +1,96 @@
+// Prints where the time goes inside the kernels that matter.
+#include "report/text/hot_spots.h"
+
+#include <string.h>
+
+#include "metrics/lines.h"
+#include "metrics/stalls.h"
+#include "report/text/names.h"
+#include "report/text/page.h"
+
+enum { MOST_KERNELS = 3, MOST_LINES = 3, MOST_STALLS = 2, LONGEST_NAME = 60 };
+// After the first of its list, a kernel, a line or a reason is shown if it has this percentage.
+static const double LEAST_PERCENT = 10;
+
+static const char *stalls_in_words(Page *page, const Metrics *metrics, Text kernel) {
+    StallShare *stalls = stalls_of_kernel(metrics, kernel);
+    const char *words = "";
+    for (size_t i = 0; i < arrlenu(stalls) && i < MOST_STALLS; i++)
+        if (i == 0 || stalls[i].percent >= LEAST_PERCENT)
+            words = arena_printf(&page->arena, "%s%s for %s (%.0f%%)", words,
+                                 i ? " and" : "; warps wait", stalls[i].cause, stalls[i].percent);
+    arrfree(stalls);
+    return words;
+}
+
+static int costliest_line_first(const void *left, const void *right) {
+    const SourceLine *a = *(const SourceLine *const *)left, *b = *(const SourceLine *const *)right;
+    return COMPARE(b->time_percent, a->time_percent) ?: COMPARE(a, b);
+}
+
+// A vector.
+static const SourceLine **costliest_lines(const SourceLine *lines, Text kernel) {
+    const SourceLine **costliest = NULL;
+    arreach(line, lines) {
+        if (line->kernel == kernel && line->line && line->time_percent > 0) arrput(costliest, line);
+    }
+    arrsort(costliest, costliest_line_first);
+    while (arrlen(costliest) > MOST_LINES ||
+           (arrlen(costliest) > 1 && arrlast(costliest)->time_percent < LEAST_PERCENT))
+        arrsetlen(costliest, arrlenu(costliest) - 1);
+    return costliest;
+}
+
+static void print_costly_line(Page *page, const Profile *profile, const SourceLine *line) {
+    const char *file = profile_string(profile, line->file);
+    int column = fprintf(page->stream, "  %5.0f%%%s", line->time_percent,
+                         page_place(page, file, line->line));
+    const char *code = page_source_line(page, file, line->line, page->width - column - 2);
+    fprintf(page->stream, "%s%s\n", *code ? "  " : "", code);
+}
+
+// A template's instances share their short name.
+static const char *distinct_name(Page *page, const Profile *profile, const Total *totals,
+                                 Text kernel) {
+    const char *name = profile_kernel_short_name(profile, kernel);
+    bool is_shared = false;
+    arreach(other, totals) is_shared |=
+        other->name != kernel && strcmp(profile_kernel_short_name(profile, other->name), name) == 0;
+    char *shortened =
+        name_shortened(is_shared ? profile_kernel_name(profile, kernel) : name, LONGEST_NAME);
+    name = arena_printf(&page->arena, "%s", shortened);
+    free(shortened);
+    return name;
+}
+
+void hot_spots_print(const Report *report, FILE *stream, int width) {
+    const Profile *profile = report->profile;
+    Total *totals = profile_totals(profile, TOTAL_KERNEL, ALL_PROCESSES);
+    SourceLine *lines = source_lines_of(profile, ALL_PROCESSES);
+    double whole = 0;
+    arreach(total, totals) whole += (double)known_or(total->time, 0);
+    Page page = page_for_list(stream, width, 0);
+    page.indent = 4;
+    bool headed = false;
+    for (size_t i = 0; i < arrlenu(totals) && i < MOST_KERNELS; i++) {
+        Text kernel = totals[i].name;
+        double percent = 100 * as_double(totals[i].time) / whole;
+        if (!(percent >= (i ? LEAST_PERCENT : 0))) break;
+        const char *stalls = stalls_in_words(&page, report->metrics, kernel);
+        const SourceLine **costliest = costliest_lines(lines, kernel);
+        if (!*stalls && !costliest) continue;
+        if (!headed) fputs("Where the time goes:\n", stream);
+        headed = true;
+        page_flow(&page,
+                  arena_printf(&page.arena, "%s: %.0f%% of kernel time%s.",
+                               distinct_name(&page, profile, totals, kernel), percent, stalls),
+                  fprintf(stream, "  "));
+        fputc('\n', stream);
+        arreach(line, costliest) print_costly_line(&page, profile, *line);
+        arrfree(costliest);
+    }
+    if (headed) fputc('\n', stream);
+    arena_free(&page.arena);
+    arrfree(lines);
+    arrfree(totals);
+}
