@@ -2,10 +2,12 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "metrics/estimated.h"
+#include "metrics/sample_counters.h"
 #include "metrics/tables.h"
 #include "record/formula.h"
 
@@ -87,108 +89,48 @@ void metric_stat_add_total(MetricStat *stat, const MetricTotal *total) {
                                   total->launches, total->source});
 }
 
+// A name's value on samples that are alike.
+typedef struct {
+    double value;
+    uint32_t of; // their place in the CounterIndex, plus 1
+    uint8_t source;
+    bool is_given;
+} Answer;
+
+enum { MOST_ANSWERS = 1024, RECENT_NAMES = 509 };
+
 // What a name stands for, worked out once.
 typedef struct {
-    char *key;
+    const char *spelling;
     Text text;            // 0 if no record has it
     const Metric *metric; // NULL for a counter
     Count count;          // or COUNT_KINDS
     Estimate estimate;    // or ESTIMATE_KINDS
     const char *estimated_formula;
+    Answer *answers; // the latest, once it has been evaluated
 } ResolvedName;
 
-// What there is on one kernel, as vectors.
+// What there is on one kernel.
 typedef struct {
     Text key;
-    const Sample **samples;
-    const MetricTotal **totals;
+    const Sample **samples;     // a vector
+    const MetricTotal **totals; // a vector
     struct {
-        const char *key; // a ResolvedName's
+        const ResolvedName *key;
         MetricStat value;
     } * stats; // a map of those that have been asked for
 } KernelData;
 
-// A sample's part of the counters.
-typedef struct {
-    size_t first, count;
-} CounterRun;
-
-// On the software device, the rows of either table that are 0 where there is no record.
-typedef struct {
-    CounterRun own, estimates;
-    Count kinds_counted;
-    Estimate kinds_estimated;
-} SampleCounters;
-
 struct Metrics {
     const Profile *profile;
-    const Counter **counters; // by process, sample and name
-    SampleCounters *samples;
+    CounterIndex index;
     KernelData *kernels;
-    ResolvedName *names;
-};
-
-static int by_sample_and_name(const void *left, const void *right) {
-    const Counter *a = *(const Counter *const *)left, *b = *(const Counter *const *)right;
-    int order = COMPARE(pair_key(a->pid, a->sample), pair_key(b->pid, b->sample));
-    if (!order) order = COMPARE(a->name, b->name);
-    return order ? order : COMPARE(a, b);
-}
-
-// The last that has the name, or NULL.
-static const Counter *find_counter(const Metrics *metrics, CounterRun run, Text name) {
-    if (!name || !run.count) return NULL;
-    const Counter **counters = metrics->counters + run.first;
-    size_t low = 0;
-    for (size_t high = run.count; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        if (counters[middle]->name <= name)
-            low = middle;
-        else
-            high = middle;
-    }
-    return counters[low]->name == name ? counters[low] : NULL;
-}
-
-// A counter that holds a whole number, from 0 to `most`.
-static uint32_t whole_counter(const Metrics *metrics, CounterRun run, Text name, uint32_t otherwise,
-                              uint32_t most) {
-    const Counter *counter = find_counter(metrics, run, name);
-    return counter ? (uint32_t)fmin(fmax(counter->value, 0), most) : otherwise;
-}
-
-static void index_counters(Metrics *metrics) {
-    const Profile *profile = metrics->profile;
-    arreach(counter, profile->counters) arrput(metrics->counters, counter);
-    arrsort(metrics->counters, by_sample_and_name);
     struct {
-        uint64_t key;
-        CounterRun value;
-    } *runs = NULL;
-    for (size_t first = 0, end = 0; first < arrlenu(metrics->counters); first = end) {
-        const Counter *head = metrics->counters[first];
-        while (end < arrlenu(metrics->counters) && metrics->counters[end]->pid == head->pid &&
-               metrics->counters[end]->sample == head->sample)
-            end++;
-        hmput(runs, pair_key(head->pid, head->sample), ((CounterRun){first, end - first}));
-    }
-    Text counted = profile_find_text(profile, COUNTER_KINDS_COUNTED),
-         estimated = profile_find_text(profile, COUNTER_KINDS_ESTIMATED),
-         shared = profile_find_text(profile, COUNTER_ESTIMATES_OF);
-    arreach(sample, profile->samples) {
-        CounterRun own = hmget(runs, pair_key(sample->pid, sample->id));
-        uint32_t holder = whole_counter(metrics, own, shared, sample->id, UINT32_MAX);
-        CounterRun estimates = hmget(runs, pair_key(sample->pid, holder));
-        SampleCounters counters = {
-            own, estimates,
-            sample->source == SOURCE_COUNTED
-                ? whole_counter(metrics, own, counted, DEFAULT_KINDS_COUNTED, COUNT_KINDS)
-                : 0,
-            whole_counter(metrics, estimates, estimated, 0, ESTIMATE_KINDS)};
-        arrput(metrics->samples, counters);
-    }
-    hmfree(runs);
-}
+        char *key;
+        ResolvedName *value;
+    } * names;
+    ResolvedName *recent[RECENT_NAMES]; // by the address that the caller had the name at
+};
 
 static KernelData *kernel_data_of(Metrics *metrics, Text kernel) {
     KernelData empty = {.key = kernel};
@@ -200,7 +142,7 @@ Metrics *metrics_new(const Profile *profile) {
     Metrics *metrics = xcalloc(1, sizeof *metrics);
     metrics->profile = profile;
     sh_new_arena(metrics->names);
-    index_counters(metrics);
+    metrics->index = counter_index_of(profile);
     arreach(sample, profile->samples) {
         KernelData *data = kernel_data_of(metrics, sample->kernel);
         arrput(data->samples, sample);
@@ -220,26 +162,34 @@ void metrics_free(Metrics *metrics) {
         hmfree(metrics->kernels[i].stats);
     }
     hmfree(metrics->kernels);
+    for (ptrdiff_t i = 0; i < shlen(metrics->names); i++) {
+        free(metrics->names[i].value->answers);
+        free(metrics->names[i].value);
+    }
     shfree(metrics->names);
-    arrfree(metrics->samples);
-    arrfree(metrics->counters);
+    counter_index_free(&metrics->index);
     free(metrics);
 }
 
+static ResolvedName *add_name(Metrics *metrics, const char *text) {
+    ResolvedName *name = xmalloc(sizeof *name);
+    shput(metrics->names, text, name);
+    *name = (ResolvedName){.spelling = shgetp(metrics->names, text)->key,
+                           .text = profile_find_text(metrics->profile, text),
+                           .metric = metric_named(text, false) ?: metric_named(text, true),
+                           .count = count_named(text),
+                           .estimate = estimate_named(text),
+                           .estimated_formula = estimated_formula(text)};
+    return name;
+}
+
 // The names are a cache, so a const index may add to them.
-static ResolvedName resolve_metric_name(const Metrics *metrics, const char *text) {
+static ResolvedName *resolve_metric_name(const Metrics *metrics, const char *text) {
     Metrics *cache = (Metrics *)metrics;
-    const ResolvedName *known = shgetp_null(cache->names, text);
-    if (known) return *known;
-    const Metric *metric = metric_named(text, false);
-    ResolvedName name = {(char *)text,
-                         profile_find_text(metrics->profile, text),
-                         metric ? metric : metric_named(text, true),
-                         count_named(text),
-                         estimate_named(text),
-                         estimated_formula(text)};
-    shputs(cache->names, name);
-    return *shgetp(cache->names, text);
+    ResolvedName **recent = &cache->recent[(uintptr_t)text % RECENT_NAMES];
+    if (!*recent || strcmp((*recent)->spelling, text) != 0)
+        *recent = shget(cache->names, text) ?: add_name(cache, text);
+    return *recent;
 }
 
 typedef struct {
@@ -248,23 +198,23 @@ typedef struct {
     Source source; // the least certain of the counters that were read
 } Evaluation;
 
-static bool read_recorded(Evaluation *evaluation, ResolvedName name, double *value) {
+static bool read_recorded(Evaluation *evaluation, const ResolvedName *name, double *value) {
     const SampleCounters *counters = evaluation->counters;
-    bool estimated = name.estimate < counters->kinds_estimated;
-    const Counter *found = find_counter(evaluation->metrics,
-                                        estimated ? counters->estimates : counters->own, name.text);
+    bool estimated = name->estimate < counters->kinds_estimated;
+    const Counter *found =
+        counter_run_find(estimated ? counters->estimates : counters->own, name->text);
     *value = found ? found->value : 0;
     Source source = estimated ? SOURCE_ESTIMATED : found ? found->source : evaluation->source;
     if (source > evaluation->source) evaluation->source = source;
-    return found || estimated || name.count < counters->kinds_counted;
+    return found || estimated || name->count < counters->kinds_counted;
 }
 
 static bool read_counter(void *context, const char *text, double *value) {
     Evaluation *evaluation = context;
-    ResolvedName name = resolve_metric_name(evaluation->metrics, text);
+    const ResolvedName *name = resolve_metric_name(evaluation->metrics, text);
     return read_recorded(evaluation, name, value) ||
            (evaluation->counters->kinds_estimated &&
-            derive_from_estimates(text, name.estimated_formula, read_counter, context, value));
+            derive_from_estimates(text, name->estimated_formula, read_counter, context, value));
 }
 
 // nvprof does not say where its levels begin; any work at all is at least level 1.
@@ -272,22 +222,34 @@ static double utilization_level_of(double percent) {
     return percent >= 100 ? 10 : ceil(percent / 10);
 }
 
+static bool evaluate_name(Evaluation *evaluation, const ResolvedName *name, double *value) {
+    if (!name->metric) return read_counter(evaluation, name->spelling, value);
+    if (read_recorded(evaluation, name, value)) return true;
+    const char *formula = evaluation->counters->kinds_estimated && name->estimated_formula
+                              ? name->estimated_formula
+                              : name->metric->formula;
+    if (!formula || !formula_evaluate(formula, read_counter, evaluation, value)) return false;
+    if (name->metric->unit == UNIT_LEVEL) *value = utilization_level_of(*value);
+    return true;
+}
+
 bool metrics_evaluate(const Metrics *metrics, const Sample *sample, const char *text, double *value,
                       Source *source) {
-    ResolvedName name = resolve_metric_name(metrics, text);
-    Evaluation evaluation = {metrics, &metrics->samples[sample - metrics->profile->samples],
-                             sample->source};
-    if (!name.metric) {
-        if (!read_counter(&evaluation, text, value)) return false;
-    } else if (!read_recorded(&evaluation, name, value)) {
-        const char *formula = evaluation.counters->kinds_estimated && name.estimated_formula
-                                  ? name.estimated_formula
-                                  : name.metric->formula;
-        if (!formula || !formula_evaluate(formula, read_counter, &evaluation, value)) return false;
-        if (name.metric->unit == UNIT_LEVEL) *value = utilization_level_of(*value);
+    ResolvedName *name = resolve_metric_name(metrics, text);
+    const CounterIndex *index = &metrics->index;
+    uint32_t place = index->of_sample[sample - metrics->profile->samples];
+    if (!name->answers)
+        name->answers = xcalloc(MIN(arrlenu(index->distinct), MOST_ANSWERS), sizeof(Answer));
+    Answer *answer = &name->answers[place % MOST_ANSWERS];
+    if (answer->of != place + 1) {
+        Evaluation evaluation = {metrics, &index->distinct[place], sample->source};
+        answer->is_given = evaluate_name(&evaluation, name, &answer->value);
+        answer->source = (uint8_t)evaluation.source;
+        answer->of = place + 1;
     }
-    if (source) *source = evaluation.source;
-    return true;
+    *value = answer->value;
+    if (source && answer->is_given) *source = answer->source;
+    return answer->is_given;
 }
 
 bool metrics_of_sample(const Metrics *metrics, const Sample *sample, const char *name,
@@ -296,16 +258,16 @@ bool metrics_of_sample(const Metrics *metrics, const Sample *sample, const char 
 }
 
 static MetricStat stat_of_kernel(const Metrics *metrics, const KernelData *data,
-                                 ResolvedName name) {
+                                 const ResolvedName *name) {
     MetricStat stat = {0};
     arreach(sample, data->samples) {
         double value;
         Source source;
-        if (metrics_of_sample(metrics, *sample, name.key, &value, &source))
+        if (metrics_of_sample(metrics, *sample, name->spelling, &value, &source))
             metric_stat_add(&stat, &(MetricStat){value, value, value, 1, source});
     }
     arreach(total, data->totals) {
-        if ((*total)->name == name.text) metric_stat_add_total(&stat, *total);
+        if ((*total)->name == name->text) metric_stat_add_total(&stat, *total);
     }
     return stat;
 }
@@ -315,12 +277,12 @@ bool metrics_of_kernel(const Metrics *metrics, Text kernel, const char *text, Me
     *stat = (MetricStat){0};
     KernelData *data = hmgetp_null(((Metrics *)metrics)->kernels, kernel);
     if (!data) return false;
-    ResolvedName name = resolve_metric_name(metrics, text);
-    if (hmgeti(data->stats, name.key) < 0) {
+    const ResolvedName *name = resolve_metric_name(metrics, text);
+    if (hmgeti(data->stats, name) < 0) {
         MetricStat fresh = stat_of_kernel(metrics, data, name);
-        hmput(data->stats, name.key, fresh);
+        hmput(data->stats, name, fresh);
     }
-    *stat = hmget(data->stats, name.key);
+    *stat = hmget(data->stats, name);
     return stat->launches > 0;
 }
 

@@ -16,6 +16,7 @@
 enum { LAUNCHES_APART = 16 }; // a kernel's first, which have their own estimates
 // Launches are alike if their times, blocks, warps and instructions are within this factor.
 static const double ALIKE = 1.05;
+enum { VARIANTS = 256 };
 
 typedef struct {
     uint32_t sample, launches;
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
     int32_t time, blocks, warps, instructions;
+    uint32_t variant; // where only the same estimates are shared, a few pools take turns
 } Likeness;
 
 typedef struct {
@@ -94,10 +96,13 @@ static void join_pool(LaunchPool *pool, uint32_t sample, const EstimateCounters 
 
 static int32_t size_class(double size) { return (int32_t)(log1p(size) / log(ALIKE)); }
 
-static LaunchPool *pool_for(KernelEstimates *kernel, const uint64_t *counts, double ns) {
-    Likeness likeness = {size_class(ns), size_class((double)counts[COUNT_BLOCKS]),
-                         size_class((double)counts[COUNT_WARPS]),
-                         size_class((double)counts[COUNT_INSTRUCTIONS])};
+static LaunchPool *pool_for(KernelEstimates *kernel, const uint64_t *counts,
+                            EstimateCounters *counters) {
+    Likeness likeness = {
+        size_class(counters->of[ESTIMATE_TIME]), size_class((double)counts[COUNT_BLOCKS]),
+        size_class((double)counts[COUNT_WARPS]), size_class((double)counts[COUNT_INSTRUCTIONS]), 0};
+    if (platform.estimates_each_launch)
+        likeness.variant = stbds_hash_bytes(counters, sizeof *counters, 0) % VARIANTS;
     LaunchPool *pool = hmget(kernel->pools, likeness);
     if (pool) return pool;
     pool = xcalloc(1, sizeof *pool);
@@ -115,7 +120,7 @@ static void record_launch(KernelEstimates *kernel, uint32_t sample, const uint64
                           const LaunchEstimate *estimate) {
     EstimateCounters counters = estimate_counters(estimate, counts);
     if (kernel->launches++ < LAUNCHES_APART) return start_pool(&(LaunchPool){0}, sample, &counters);
-    LaunchPool *pool = pool_for(kernel, counts, estimate->ns);
+    LaunchPool *pool = pool_for(kernel, counts, &counters);
     if (pool->launches &&
         (!platform.estimates_each_launch || are_same_counters(&pool->mean, &counters)))
         join_pool(pool, sample, &counters);
