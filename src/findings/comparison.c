@@ -7,39 +7,44 @@
 #include "base/memory.h"
 #include "profile/source.h"
 
-// A time counts as changed from this share of its section's, and as notable from this change too.
+// A time that varies from run to run counts as changed from this share of its section's, and as
+// notable from this change too.
 static const double LEAST_TIME_SHARE = 0.01, NOTABLE_TIME_CHANGE = 0.03;
 
 typedef enum { MORE_IS_WORSE, LESS_IS_WORSE, NEITHER } Direction;
+
+// What a figure depends on, besides the program.
+typedef enum { ON_NOTHING, ON_FOOTING, ON_FOOTING_IF_SPILLS } Dependence;
 
 typedef struct {
     const char *name;
     FigureUnit unit;
     Direction direction;
     const char *share_of; // the count whose being 0 leaves this one with no value
+    Dependence depends;
 } ComparedMeasure;
 
 enum { CALLS, TIME, BYTES, FIRST_METRIC };
 
 // The metrics are those that each kernel mistake moves.
 static const ComparedMeasure measures[] = {
-    [CALLS] = {"calls", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    [TIME] = {"total_ns", FIGURE_TIME, MORE_IS_WORSE, NULL},
-    [BYTES] = {"bytes", FIGURE_BYTES, MORE_IS_WORSE, NULL},
-    {"gld_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"gst_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"gld_efficiency", FIGURE_PERCENT, LESS_IS_WORSE, "gld_transactions"},
-    {"gst_efficiency", FIGURE_PERCENT, LESS_IS_WORSE, "gst_transactions"},
-    {"shared_load_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"shared_store_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"local_load_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"local_store_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"global_atomic_conflicts", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"constant_passes", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"warp_execution_efficiency", FIGURE_PERCENT, LESS_IS_WORSE, NULL},
-    {"flop_count_dp", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"inst_executed", FIGURE_COUNT, MORE_IS_WORSE, NULL},
-    {"achieved_occupancy", FIGURE_RATIO, LESS_IS_WORSE, NULL},
+    [CALLS] = {"calls", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_NOTHING},
+    [TIME] = {"total_ns", FIGURE_TIME, MORE_IS_WORSE, NULL, ON_FOOTING},
+    [BYTES] = {"bytes", FIGURE_BYTES, MORE_IS_WORSE, NULL, ON_NOTHING},
+    {"gld_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_NOTHING},
+    {"gst_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_NOTHING},
+    {"gld_efficiency", FIGURE_PERCENT, LESS_IS_WORSE, "gld_transactions", ON_NOTHING},
+    {"gst_efficiency", FIGURE_PERCENT, LESS_IS_WORSE, "gst_transactions", ON_NOTHING},
+    {"shared_load_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_NOTHING},
+    {"shared_store_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_NOTHING},
+    {"local_load_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_FOOTING_IF_SPILLS},
+    {"local_store_transactions", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_FOOTING_IF_SPILLS},
+    {"global_atomic_conflicts", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_NOTHING},
+    {"constant_passes", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_NOTHING},
+    {"warp_execution_efficiency", FIGURE_PERCENT, LESS_IS_WORSE, NULL, ON_FOOTING},
+    {"flop_count_dp", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_NOTHING},
+    {"inst_executed", FIGURE_COUNT, MORE_IS_WORSE, NULL, ON_FOOTING},
+    {"achieved_occupancy", FIGURE_RATIO, LESS_IS_WORSE, NULL, ON_FOOTING},
 };
 
 enum { MEASURES = COUNT_OF(measures), BEFORE = 0, AFTER = 1 };
@@ -152,17 +157,28 @@ static bool was_not_recorded(const ComparedRow *row, int side, size_t index) {
     return row->present[side] && !is_known(values[index]);
 }
 
+// `least_time` is unknown for times that are the same on every run.
 static Figure figure_of(const ComparedMeasure *measure, double before, double after,
                         double least_time) {
-    Figure figure = {measure->name, measure->unit, before, after, 0, false, false};
+    Figure figure = {
+        .name = measure->name, .unit = measure->unit, .before = before, .after = after};
     double change = after - before;
     if (!is_known(change) || fabs(change) <= 1e-9 * before) return figure;
-    if (measure->unit == FIGURE_TIME && fabs(change) < least_time) return figure;
-    figure.notable = measure->unit != FIGURE_TIME || fabs(change) >= NOTABLE_TIME_CHANGE * before;
+    bool varies = measure->unit == FIGURE_TIME && is_known(least_time);
+    if (varies && fabs(change) < least_time) return figure;
+    figure.notable = !varies || fabs(change) >= NOTABLE_TIME_CHANGE * before;
     double loss = measure->direction == MORE_IS_WORSE ? change : -change;
     if (measure->direction != NEITHER && loss > 0)
         figure.worse_by = before > 0 ? 100 * loss / before : INFINITY;
     return figure;
+}
+
+static bool is_comparable(const Comparison *comparison, const ComparedMeasure *measure) {
+    if (comparison->footing.is_equal || measure->depends == ON_NOTHING) return true;
+    const char *spills = count_name(COUNT_SPILL_SECTORS);
+    return measure->depends == ON_FOOTING_IF_SPILLS &&
+           !profile_find_text(comparison->before.profile, spills) &&
+           !profile_find_text(comparison->after.profile, spills);
 }
 
 static void add_difference(Comparison *comparison, Section section, const ComparedRow *row,
@@ -177,11 +193,15 @@ static void add_difference(Comparison *comparison, Section section, const Compar
         ComparedMeasure measure = measures[m];
         // A call's time is mostly waiting, which the device's own times already tell.
         if (section == SECTION_CALL && m == TIME) measure.direction = NEITHER;
-        arrput(difference.figures, figure_of(&measure, before, after, least_time));
-        arrlast(difference.figures).unknown =
-            was_not_recorded(row, BEFORE, m) || was_not_recorded(row, AFTER, m);
-        difference.weight =
-            fmax(difference.weight, fmin(arrlast(difference.figures).worse_by, 1e6) / 1e6);
+        bool comparable = is_comparable(comparison, &measure);
+        if (!comparable) measure.direction = NEITHER;
+        Figure figure = figure_of(&measure, before, after, least_time);
+        figure.unknown = was_not_recorded(row, BEFORE, m) || was_not_recorded(row, AFTER, m);
+        figure.incomparable = !comparable;
+        // The device's times are still of interest, side by side.
+        figure.notable &= comparable || (m == TIME && section != SECTION_CALL);
+        arrput(difference.figures, figure);
+        difference.weight = fmax(difference.weight, fmin(figure.worse_by, 1e6) / 1e6);
     }
     difference.weight +=
         fabs(known_or(row->values[AFTER][TIME], 0) - known_or(row->values[BEFORE][TIME], 0));
@@ -201,6 +221,9 @@ static void compare_rows(Comparison *comparison) {
     gather_side(rows, AFTER, &comparison->after);
     static const char *const sum_names[SECTIONS] = {
         [SECTION_KERNEL] = "kernels", [SECTION_COPY] = "copies", [SECTION_CALL] = "API calls"};
+    bool estimated =
+        comparison->footing.is_equal &&
+        profile_source(comparison->after.profile, NUMBERS_TIMES).source == SOURCE_ESTIMATED;
     double device_time = 0;
     for (Section section = SECTION_KERNEL; section < SECTIONS; section++) {
         ComparedRow sum = sum_of_rows(sum_names[section], rows[section]);
@@ -214,10 +237,12 @@ static void compare_rows(Comparison *comparison) {
             count_absent_copies(&sum, BEFORE, comparison->before.profile);
             count_absent_copies(&sum, AFTER, comparison->after.profile);
         }
-        if (sum.key && rows[section])
-            add_difference(comparison, SECTION_TOTAL, &sum, LEAST_TIME_SHARE * device_time);
+        // Estimates of the device's work have no noise. A call's wait depends on the host.
+        double least_time =
+            estimated && section != SECTION_CALL ? UNKNOWN(double) : LEAST_TIME_SHARE * device_time;
+        if (sum.key && rows[section]) add_difference(comparison, SECTION_TOTAL, &sum, least_time);
         for (ptrdiff_t i = 0; i < shlen(rows[section]); i++)
-            add_difference(comparison, section, &rows[section][i], LEAST_TIME_SHARE * device_time);
+            add_difference(comparison, section, &rows[section][i], least_time);
         shfree(rows[section]);
     }
     arrsort(comparison->differences, by_section_and_weight);
@@ -230,6 +255,15 @@ static bool same_mistake(const Comparison *comparison, const Finding *before, co
            strcmp(profile_kernel_name(comparison->before.profile, before->kernel),
                   profile_kernel_name(comparison->after.profile, after->kernel)) == 0 &&
            (!by_title || strcmp(before->title, after->title) == 0);
+}
+
+static FindingPair finding_pair_of(const Comparison *comparison, const Finding *before,
+                                   const Finding *after) {
+    FindingPair pair = {before, after, false};
+    if (comparison->footing.is_equal || (before && after)) return pair;
+    arreach(unchecked, (before ? &comparison->after : &comparison->before)->findings->unchecked)
+        pair.incomparable |= strcmp(unchecked->rule, (before ?: after)->rule) == 0;
+    return pair;
 }
 
 static void pair_findings(Comparison *comparison) {
@@ -250,15 +284,16 @@ static void pair_findings(Comparison *comparison) {
     for (int kept = 0; kept <= 1; kept++)
         for (size_t a = 0; a < arrlenu(after); a++)
             if ((partners[a] != NULL) == kept)
-                arrput(comparison->findings, ((FindingPair){partners[a], &after[a]}));
+                arrput(comparison->findings, finding_pair_of(comparison, partners[a], &after[a]));
     for (size_t b = 0; b < arrlenu(before); b++)
-        if (!taken[b]) arrput(comparison->findings, ((FindingPair){&before[b], NULL}));
+        if (!taken[b]) arrput(comparison->findings, finding_pair_of(comparison, &before[b], NULL));
     free(partners);
     free(taken);
 }
 
 Comparison comparison_of(const Side *before, const Side *after) {
-    Comparison comparison = {.before = *before, .after = *after};
+    Comparison comparison = {
+        .before = *before, .after = *after, .footing = footing_of(before->profile, after->profile)};
     compare_rows(&comparison);
     pair_findings(&comparison);
     return comparison;
@@ -281,7 +316,7 @@ bool figure_exceeds(const Figure *figure, const Threshold *thresholds) {
     return figure->worse_by > known_or(own, general);
 }
 
-// Counts the places where a figure was compared, and finds one where a profile lacks it.
+// Counts the places where a figure was compared, and finds one where it could not be.
 static const Difference *find_unrecorded_figure(const Comparison *comparison, const char *name,
                                                 const Figure **unknown, size_t *compared) {
     const Difference *where = NULL;
@@ -291,7 +326,8 @@ static const Difference *find_unrecorded_figure(const Comparison *comparison, co
             // A call's time never fails.
             if (difference->section == SECTION_CALL && figure->unit == FIGURE_TIME) continue;
             *compared += is_known(figure->before) && is_known(figure->after);
-            if (figure->unknown && !where) where = difference, *unknown = figure;
+            if ((figure->unknown || figure->incomparable) && !where)
+                where = difference, *unknown = figure;
         }
     }
     return where;
@@ -301,6 +337,9 @@ bool comparison_judges(const Comparison *comparison, const char *figure, Error *
     const Figure *unknown;
     size_t compared = 0;
     const Difference *where = find_unrecorded_figure(comparison, figure, &unknown, &compared);
+    if (where && unknown->incomparable)
+        return error_set(why, "%s is not comparable: %.400s", figure,
+                         comparison->footing.caveat.message);
     if (where)
         return error_set(why, "%s has no %s for %.200s",
                          is_known(unknown->before) ? "AFTER" : "BEFORE", figure, where->name);
@@ -322,7 +361,9 @@ bool comparison_judges_all(const Comparison *comparison, Error *why) {
         if (find_unrecorded_figure(comparison, name, &(const Figure *){NULL}, &(size_t){0}))
             names = names ? arena_printf(&arena, "%s, %s", names, name) : name;
     }
-    if (names) error_set(why, "could not check what only one file has: %s", names);
+    if (names)
+        error_set(why, "could not check what only one file has%s: %s",
+                  comparison->footing.is_equal ? "" : ", or is not comparable", names);
     arena_free(&arena);
     return !names;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "findings/findings.h"
+#include "findings/footing.h"
 
 typedef enum { SECTION_TOTAL, SECTION_KERNEL, SECTION_COPY, SECTION_CALL, SECTIONS } Section;
 
@@ -12,11 +13,12 @@ typedef struct {
     const char *name; // "calls", "total_ns", "bytes", or a metric, which is per launch
     FigureUnit unit;
     double before, after; // unknown where that profile cannot give it
-    // In percent, how much worse it is: 0 if it is no worse, no cost, or a time too small to tell
-    // from noise. Infinite for a cost that was 0.
+    // In percent, how much worse it is: 0 if it is no worse, no cost, not comparable, or a
+    // measured time too small to tell from noise. Infinite for a cost that was 0.
     double worse_by;
-    bool unknown; // one profile has it, and the other did not record it
-    bool notable; // it changed, and for a time, by more than noise
+    bool unknown;      // one profile has it, and the other did not record it
+    bool incomparable; // it depends on a footing that the profiles do not share
+    bool notable;      // it changed, and for a time, by more than noise
 } Figure;
 
 typedef struct {
@@ -30,6 +32,7 @@ typedef struct {
 // The same mistake in both profiles, or one of the two NULL.
 typedef struct {
     const Finding *before, *after;
+    bool incomparable; // the other profile, on another footing, lacks the rule's evidence
 } FindingPair;
 
 typedef struct {
@@ -40,6 +43,7 @@ typedef struct {
 
 typedef struct {
     Side before, after;
+    Footing footing;
     Difference *differences; // by section, the largest change first
     FindingPair *findings;   // new, then kept, then gone
 } Comparison;
@@ -62,5 +66,6 @@ bool figure_exceeds(const Figure *figure, const Threshold *thresholds);
 
 // Whether a figure could be compared, and wherever either profile has it. If not, `why` says where.
 bool comparison_judges(const Comparison *comparison, const char *figure, Error *why);
-// False, with a clause that lists them, if some figures are known in one profile only.
+// False, with a clause that lists them, if some figures are known in one profile only, or not
+// comparable.
 bool comparison_judges_all(const Comparison *comparison, Error *why);

@@ -2,7 +2,6 @@
 #include "profile/source.h"
 
 #include "profile/index.h"
-#include "record/estimates.h"
 
 typedef struct {
     const char *name, *phrase;
@@ -63,20 +62,18 @@ static const BackendRow untimed_soft = {
     .traits = TRAIT_STARTS_WITH_PROFILING | TRAIT_REPEATABLE};
 // clang-format on
 
-// Whether it has kernels, copies or counts, and neither a time nor an estimate for any of them.
-static bool work_is_untimed(const Profile *profile) {
-    if (profile_find_text(profile, COUNTER_KINDS_ESTIMATED)) return false;
-    bool has_work = profile->samples;
+// Such a profile has records, but neither a modelled card nor a time for any work.
+static bool is_older_than_time_model(const Profile *profile) {
+    if (profile->cards) return false;
     arreach(total, profile->totals) {
-        if (total->kind != TOTAL_KERNEL && total->kind != TOTAL_COPY) continue;
-        if (is_known(total->time)) return false;
-        has_work = true;
+        if (total->kind <= TOTAL_COPY && is_known(total->time)) return false;
     }
-    return has_work;
+    return profile->totals || profile->samples;
 }
 
 static const BackendRow *backend_row(const Profile *profile) {
-    if (profile->index->backend == BACKEND_SOFT && work_is_untimed(profile)) return &untimed_soft;
+    if (profile->index->backend == BACKEND_SOFT && is_older_than_time_model(profile))
+        return &untimed_soft;
     return &backends[profile->index->backend];
 }
 

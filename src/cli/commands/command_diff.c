@@ -10,7 +10,6 @@
 #include "findings/evidence.h"
 #include "import/import.h"
 #include "job/job.h"
-#include "profile/source.h"
 #include "report/comparison.h"
 
 extern const Command command_diff;
@@ -18,7 +17,9 @@ extern const Command command_diff;
 static const char ABOUT[] =
     "Shows what changed for each kernel, copy, API call and finding between two profiles, of any\n"
     "kind that -i reads. Exits with 1 if a check below fails, and with 2 if it cannot compare:\n"
-    "a profile is partial or empty, or lacks a figure or rule that a check names.\n";
+    "a profile is partial or empty, or a figure or rule that a check names is missing or not\n"
+    "comparable. Estimated times are the same on every run, so --threshold total_ns=5 is a gate\n"
+    "for speed with no GPU.\n";
 
 // As with diff(1), trouble is told apart from a difference.
 enum { EXIT_TROUBLE = EXIT_USAGE };
@@ -112,16 +113,33 @@ static void diff_side_free(DiffSide *input) {
     free(input->name);
 }
 
+// Whether the gate's rules have no finding that only AFTER has, of those that are comparable or
+// not.
+static bool lacks_new_findings(const Comparison *comparison, const FailOn *gate, bool incomparable,
+                               Error *why) {
+    Findings added = {0};
+    arreach(pair, comparison->findings) {
+        if (!pair->before && pair->incomparable == incomparable) arrput(added.list, *pair->after);
+    }
+    bool clean = fail_on_passes(gate, &added, why);
+    arrfree(added.list);
+    return clean;
+}
+
+// BEFORE may have had the same mistakes.
+static bool new_findings_can_be_judged(const Comparison *comparison, RuleSet rules, Error *why) {
+    Error found;
+    return lacks_new_findings(comparison, &(FailOn){.rules = rules}, true, &found) ||
+           error_set(why, "%.400s, which could not be checked in BEFORE", found.message);
+}
+
 static bool comparison_passes(const Comparison *comparison, const DiffOptions *options,
                               Error *why) {
     size_t figures = 0;
     arreach(difference, comparison->differences) {
         arreach(figure, difference->figures) figures += figure_exceeds(figure, options->thresholds);
     }
-    Findings added = {0};
-    arreach(pair, comparison->findings) if (!pair->before) arrput(added.list, *pair->after);
-    bool clean = fail_on_passes(&options->gate.fail_on, &added, why);
-    arrfree(added.list);
+    bool clean = lacks_new_findings(comparison, &options->gate.fail_on, false, why);
     if (!figures) return clean;
     const char *verb = figures == 1 ? " is" : "s are";
     return (clean ? error_set : error_prefix)(why, "%zu figure%s past the threshold", figures,
@@ -157,6 +175,9 @@ static bool comparison_can_be_judged(const Comparison *comparison, const DiffSid
     if (!fail_on_judged(&options->gate.fail_on, &judged, why)) return false;
     if (!fail_on_judged_all(&options->gate.fail_on, &judged, why))
         console_note("%s.", why->message);
+    if (!new_findings_can_be_judged(comparison, options->gate.fail_on.named, why)) return false;
+    if (!new_findings_can_be_judged(comparison, options->gate.fail_on.rules, why))
+        console_warning("%s.", why->message);
     return true;
 }
 
@@ -167,13 +188,14 @@ static void print_comparison_json(const void *report, FILE *stream) {
 static int report_comparison(const DiffSide *before, const DiffSide *after,
                              const DiffOptions *options) {
     Error error, loss, gap;
-    if (profile_source(before->profile, NUMBERS_TIMES).source !=
-        profile_source(after->profile, NUMBERS_TIMES).source)
-        console_warning("Only one profile is from the software device, so times cannot be compared "
-                        "and instruction counts differ.");
     Comparison comparison =
         comparison_of(&(Side){before->profile, before->metrics, &before->findings},
                       &(Side){after->profile, after->metrics, &after->findings});
+    if (*comparison.footing.caveat.message)
+        console_warning("Times, instruction counts and occupancy %s: %s.",
+                        comparison.footing.is_equal ? "may differ for another cause"
+                                                    : "are not comparable",
+                        comparison.footing.caveat.message);
     bool judged = comparison_can_be_judged(&comparison, before, after, options, &gap);
     bool passed = comparison_passes(&comparison, options, &loss);
     ComparisonReport report = {.comparison = &comparison,

@@ -13,6 +13,7 @@ static void write_side(JsonWriter *json, const char *key, const char *path, cons
     json_begin_object(json, key);
     json_string(json, "file", path);
     json_string(json, "backend", profile_backend_name(side->profile));
+    json_string(json, "times", source_name(profile_source(side->profile, NUMBERS_TIMES).source));
     json_bool(json, "partial", profile_is_partial(side->profile));
     json_end_object(json);
 }
@@ -28,6 +29,7 @@ static void write_difference(JsonWriter *json, const ComparisonReport *report,
         json_number(json, "before", figure->before);
         json_number(json, "after", figure->after);
         json_bool(json, "past_threshold", figure_exceeds(figure, report->thresholds));
+        if (figure->incomparable) json_bool(json, "comparable", false);
         json_end_object(json);
     }
     json_end_object(json);
@@ -41,6 +43,7 @@ static void write_finding_pair(JsonWriter *json, const Comparison *comparison,
     json_begin_object(json, NULL);
     json_string(json, "rule", finding->rule);
     json_string(json, "status", change_status_of(pair->before, pair->after));
+    if (pair->incomparable) json_bool(json, "comparable", false);
     json_string(json, "title", finding->title);
     json_string(json, "kernel",
                 finding->kernel ? profile_kernel_name(profile, finding->kernel) : NULL);
@@ -60,6 +63,8 @@ void comparison_write_json(const ComparisonReport *report, FILE *stream) {
     write_side(json, "after", report->after, &comparison->after);
     json_bool(json, "failed", report->failed);
     json_string(json, "incomplete", report->gap);
+    const char *caveat = comparison->footing.caveat.message;
+    json_string(json, "caveat", *caveat ? caveat : NULL);
     for (Section section = 0; section < SECTIONS; section++) {
         json_begin_array(json, keys[section]);
         arreach(difference, comparison->differences) {

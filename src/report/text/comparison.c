@@ -62,12 +62,13 @@ static bool print_section(const ComparisonReport *report, Section section, FILE 
             if (!named) print_difference_name(difference, stream, width);
             headed = named = true;
             Quantity change = change_in_words(figure);
-            bool exceeds = figure_exceeds(figure, report->thresholds);
+            const char *remark = figure_exceeds(figure, report->thresholds) ? "  past the threshold"
+                                 : figure->incomparable                     ? "  not comparable"
+                                                                            : "";
             fprintf(stream, "    %-28s %14s %14s%*s%s\n", figure->name,
                     figure_in_words(figure->unit, figure->before).text,
                     figure_in_words(figure->unit, figure->after).text,
-                    *change.text || exceeds ? 10 : 0, change.text,
-                    exceeds ? "  past the threshold" : "");
+                    *change.text || *remark ? 10 : 0, change.text, remark);
         }
     }
     return headed;
@@ -76,10 +77,12 @@ static bool print_section(const ComparisonReport *report, Section section, FILE 
 static void print_finding_pair(const FindingPair *pair, FILE *stream) {
     const Finding *finding = pair->after ? pair->after : pair->before;
     fprintf(stream, "  %-5s %s: %s",
-            !pair->before  ? "new"
-            : !pair->after ? "gone"
-                           : "still",
+            pair->incomparable ? "?"
+            : !pair->before    ? "new"
+            : !pair->after     ? "gone"
+                               : "still",
             finding->rule, finding->title);
+    if (pair->incomparable) fprintf(stream, " (not checked %s)", pair->after ? "before" : "after");
     if (finding->is_note) fputs(" (a note on timers)", stream);
     if (finding->file && finding->line) {
         const char *slash = strrchr(finding->file, '/');
@@ -100,7 +103,9 @@ void comparison_print(const ComparisonReport *report, FILE *stream, int width) {
     bool any = false;
     for (Section section = 0; section < SECTIONS; section++)
         any |= print_section(report, section, stream, width);
-    if (!any) fputs("\nNo kernel, copy or call changed.\n", stream);
+    if (!any)
+        fprintf(stream, "\nNo kernel, copy or call changed%s.\n",
+                comparison->footing.is_equal ? "" : ", in what is comparable");
     if (comparison->findings) fputs("\nFindings\n", stream);
     arreach(pair, comparison->findings) print_finding_pair(pair, stream);
 }

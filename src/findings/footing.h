@@ -1,0 +1,12 @@
+// Whether two profiles got their times, and all else that depends on the card, in the same way.
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+typedef struct {
+    bool is_equal; // if not, a change in such a figure says nothing of the program
+    Error caveat;  // a clause for the user, or empty. It may be there though the footing is equal
+} Footing;
+
+Footing footing_of(const Profile *before, const Profile *after);
