@@ -80,6 +80,9 @@ static const BackendRow *backend_row(const Profile *profile) {
 // A record that states its source stands before the table.
 static bool source_in_records(const Profile *profile, NumberKind kind, Source *source) {
     if (kind == NUMBERS_COUNTS && profile->samples) return *source = profile->samples->source, true;
+    // A log of a run on a modelled card.
+    if (profile->cards && backend_row(profile)->numbers[kind].source == SOURCE_MEASURED)
+        return *source = SOURCE_ESTIMATED, true;
     if (kind != NUMBERS_COMPILATION) return false;
     arreach(overhead, profile->overheads) {
         if (overhead->kind == OVERHEAD_JIT || overhead->kind == OVERHEAD_JIT_CACHED)

@@ -13,8 +13,10 @@ const char *card_label(const Profile *profile, const ModelledCard *card) {
 }
 
 const char *card_caveat(const ModelledCard *card, Error *text) {
-    if (card->measured >= card->constants) return NULL;
-    if (card->measured)
+    if (card->constants && card->measured >= card->constants) return NULL;
+    if (!card->constants)
+        error_set(text, "The file does not say whether its constants were measured.");
+    else if (card->measured)
         error_set(text, "Of its %u constants for kernels, %u %s not measured on a card.",
                   card->constants, card->constants - card->measured,
                   card->constants - card->measured == 1 ? "was" : "were");

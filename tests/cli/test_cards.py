@@ -37,9 +37,9 @@ class OneCard(CardCase):
     def test_the_report_begins_with_the_card(self):
         done = run(WARPSIGHT, "--gpu", "T4", program(), env={"WARPSIGHT_SOFT_MODEL": "a100"})
         self.assertEqual(done.stdout, "Tesla T4 (software device), 40 SMs\n")
-        self.assertRegex(done.stderr, r"\A==\d+== Modelled card: Tesla T4 \(t4\)\n==\d+== .*not measured on a card")
+        self.assertRegex(done.stderr, r"\A==\d+== Modelled card: Tesla T4 \(t4\); times are estimated\n==\d+== .*not measured on a card")
         done = run(NVPROF, "--gpu", "h200", program())
-        self.assertRegex(done.stderr, r"Modelled card: NVIDIA H200 \(h200\)\n==\d+== Profiling application")
+        self.assertRegex(done.stderr, r"Modelled card: NVIDIA H200 \(h200\);.*\n==\d+== Profiling application")
 
     def test_a_saved_profile_keeps_its_card(self):
         run(WARPSIGHT, "--gpu", "l4", "-o", self.tmp / "db", program())
@@ -207,7 +207,8 @@ class Lists(CardCase):
         run(NVPROF, "--gpu", "t4,h100", "--log-file", self.tmp / "log", program())
         imported = report("-i", self.tmp / "log")
         self.assertFalse(imported["partial"])
-        self.assertIn("estimates for the Tesla T4", " ".join(imported["notices"]))
+        self.assertEqual((imported["card"]["name"], imported["card"]["model"]), ("Tesla T4", "t4"))
+        self.assertEqual(imported["sources"]["times"]["source"], "estimated")
 
     def test_other_work_on_another_card_is_told(self):
         text = flowed(run(WARPSIGHT, "--gpu", "h100,t4", program(), "wide").stderr)

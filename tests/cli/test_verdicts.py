@@ -77,7 +77,7 @@ class Verdicts(Case):
         self.says("cannot be judged: job/run.2", *gate)
 
     def test_all_lists_what_it_could_not_judge(self):
-        self.says("could not check idle-gpu", *SOFT, "--fail-on", "all,-small-grid", program(), "fine", status=0)
+        self.says("could not check jit", *SOFT, "--fail-on", "all,-small-grid", program(), "fine", status=0)
 
     def test_a_plain_run_fails_if_the_device_refused_something(self):
         self.says("cudaGetExportTable", *SOFT, program(), "refused")
@@ -120,13 +120,13 @@ class Verdicts(Case):
             " GPU activities:  100.00%  2.0000us         1  2.0000us  2.0000us  2.0000us  fine(int*)\n"
         )
         for pair, check, cause in [
-            ((fine, fine), "--threshold=total_ns=1", "neither file has the figure total_ns"),
+            ((fine, timed), "--threshold=total_ns=1", "BEFORE's times are estimated, and AFTER's measured"),
             ((timed, timed), "--threshold=gst_efficiency=1", "neither file has the figure gst_efficiency"),
             ((fine, timed), "--threshold=gst_efficiency=1", "AFTER has no gst_efficiency for fine(int*)"),
-            ((fine, fine), "--fail-on=idle-gpu", "idle-gpu could not be checked"),
+            ((fine, fine), "--fail-on=jit", "jit could not be checked"),
         ]:
             self.says(cause, WARPSIGHT, "diff", *pair, check, status=2)
-        self.says("only one file has: calls, total_ns, gld_", WARPSIGHT, "diff", timed, fine, "--threshold=5", status=0)
+        self.says("is not comparable: calls, total_ns, gld_", WARPSIGHT, "diff", timed, fine, "--threshold=5", status=0)
 
     def test_diff_sees_a_cost_that_was_absent_and_keeps_every_threshold(self):
         fine, upload, many = (self.saved(how) for how in ("fine", "upload", "many"))

@@ -63,7 +63,7 @@ class Gates(Case):
         self.assertTrue(found["failed"])
         self.assertEqual(upload["calls"], {"before": 1, "after": 2048, "past_threshold": True})
         self.assertEqual(upload["bytes"], {"before": 2 << 20, "after": 2 << 20, "past_threshold": False})
-        self.assertNotIn("total_ns", upload)
+        self.assertGreater(upload["total_ns"]["after"], upload["total_ns"]["before"])
         self.assertEqual(call["calls"]["after"], 2048)
         self.assertEqual([(one["rule"], one["status"]) for one in found["findings"]], [("small-copies", "new")])
 
@@ -86,8 +86,8 @@ class Gates(Case):
         run(WARPSIGHT, "--fail-on", "all", "-i", self.good)
 
     def test_a_rule_that_could_not_run_is_named(self):
-        done = run(WARPSIGHT, "--fail-on", "idle-gpu", "-i", self.good, status=1)
-        self.assertIn("idle-gpu could not be checked", done.stderr)
+        done = run(WARPSIGHT, "--fail-on", "jit", "-i", self.good, status=1)
+        self.assertIn("jit could not be checked", done.stderr)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""Files of format version 1, recorded on an H200 from tests/hardware, open whole in every release."""
+"""Files of format version 1 open whole in every release.
+
+Two were recorded on an H200 from tests/hardware. soft.db is of tests/report/modelled.cu with a stride of 32,
+on a software device that had no time model.
+"""
 
 import sqlite3
 from contextlib import closing
@@ -18,7 +22,7 @@ def rows(path):
 
 class Version1(Case):
     def test_no_record_is_lost(self):
-        for name in ("tour.db", "metrics.db"):
+        for name in ("tour.db", "metrics.db", "soft.db"):
             run(WARPSIGHT, "-i", FOLDER / name, "-o", self.tmp / name)
             self.assertEqual(rows(self.tmp / name), rows(FOLDER / name))
 
@@ -41,6 +45,20 @@ class Version1(Case):
         self.assertEqual([loads[name]["avg"] for name in ("coalesced", "offset", "strided")], [100, 80, 12.5])
         self.assertEqual(loads["strided"]["source"], "measured")
         self.assertRegex(run(NVPROF, "-i", FOLDER / "metrics.db").stderr, r"warps_launched( +32768){4}\n")
+
+    def test_the_software_devices_has_counts_and_says_why_it_has_no_times(self):
+        run(WARPSIGHT, "-i", FOLDER / "soft.db", "-o", self.tmp / "again.db")
+        for path in (FOLDER / "soft.db", self.tmp / "again.db"):
+            document = report("-i", path)
+            for kind in ("times", "traffic"):
+                self.assertEqual(document["sources"][kind]["source"], "absent")
+                self.assertIn("had no", document["sources"][kind]["reason"])
+            (gather,) = (k for k in document["kernels"] if k["name"].startswith("gather"))
+            self.assertEqual(gather["metrics"]["gld_transactions"]["avg"], 16 << 16)
+            self.assertFalse({"gld_throughput", "dram_read_bytes", "ipc"} & set(gather["metrics"]))
+            self.assertEqual((gather["total_ns"], gather["stalls"]), (None, []))
+            self.assertEqual({line["time_ns"] for line in gather["lines"]}, {None})
+            self.assertIn("uncoalesced", [finding["rule"] for finding in document["findings"]])
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from harness import ROOT, WARPSIGHT, Case, main, nvcc, run
 from timelines import HOSTILE, ROUNDS, SUMMARY, write_trace
 
 PATTERNS = ROOT / "tests" / "report" / "wasteful.cu"
+MODELLED = ROOT / "tests" / "report" / "modelled.cu"
 
 
 @unittest.skipUnless(CHROMIUM, "needs Chromium")
@@ -55,7 +56,7 @@ class Page(Case):
 
     def test_the_modelled_card_comes_first_and_a_list_has_a_table(self):
         browser = self.show("--gpu", "t4,h100", nvcc(ROOT / "tests" / "cli" / "cards.cu", "-arch=sm_75", "-lineinfo"), "wide")
-        self.assertRegex(browser.texts("main > *")[0], r"^Modelled card: Tesla T4 \(t4\). .*not measured")
+        self.assertRegex(browser.texts("main > *")[0], r"^Modelled card: Tesla T4 \(t4\);.*not measured")
         self.assertEqual(browser.texts("#cards th"), ["Kernel", "t4", "h100"])
         self.assertEqual(browser.texts("#cards td:first-child"), ["scale", "tiny"])
         self.assertIn("(3 calls)", browser.texts("#cards td")[-1])
@@ -154,6 +155,23 @@ class Page(Case):
         browser.press("summary b", "write_doubles")
         doubles = "of 8 bytes goes 16 lanes at a time, and this group asks one bank for 2 words"
         self.assertIn(doubles, " ".join(browser.texts("#source figcaption")))
+
+    def test_estimated_times_by_line_and_what_bounds_a_kernel(self):
+        browser = self.show("--backend", "soft", nvcc(MODELLED, "-lineinfo", "-arch=sm_90"), "32")
+        self.assertIn("Times are estimated", browser.texts(".status")[0])
+        self.assertEqual(browser.texts("#source th")[2:4], ["Share of the time", "Estimated time"])
+        shares = [float(text[:-1]) for text in browser.texts("#source details[open] td.share")]
+        self.assertAlmostEqual(sum(shares), 100, delta=1)
+        self.assertIn("Bound by", browser.texts("#roofline th"))
+        self.assertEqual(len(browser.texts("#roofline circle:not(.untimed)")), 2)
+        self.assertIn("memory", browser.texts("#stalls th")[1])
+        self.assertEqual(browser.texts("#stalls td")[0], "gather")
+
+    def test_a_profile_from_before_the_time_model_has_marks_and_hollow_dots(self):
+        browser = self.show("-i", ROOT / "tests" / "profile" / "version-1" / "soft.db")
+        self.assertIn("Times are the CPU's", browser.texts(".status")[0])
+        self.assertEqual(len(browser.texts("#roofline circle.untimed")), 2)
+        self.assertNotIn("Stalls", browser.texts("h2"))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     int32_t time, blocks, warps, instructions;
     uint32_t variant; // where only the same estimates are shared, a few pools take turns
-} Likeness;
+} LaunchClass;
 
 typedef struct {
     struct EstimatedPlace {
@@ -43,7 +43,7 @@ typedef struct KernelEstimates {
     uint32_t unwritten;   // launches in `lines`
     EstimatedLine *lines; // a map
     struct {
-        Likeness key;
+        LaunchClass key;
         LaunchPool *value;
     } * pools;
 } KernelEstimates;
@@ -98,15 +98,15 @@ static int32_t size_class(double size) { return (int32_t)(log1p(size) / log(ALIK
 
 static LaunchPool *pool_for(KernelEstimates *kernel, const uint64_t *counts,
                             EstimateCounters *counters) {
-    Likeness likeness = {
+    LaunchClass key = {
         size_class(counters->of[ESTIMATE_TIME]), size_class((double)counts[COUNT_BLOCKS]),
         size_class((double)counts[COUNT_WARPS]), size_class((double)counts[COUNT_INSTRUCTIONS]), 0};
     if (platform.estimates_each_launch)
-        likeness.variant = stbds_hash_bytes(counters, sizeof *counters, 0) % VARIANTS;
-    LaunchPool *pool = hmget(kernel->pools, likeness);
+        key.variant = stbds_hash_bytes(counters, sizeof *counters, 0) % VARIANTS;
+    LaunchPool *pool = hmget(kernel->pools, key);
     if (pool) return pool;
     pool = xcalloc(1, sizeof *pool);
-    hmput(kernel->pools, likeness, pool);
+    hmput(kernel->pools, key, pool);
     return pool;
 }
 

@@ -36,7 +36,7 @@ typedef struct {
     char prefix[64]; // what a launcher has put before each line: "[1,0]<stderr>:"
     size_t line, rows, bad_rows, headers;
     Error first_fault;
-    bool cut_short, is_modelled;
+    bool cut_short;
 } NvprofLog;
 
 // Makes the latest run with that pid the current one, or starts another.
@@ -123,14 +123,20 @@ static void omit_if_unread(NvprofLog *log, const char *text) {
         omissions_add(&log->omissions.unused, "tables of OpenACC or OpenMP");
 }
 
+// "Tesla T4 (t4); times are estimated"
+static void take_modelled_card(Profile *profile, const char *text) {
+    const char *model = strrchr(text, '(') ?: strchr(text, '\0');
+    size_t name_length = (size_t)(model - text) - (model > text && model[-1] == ' ');
+    model += *model == '(';
+    profile_put(profile, &(ModelledCard){.model = profile_text(profile, model, strcspn(model, ")")),
+                                         .name = profile_text(profile, text, name_length)});
+}
+
 static void take_status(NvprofLog *log, uint32_t pid, const char *text) {
     if (take_warning(log, pid, text)) return;
     omit_if_unread(log, text);
     const char *card = after_words(text, "Modelled card: ");
-    if (card && !log->is_modelled)
-        profile_notice(log->profile, NOTICE_WARNING,
-                       "The log's times were not measured: they are estimates for the %s.", card);
-    log->is_modelled |= card != NULL;
+    if (card && !log->profile->cards) take_modelled_card(log->profile, card);
     const char *command = after_words(text, "Profiling application: ");
     bool starts = after_words(text, "NVPROF is profiling"),
          results = after_words(text, "Profiling result");

@@ -208,11 +208,18 @@ static MetricUnit metric_unit_of(const char *name, bool event) {
     return metric ? metric->unit : event || metric_named(name, true) ? UNIT_EVENT : UNIT_RATIO;
 }
 
+// A log does not tell a modelled card's counts from its estimates.
+static Source source_of_values(const LogRun *run) {
+    return run->profile->cards ? SOURCE_ESTIMATED : SOURCE_MEASURED;
+}
+
 void log_read_metric_row(LogRun *run, LogTable *table) {
     bool event = !table->places[COLUMN_METRIC];
     const char *name = table_cell(table, event ? COLUMN_EVENT : COLUMN_METRIC);
     MetricUnit unit = metric_unit_of(name, event);
-    MetricTotal total = {.launches = cell_count(table, COLUMN_CALLS), .pid = run->pid};
+    MetricTotal total = {.launches = cell_count(table, COLUMN_CALLS),
+                         .pid = run->pid,
+                         .source = source_of_values(run)};
     total.min = cell_measure(table, table_column(table, COLUMN_MIN), unit);
     total.max = cell_measure(table, table_column(table, COLUMN_MAX), unit);
     total.avg = cell_measure(table, table_column(table, COLUMN_AVG), unit);
@@ -249,14 +256,15 @@ bool log_put_sample(LogRun *run, LogTable *table, Sample sample) {
     any &= !table->fault;
     sample.pid = run->pid;
     sample.id = ++run->next_id;
+    sample.source = source_of_values(run);
     if (any) profile_put(run->profile, &sample);
     for (ptrdiff_t i = 0; any && i < arrlen(values); i++) {
         const char *name = table->columns[i].title;
         if (!is_known(values[i])) continue;
         bool event = !metric_named(name, false) && metric_named(name, true);
-        profile_put(run->profile,
-                    &(Counter){values[i], run->pid, sample.id,
-                               translate_request(run->profile, name, event), SOURCE_MEASURED});
+        profile_put(run->profile, &(Counter){values[i], run->pid, sample.id,
+                                             translate_request(run->profile, name, event),
+                                             source_of_values(run)});
     }
     arrfree(values);
     return any;

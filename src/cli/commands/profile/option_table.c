@@ -151,7 +151,7 @@ static const Option before_writers[] = {
     {"print-gpu-trace", 0, SWITCH(style.gpu_trace),
      .help = "a row for each kernel and copy; with -m or -e, each launch's values"},
     {"print-api-trace", 0, SWITCH(style.api_trace), .help = "a row for each call"},
-    {"print-source-lines", 0, SWITCH(style.source_lines), "counts for each source line",
+    {"print-source-lines", 0, SWITCH(style.source_lines), "the counts of each source line and, with no GPU, its time",
      .ours = true},
     {"source-level-analysis", 'a', "KINDS", option_set_switch, IN(style.source_lines),
      .help = "the same as --print-source-lines"},

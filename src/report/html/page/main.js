@@ -25,7 +25,7 @@ function summary() {
 }
 
 function modelledCard({ card }) {
-  return card && html(card.measured ? "p.muted" : "p.notice", {}, `Modelled card: ${card.name} (${card.model}). ${card.caveat ?? ""}`);
+  return card && html(card.measured ? "p.muted" : "p.notice", {}, `Modelled card: ${card.name} (${card.model}); times are estimated. ${card.caveat ?? ""}`);
 }
 
 function notices() {

@@ -37,23 +37,25 @@ function roof({ peak_flops, peak_bytes }, x, y) {
 
 // `taken` holds the places of earlier names; a name that would cover one is left to the tooltip.
 function rooflineDot(point, x, y, taken) {
-  const cx = x.at(point.intensity), cy = y.at(point.rate), leftward = cx > PLOT.right - 190;
+  const cx = Math.min(x.at(point.intensity), PLOT.right), cy = y.at(point.rate), leftward = cx > PLOT.right - 190;
   const clear = ([a, b], dy) => Math.abs(a - cx) > 160 || Math.abs(b - cy - dy) > 12;
   const dy = [14, 27, 40].find((offset) => taken.every((place) => clear(place, offset)));
   if (dy) taken.push([cx, cy + dy]);
   const reached = point.timed
     ? `${format.flops(point.rate)}, ${format.percent((100 * point.rate) / point.ceiling)} of its ceiling`
     : `at most ${format.flops(point.rate)}`;
+  const reuse = point.intensity === Infinity ? "no bytes of device memory" : `${format.number(point.intensity)} operations a byte`;
   return [
     svg("circle", { cx, cy, r: 5, class: point.timed ? null : "untimed" },
-      svg("title", {}, `${point.name}: ${format.number(point.intensity)} operations a byte, ${reached}`)),
+      svg("title", {}, `${point.name}: ${reuse}, ${reached}`)),
     dy && svg("text", { class: "name", x: cx + (leftward ? -7 : 7), y: cy + dy, "text-anchor": leftward ? "end" : null },
       format.shortened(point.name, 30)),
   ];
 }
 
 function rooflinePoint({ kernel, flops, bytes, duration_ns, peak_flops_per_second, peak_bytes_per_second }) {
-  const intensity = ratio(flops, bytes), ceiling = Math.min(peak_flops_per_second, intensity * peak_bytes_per_second);
+  const intensity = flops > 0 && bytes === 0 ? Infinity : ratio(flops, bytes);
+  const ceiling = Math.min(peak_flops_per_second, intensity * peak_bytes_per_second);
   return {
     name: kernelLabel(kernel), intensity, ceiling, timed: duration_ns > 0, rate: ratio(flops, duration_ns, 1e9) ?? ceiling,
     peak_flops: peak_flops_per_second, peak_bytes: peak_bytes_per_second,
@@ -64,7 +66,7 @@ function rooflinePoint({ kernel, flops, bytes, duration_ns, peak_flops_per_secon
 function rooflineFigure(kernels) {
   const points = kernels.map(rooflinePoint).filter(({ intensity, ceiling }) => intensity > 0 && ceiling > 0);
   if (points.length === 0) return null;
-  const x = logarithmicScale(points.flatMap((p) => [p.intensity, (3 * p.peak_flops) / p.peak_bytes]), PLOT.left, PLOT.right);
+  const x = logarithmicScale(points.flatMap((p) => [p.intensity, (3 * p.peak_flops) / p.peak_bytes]).filter(Number.isFinite), PLOT.left, PLOT.right);
   const y = logarithmicScale(points.flatMap((p) => [p.rate, p.peak_flops]), PLOT.bottom, PLOT.top);
   // Kernels that mix precisions each have a roof of their own; the highest and lowest are drawn.
   const byPeak = [...points].sort((a, b) => a.peak_flops - b.peak_flops), taken = [];
@@ -73,6 +75,7 @@ function rooflineFigure(kernels) {
     svg("svg", { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": "Roofline" },
       rooflineGrid(x, y), roofs.map((point) => roof(point, x, y)), points.map((point) => rooflineDot(point, x, y, taken))),
     html("figcaption", {}, "Under the slope a kernel is bound by memory, under the flat by arithmetic.",
+      points.some((p) => p.intensity === Infinity) && " A dot on the right edge finds all its data in the caches.",
       points.some((p) => !p.timed) && " A hollow dot has no time, and stands on its ceiling.",
       report.sources.traffic.source === "absent" && " The bytes are all that a kernel asks of global memory; caches can only move it to the right."));
 }
