@@ -18,6 +18,7 @@ static const struct {
     [DEBUG_SCHEDULE] = {"schedule", "work queued, started and finished"},
     [DEBUG_LAUNCH] = {"launch", "each launch of a kernel"},
     [DEBUG_OPS] = {"ops", "a kernel's decoded ops, and how often each ran"},
+    [DEBUG_TIME] = {"time", "what the time model finds that each launch waits for"},
     [DEBUG_COLLECTOR] = {"collector", "on a GPU: CUPTI's loading, tracing, buffers and passes"},
 };
 

@@ -16,6 +16,7 @@ typedef enum {
     DEBUG_SCHEDULE,
     DEBUG_LAUNCH,
     DEBUG_OPS,
+    DEBUG_TIME,
     DEBUG_COLLECTOR,
     DEBUG_DOMAINS
 } DebugDomain;

@@ -118,6 +118,7 @@ ElfSymbol elf_symbol(const ElfSymbols *symbols, size_t index) {
     return (ElfSymbol){.name = string_at(symbols->names, entry.st_name),
                        .address = entry.st_value,
                        .size = entry.st_size,
+                       .section = entry.st_shndx,
                        .type = ELF64_ST_TYPE(entry.st_info),
                        .other = entry.st_other,
                        .defined = entry.st_shndx != SHN_UNDEF};

@@ -28,7 +28,8 @@ typedef struct {
 typedef struct {
     const char *name;
     uint64_t address, size; // add the load address, for a position-independent file
-    uint8_t type;           // STT_FUNC...
+    uint16_t section;
+    uint8_t type; // STT_FUNC...
     uint8_t other;
     bool defined;
 } ElfSymbol;

@@ -1,6 +1,7 @@
 // Fat binaries. NVIDIA documents only the wrapper; the rest is as nvcc 12 and 13 write it.
 #include "binary/fatbin.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <lz4.h>
 #include <zstd.h>
@@ -48,6 +49,17 @@ Bytes fatbin_search(Bytes bytes) {
     return at ? (Bytes){at, bytes.size - (size_t)(at - bytes.data)} : (Bytes){0};
 }
 
+// The header ends with the options for ptxas.
+static int most_registers_in(Bytes header) {
+    static const char option[] = "maxrregcount";
+    const uint8_t *at = memmem(header.data, header.size, option, sizeof option - 1);
+    int most = 0;
+    for (size_t i = at ? (size_t)(at - header.data) + sizeof option : header.size;
+         i < header.size && isdigit(header.data[i]) && most <= UINT8_MAX; i++)
+        most = 10 * most + header.data[i] - '0';
+    return most;
+}
+
 static bool read_fatbin_entry(Bytes header, Bytes payload, Image *image, Error *error) {
     uint64_t kind = bytes_number(header, ENTRY_KIND, 2);
     uint64_t flags = bytes_number(header, ENTRY_FLAGS, 8);
@@ -58,6 +70,7 @@ static bool read_fatbin_entry(Bytes header, Bytes payload, Image *image, Error *
         .version =
             (int)(bytes_number(header, ENTRY_MAJOR, 2) * 10 + bytes_number(header, ENTRY_MINOR, 2)),
         .debug = flags & FLAG_DEBUG,
+        .most_registers = most_registers_in(header),
         .stored = payload,
         .size = payload.size,
     };

@@ -13,8 +13,9 @@ typedef enum { PACKING_NONE, PACKING_LZ4, PACKING_ZSTD } Packing;
 typedef struct {
     CodeKind kind;
     Target target;
-    int version; // of the PTX ISA: 90 for 9.0
-    bool debug;  // built with -G
+    int version;        // of the PTX ISA: 90 for 9.0
+    bool debug;         // built with -G
+    int most_registers; // from -maxrregcount, or 0
     Packing packing;
     Bytes stored;
     size_t size; // unpacked

@@ -5,6 +5,8 @@
 // the earlier row at which the rows after it were inlined.
 #include "binary/line_table.h"
 
+#include <stdio.h>
+
 #include "base/memory.h"
 #include "base/vec.h"
 #include "binary/bytes.h"
@@ -96,11 +98,14 @@ static bool take_line_unit(Cursor *cursor, Unit *unit) {
 }
 
 // The offset in the section of the address that is relocated to `function`, or 0.
-static uint64_t sequence_address(const Elf *cubin, const char *function) {
+static uint64_t sequence_address(const Elf *cubin, const char *table, const char *function) {
+    char with_addends[64], without[64];
+    snprintf(with_addends, sizeof with_addends, ".rela%s", table);
+    snprintf(without, sizeof without, ".rel%s", table);
     ElfSection section;
     size_t size = sizeof(Elf64_Rela);
-    if (!elf_find_section(cubin, ".rela.debug_line", &section)) {
-        if (!elf_find_section(cubin, ".rel.debug_line", &section)) return 0;
+    if (!elf_find_section(cubin, with_addends, &section)) {
+        if (!elf_find_section(cubin, without, &section)) return 0;
         size = sizeof(Elf64_Rel);
     }
     ElfSymbols symbols = elf_symbols(cubin, SHT_SYMTAB);
@@ -181,10 +186,10 @@ static LineRow *run_line_program(Bytes section, const Unit *unit, uint64_t addre
     return rows;
 }
 
-LineRow *line_table_read(const Elf *cubin, const char *function) {
+LineRow *line_table_read(const Elf *cubin, const char *table, const char *function) {
     ElfSection section;
-    uint64_t address = sequence_address(cubin, function);
-    if (!address || !elf_find_section(cubin, ".debug_line", &section)) return NULL;
+    uint64_t address = sequence_address(cubin, table, function);
+    if (!address || !elf_find_section(cubin, table, &section)) return NULL;
     LineRow *rows = NULL;
     Unit unit;
     for (Cursor cursor = {section.data, 0};

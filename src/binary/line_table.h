@@ -9,9 +9,13 @@ typedef struct {
     uint32_t line;
 } LineRow;
 
+// The sections: one gives lines of the source, the other lines of the PTX text and no file.
+#define LINES_OF_SOURCE ".debug_line"
+#define LINES_OF_PTX ".nv_debug_line_sass"
+
 // A vector of one function's rows, in order of offset, or NULL if it has none. Code that was
 // inlined from the toolkit's headers has the line that called it. The caller frees the vector.
-LineRow *line_table_read(const Elf *cubin, const char *function);
+LineRow *line_table_read(const Elf *cubin, const char *table, const char *function);
 
 // The row of the instruction at `offset`, or NULL.
 const LineRow *line_table_find(const LineRow *rows, uint64_t offset);

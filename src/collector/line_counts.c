@@ -74,7 +74,7 @@ static SassLineSums *sum_by_line(const CountedInstruction *instructions) {
         if (strcmp(function, instruction->function) != 0) {
             function = instruction->function;
             arrfree(rows);
-            rows = line_table_read(&cubin, function);
+            rows = line_table_read(&cubin, LINES_OF_SOURCE, function);
             code = code_of_function(&cubin, function);
         }
         uint64_t word = 0;

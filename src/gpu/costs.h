@@ -31,6 +31,9 @@
     X(l1_latency, SAME)                                                                           \
     X(l2_latency, SAME)                                                                           \
     X(dram_latency, SAME)                                                                         \
+    /* The same two for a load whose lanes want 32 lines, less the time of sending those. */      \
+    X(l2_slowest_latency, BY_L2_LATENCY)                                                          \
+    X(dram_slowest_latency, BY_DRAM_LATENCY)                                                      \
     X(host_latency, BY_CLOCK) /* mapped host memory */                                            \
     X(atomic_latency, BY_L2_LATENCY)                                                              \
     X(branch_latency, SAME)           /* from a branch that is taken to its target's issue */     \

@@ -14,6 +14,7 @@ typedef enum {
     BY_FLOATS,
     BY_DOUBLES,
     BY_L2_LATENCY,
+    BY_DRAM_LATENCY,
     BY_L2_RATE,
     BY_L2_SIZE,
     BY_MEMORY_PINS,
@@ -33,6 +34,7 @@ static const char *const sources[] = {
     [BY_FLOATS] = FROM_H100 ", by FP32 lanes and clock_hz",
     [BY_DOUBLES] = FROM_H100 ", by FP64 lanes and clock_hz",
     [BY_L2_LATENCY] = FROM_H100 ", by l2_latency",
+    [BY_DRAM_LATENCY] = FROM_H100 ", by dram_latency",
     [BY_L2_RATE] = FROM_H100 ", by l2_read_sector_rate",
     [BY_L2_SIZE] = FROM_H100 ", by l2_kib",
     [BY_MEMORY_PINS] = FROM_H100 ", by memory clock and bus",
@@ -63,6 +65,7 @@ static double scale_of(const GpuModel *model, Derivation rule) {
     case BY_FLOATS: return sm_of(model)->fp32_lanes * model->sm_count * costs->clock_hz;
     case BY_DOUBLES: return sm_of(model)->fp64_lanes * model->sm_count * costs->clock_hz;
     case BY_L2_LATENCY: return costs->l2_latency;
+    case BY_DRAM_LATENCY: return costs->dram_latency;
     case BY_L2_RATE: return costs->l2_read_sector_rate;
     case BY_L2_SIZE: return model->l2_kib;
     case BY_MEMORY_PINS: return (double)model->memory_clock_khz * model->memory_bus_bits;

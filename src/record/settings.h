@@ -35,6 +35,8 @@
 // The counters to read; see collector/counter_plan.h.
 #define SETTING_COUNTERS "WARPSIGHT_COUNTERS"
 
+// The ptxas that makes machine code for the time model. The user may set it, to nothing for none.
+#define SETTING_PTXAS "WARPSIGHT_SOFT_PTXAS"
 // The user's own: the MiB that the software device takes the host to have for the whole process.
 #define SETTING_HOST_MIB "WARPSIGHT_SOFT_HOST_MIB"
 

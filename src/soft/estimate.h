@@ -77,6 +77,7 @@ typedef struct {
     double active_cycles; // in which an SM holds a warp, on average
     double warp_cycles;   // resident warps, summed over cycles and SMs
     double warps_per_sm;  // the most that an SM can hold of any kernel
+    double room;          // the share of the card's places for blocks that it fills
     // The share of `cycles` for which each is busy, at the rate that it can really sustain.
     double busy[UNIT_OF_KINDS];
     double instructions[PIPE_KINDS]; // of warps

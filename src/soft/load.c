@@ -6,6 +6,8 @@
 #include "soft/code/isa.h"
 #include "soft/code/program.h"
 #include "soft/decode/kernel.h"
+#include "soft/timing.h"
+#include "soft/timing/machine_code.h"
 
 // One lock for all programs, because creating a map writes to a global.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,6 +35,7 @@ void soft_unload(SoftProgram *program) {
     if (!program) return;
     arreach(entry, program->symbols) {
         ProgramSymbol *symbol = *entry;
+        if (symbol->kernel) machine_code_free(symbol->kernel->code->machine);
         if (symbol->kernel) code_free(symbol->kernel->code);
         if (!symbol->allocation || symbol->borrowed) continue;
         symbol->allocation->name = NULL; // the allocation's record outlives the module
@@ -91,4 +94,15 @@ const SoftKernel *soft_kernel(SoftProgram *program, const char *name, Error *err
     const SoftKernel *kernel = symbol ? symbol->kernel : NULL;
     pthread_mutex_unlock(&lock);
     return kernel;
+}
+
+void soft_kernel_target(const SoftKernel *kernel, const GpuModel *model,
+                        const SassInstruction *sass, uint32_t local_bytes) {
+    Code *code = kernel->code;
+    pthread_mutex_lock(&lock);
+    if (!code->machine) {
+        code->machine = machine_code_new(code, sass, model, local_bytes);
+        if (code->keeps_time) find_run_cycles(code);
+    }
+    pthread_mutex_unlock(&lock);
 }

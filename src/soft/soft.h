@@ -76,7 +76,10 @@ typedef struct {
     uint32_t context; // a small number; each has its own heap
     uint32_t sm_count;
     uint32_t
-        resident_blocks; // that the whole device holds at once, and that may wait for each other
+        resident_blocks;    // that the whole device holds at once, and that may wait for each other
+    uint32_t blocks_per_sm; // for the time model, at least 1
+    Time start;             // what its clocks count from
+    double clock_hz;
     uint64_t heap_bytes; // cudaLimitMallocHeapSize
     uint64_t peers;      // a bit for each other device whose memory the kernel may reach
     bool cooperative;
@@ -126,6 +129,9 @@ typedef struct {
     uint32_t worst_waste[2][2]; // its sectors or wavefronts beyond the ideal
 } SoftLine;
 
+// What the time model needs of a launch: see timing.h.
+typedef struct SoftDemand SoftDemand;
+
 // Global or constant memory, within one allocation or the margin round it (see reach.h).
 typedef struct {
     uint64_t address, bytes;
@@ -145,9 +151,7 @@ typedef struct {
     uint64_t counts[COUNT_KINDS];
     SoftLine *lines; // those that ran
     size_t line_count;
-    // With `counting`, for estimating occupancy: the instructions of each block's longest warp,
-    // times its warps, summed. COUNT_INSTRUCTIONS over this is how evenly a block's warps work.
-    uint64_t warp_slot_instructions;
+    SoftDemand *demand; // a reference, with `counting` and a kernel that has a target
 } SoftResult;
 
 // Runs the whole grid, on the calling thread and the device's own. False after a fault. Either

@@ -11,7 +11,7 @@ static void read_cubin(const Elf *elf) {
     cubin_target(elf->bytes, &target, &error);
     cubin_kernels(elf->bytes, &kernels, &error);
     arreach(kernel, kernels) {
-        LineRow *rows = line_table_read(elf, kernel->name);
+        LineRow *rows = line_table_read(elf, LINES_OF_SOURCE, kernel->name);
         arreach(row, rows) {
             fuzz_touch_text(row->directory);
             fuzz_touch_text(row->file);

@@ -79,7 +79,6 @@ static const char *first_difference(const Outcome *a, const Outcome *b, size_t b
                 return "worst accesses";
         }
     }
-    if (x->warp_slot_instructions != y->warp_slot_instructions) return "longest warps";
     if (!ranges_are_equal(x->read, y->read) || !ranges_are_equal(x->written, y->written))
         return "ranges";
     if (a->heard.sum != b->heard.sum || a->heard.wrong_strides || b->heard.wrong_strides)

@@ -4,9 +4,12 @@
 #include <string.h>
 
 #include "base/debug.h"
+#include "base/hash.h"
+#include "base/memory.h"
 #include "base/vec.h"
 #include "binary/elf.h"
 #include "binary/fatbin.h"
+#include "binary/kernel_sass.h"
 #include "binary/program.h"
 #include "device/notice.h"
 #include "device/platform.h"
@@ -51,7 +54,7 @@ static Status refuse_unreadable_code(const Error *error, cudaError_t code) {
 }
 
 // Appends the fat binary's PTX, if it has any.
-static Status add_ptx_of_fatbin(Bytes fatbin, SoftSource **sources) {
+static Status add_ptx_of_fatbin(Bytes fatbin, PtxText **sources) {
     Error error;
     Image *images = NULL;
     Status result = fatbin_images(fatbin, &images, NULL, &error)
@@ -61,7 +64,11 @@ static Status add_ptx_of_fatbin(Bytes fatbin, SoftSource **sources) {
     if (ptx && !(result = check_ptx_target(images, ptx))) {
         debug_log(DEBUG_MODULE, "chose %s, %zu bytes, of %td images",
                   target_name(ptx->target, CODE_PTX).text, ptx->size, arrlen(images));
-        SoftSource source = {image_unpack(ptx, &error), ptx->size};
+        PtxText source = {.text = image_unpack(ptx, &error),
+                          .length = ptx->size,
+                          .most_registers = ptx->most_registers,
+                          .debug = ptx->debug,
+                          .is_specific = ptx->target.suffix == 'a'};
         if (source.text)
             arrput(*sources, source);
         else
@@ -71,7 +78,14 @@ static Status add_ptx_of_fatbin(Bytes fatbin, SoftSource **sources) {
     return result;
 }
 
-static Status collect_ptx(const void *wrapper, SoftSource **sources) {
+// No magic number starts as a comment, a directive or white space does.
+static bool is_ptx_text(const char *code) { return code && *code && strchr("/. \t\r\n", *code); }
+
+static Status collect_ptx(const void *wrapper, PtxText **sources) {
+    if (is_ptx_text(wrapper)) {
+        arrput(*sources, ((PtxText){.text = xstrdup(wrapper), .length = strlen(wrapper)}));
+        return STATUS_OK;
+    }
     Error error;
     Bytes *fatbins = NULL;
     Status result = fatbin_unwrap(wrapper, &fatbins, &error)
@@ -86,21 +100,16 @@ static Status collect_ptx(const void *wrapper, SoftSource **sources) {
     return FAILED(cudaErrorNoKernelImageForDevice);
 }
 
-static Status load_ptx(const SoftSource *sources, size_t count, int device, SoftProgram **program) {
-    Error error;
-    *program = soft_load(sources, count, device, &error);
-    return *program ? STATUS_OK : refuse_unreadable_code(&error, cudaErrorInvalidPtx);
-}
-
-// No magic number starts as a comment, a directive or white space does.
-static bool is_ptx_text(const char *code) { return code && *code && strchr("/. \t\r\n", *code); }
-
 Status library_code_load(const void *code, int device, SoftProgram **program) {
-    if (is_ptx_text(code)) return load_ptx(&(SoftSource){code, strlen(code)}, 1, device, program);
+    PtxText *texts = NULL;
     SoftSource *sources = NULL;
-    Status status =
-        collect_ptx(code, &sources) ?: load_ptx(sources, arrlenu(sources), device, program);
-    arreach(source, sources) free((void *)source->text);
+    Error error;
+    Status status = collect_ptx(code, &texts);
+    arreach(text, texts) arrput(sources, ((SoftSource){text->text, text->length}));
+    if (!status && !(*program = soft_load(sources, arrlenu(sources), device, &error)))
+        status = refuse_unreadable_code(&error, cudaErrorInvalidPtx);
+    arreach(text, texts) free((void *)text->text);
+    arrfree(texts);
     arrfree(sources);
     return status;
 }
@@ -116,18 +125,24 @@ static size_t constant_bytes_in(Bytes cubin) {
 
 CompiledCode library_code_compiled(const void *code) {
     Error ignored;
-    CompiledCode cubin = {0};
+    CompiledCode compiled = {0};
     Bytes *fatbins = NULL;
     Image *images = NULL;
+    collect_ptx(code, &compiled.texts);
+    arreach(text, compiled.texts) text->hash = hash_bytes(HASH_START, text->text, text->length);
     if (!is_ptx_text(code) && fatbin_unwrap(code, &fatbins, &ignored))
         fatbin_images(fatbins[0], &images, NULL, &ignored);
+    compiled.is_linked = arrlen(fatbins) > 1;
     const Image *image = nearest_image(images, CODE_SASS);
-    if (image && (cubin.bytes = image_unpack(image, &ignored))) {
-        cubin_kernels((Bytes){cubin.bytes, image->size}, &cubin.kernels, &ignored);
-        cubin.constant_bytes = constant_bytes_in((Bytes){cubin.bytes, image->size});
-        cubin.fits_model = target_runs_on(image->target, CODE_SASS, model_number());
+    if (image && (compiled.cubin.data = image_unpack(image, &ignored))) {
+        compiled.cubin.size = image->size;
+        cubin_kernels(compiled.cubin, &compiled.kernels, &ignored);
+        compiled.constant_bytes = constant_bytes_in(compiled.cubin);
+        compiled.fits_model = target_runs_on(image->target, CODE_SASS, model_number());
+        compiled.maps_to_ptx =
+            arrlen(compiled.texts) == 1 && cubin_maps_to_ptx(compiled.cubin, compiled.texts->text);
     }
     arrfree(images);
     arrfree(fatbins);
-    return cubin;
+    return compiled;
 }

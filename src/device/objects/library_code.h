@@ -9,12 +9,23 @@
 // On failure, the user has had a notice with the remedy.
 Status library_code_load(const void *code, int device, SoftProgram **program);
 
+// One translation unit's PTX, and how ptxas was to compile it.
 typedef struct {
-    void *bytes;
-    CubinKernel *kernels;  // a vector
+    const char *text;
+    size_t length;
+    uint64_t hash;
+    int most_registers;
+    bool debug, is_specific;
+} PtxText;
+
+typedef struct {
+    Bytes cubin;          // the one for the device's model or else the nearest to it; may be empty
+    CubinKernel *kernels; // a vector, as is the next
+    PtxText *texts;
     size_t constant_bytes; // of __constant__ variables
-    bool fits_model;
+    bool fits_model, maps_to_ptx;
+    bool is_linked; // with -rdc=true
 } CompiledCode;
 
-// The cubin for the device's model or else the nearest to it. Zero if there is none.
+// For code that has loaded.
 CompiledCode library_code_compiled(const void *code);

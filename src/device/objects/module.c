@@ -8,7 +8,9 @@
 #include "base/vec.h"
 #include "device/handle.h"
 #include "device/notice.h"
-#include "device/objects/library_code.h"
+#include "device/objects/kernel_cubin.h"
+#include "device/platform.h"
+#include "soft/timing.h"
 
 typedef struct {
     const Context *key;
@@ -27,7 +29,6 @@ struct CUlib_st {
         char *key;
         SoftAllocation *value;
     } * shared;
-    bool compiled_is_read;
     CompiledCode compiled;
 };
 
@@ -67,10 +68,18 @@ static Status load_module(Library *library, const Context *context, SoftProgram 
     return STATUS_OK;
 }
 
-static void find_kernel_needs(LibraryKernel *kernel, const SoftKernel *code) {
+static void take_kernel_needs(LibraryKernel *kernel, const CubinKernel *compiled) {
+    kernel->needs.registers = compiled->registers;
+    kernel->needs.static_shared = compiled->shared_bytes;
+    kernel->needs.barriers = compiled->barriers;
+    kernel->local_bytes = compiled->local_bytes;
+    kernel->registers_are_real = true;
+}
+
+// The program's own cubin has the last word if the card would run it.
+static void fit_kernel_to_model(LibraryKernel *kernel, const SoftKernel *code) {
     Library *library = kernel->library;
-    if (!library->compiled_is_read) library->compiled = library_code_compiled(library->code);
-    library->compiled_is_read = true;
+    if (!library->compiled.texts) library->compiled = library_code_compiled(library->code);
     kernel->needs = (KernelNeeds){.registers = (int)code->estimated_registers,
                                   .static_shared = (int)code->static_shared_bytes,
                                   .max_threads = (int)code->max_threads};
@@ -78,13 +87,14 @@ static void find_kernel_needs(LibraryKernel *kernel, const SoftKernel *code) {
     kernel->constant_bytes = library->compiled.constant_bytes;
     arreach(compiled, library->compiled.kernels) {
         if (strcmp(compiled->name, kernel->name) != 0) continue;
-        kernel->needs.registers = compiled->registers;
-        kernel->needs.static_shared = compiled->shared_bytes;
-        kernel->needs.barriers = compiled->barriers;
-        kernel->local_bytes = compiled->local_bytes;
-        kernel->registers_are_real = true;
+        take_kernel_needs(kernel, compiled);
         kernel->registers_are_the_models = library->compiled.fits_model;
     }
+    KernelCubin cubin = kernel_cubin_find(&library->compiled, kernel->name);
+    if (cubin.needs.registers && !kernel->registers_are_the_models && !library->compiled.is_linked)
+        take_kernel_needs(kernel, &cubin.needs);
+    soft_kernel_target(code, platform.model, cubin.sass, (uint32_t)kernel->local_bytes);
+    arrfree(cubin.sass);
 }
 
 static Function *function_in_context(LibraryKernel *kernel, Context *context) {
@@ -107,7 +117,7 @@ Status function_load(LibraryKernel *kernel, Context *context, Function **functio
         notice_once(NOTICE_ERROR, "The software device cannot load a kernel: %s", error.message);
         return FAILED(cudaErrorInvalidPtx);
     }
-    find_kernel_needs(kernel, code);
+    fit_kernel_to_model(kernel, code);
     const uint32_t *cluster = code->required_cluster;
     **function = (Function){.kernel = kernel,
                             .context = context,

@@ -91,11 +91,14 @@ static void ignore_accesses(void *context, const Block *block, const WatchedAcce
     (void)context, (void)block, (void)accesses, (void)count;
 }
 
-static SoftLaunch soft_launch_of(const KernelWork *work) {
+static SoftLaunch soft_launch_of(const KernelWork *work, Time start) {
     static const AccessWatcher idle_watcher = {NULL, ignore_accesses};
     const Context *context = work->function->context;
     int blocks =
         function_occupancy(work->function, kernel_block_size(work), work->shared_bytes).blocks;
+    int preferred =
+        function_preferred_occupancy(work->function, kernel_block_size(work), work->shared_bytes)
+            .blocks;
     return (SoftLaunch){.kernel = work->function->code,
                         .grid = {work->grid.x, work->grid.y, work->grid.z},
                         .block = {work->block.x, work->block.y, work->block.z},
@@ -106,6 +109,10 @@ static SoftLaunch soft_launch_of(const KernelWork *work) {
                         .context = context->id,
                         .sm_count = platform.model->sm_count,
                         .resident_blocks = platform.model->sm_count * (blocks ? blocks : 1),
+                        .blocks_per_sm = preferred ? preferred : 1,
+                        .start = start,
+                        .clock_hz = model_costs(platform.model)->clock_hz,
+                        .counting = true,
                         .heap_bytes = context->limits[cudaLimitMallocHeapSize],
                         .peers = context->peers | context->pool_peers,
                         .cooperative = work->cooperative,
@@ -123,11 +130,11 @@ static bool launch_without_lock(SoftLaunch *launch, SoftResult *result) {
     bool completed = soft_launch(launch, result);
     board_end_launch(slot);
     pthread_mutex_lock(&device_lock);
-    debug_log(DEBUG_LAUNCH, "%s<<<(%u,%u,%u), (%u,%u,%u), %u>>>%s%s took %.3f ms: %s",
+    debug_log(DEBUG_LAUNCH, "%s<<<(%u,%u,%u), (%u,%u,%u), %u>>>%s took %.3f ms: %s",
               launch->kernel->name, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x,
               launch->block.y, launch->block.z, launch->dynamic_shared_bytes,
-              launch->counting ? ", counted," : "", launch->observer ? ", checked," : "",
-              (double)(units_now_ns() - start) / 1e6, completed ? "done" : result->fault.text);
+              launch->observer ? ", checked," : "", (double)(units_now_ns() - start) / 1e6,
+              completed ? "done" : result->fault.text);
     return completed;
 }
 
@@ -167,7 +174,6 @@ static KernelCost *skip_repeated_launch(const KernelWork *work, const WorkOrigin
 }
 
 KernelCost *kernel_run(const KernelWork *work, const WorkOrigin *origin, Time start) {
-    (void)start;
     // A graph may hold a kernel from before a reset.
     Function *function = work->function;
     Status refusal = function_load(function->kernel, function->context, &function);
@@ -175,8 +181,7 @@ KernelCost *kernel_run(const KernelWork *work, const WorkOrigin *origin, Time st
         function->context->fault = refusal;
         return NULL;
     }
-    SoftLaunch launch = soft_launch_of(work);
-    launch.counting = true;
+    SoftLaunch launch = soft_launch_of(work, start);
     bool sampled = origin->recorded && !platform.checking && counting_wants(work);
     paging_before_kernel();
     KernelCost *cost = skip_repeated_launch(work, origin, &launch, sampled)

@@ -101,7 +101,7 @@ static WorkSpan cross_link(int device, bool uploads, double bytes, double rate, 
 static double share_in_dram(const CopyEnd *end, struct cudaExtent extent, bool written) {
     if (transfer_is_host(end->memory)) return 0;
     uint64_t bytes = transfer_span(end, extent);
-    double held = kernel_cost_note_transfer(end->device, end->address, bytes, written);
+    double held = kernel_cost_note_transfer(end->device, end->address, bytes);
     double absorbed = written ? model_costs(platform.model)->l2_all_hit_bytes / (double)bytes : 0;
     return 1 - fmin(1, fmax(held, absorbed));
 }
@@ -165,8 +165,8 @@ static WorkSpan place_copy(const CopyWork *copy, Time ready) {
 
 static void migrate_pages(const WorkOrigin *origin, int place, MigrationCause cause) {
     paging_move_used(origin, place, cause);
-    arreach(run, origin->moved->runs) kernel_cost_note_transfer(
-        (int)run->device, run->address, (uint64_t)run->amount, run->kind != MANAGED_DTOH);
+    arreach(run, origin->moved->runs)
+        kernel_cost_note_transfer((int)run->device, run->address, (uint64_t)run->amount);
 }
 
 static WorkSpan place_prefetch(const MemoryRange *range, const WorkOrigin *origin,

@@ -24,4 +24,4 @@ KernelTime kernel_cost_settle(KernelCost *cost);
 
 // A copy or a fill has read or written this memory of a device. Returns the share of it, from 0
 // to 1, that L2 held before.
-double kernel_cost_note_transfer(int device, uint64_t address, uint64_t bytes, bool written);
+double kernel_cost_note_transfer(int device, uint64_t address, uint64_t bytes);

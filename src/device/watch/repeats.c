@@ -9,12 +9,14 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/vec.h"
 #include "device/objects/allocation.h"
 #include "device/platform.h"
 #include "soft/reach.h"
+#include "soft/timing.h"
 
 // Beyond this all are forgotten, which costs a loop that fits one more round.
 enum { MOST_REMEMBERED_BYTES = 32 << 20 };
@@ -25,14 +27,14 @@ enum { GRACE_NS = 10 * 1000 * 1000 };
 typedef struct {
     uint64_t load_number, peers;
     SoftDim grid, block, cluster;
-    uint32_t dynamic_shared_bytes, resident_blocks, cooperative;
+    uint32_t dynamic_shared_bytes, resident_blocks;
+    uint16_t blocks_per_sm, cooperative;
 } LaunchIdentity;
 _Static_assert(sizeof(LaunchIdentity) == 64, "it is compared as bytes, so it has no padding");
 
 typedef struct {
     LaunchIdentity identity;
     SoftResult result;
-    bool counted;
     Time duration;
     WriteMark unchanged_at;
     // Serials only grow, so a later one at one of its addresses means that the memory was freed.
@@ -55,18 +57,13 @@ static LaunchIdentity identity_of_launch(const Function *function, const SoftLau
                             .cluster = launch->cluster,
                             .dynamic_shared_bytes = launch->dynamic_shared_bytes,
                             .resident_blocks = launch->resident_blocks,
+                            .blocks_per_sm = (uint16_t)launch->blocks_per_sm,
                             .cooperative = launch->cooperative};
 }
 
-// FNV-1a. stb_ds's hash ignores the word after a negative int or float.
-static uint64_t hash_more_bytes(uint64_t hash, const void *data, size_t bytes) {
-    for (size_t i = 0; i < bytes; i++) hash = (hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3;
-    return hash;
-}
-
 static uint64_t hash_of_launch(LaunchIdentity identity, const SoftLaunch *launch) {
-    return hash_more_bytes(hash_more_bytes(0xcbf29ce484222325, &identity, sizeof identity),
-                           launch->parameters, launch->kernel->parameter_bytes);
+    return hash_bytes(hash_bytes(HASH_START, &identity, sizeof identity), launch->parameters,
+                      launch->kernel->parameter_bytes);
 }
 
 // ---- Memory ----
@@ -114,7 +111,6 @@ static RememberedLaunch *find_undisturbed_launch(const Function *function,
     uint64_t newest;
     if (!earlier || memcmp(&earlier->identity, &identity, sizeof identity) != 0 ||
         memcmp(earlier->parameters, launch->parameters, launch->kernel->parameter_bytes) != 0 ||
-        (launch->counting && !earlier->counted) ||
         !write_log_spares(&earlier->result, earlier->unchanged_at) ||
         !launch_memory_is_logged(&earlier->result, &newest) || newest != earlier->newest_allocation)
         return NULL;
@@ -156,8 +152,8 @@ static void remember_launch(const Function *function, const SoftLaunch *launch,
     RememberedLaunch *kept = memcpy(xmalloc(own_bytes), facts, sizeof *facts);
     memcpy(kept->parameters, launch->parameters, launch->kernel->parameter_bytes);
     kept->identity = identity_of_launch(function, launch);
-    kept->counted = launch->counting;
     kept->bytes = own_bytes + malloc_usable_size(kept->result.lines) +
+                  soft_demand_bytes(kept->result.demand) +
                   (arrcap(kept->result.read) + arrcap(kept->result.written)) * sizeof(SoftRange);
     if (remembered_bytes + kept->bytes > MOST_REMEMBERED_BYTES) forget_all_launches();
     uint64_t hash = hash_of_launch(kept->identity, launch);

@@ -9,32 +9,20 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/vec.h"
 
 // A larger file is known by its status alone, so touching it is a change.
 enum { LARGEST_HASHED = 16 << 20 };
 
-uint64_t build_hash(uint64_t hash, const void *data, size_t size) {
-    for (size_t i = 0; i < size; i++) hash = (hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3;
-    return hash;
-}
-
-uint64_t build_hash_status(uint64_t hash, const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0) return hash;
-    const int64_t parts[] = {(int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
-                             status.st_ctim.tv_nsec};
-    return build_hash(hash, parts, sizeof parts);
-}
-
 // 0 if it cannot be read, or is too large.
-static uint64_t hash_bytes(const char *path) {
+static uint64_t hash_contents(const char *path) {
     Bytes bytes;
     Error ignored;
     if (!file_map(path, &bytes, &ignored)) return 0;
     uint64_t hash =
-        bytes.size > LARGEST_HASHED ? 0 : build_hash(BUILD_HASH_START, bytes.data, bytes.size);
+        bytes.size > LARGEST_HASHED ? 0 : hash_bytes(HASH_START, bytes.data, bytes.size);
     file_unmap(&bytes);
     return hash;
 }
@@ -77,9 +65,8 @@ void build_inputs_add_absent(BuildInputs *inputs, const char *path) {
 }
 
 static void write_input_line(BuildInputs *inputs, const char *path, bool is_there, FILE *file) {
-    fprintf(file, "%" PRIx64 " %" PRIx64 " %s\n",
-            is_there ? build_hash_status(BUILD_HASH_START, path) : 0,
-            is_there ? hash_bytes(path) : 0, path);
+    fprintf(file, "%" PRIx64 " %" PRIx64 " %s\n", is_there ? hash_file_status(HASH_START, path) : 0,
+            is_there ? hash_contents(path) : 0, path);
     // The build may have read either version.
     struct stat status;
     if (is_there)
@@ -109,8 +96,7 @@ static bool input_is_as_listed(char *line, InputSink on_input) {
     if (*line++ != ' ') return false;
     if (!status) return access(line, F_OK) != 0;
     on_input(line);
-    return status == build_hash_status(BUILD_HASH_START, line) ||
-           (bytes && bytes == hash_bytes(line));
+    return status == hash_file_status(HASH_START, line) || (bytes && bytes == hash_contents(line));
 }
 
 bool build_inputs_unchanged(const char *list, InputSink on_input) {

@@ -6,12 +6,6 @@
 #include <stdint.h>
 #include <time.h>
 
-// FNV-1a. Begin with BUILD_HASH_START.
-#define BUILD_HASH_START UINT64_C(0xcbf29ce484222325)
-uint64_t build_hash(uint64_t hash, const void *data, size_t size);
-// Adds what changes whenever a file does, without reading it.
-uint64_t build_hash_status(uint64_t hash, const char *path);
-
 typedef struct {
     struct timespec began; // the build
     // The list may lack something, or a file has changed since the build began.

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
@@ -27,7 +28,7 @@ typedef struct {
 } SourceBuild;
 
 static uint64_t hash_text(uint64_t hash, const char *text) {
-    return build_hash(hash, text ? text : "", text ? strlen(text) + 1 : 1);
+    return hash_bytes(hash, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
 // The host's tools are found on the PATH.
@@ -35,7 +36,7 @@ static uint64_t hash_tools(uint64_t hash) {
     const char *const tools[] = {"gcc", "g++", "ld", getenv("NVCC_CCBIN")};
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         char *path = tools[i] ? file_find_program(tools[i]) : NULL;
-        if (path) hash = build_hash_status(hash, path);
+        if (path) hash = hash_file_status(hash, path);
         free(path);
     }
     return hash;
@@ -48,7 +49,7 @@ static uint64_t hash_request(const SourceBuild *build) {
         "LIBRARIES",          "PTXAS_FLAGS",       "CPATH",      "C_INCLUDE_PATH",
         "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",      "LD_RUN_PATH"};
     char text[PATH_MAX] = "";
-    uint64_t hash = hash_text(BUILD_HASH_START, getcwd(text, sizeof text));
+    uint64_t hash = hash_text(HASH_START, getcwd(text, sizeof text));
     arreach(word, build->command.words) hash = hash_text(hash, *word);
     for (size_t i = 0; i < COUNT_OF(variables); i++) hash = hash_text(hash, getenv(variables[i]));
     hash = hash_tools(hash);

@@ -1,6 +1,7 @@
 // The software device as a back end, which is preloaded. That also reaches a program that a
 // script, env or mpirun starts; the library then judges that program itself.
 #include <dlfcn.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "binary/program.h"
 #include "binary/verdict.h"
 #include "gpu/model.h"
+#include "machine/toolkit.h"
 #include "record/settings.h"
 #include "runner/backend.h"
 #include "version.h"
@@ -109,6 +111,14 @@ static bool host_memory_setting_is_valid(Error *error) {
            error_set(error, SETTING_HOST_MIB " must be a number of MiB above 0, not '%.40s'", text);
 }
 
+static void offer_ptxas(Environment *environment) {
+    char *nvcc = getenv(SETTING_PTXAS) ? NULL : toolkit_find_nvcc(&(Error){0});
+    char *real = nvcc ? file_resolve(nvcc) : NULL;
+    if (real) environment_set(environment, SETTING_PTXAS, "%s/ptxas", dirname(real));
+    free(real);
+    free(nvcc);
+}
+
 static bool preload_software_device(Environment *environment, const char *path, Profile *profile,
                                     Error *error) {
     (void)profile;
@@ -124,6 +134,7 @@ static bool preload_software_device(Environment *environment, const char *path, 
     // A file's path is now absolute, since the program may change its directory.
     environment_set(environment, MODEL_VARIABLE, "%s", model->id);
     prepare_sanitizers(environment);
+    offer_ptxas(environment);
     return true;
 }
 

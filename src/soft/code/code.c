@@ -17,6 +17,7 @@ void constant_fill(uint8_t *constants, Operand constant, uint64_t bits, bool wid
 
 void code_free(Code *code) {
     arrfree(code->functions);
+    arrfree(code->instructions);
     arrfree(code->origins);
     arrfree(code->sites);
     arrfree(code->places);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "gpu/sass.h"
 #include "soft/code/gang_code.h"
 #include "soft/code/observer.h"
 #include "soft/code/op.h"
@@ -55,6 +56,7 @@ typedef struct Run {
     const struct Run *next, *target;
     uint32_t tally;
     uint32_t instructions;
+    uint32_t cycles; // for a warp's clock, in a kernel that reads one
     uint32_t effort; // taken from the warp's patience
     Mask invert;
     uint8_t end;     // RunEnd
@@ -76,9 +78,39 @@ typedef struct {
     uint32_t place;
     uint32_t tally;   // that counts the warps and lanes that come to it
     uint32_t written; // a bit for each operand
+    // Of a clock's reading: the cycles of its run after it, and whether that run stores nothing.
+    uint32_t cycles_after;
+    bool only_waits;
     uint8_t operand_count;
     uint8_t kinds[OP_MAX_OPERANDS]; // ValueKind
 } OpOrigin;
+
+// How sure it is that an instruction becomes one machine instruction, which stays where it is.
+typedef enum { UNSURE, LIKELY_ONE, NEARLY_CERTAIN, CERTAIN } Certainty;
+
+// What ptxas usually makes of an instruction.
+typedef struct {
+    uint8_t kind;      // SassKind
+    uint8_t certainty; // Certainty
+    uint8_t count;     // of that kind: 0 or 1
+    bool on_floats;    // of an atomic
+    uint8_t extras;    // arithmetic that goes with it
+} Lowering;
+
+// An instruction of the PTX, whether or not it has an op. They are in the order of the runs.
+typedef struct {
+    const PtxInstruction *ptx;
+    const Run *run;
+    uint32_t function, entry; // its function, and that one's first instruction
+    int32_t loop;             // the first instruction of its innermost loop, or -1
+    uint32_t place;
+    uint32_t effective; // the tally of the lanes that it has an effect on
+    uint32_t site;
+    uint8_t site_count;
+    bool keeps_time;
+    bool is_foreign; // of another module than the kernel
+    Lowering lowering;
+} CodeInstruction;
 
 // A parameter or result of a call, in a frame's local memory.
 typedef struct {
@@ -161,6 +193,7 @@ typedef struct Code {
     Arena arena;
     const struct Isa *isa;
     DeviceFunction *functions; // the kernel first
+    CodeInstruction *instructions;
     OpOrigin *origins;
     SiteInfo *sites;
     SoftPlace *places;
@@ -173,9 +206,11 @@ typedef struct Code {
     uint32_t dynamic_shared_offset;
     int32_t *indirect; // for each symbol of the program, its function or -1
     GangCode gang;
-    bool names_barriers; // it has some that are not for the whole block
-    bool polls;          // a thread may wait for one of another cluster
-    bool races;          // what a block does may depend on how far others have come
+    struct MachineCode *machine; // see soft_kernel_target
+    bool keeps_time;             // it reads a clock, or sleeps
+    bool names_barriers;         // it has some that are not for the whole block
+    bool polls;                  // a thread may wait for one of another cluster
+    bool races;                  // what a block does may depend on how far others have come
 } Code;
 
 void code_free(Code *code);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "soft/code/code.h"
+#include "soft/code/watcher.h"
 
 // What one warp's access takes. It fits in a register.
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct Isa {
     GangHandler *(*gang_handler)(const GangOp *op, const SiteInfo *site);
     GangHandler *gang_guard, *gang_products;
     bool (*gang_run)(Gang *gang);
+    AccessHearer *sampler_hear; // the time model's watcher
 } Isa;
 
 // Those that this processor can run, the best first. Ends in NULL.

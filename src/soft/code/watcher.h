@@ -18,16 +18,19 @@ typedef struct {
     // STRIDE_NONE if they are not, and may be if their addresses or masks do not repeat.
     int32_t stride;
     const int32_t *offsets;
-    const Mask *masks; // by warp; some may be 0
+    const Mask *masks;             // by warp; some may be 0
+    struct LineResidues *residues; // the time model's note on offsets and masks that last, or NULL
     uint8_t first_warp, warp_count;
     uint8_t space; // PtxSpace, never generic
     uint8_t kind;  // AccessKind
     uint8_t bytes; // a thread
 } WatchedAccess;
 
+// Before the bytes move, with one access or several in order. A warp's come in its own order.
+typedef void AccessHearer(void *context, const Block *block, const WatchedAccess *const *accesses,
+                          size_t count);
+
 typedef struct AccessWatcher {
     void *context;
-    // Before the bytes move, with one access or several in order. A warp's come in its own order.
-    void (*hear)(void *context, const Block *block, const WatchedAccess *const *accesses,
-                 size_t count);
+    AccessHearer *hear;
 } AccessWatcher;

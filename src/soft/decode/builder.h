@@ -212,6 +212,10 @@ bool step_adds_immediate(const DecodedStep *step);
 // Whether ptxas makes it a sequence that branches to a subroutine for hard cases.
 bool step_has_slow_path(const DecodedStep *step);
 
+// ---- lowering.c ----
+
+Lowering lower_step(const Code *code, const DecodedStep *step);
+
 // ---- step_text.c ----
 
 // For the debug log: "ld.shared.f32 (counted as 16 bytes)". It lives as long as the code.

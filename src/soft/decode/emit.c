@@ -11,7 +11,7 @@ typedef struct {
     Code *code;
     Run *runs;
     Op *next_op;
-    uint32_t first_tally;
+    uint32_t first_tally, first_instruction;
 } Emitter;
 
 static void add_charge(Code *code, Charge added) {
@@ -115,6 +115,36 @@ static void emit_run_end(Emitter *emitter, const BasicBlock *block, Run *run) {
                (Charge){run->tally, place, TALLY_DIVERGED, COUNT_DIVERGENT_BRANCHES, 1});
 }
 
+static void list_instruction(const Emitter *emitter, const DecodedStep *step, const Run *run,
+                             uint32_t effective) {
+    const FunctionBuilder *function = emitter->function;
+    arrput(emitter->code->instructions,
+           ((CodeInstruction){.ptx = step->instruction,
+                              .run = run,
+                              .function = (uint32_t)arrlenu(emitter->code->functions),
+                              .entry = emitter->first_instruction,
+                              .loop = NONE,
+                              .place = step->origin.place,
+                              .effective = effective,
+                              .site = step->op.site,
+                              .site_count = step->site_count,
+                              .keeps_time = step->effects & EFFECT_TIMED,
+                              .is_foreign = function->key.symbol->unit !=
+                                            function->kernel->wanted->symbol->unit,
+                              .lowering = lower_step(emitter->code, step)}));
+}
+
+// A loop's runs lie together and end in its way back, so inner loops end first.
+static void mark_loop_ending_at(const Emitter *emitter, const Run *run) {
+    const Run *header = run->target && run->target <= run ? run->target : run->next;
+    if (!header || header > run) return;
+    CodeInstruction *all = emitter->code->instructions;
+    ptrdiff_t first = arrlen(all);
+    while (first > emitter->first_instruction && all[first - 1].run >= header) first--;
+    for (ptrdiff_t i = first; i < arrlen(all); i++)
+        if (all[i].loop == NONE) all[i].loop = (int32_t)first;
+}
+
 static void emit_block(Emitter *emitter, int32_t index) {
     FunctionBuilder *function = emitter->function;
     const BasicBlock *block = &function->blocks[index];
@@ -131,11 +161,13 @@ static void emit_block(Emitter *emitter, int32_t index) {
         bool is_op = step != end || step->end == END_MAY_EXIT;
         uint32_t on = is_op ? emit_step(emitter, step, run->tally) : run->tally;
         if (step->instruction) {
+            list_instruction(emitter, step, run, on);
             charge_step(emitter->code, step, issued, on);
             add_charge(emitter->code,
                        (Charge){run->tally, step->origin.place, TALLY_IDLE, COUNT_IDLE_LANES, 1});
         }
         if (step->effects & EFFECT_BEYOND_RANGES) arrput(emitter->code->effect_tallies, on);
+        emitter->code->keeps_time |= (step->effects & EFFECT_TIMED) != 0;
         run->instructions += step->instruction != NULL;
         polls |= step->polls;
         if (step->site_count &&
@@ -147,14 +179,19 @@ static void emit_block(Emitter *emitter, int32_t index) {
                                            COUNT_ANGLE_INSTRUCTIONS, (int32_t)run->instructions});
     run->effort = polls ? PATIENCE / PATIENCE_POLLS : run->instructions + 1;
     emit_run_end(emitter, block, run);
+    mark_loop_ending_at(emitter, run);
 }
 
 void emit_runs(FunctionBuilder *function) {
     Code *code = function->kernel->code;
     size_t block_count = arrlenu(function->blocks), op_count = block_count;
     arreach(step, function->steps) op_count += !step->op.run ? 0 : step->guard ? 2 : 1;
-    Emitter emitter = {function, code, arena_alloc(&code->arena, block_count * sizeof(Run)),
-                       arena_alloc(&code->arena, op_count * sizeof(Op)), code->tally_count};
+    Emitter emitter = {function,
+                       code,
+                       arena_alloc(&code->arena, block_count * sizeof(Run)),
+                       arena_alloc(&code->arena, op_count * sizeof(Op)),
+                       code->tally_count,
+                       (uint32_t)arrlenu(code->instructions)};
     code->tally_count += (uint32_t)block_count;
     for (int32_t i = 0; i < (int32_t)block_count; i++) emit_block(&emitter, i);
     function->function.entry = emitter.runs;

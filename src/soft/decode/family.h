@@ -90,6 +90,7 @@ void decode_polls(Decoder *decoder);
 enum {
     EFFECT_BEYOND_RANGES = 1, // the launch is no mere function of what it reads: see SoftResult
     EFFECT_IN_TURN = 2,       // the order in which warps run it shows, so they do not in lockstep
+    EFFECT_TIMED = 4,         // it uses the warp's clock
 };
 void decode_effects(Decoder *decoder, unsigned effects);
 // Appends the member mask of a .sync instruction. The handler then runs only once all the live

@@ -84,7 +84,6 @@ Gang *gang_new(Worker *worker, Block *block, uint32_t first) {
                    .worker = worker,
                    .warps = block->warps + first,
                    .warp_count = warps < GANG_WARPS ? warps : GANG_WARPS,
-                   .watched = worker->watcher_count > 0,
                    .ready = (GangPath *)(gang->values + values),
                    .entry = code->functions->entry,
                    .storage = storage};

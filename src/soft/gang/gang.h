@@ -63,7 +63,6 @@ struct Gang {
     Worker *worker;
     Warp *warps;
     uint32_t warp_count;
-    bool watched;
     bool at_start;    // of the kernel: its next turn begins by setting what follows
     bool formed;      // else its warps' own state holds, and nothing else here
     uint32_t unended; // a bit for each warp that the block still counts as live
@@ -71,7 +70,7 @@ struct Gang {
     GangMask live, due;
     GangCounts patience, fewest_lanes;
     GangTotals instructions[2];
-    uint64_t most_instructions; // of any warp, once all have ended
+    uint64_t all_instructions, most_instructions; // of its warps, once all have ended
     GangMask everyone;
     const Run *entry;
     GangPath *ready; // the earliest last

@@ -166,7 +166,7 @@ LANES_INLINE uint8_t *locate_directly(Gang *gang, const GangOp *op, GangValue *a
     if (!host) return NULL;
     if (gang->block->launch->counting)
         PER_ISA(gang_count_access)(gang, shape, (uint32_t)base % SECTOR_BYTES);
-    if (gang->watched) {
+    if (shape->site->watched) {
         shape_prepare_watched(shape, gang, op);
         tell_of_shape(gang, shape, base);
     }

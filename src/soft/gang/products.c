@@ -76,13 +76,16 @@ LANES_INLINE void count_factors(const Gang *gang, const ProductFactors factors[2
         for (size_t term = 0; own->shape->space != PTX_SHARED && term < terms; term++)
             site_cover(own->shapes[term]->site, own->lows[term], own->shape->span);
     }
-    if (!gang->watched) return;
+    const bool watched[] = {factors[0].shape->site->watched, factors[1].shape->site->watched};
+    if (!watched[0] && !watched[1]) return;
     const WatchedAccess *accesses[2 * MOST_PRODUCT_TERMS];
+    size_t count = 0;
     for (size_t term = 0; term < terms; term++)
         for (size_t i = 0; i < 2; i++)
-            accesses[2 * term + i] =
-                shape_as_watched(gang, factors[i].shapes[term], factors[i].lows[term]);
-    watchers_tell(gang->worker, gang->block, accesses, 2 * terms);
+            if (watched[i])
+                accesses[count++] =
+                    shape_as_watched(gang, factors[i].shapes[term], factors[i].lows[term]);
+    watchers_tell(gang->worker, gang->block, accesses, count);
 }
 
 void PER_ISA(gang_run_products)(Gang *gang, const GangOp *op) {

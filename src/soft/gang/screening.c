@@ -18,7 +18,6 @@ typedef struct {
 } ScreenCell;
 
 typedef struct Screening {
-    AccessWatcher *watchers; // a vector: the launch's, then this one
     uint32_t accesses;
     bool raced;
     ScreenCell cells[1 << CELL_BITS];
@@ -67,8 +66,8 @@ static void screen_accesses(void *context, const Block *block, const WatchedAcce
 // The checker, the listing and clusters follow single warps.
 static bool grid_suits_gangs(const Grid *grid) {
     const SoftLaunch *launch = grid->launch;
-    if (!grid->code->gang.slots || grid->code->names_barriers || grid->thread_count <= WARP_LANES ||
-        grid->observer || grid->op_counts || launch->cluster.x)
+    if (!grid->code->gang.slots || grid->code->names_barriers || grid->code->keeps_time ||
+        grid->thread_count <= WARP_LANES || grid->observer || grid->op_counts || launch->cluster.x)
         return false;
     if (launch->lockstep != LOCKSTEP_IF_IT_PAYS) return launch->lockstep == LOCKSTEP_IF_IT_CAN;
     return grid->block_count >= FEWEST_BLOCKS &&
@@ -90,10 +89,8 @@ static bool lockstep_pays(const Worker *worker) {
 void screening_begin(Worker *worker) {
     if (!grid_suits_gangs(worker->grid)) return;
     Screening *screening = worker->screening = xcalloc(1, sizeof *screening);
-    for (uint32_t i = 0; i < worker->watcher_count; i++)
-        arrput(screening->watchers, worker->watchers[i]);
-    arrput(screening->watchers, ((AccessWatcher){screening, screen_accesses}));
-    worker_set_watchers(worker, screening->watchers, worker->watcher_count + 1);
+    arrput(worker->watchers, ((AccessWatcher){screening, screen_accesses}));
+    sites_follow_watchers(worker);
 }
 
 void screening_end(Worker *worker) {
@@ -103,8 +100,7 @@ void screening_end(Worker *worker) {
         !screening->raced &&
         (worker->grid->launch->lockstep == LOCKSTEP_IF_IT_CAN || lockstep_pays(worker));
     worker->screening = NULL;
-    worker_set_watchers(worker, worker->grid->launch->watchers,
-                        worker->grid->launch->watcher_count);
-    arrfree(screening->watchers);
+    (void)arrpop(worker->watchers);
+    sites_follow_watchers(worker);
     free(screening);
 }

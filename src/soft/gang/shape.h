@@ -28,6 +28,7 @@ typedef struct AccessShape {
     // that does not run has that of its warp's first that does.
     const int32_t *offsets;
     WatchedAccess watched;
+    LineResidues residues;
     Site *site;
     struct AccessShape *next;
     // Of a shape that is only measured: the address register's value at offset 0, and for each of
@@ -101,7 +102,7 @@ LANES_INLINE void count_shape_hit(AccessShape *shape, uint64_t low) {
 
 LANES_INLINE void shape_hit(const Gang *gang, AccessShape *shape, uint64_t low) {
     count_shape_hit(shape, low);
-    if (gang->watched) tell_of_shape(gang, shape, low);
+    if (shape->site->watched) tell_of_shape(gang, shape, low);
 }
 
 // Blocks tend to advance evenly through global memory, but with too much between for the processor

@@ -100,9 +100,10 @@ AccessShape *shape_for(Gang *gang, const GangOp *op, const LanePattern *pattern,
     shape->next = store->shapes;
     store->shapes = shape;
     measure_shape(shape, gang, site->info->bytes);
-    if (gang->watched) {
+    if (site->watched) {
         shape_prepare_watched(shape, gang, op);
         watched_find_stride(&shape->watched);
+        shape->watched.residues = &shape->residues;
     }
     return recall->last = shape->span ? shape : NULL;
 }

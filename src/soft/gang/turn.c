@@ -192,12 +192,14 @@ LANES_INLINE GangOutcome run_gang_path(Gang *gang, const Run **next_run, GangMas
     }
 }
 
-LANES_INLINE uint64_t most_gang_instructions(const Gang *gang) {
+LANES_INLINE void sum_gang_instructions(Gang *gang) {
     GangTotals even = gang->instructions[0], odd = gang->instructions[1];
     GangTotals most = odd ^ ((even ^ odd) & (even > odd));
     int64_t low = most[0] > most[1] ? most[0] : most[1],
             high = most[2] > most[3] ? most[2] : most[3];
-    return (uint64_t)(low > high ? low : high);
+    GangTotals sums = even + odd;
+    gang->most_instructions = (uint64_t)(low > high ? low : high);
+    gang->all_instructions = (uint64_t)(sums[0] + sums[1] + sums[2] + sums[3]);
 }
 
 LANES_INLINE void start_gang(Gang *gang) {
@@ -249,7 +251,7 @@ bool PER_ISA(gang_run)(Gang *gang) {
     } while (choose_gang_path(gang, &run, &mask));
     uint32_t waiting = gang_mask_warps(gang->live), shift = gang->warps->number;
     uint32_t ended = gang->unended & ~waiting;
-    if (ended) gang->most_instructions = most_gang_instructions(gang);
+    if (ended) sum_gang_instructions(gang);
     gang->unended = waiting;
     barrier_warps_stop(gang->block, waiting << shift, ended << shift);
     return false;

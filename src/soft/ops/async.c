@@ -7,6 +7,7 @@
 #include "soft/decode/builder.h"
 #include "soft/ops/formula.h"
 #include "soft/run/guard.h"
+#include "soft/run/warp_clock.h"
 
 // ---- mbarrier: result, argument, memory ----
 
@@ -199,10 +200,16 @@ static bool decode_async_copy(Decoder *decoder, int variant) {
 
 // ---- Waits and hints ----
 
+static void run_sleep(Warp *warp, const Op *op, Mask mask) {
+    warp_sleep(warp, ((const uint32_t *)op_lanes(warp, op, 0))[first_lane(mask)]);
+}
+
 static bool decode_sleep(Decoder *decoder, int variant) {
     (void)variant;
     decode_polls(decoder);
-    return decode_type(decoder) == PTX_U32 && decode_emit(decoder, run_nothing, 0);
+    decode_effects(decoder, EFFECT_TIMED);
+    decode_source(decoder, decode_operand(decoder, 0), PTX_U32);
+    return decode_type(decoder) == PTX_U32 && decode_emit(decoder, run_sleep, 0);
 }
 
 // The result of createpolicy is only ever a hint again, so it too is left as it is.

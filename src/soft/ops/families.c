@@ -21,4 +21,5 @@ static const Family *const families[] = {
 const Isa PER_ISA(isa) = {NAME_OF(ISA_SUFFIX),        families,
                           PER_ISA(access_cost),       PER_ISA(site_locate),
                           PER_ISA(gang_handler),      PER_ISA(gang_run_guarded),
-                          PER_ISA(gang_run_products), PER_ISA(gang_run)};
+                          PER_ISA(gang_run_products), PER_ISA(gang_run),
+                          PER_ISA(sampler_hear)};

@@ -3,9 +3,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "soft/ops/move.h"
-#include "soft/run/state.h"
+#include "soft/run/warp_clock.h"
 
 static void run_thread_index(Warp *warp, const Op *op, Mask mask) {
     const Grid *grid = warp->state->worker->grid;
@@ -21,14 +20,6 @@ static void run_thread_index(Warp *warp, const Op *op, Mask mask) {
         lanes_write(op_lanes(warp, op, 0), results, sizeof value, mask); \
     }
 
-// The device has no clock. Each reading is a sixteenth later than the last, so that a loop which
-// waits for any number of cycles ends soon, and the same way on every run.
-static uint64_t read_clock(Warp *warp) {
-    enum { LEAST_STEP = 64, GREATEST_STEP = 1 << 24 };
-    uint64_t *clock = &warp->block->state->clock, step = *clock / 16;
-    return *clock += step < LEAST_STEP ? LEAST_STEP : step > GREATEST_STEP ? GREATEST_STEP : step;
-}
-
 static uint32_t dim_component(SoftDim dim, uint64_t axis) {
     return axis == 0 ? dim.x : axis == 1 ? dim.y : dim.z;
 }
@@ -39,10 +30,10 @@ static uint32_t sm_of_block(const Block *block) {
 UNIFORM(run_block_index, uint32_t, dim_component(warp->block->index, op->detail))
 UNIFORM(run_warp_number, uint32_t, warp->number)
 UNIFORM(run_sm_number, uint32_t, sm_of_block(warp->block))
-UNIFORM(run_clock32, uint32_t, read_clock(warp) >> op->detail)
-UNIFORM(run_clock64, uint64_t, read_clock(warp))
-UNIFORM(run_timer32, uint32_t, units_now_ns() >> op->detail)
-UNIFORM(run_timer64, uint64_t, units_now_ns())
+UNIFORM(run_clock32, uint32_t, warp_read_cycles(warp, op) >> op->detail)
+UNIFORM(run_clock64, uint64_t, warp_read_cycles(warp, op))
+UNIFORM(run_timer32, uint32_t, warp_read_ns(warp, op) >> op->detail)
+UNIFORM(run_timer64, uint64_t, warp_read_ns(warp, op))
 LANEWISE(run_lane_number, uint32_t, uint32_t, lane)
 // `detail` has a bit for each of: lanes below, this lane, lanes above.
 LANEWISE(run_lane_mask, uint32_t, uint32_t,
@@ -120,7 +111,8 @@ static bool decode_special_register(Decoder *decoder, int variant) {
     decode_result(decoder, decode_operand(decoder, 0), special->type);
     if (special->kind == CLOCK) decoder->function->kernel->code->kernel.reads_clock = true;
     if (special->kind == CLOCK) decode_polls(decoder);
-    if (special->kind == CLOCK) decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN);
+    if (special->kind == CLOCK)
+        decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN | EFFECT_TIMED);
     if (special->kind == FRESH_FACT) decode_effects(decoder, EFFECT_BEYOND_RANGES);
     if (special->handler) return decode_emit(decoder, special->handler, special->detail + axis);
     if (special->kind == FIXED) {

@@ -1,6 +1,6 @@
 // A block's barriers. As on hardware they count warps, and do not wait for threads that have
 // exited.
-#include "soft/run/state.h"
+#include "soft/run/warp_clock.h"
 
 #define EACH_PATH(path, state) \
     for (Path *path = (state)->paths; path < (state)->paths + (state)->path_count; path++)
@@ -50,6 +50,7 @@ static inline void open_barrier_if_complete(Block *block, BlockBarrier *barrier)
     const Observer *observer = block->launch->observer;
     if (observer && observer->barrier && barrier->waiting)
         report_barrier_opening(block, barrier, observer);
+    if (block->launch->kernel->code->keeps_time) warps_meet_in_time(block, barrier->waiting);
     EACH_LANE(number, barrier->waiting & ~block->state->ganged)
     release_from_barrier(&block->warps[number], barrier);
     block->state->runnable |= barrier->waiting;

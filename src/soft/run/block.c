@@ -6,6 +6,7 @@
 #include "soft/code/isa.h"
 #include "soft/gang/gang.h"
 #include "soft/run/cluster.h"
+#include "soft/timing/sampling.h"
 
 // A block whose warps have yielded in this many rounds gives other blocks a turn.
 enum { ROUNDS_BEFORE_STALL = 4 };
@@ -57,6 +58,7 @@ static void warp_begin(Warp *warp, const DeviceFunction *kernel) {
     state->fewest_lanes = WARP_LANES;
     state->due = warp->live;
     state->instructions = 0;
+    state->clock = (WarpClock){0};
     state->path_count = 1;
     state->paths[0] = (Path){kernel->entry, state->frame, warp->live, PATH_READY};
     if (kernel->local_bytes)
@@ -93,7 +95,8 @@ Block *block_begin(Worker *worker, uint64_t number) {
     state->barriers_used = 0;
     state->live_warps = block->warp_count;
     state->runnable = ALL_LANES >> (WARP_LANES - block->warp_count);
-    state->clock = 0;
+    state->waited = 0;
+    sampling_begin_block(worker, block);
     // What a careless kernel reads must not depend on which block the core ran before.
     if (block->shared_bytes) memset(block->shared, 0, block->shared_bytes);
     bool starts_in_turn = grid->code->functions->entry->gang.in_turn;
@@ -153,17 +156,21 @@ bool block_run(Block *block) {
 void block_end(Worker *worker, Block *block) {
     const Observer *observer = worker->grid->observer;
     if (block->launch->cluster.x) cluster_leave(block);
-    uint64_t longest = 0;
+    uint64_t all = 0, longest = 0;
     const BlockState *state = block->state;
     EACH_LANE(i, warps_in_no_gang(block)) {
-        if (block->warps[i].state->instructions > longest)
-            longest = block->warps[i].state->instructions;
+        uint64_t own = block->warps[i].state->instructions;
+        all += own;
+        if (own > longest) longest = own;
     }
     for (uint32_t i = 0; i < state->gang_count; i++) {
-        uint64_t most = state->gangs[i]->formed ? state->gangs[i]->most_instructions : 0;
-        if (most > longest) longest = most;
+        const Gang *gang = state->gangs[i];
+        if (!gang->formed) continue;
+        all += gang->all_instructions;
+        if (gang->most_instructions > longest) longest = gang->most_instructions;
     }
-    worker->warp_slot_instructions += longest * block->warp_count;
+    worker->instructions += all;
+    sampling_end_block(worker, block, all, longest);
     if (observer && observer->block_end) observer->block_end(observer->context, block);
     arrput(worker->spare_blocks, block);
 }

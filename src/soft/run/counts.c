@@ -191,6 +191,7 @@ void counts_begin(Grid *grid) {
 void counts_add_worker(Worker *worker) {
     const Code *code = worker->grid->code;
     SoftResult *result = worker->grid->result;
+    LaunchSamples *samples = worker->grid->samples;
     if (!worker->grid->launch->counting) return;
     for (Site *site = worker->sites; site < worker->sites + arrlen(code->sites); site++) {
         site_flush(worker, site); // before its followers, which come later
@@ -198,6 +199,11 @@ void counts_add_worker(Worker *worker) {
             if (!site->totals[space]) continue;
             add_site_totals(&result->lines[site->info->place], site->info, space,
                             site->totals[space]);
+            if (samples) {
+                SiteCounts *counts = &samples->sites[site - worker->sites][space];
+                counts->requests += site->totals[space]->requests;
+                counts->passes += site->totals[space]->passes;
+            }
             free(site->totals[space]);
         }
     }
@@ -205,7 +211,6 @@ void counts_add_worker(Worker *worker) {
         result->lines[charge->place].counts[charge->count] +=
             worker->tallies[charge->tally][charge->field] * (uint64_t)(int64_t)charge->amount;
     }
-    result->warp_slot_instructions += worker->warp_slot_instructions;
 }
 
 void counts_end(Grid *grid) {
@@ -213,7 +218,8 @@ void counts_end(Grid *grid) {
     if (!grid->launch->counting) return;
     size_t kept = 0;
     for (size_t i = 0; i < result->line_count; i++) {
-        if (!result->lines[i].counts[COUNT_INSTRUCTIONS]) continue;
+        static const uint64_t none[COUNT_KINDS];
+        if (memcmp(result->lines[i].counts, none, sizeof none) == 0) continue;
         for (Count count = 0; count < COUNT_KINDS; count++)
             result->counts[count] += result->lines[i].counts[count];
         result->lines[kept++] = result->lines[i];

@@ -19,7 +19,7 @@ static bool absorb_footprint(Footprint *kept, const Footprint *other) {
     return true;
 }
 
-static void compact_footprints(Footprints *all) {
+void compact_footprints(Footprints *all) {
     arrsort(all->items, by_site_and_allocation);
     all->compacted = 0;
     arreach(item, all->items) {
@@ -73,7 +73,6 @@ static SoftRange *ranges_of_all_but(const Grid *grid, AccessKind left_out) {
 }
 
 void footprints_end(Grid *grid) {
-    compact_footprints(&grid->footprints);
     arrsort(grid->footprints.items, by_lowest_address);
     grid->result->read = ranges_of_all_but(grid, ACCESS_STORE);
     grid->result->written = ranges_of_all_but(grid, ACCESS_LOAD);

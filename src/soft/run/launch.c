@@ -6,7 +6,8 @@
 #include "base/units.h"
 #include "base/vec.h"
 #include "soft/run/pool.h"
-#include "soft/run/state.h"
+#include "soft/timing.h"
+#include "soft/timing/sampling.h"
 
 static void help_with_grid(void *grid) { worker_run(grid); }
 
@@ -70,10 +71,13 @@ static void run_grid(Grid *grid) {
     fill_constants(grid, workspace ? workspace->address : 0);
     number_threads(grid);
     counts_begin(grid);
+    sampling_begin(grid);
     if (debug_on(DEBUG_OPS)) listing_begin(grid);
     reach_begin();
     worker_run(grid);
     if (grid->recruited) pool_withdraw();
+    compact_footprints(&grid->footprints);
+    sampling_end(grid);
     reach_end();
     counts_end(grid);
     footprints_end(grid);
@@ -108,6 +112,8 @@ void soft_result_free(SoftResult *result) {
     free(result->lines);
     result->lines = NULL;
     result->line_count = 0;
+    soft_demand_release(result->demand);
+    result->demand = NULL;
     arrfree(result->read);
     arrfree(result->written);
 }

@@ -5,6 +5,7 @@
 // increment: what the pattern costs is worked out only when it gives way to another.
 #pragma once
 
+#include "base/vec.h"
 #include "soft/code/isa.h"
 #include "soft/code/watcher.h"
 #include "soft/run/halves.h"
@@ -54,15 +55,14 @@ typedef struct Site {
 
 // ---- watching.c ----
 
-void worker_set_watchers(Worker *worker, const AccessWatcher *watchers, uint32_t count);
+// Due whenever the worker's watchers change.
+void sites_follow_watchers(Worker *worker);
 // Works out `stride` from the offsets and masks.
 void watched_find_stride(WatchedAccess *access);
 
 static inline void watchers_tell(const Worker *worker, const Block *block,
                                  const WatchedAccess *const *accesses, size_t count) {
-    for (const AccessWatcher *watcher = worker->watchers, *end = watcher + worker->watcher_count;
-         watcher < end; watcher++)
-        watcher->hear(watcher->context, block, accesses, count);
+    arreach(watcher, worker->watchers) watcher->hear(watcher->context, block, accesses, count);
 }
 
 // Of an access by the pattern of `leader`, which may be the site itself.
@@ -140,8 +140,9 @@ static inline uint64_t site_address(const Warp *warp, const Op *op, const Site *
 // A handler for any scalar load or store of 4 or 8 bytes.
 void PER_ISA(access_scalar_slowly)(Warp *warp, const Op *op, Mask mask);
 
-// ---- cost.c and locate.c: see Isa ----
+// ---- cost.c, locate.c and timing/hearing.c: see Isa ----
 
+AccessHearer PER_ISA(sampler_hear);
 AccessCost PER_ISA(access_cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
                                 const int32_t offsets[WARP_LANES], Mask mask);
 uint8_t *PER_ISA(site_locate)(Warp *warp, const Op *op, Site *site, Mask mask);

@@ -6,6 +6,7 @@
 
 #include "soft/code/code.h"
 #include "soft/reach.h"
+#include "soft/timing/samples.h"
 
 // How far a kernel may stray beyond its shared and local memory without a fault (see reach.h).
 enum { SHARED_MARGIN = -RESERVED_SHARED_START, LOCAL_MARGIN = 256 };
@@ -36,6 +37,15 @@ typedef struct {
     PathState state;
 } Path;
 
+// See warp_clock.h. Times are in cycles since the launch began.
+typedef struct {
+    uint64_t cycles; // at the end of the run that it is in
+    uint64_t waited; // of those, in sleeps and strides
+    uint64_t first_reading, last_reading;
+    const Op *last_reader;
+    uint32_t repeats; // of that one, since the first reading
+} WarpClock;
+
 typedef struct WarpState {
     struct Worker *worker;
     Frame *frame; // of the running path
@@ -45,6 +55,7 @@ typedef struct WarpState {
     Mask failed;
     Mask due; // lanes that are idle if they are not running: see Sparing
     uint64_t instructions;
+    WarpClock clock;
     // Local memory, laid out as on a GPU: word W of lane L is word 32 * W + L.
     uint8_t *local;
     uint32_t local_capacity; // a thread's bytes
@@ -69,7 +80,8 @@ typedef struct BlockState {
     uint32_t runnable;      // a bit for each warp that is live and not waiting
     uint32_t ganged;        // a bit for each warp of a gang that is formed
     uint32_t barriers_opened;
-    uint64_t clock;
+    uint64_t waited; // the most of any warp
+    BlockSampling sampling;
     struct Gang *gangs[MOST_GANGS];
     uint32_t gang_count; // 0 while its warps run one by one
 } BlockState;
@@ -98,13 +110,13 @@ typedef struct Worker {
     Frame **frames;       // all that it has made
     Frame **spare_frames; // a list for each function
     Reach reach;          // the last one looked up
-    const struct AccessWatcher *watchers;
-    uint32_t watcher_count;
+    AccessWatcher *watchers;
+    Sampler *sampler;
     struct Screening *screening;    // until the launch knows whether it runs in lockstep
     struct PatternStore *patterns;  // of its gangs, once it has any
     void *storage;                  // of its tallies and sites
     uint64_t next_block, end_block; // claimed and not yet begun
-    uint64_t warp_slot_instructions;
+    uint64_t instructions;          // of the blocks that have ended
     // Blocks that ended since it last told `blocks_ended`, and its instructions then.
     uint64_t untold_blocks, told_instructions;
     Footprints footprints; // but those that its sites still hold
@@ -131,6 +143,7 @@ struct Grid {
     SoftResult *result;
     uint64_t fault_block;
     Footprints footprints;
+    LaunchSamples *samples;    // if it is timed
     struct OpCount *op_counts; // by origin, if the debug log lists ops
     _Alignas(64) _Atomic uint64_t next_block;
 };
@@ -249,7 +262,9 @@ void counts_end(Grid *grid);
 void footprints_add(Footprints *all, Footprint added);
 // Under the grid's lock.
 void footprints_add_worker(Worker *worker);
-// Gives the result its ranges.
+// Leaves one for each site and allocation.
+void compact_footprints(Footprints *all);
+// Gives the result its ranges, from the grid's compacted footprints.
 void footprints_end(Grid *grid);
 
 // ---- listing.c: the debug log's domain `ops`. The last two are for a grid with `op_counts` ----

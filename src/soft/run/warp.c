@@ -84,6 +84,7 @@ static const Run *run_path(Warp *warp, const Run *run, Mask mask) {
         tallies[run->tally][TALLY_LANES] += lanes;
         if (idle) tallies[run->tally][TALLY_IDLE] += idle;
         state->instructions += run->instructions;
+        state->clock.cycles += run->cycles;
         state->patience -= (int64_t)run->effort;
         for (const Op *op = run->first, *last = run->last; op != last; op++)
             op->run(warp, op, mask);

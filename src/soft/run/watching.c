@@ -2,12 +2,16 @@
 #include "base/vec.h"
 #include "soft/run/site.h"
 
-void worker_set_watchers(Worker *worker, const AccessWatcher *watchers, uint32_t count) {
-    worker->watchers = watchers;
-    worker->watcher_count = count;
+// The time model has no use for the loads and stores of other spaces, which are many.
+void sites_follow_watchers(Worker *worker) {
+    bool all = arrlenu(worker->watchers) > (worker->sampler != NULL);
     for (Site *site = worker->sites; site < worker->sites + arrlen(worker->grid->code->sites);
-         site++)
-        site->watched = count && !site->info->hidden;
+         site++) {
+        const SiteInfo *info = site->info;
+        bool sampled =
+            worker->sampler && (info->space <= PTX_GLOBAL || info->kind == ACCESS_ATOMIC);
+        site->watched = (all || sampled) && !info->hidden;
+    }
 }
 
 void watched_find_stride(WatchedAccess *access) {

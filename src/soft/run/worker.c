@@ -11,6 +11,7 @@
 #include "soft/gang/screening.h"
 #include "soft/run/cluster.h"
 #include "soft/run/site.h"
+#include "soft/timing/sampling.h"
 
 enum { LARGEST_CLAIM = 32 };
 
@@ -50,11 +51,10 @@ static void tell_of_ended_block(Worker *worker) {
     enum { INSTRUCTIONS_BETWEEN = 1 << 17 };
     _Atomic uint64_t *ended = worker->grid->launch->blocks_ended;
     worker->untold_blocks++;
-    if (!ended || worker->warp_slot_instructions - worker->told_instructions < INSTRUCTIONS_BETWEEN)
-        return;
+    if (!ended || worker->instructions - worker->told_instructions < INSTRUCTIONS_BETWEEN) return;
     atomic_fetch_add_explicit(ended, worker->untold_blocks, memory_order_relaxed);
     worker->untold_blocks = 0;
-    worker->told_instructions = worker->warp_slot_instructions;
+    worker->told_instructions = worker->instructions;
 }
 
 // Gives each resident block a turn. Returns whether any ended.
@@ -110,7 +110,10 @@ static void worker_begin(Worker *worker) {
         worker->sites[i].lowest = UINT64_MAX;
     }
     const Grid *grid = worker->grid;
-    worker_set_watchers(worker, grid->launch->watchers, grid->launch->watcher_count);
+    for (uint32_t i = 0; i < grid->launch->watcher_count; i++)
+        arrput(worker->watchers, grid->launch->watchers[i]);
+    sampling_begin_worker(worker);
+    sites_follow_watchers(worker);
     if (!grid->next_block) screening_begin(worker);
 }
 
@@ -123,6 +126,7 @@ static void worker_end(Worker *worker) {
     pthread_mutex_lock(&worker->grid->lock);
     counts_add_worker(worker);
     footprints_add_worker(worker);
+    sampling_end_worker(worker);
     arreach(tally, worker->grid->code->effect_tallies) {
         worker->grid->result->had_effects |= worker->tallies[*tally][TALLY_WARPS] > 0;
     }
@@ -133,6 +137,7 @@ static void worker_end(Worker *worker) {
     arrfree(worker->resident);
     arrfree(worker->spare_blocks);
     arrfree(worker->frames);
+    arrfree(worker->watchers);
     free(worker->storage);
 }
 

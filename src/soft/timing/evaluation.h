@@ -1,0 +1,122 @@
+// A launch's demand on a cache in some state, on its way to an estimate.
+#pragma once
+
+#include "soft/timing/demand.h"
+
+// What work takes time on. Amounts are cycles, summed over the launch: of one SM for an SM's own
+// parts, and of the whole card for the rest.
+typedef enum {
+    // A scheduler's.
+    ON_ISSUE,
+    ON_ALU,
+    ON_FMA,
+    ON_MULTIPLIER, // the FMA units that also multiply integers
+    ON_FP16,
+    ON_FP64,
+    ON_XU,
+    ON_TENSOR,
+    // An SM's.
+    ON_LSU,
+    ON_L1_DATA,
+    ON_TEXTURE,
+    ON_CONSTANT,
+    ON_WAY_TO_L2,
+    ON_WAY_FROM_L2,
+    // The card's.
+    ON_L2,
+    ON_DRAM,
+    ON_HOST_LINK,
+    ON_ATOMICS,
+    ON_HOT_ATOMICS,
+    // No part: what a block's slowest warp would take with the SM to itself.
+    ON_LATENCY,
+    RESOURCE_KINDS
+} Resource;
+
+typedef struct {
+    double on[RESOURCE_KINDS];
+    // Of a phase: how often blocks reach its barrier, and the sum of the squares of the delays that
+    // each wait gives the slowest of a block's warps.
+    double passes, variance;
+} Workload;
+
+// Of a site's or a spill's requests, the share that waits for each level.
+typedef struct {
+    double l2, dram, host;
+    double lines; // that a request fetches from there, on average
+} MissChances;
+
+typedef struct {
+    const SoftDemand *demand;
+    const GpuCosts *costs;
+    LaunchEstimate *estimate;
+    Workload total;
+    Workload *phases; // between barriers: see MachineCode
+    Workload *places;
+    MissChances *chances;      // by site
+    MissChances local_chances; // of one line of local memory
+    double shared_wavefronts;
+    double texture_chance;           // of waiting for L2
+    double *instruction_latencies;   // if set, ON_LATENCY by instruction
+    double lone_stalls[STALL_KINDS]; // of all warps, if each had the SM to itself
+    double lead;                     // cycles until the first loads can be back
+} Evaluation;
+
+// `source` is one of the code's `instructions`.
+static inline void add_work(Evaluation *evaluation, int32_t source, Resource resource,
+                            double cycles) {
+    const Code *code = evaluation->demand->code;
+    evaluation->total.on[resource] += cycles;
+    evaluation->phases[code->machine->phases[source]].on[resource] += cycles;
+    evaluation->places[code->instructions[source].place].on[resource] += cycles;
+}
+
+// Free its `phases` afterwards.
+Evaluation evaluation_new(const SoftDemand *demand, LaunchEstimate *estimate);
+// The warps that an SM holds when it is fullest.
+double resident_warps(const SoftDemand *demand);
+
+// ---- The steps of soft_estimate, in order ----
+
+// memory_work.c: the work of all accesses, their chances, and the estimate's traffic. `warmth` and
+// `eviction` are from warm_cache_use.
+void add_memory_work(Evaluation *evaluation, const double *warmth, double eviction);
+// pipe_work.c: the work of issuing instructions, and the estimate's counts of them.
+void add_pipe_work(Evaluation *evaluation);
+// The cycles of an SM that an instruction takes on its pipe, and which that is.
+double pipe_cycles(const GpuModel *model, SassKind kind, Resource *resource);
+// latency.c: ON_LATENCY, `lone_stalls` and `lead`.
+void add_latency(Evaluation *evaluation);
+
+// What a wave of blocks cannot be faster than.
+typedef enum {
+    BOUND_BY_LATENCY,
+    BOUND_BY_SCHEDULERS,
+    BOUND_BY_L1,
+    BOUND_BY_MEMORY,
+    BOUND_KINDS
+} Bound;
+
+typedef struct {
+    double by[BOUND_KINDS];
+    Resource busiest[BOUND_KINDS];
+} Bounds;
+
+// In cycles, without those that an empty kernel takes.
+typedef struct {
+    double cycles;
+    double even_cycles;                 // if all blocks were alike
+    double starting;                    // that the card spends on starting blocks
+    double latency;                     // of a mean block
+    double longest_factor;              // by which ON_LATENCY was corrected for that
+    Bounds bounds;                      // of the usual wave
+    double residence;                   // of a block in its SM
+    double last_residence, last_blocks; // of the last wave
+} Waves;
+
+// waves.c
+Waves run_waves(const Evaluation *evaluation);
+// Its share in the time that the bounds give together.
+double weight_of_bound(const Bounds *bounds, Bound bound);
+// breakdown.c: the rest of the estimate.
+void break_time_down(const Evaluation *evaluation, const Waves *waves);

@@ -1,0 +1,255 @@
+// What a warp would take with an SM to itself: it walks the machine code as the scheduler would.
+//
+// Each block is walked once, from the mean state in which the blocks before it leave the
+// scoreboards. A loop's header needs that of its last block too, so there are two passes.
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/vec.h"
+#include "soft/timing/evaluation.h"
+
+enum { SCHEDULERS = 4 };
+
+typedef struct {
+    double ready;   // cycles from the start of the block, or at its end from there
+    int32_t source; // of the instruction that it waits for
+    Stall stall;
+} Scoreboard;
+
+typedef struct {
+    Scoreboard boards[SASS_SCOREBOARDS];
+} Scoreboards;
+
+typedef struct {
+    Evaluation *evaluation;
+    const BlockRuns *runs; // NULL in the first pass
+    Scoreboards pending;
+    double now;
+    double free_at[RESOURCE_KINDS]; // for this warp's next instruction
+    double copies_done;             // asynchronous ones
+    // L1 answers in order, so a load waits for any miss among those that are under way with it.
+    MissChances flight;
+} Walk;
+
+// When a result is there, from when its unit takes the instruction, and for how long that is busy.
+typedef struct {
+    double latency, busy;
+    Resource unit;
+    Stall stall;
+} InstructionDelay;
+
+// Some lines come later than others. The slowest is later by as much for each doubling of them.
+static double delay_of_slowest(const GpuCosts *costs, MissChances chances, double lines) {
+    if (lines <= 1) return 0;
+    double of_32 = fmax(0, chances.l2 - chances.dram) *
+                       fmax(0, costs->l2_slowest_latency - costs->l2_latency) +
+                   chances.dram * fmax(0, costs->dram_slowest_latency - costs->dram_latency);
+    return of_32 * log2(lines) / log2(WARP_LANES);
+}
+
+static double latency_of_load(Walk *walk, MissChances chances, double hit_latency) {
+    const GpuCosts *costs = walk->evaluation->costs;
+    MissChances *flight = &walk->flight;
+    flight->host = fmin(1, flight->host + chances.host);
+    flight->dram = fmin(1 - flight->host, flight->dram + chances.dram);
+    flight->l2 = fmin(1, flight->l2 + chances.l2);
+    flight->lines += chances.lines;
+    return hit_latency + flight->l2 * (costs->l2_latency - costs->l1_latency) +
+           flight->dram * (costs->dram_latency - costs->l2_latency) +
+           flight->host * (costs->host_latency - costs->l2_latency) +
+           delay_of_slowest(costs, *flight, flight->lines);
+}
+
+static InstructionDelay delay_of_global(Walk *walk, SassKind kind, uint32_t site) {
+    const GpuCosts *costs = walk->evaluation->costs;
+    const GlobalTraffic *traffic = &walk->evaluation->demand->sites[site].global;
+    double busy = fmax(traffic->wavefronts,
+                       traffic->missed_lines * (kind == SASS_LOAD ? costs->sm_read_lone_cycles
+                                                                  : costs->sm_write_lone_cycles)) /
+                  traffic->requests;
+    double hit =
+        costs->l1_latency + (kind == SASS_ATOMIC ? costs->atomic_latency - costs->l2_latency : 0);
+    return (InstructionDelay){
+        kind == SASS_STORE ? 0 : latency_of_load(walk, walk->evaluation->chances[site], hit), busy,
+        ON_L1_DATA, STALL_LONG_SCOREBOARD};
+}
+
+static InstructionDelay delay_of_access(Walk *walk, const MachineInstruction *instruction) {
+    const SoftDemand *demand = walk->evaluation->demand;
+    const GpuCosts *costs = walk->evaluation->costs;
+    const CodeInstruction *source = &demand->code->instructions[instruction->source];
+    SassKind kind = instruction->sass.kind;
+    uint32_t index = source->site + (kind == SASS_ASYNC_COPY && source->site_count > 1);
+    const SiteDemand *site = source->site_count ? &demand->sites[index] : &(const SiteDemand){0};
+    if (kind == SASS_INDEXED_CONSTANT)
+        return (InstructionDelay){
+            costs->constant_latency - costs->constant_pass_cycles,
+            costs->constant_pass_cycles *
+                fmax(1, share_of(site->constant_passes, site->constant_requests)),
+            ON_CONSTANT, STALL_SHORT_SCOREBOARD};
+    if (kind == SASS_LOCAL_LOAD || kind == SASS_LOCAL_STORE)
+        return (InstructionDelay){
+            kind == SASS_LOCAL_STORE
+                ? 0
+                : latency_of_load(walk, walk->evaluation->local_chances, costs->l1_latency),
+            fmax(instruction->sass.words,
+                 share_of(site->local_sectors / LINE_SECTORS, site->local_requests)),
+            ON_L1_DATA, STALL_LONG_SCOREBOARD};
+    if (site->global.requests && (kind <= SASS_ATOMIC || kind == SASS_ASYNC_COPY))
+        return delay_of_global(walk, kind, index);
+    return (InstructionDelay){kind == SASS_SHARED_ATOMIC ? costs->shared_atomic_latency
+                                                         : costs->shared_latency,
+                              fmax(1, share_of(site->shared_wavefronts, site->shared_requests)),
+                              ON_L1_DATA, STALL_SHORT_SCOREBOARD};
+}
+
+// A scheduler has a quarter of an SM's pipes. The benchmarks' latencies include the pipe's time.
+static InstructionDelay delay_of(Walk *walk, const MachineInstruction *instruction) {
+    const GpuCosts *costs = walk->evaluation->costs;
+    SassKind kind = instruction->sass.kind;
+    if (kind >= SASS_INDEXED_CONSTANT && kind <= SASS_ASYNC_COPY)
+        return delay_of_access(walk, instruction);
+    InstructionDelay delay = {.stall = STALL_SHORT_SCOREBOARD};
+    delay.busy = pipe_cycles(walk->evaluation->demand->code->machine->model, kind, &delay.unit);
+    if (delay.unit < ON_LSU) delay.busy *= SCHEDULERS;
+    switch (kind) {
+    case SASS_DOUBLE: delay.latency = costs->double_latency; break;
+    case SASS_INDEX: delay.latency = costs->index_latency; break;
+    case SASS_CONSTANT: delay.latency = costs->constant_latency; break;
+    case SASS_SHUFFLE: delay.latency = costs->shuffle_latency; break;
+    case SASS_ASYNC_COMMIT:
+        delay.latency = walk->copies_done - walk->now, delay.stall = STALL_LONG_SCOREBOARD;
+        break;
+    case SASS_TEXTURE:
+        delay.latency = latency_of_load(walk, (MissChances){.l2 = walk->evaluation->texture_chance},
+                                        costs->texture_latency);
+        delay.stall = STALL_LONG_SCOREBOARD;
+        break;
+    default: delay.latency = costs->special_latency;
+    }
+    delay.latency = fmax(0, delay.latency - delay.busy);
+    return delay;
+}
+
+static void spend(Walk *walk, int32_t source, Stall stall, double cycles) {
+    walk->now += cycles;
+    if (!walk->runs) return;
+    walk->evaluation->lone_stalls[stall] += cycles * walk->runs->runs;
+    add_work(walk->evaluation, source, ON_LATENCY, cycles * walk->runs->critical);
+    double *by_instruction = walk->evaluation->instruction_latencies;
+    if (by_instruction) by_instruction[source] += cycles * walk->runs->runs;
+}
+
+// A block goes on from a phase with its slowest warp. Over many waits the warps even out.
+static void wait_for_other_warps(Walk *walk, int32_t source) {
+    Evaluation *evaluation = walk->evaluation;
+    if (!walk->runs) return;
+    double delay =
+        delay_of_slowest(evaluation->costs, walk->flight, evaluation->demand->block_warps);
+    evaluation->phases[evaluation->demand->code->machine->phases[source]].variance +=
+        delay * delay * walk->runs->critical;
+}
+
+static void await_scoreboards(Walk *walk, unsigned awaited) {
+    EACH_LANE(index, awaited) {
+        const Scoreboard *board = &walk->pending.boards[index];
+        if (board->ready <= walk->now) continue;
+        spend(walk, board->source, board->stall, board->ready - walk->now);
+        if (board->stall != STALL_LONG_SCOREBOARD) continue;
+        wait_for_other_warps(walk, board->source);
+        walk->flight = (MissChances){0};
+    }
+}
+
+static void set_scoreboard(Walk *walk, unsigned index, Scoreboard value) {
+    if (index < SASS_SCOREBOARDS && value.ready > walk->pending.boards[index].ready)
+        walk->pending.boards[index] = value;
+}
+
+// The compiler's stalls already allow for the instructions of fixed latency.
+static void start_variable_instruction(Walk *walk, const MachineInstruction *instruction) {
+    const SassInstruction *sass = &instruction->sass;
+    InstructionDelay delay = delay_of(walk, instruction);
+    double taken = walk->free_at[delay.unit] =
+        fmax(walk->now, walk->free_at[delay.unit]) + delay.busy;
+    set_scoreboard(walk, sass->sets,
+                   (Scoreboard){taken + delay.latency, instruction->source, delay.stall});
+    set_scoreboard(walk, sass->holds,
+                   (Scoreboard){taken + walk->evaluation->costs->special_latency / 2,
+                                instruction->source, STALL_SHORT_SCOREBOARD});
+    if (sass->kind == SASS_ASYNC_COPY) walk->copies_done = taken + delay.latency;
+    if (walk->runs && sass->kind == SASS_LOAD && !walk->evaluation->lead)
+        walk->evaluation->lead = delay.latency;
+}
+
+static void walk_instruction(Walk *walk, const MachineInstruction *instruction) {
+    const GpuCosts *costs = walk->evaluation->costs;
+    const SassInstruction *sass = &instruction->sass;
+    double stall = sass->stall ?: 1;
+    await_scoreboards(walk, sass->awaits);
+    if (sass->sets != SASS_NO_SCOREBOARD || sass->holds != SASS_NO_SCOREBOARD ||
+        (sass->kind >= SASS_SPECIAL && sass->kind <= SASS_TEXTURE && sass->kind != SASS_UNIFORM))
+        start_variable_instruction(walk, instruction);
+    spend(walk, instruction->source, STALL_SELECTED, 1);
+    spend(walk, instruction->source, STALL_WAIT, stall - 1);
+    if (sass->kind == SASS_FENCE)
+        spend(walk, instruction->source, STALL_MEMBAR, costs->fence_latency);
+    if (sass->kind == SASS_BARRIER && walk->runs)
+        walk->evaluation
+            ->phases[walk->evaluation->demand->code->machine->phases[instruction->source]]
+            .passes += walk->runs->critical;
+    if (sass->kind == SASS_BARRIER)
+        spend(walk, instruction->source, STALL_BARRIER,
+              fmax(0, costs->barrier_latency - stall) +
+                  costs->barrier_latency_per_warp * (walk->evaluation->demand->block_warps - 1));
+}
+
+// A loop's header is entered from before it only once for each entry.
+static Scoreboards mean_entry_state(const SoftDemand *demand, const MachineBlock *block,
+                                    const Scoreboards *exits) {
+    int32_t own = (int32_t)(block - demand->code->machine->blocks);
+    const BlockRuns *runs = &demand->runs[own];
+    double totals[2] = {0}, heaviest[SASS_SCOREBOARDS] = {0},
+           entering = fmin(1, runs->entries / runs->runs);
+    arreach(from, block->predecessors) totals[*from >= own] += demand->runs[*from].runs;
+    Scoreboards mean = {0};
+    arreach(from, block->predecessors) {
+        double weight = share_of(demand->runs[*from].runs, totals[*from >= own]) *
+                        (*from >= own ? 1 - entering : entering);
+        for (unsigned i = 0; i < SASS_SCOREBOARDS; i++) {
+            Scoreboard board = exits[*from].boards[i];
+            double part = weight * board.ready, sum = mean.boards[i].ready + part;
+            if (part > heaviest[i]) heaviest[i] = part, mean.boards[i] = board;
+            mean.boards[i].ready = sum;
+        }
+    }
+    return mean;
+}
+
+static void walk_block(Evaluation *evaluation, const MachineBlock *block, Scoreboards *exits,
+                       bool records) {
+    enum { BRANCH_STALL = 5 }; // in a branch's own control bits, and a part of its latency
+    const MachineCode *machine = evaluation->demand->code->machine;
+    const BlockRuns *runs = &evaluation->demand->runs[block - machine->blocks];
+    if (!(runs->runs > 0)) return;
+    Walk walk = {.evaluation = evaluation,
+                 .runs = records ? runs : NULL,
+                 .pending = mean_entry_state(evaluation->demand, block, exits)};
+    spend(&walk, machine->instructions[block->first].source, STALL_BRANCH_RESOLVING,
+          fmax(0, evaluation->costs->branch_latency - BRANCH_STALL) * runs->jumps / runs->runs);
+    for (uint32_t i = block->first; i < block->end; i++)
+        walk_instruction(&walk, &machine->instructions[i]);
+    for (unsigned i = 0; i < SASS_SCOREBOARDS; i++)
+        walk.pending.boards[i].ready = fmax(0, walk.pending.boards[i].ready - walk.now);
+    exits[block - machine->blocks] = walk.pending;
+}
+
+void add_latency(Evaluation *evaluation) {
+    const MachineBlock *blocks = evaluation->demand->code->machine->blocks;
+    Scoreboards *exits = xcalloc(arrlenu(blocks), sizeof *exits);
+    arreach(block, blocks) {
+        if (block->loop != NOWHERE) walk_block(evaluation, block, exits, false);
+    }
+    arreach(block, blocks) walk_block(evaluation, block, exits, true);
+    free(exits);
+}

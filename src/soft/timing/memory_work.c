@@ -1,0 +1,299 @@
+// What a launch's accesses take of L1, the way to L2, L2 itself, device memory and the host's link.
+#include <math.h>
+
+#include "base/vec.h"
+#include "soft/timing/evaluation.h"
+
+enum { BYTES_A_SECTOR = LINE_BYTES / LINE_SECTORS };
+
+// Requests that leave an SM: each is for the sectors of one line.
+typedef struct {
+    int32_t source;
+    AccessKind kind;
+    double lines, sectors;
+} L2Requests;
+
+static LineEstimate *line_of_source(const Evaluation *evaluation, int32_t source) {
+    return &evaluation->estimate->lines[evaluation->demand->code->instructions[source].place];
+}
+
+static CachedSectors *l2_sectors_of(LaunchEstimate *estimate, AccessKind kind) {
+    return kind == ACCESS_LOAD    ? &estimate->l2_reads
+           : kind == ACCESS_STORE ? &estimate->l2_writes
+                                  : &estimate->l2_atomics;
+}
+
+// A part is bound either by the lines or by the sectors that it is asked for.
+static double cost_of_requests(L2Requests requests, double line_cost, double sector_cost) {
+    return fmax(requests.lines * line_cost, requests.sectors * sector_cost);
+}
+
+static void add_l2_requests(Evaluation *evaluation, L2Requests requests, double hit_share) {
+    const GpuCosts *costs = evaluation->costs;
+    double hz = costs->clock_hz;
+    int32_t source = requests.source;
+    if (requests.kind == ACCESS_LOAD) {
+        add_work(evaluation, source, ON_WAY_TO_L2, requests.lines * costs->sm_read_lone_cycles);
+        add_work(evaluation, source, ON_WAY_FROM_L2,
+                 requests.sectors * costs->sm_read_sector_cycles);
+        add_work(evaluation, source, ON_L2,
+                 cost_of_requests(requests, hz / costs->l2_read_lone_rate,
+                                  hz / costs->l2_read_sector_rate));
+    } else {
+        add_work(
+            evaluation, source, ON_WAY_TO_L2,
+            cost_of_requests(requests, costs->sm_write_lone_cycles, costs->sm_write_sector_cycles));
+        double cycles = requests.kind == ACCESS_STORE
+                            ? cost_of_requests(requests, hz / costs->l2_write_lone_rate,
+                                               hz / costs->l2_write_sector_rate)
+                            : cost_of_requests(requests, hz / costs->atomic_lone_rate,
+                                               hz / costs->atomic_sector_rate);
+        add_work(evaluation, source, ON_L2, cycles);
+    }
+    CachedSectors *sectors = l2_sectors_of(evaluation->estimate, requests.kind);
+    sectors->all += requests.sectors;
+    sectors->hits += requests.sectors * hit_share;
+    evaluation->estimate->l2_requests += requests.lines;
+    line_of_source(evaluation, source)->l2_sectors += requests.sectors;
+}
+
+// L2 keeps nothing of the host's memory.
+static void add_host_requests(Evaluation *evaluation, L2Requests requests) {
+    const GpuCosts *costs = evaluation->costs;
+    double rate =
+        requests.kind == ACCESS_STORE ? costs->host_write_byte_rate : costs->host_read_byte_rate;
+    add_work(evaluation, requests.source, ON_HOST_LINK,
+             costs->clock_hz *
+                 cost_of_requests(requests, 1 / costs->host_lone_rate, BYTES_A_SECTOR / rate));
+    if (requests.kind != ACCESS_STORE) evaluation->estimate->host_read_sectors += requests.sectors;
+    if (requests.kind != ACCESS_LOAD) evaluation->estimate->host_write_sectors += requests.sectors;
+    line_of_source(evaluation, requests.source)->host_sectors += requests.sectors;
+}
+
+// The benchmark of lone writes pays for fetching each sector too.
+static void add_dram_traffic(Evaluation *evaluation, int32_t source, const DramTraffic *traffic,
+                             double read_share, double write_share) {
+    const GpuCosts *costs = evaluation->costs;
+    double reading = traffic->dense_read_sectors * BYTES_A_SECTOR / costs->dram_read_byte_rate +
+                     traffic->lone_reads / costs->dram_read_lone_rate;
+    double writing = traffic->dense_write_sectors * BYTES_A_SECTOR / costs->dram_write_byte_rate +
+                     traffic->lone_writes *
+                         fmax(0, 1 / costs->dram_write_lone_rate - 1 / costs->dram_read_lone_rate);
+    add_work(evaluation, source, ON_DRAM,
+             costs->clock_hz * (read_share * reading + write_share * writing));
+    evaluation->estimate->dram_read_sectors +=
+        read_share * (traffic->dense_read_sectors + 2 * traffic->lone_reads);
+    evaluation->estimate->dram_write_sectors +=
+        write_share * (traffic->dense_write_sectors + traffic->lone_writes);
+}
+
+// Device memory loses time when it turns from reading to writing, as a copy shows.
+static void add_dram_turnarounds(Evaluation *evaluation) {
+    const GpuCosts *costs = evaluation->costs;
+    double reads = evaluation->estimate->dram_read_sectors,
+           writes = evaluation->estimate->dram_write_sectors;
+    double loss = 2 / costs->dram_copy_byte_rate /
+                      (1 / costs->dram_read_byte_rate + 1 / costs->dram_write_byte_rate) -
+                  1;
+    double factor = 1 + loss * share_of(2 * fmin(reads, writes), reads + writes);
+    const Code *code = evaluation->demand->code;
+    evaluation->total.on[ON_DRAM] *= factor;
+    for (uint32_t i = 0; i < code->machine->phase_count; i++)
+        evaluation->phases[i].on[ON_DRAM] *= factor;
+}
+
+// ---- Global memory ----
+
+// The chance that any of several lines has to come from a level.
+static double chance_of_any(double each, double lines) {
+    return each > 0 ? 1 - pow(1 - fmin(each, 1), fmax(lines, 1)) : 0;
+}
+
+static void add_region_use(Evaluation *evaluation, const RegionUse *use, double cold,
+                           double eviction) {
+    const SoftDemand *demand = evaluation->demand;
+    const Region *region = &demand->regions[use->region];
+    const GlobalTraffic *traffic = &demand->sites[use->site].global;
+    L2Requests requests = {demand->code->machine->site_sources[use->site],
+                           demand->code->sites[use->site].kind, use->share * traffic->missed_lines,
+                           use->share * traffic->missed_sectors};
+    MissChances *chances = &evaluation->chances[use->site];
+    double slow = use->share * share_of(traffic->slow_requests, traffic->requests);
+    if (region->on_host) {
+        add_l2_requests(evaluation, requests, 0);
+        add_host_requests(evaluation, requests);
+        chances->host += slow;
+        return;
+    }
+    double missed =
+        fmin(1, share_of(cold * region->first.missed_sectors + region->again.missed_sectors,
+                         region->read_sectors));
+    add_l2_requests(evaluation, requests, requests.kind == ACCESS_STORE ? 1 : 1 - missed);
+    chances->dram +=
+        slow * chance_of_any(missed, share_of(traffic->missed_lines, traffic->slow_requests));
+    // Fetches are the readers', unless there are only writers.
+    double writer =
+        requests.kind == ACCESS_LOAD ? 0 : share_of(requests.sectors, region->written_sectors);
+    double reader = !region->read_sectors           ? writer
+                    : requests.kind == ACCESS_STORE ? 0
+                                                    : requests.sectors / region->read_sectors;
+    add_dram_traffic(evaluation, requests.source, &region->first,
+                     reader * cold * (region->read_sectors ? 1 : eviction),
+                     writer * cold * eviction);
+    add_dram_traffic(evaluation, requests.source, &region->again, reader, writer);
+}
+
+// There are as many slices as make up the rate of sums that are spread over all of them.
+static void add_atomic_queues(Evaluation *evaluation, uint32_t site, int32_t source) {
+    const SoftDemand *demand = evaluation->demand;
+    const GlobalTraffic *traffic = &demand->sites[site].global;
+    AtomicCycles cycles =
+        atomic_cycles(demand, site, traffic->lines, traffic->rounds, traffic->repeats);
+    double slices =
+        evaluation->costs->atomic_sector_rate / evaluation->costs->atomic_line_rate / LINE_SECTORS;
+    add_work(evaluation, source, ON_ATOMICS, cycles.slice / slices);
+    add_work(evaluation, source, ON_HOT_ATOMICS,
+             fmax(demand->hot_line_share * cycles.line,
+                  fmax(demand->hot_slice_share, 1 / slices) * cycles.slice));
+}
+
+static void add_global_site(Evaluation *evaluation, uint32_t site, int32_t source) {
+    const SoftDemand *demand = evaluation->demand;
+    const GlobalTraffic *traffic = &demand->sites[site].global;
+    AccessKind kind = demand->code->sites[site].kind;
+    if (!traffic->requests) return;
+    // A line that missed is written into L1 before it is read.
+    double fills = kind == ACCESS_LOAD ? traffic->missed_sectors / LINE_SECTORS : 0;
+    add_work(evaluation, source, ON_L1_DATA,
+             fmax(traffic->wavefronts * evaluation->costs->shared_wavefront_cycles,
+                  traffic->lines * evaluation->costs->l1_line_cycles) +
+                 fills);
+    evaluation->estimate->l1_wavefronts += traffic->wavefronts;
+    evaluation->chances[site].l2 = traffic->slow_requests / traffic->requests;
+    evaluation->chances[site].lines = traffic->missed_lines / traffic->requests;
+    if (kind == ACCESS_ATOMIC) add_atomic_queues(evaluation, site, source);
+    if (kind != ACCESS_LOAD) return;
+    evaluation->estimate->l1_global_loads.all += traffic->sectors;
+    evaluation->estimate->l1_global_loads.hits += traffic->sectors - traffic->missed_sectors;
+}
+
+// ---- Local memory and textures ----
+
+// A cache holds as much of the resident threads' local memory as fits.
+static MissChances local_miss_chances(const SoftDemand *demand) {
+    const MachineCode *machine = demand->code->machine;
+    double on_sm = resident_warps(demand) * WARP_LANES * machine->local_bytes;
+    double on_card = on_sm * fmin(demand->blocks, machine->model->sm_count);
+    double l2 = share_of(on_sm - fmin(on_sm, demand->l1_bytes), on_sm);
+    return (MissChances){
+        l2, l2 * share_of(on_card - fmin(on_card, costs_of(demand)->l2_all_hit_bytes), on_card), 0,
+        l2};
+}
+
+// `rows` are of one word for each lane. Sectors beyond theirs are each in a line of their own.
+static void add_local_access(Evaluation *evaluation, int32_t source, AccessKind kind, double rows,
+                             double sectors) {
+    MissChances chances = evaluation->local_chances;
+    double scattered = fmax(0, sectors - rows * LINE_SECTORS), lines = rows + scattered;
+    double leaving = kind == ACCESS_LOAD ? chances.l2 : 1,
+           missing = share_of(chances.dram, chances.l2);
+    add_work(evaluation, source, ON_L1_DATA, fmax(rows, lines * evaluation->costs->l1_line_cycles));
+    evaluation->estimate->l1_wavefronts += rows;
+    add_l2_requests(evaluation, (L2Requests){source, kind, leaving * lines, leaving * sectors},
+                    kind == ACCESS_LOAD ? 1 - missing : 1);
+    DramTraffic traffic = {0, sectors - scattered, scattered, sectors - scattered, scattered};
+    add_dram_traffic(evaluation, source, &traffic, kind == ACCESS_LOAD ? chances.dram : 0,
+                     kind == ACCESS_LOAD ? 0 : missing);
+    if (kind != ACCESS_LOAD) return;
+    evaluation->estimate->l1_local_loads.all += sectors;
+    evaluation->estimate->l1_local_loads.hits += sectors * (1 - leaving);
+}
+
+// Texels are not followed. Each warp is taken to bring one new line from L2, and to hit after that.
+static void add_fetches(Evaluation *evaluation, int32_t source, double requests,
+                        double all_requests) {
+    const SoftDemand *demand = evaluation->demand;
+    LaunchEstimate *estimate = evaluation->estimate;
+    double missed = requests * fmin(1, demand->blocks * demand->block_warps / all_requests);
+    evaluation->texture_chance = missed / requests;
+    estimate->texture_requests += requests;
+    estimate->l1_textures.all += requests * LINE_SECTORS;
+    estimate->l1_textures.hits += (requests - missed) * LINE_SECTORS;
+    add_l2_requests(evaluation, (L2Requests){source, ACCESS_LOAD, missed, missed * LINE_SECTORS},
+                    1);
+}
+
+// An atomic whose result is used is also a read.
+static void add_atomic_answers(Evaluation *evaluation, int32_t source, double requests) {
+    const CodeInstruction *instruction = &evaluation->demand->code->instructions[source];
+    if (!instruction->site_count) return;
+    const GlobalTraffic *traffic = &evaluation->demand->sites[instruction->site].global;
+    double lines = traffic->missed_lines * fmin(1, share_of(requests, traffic->requests));
+    add_work(evaluation, source, ON_L2,
+             lines * evaluation->costs->clock_hz / evaluation->costs->l2_read_lone_rate);
+}
+
+// What only the machine code shows: spills, texture fetches, and atomics' answers and retries.
+static void add_accesses_with_no_site(Evaluation *evaluation) {
+    const SoftDemand *demand = evaluation->demand;
+    const MachineCode *machine = demand->code->machine;
+    arreach(block, machine->blocks) {
+        double runs = demand->runs[block - machine->blocks].runs;
+        for (uint32_t i = block->first; i < block->end && runs > 0; i++) {
+            const MachineInstruction *instruction = &machine->instructions[i];
+            SassKind kind = instruction->sass.kind;
+            double rows = runs * instruction->sass.words;
+            if (kind == SASS_ATOMIC && instruction->sass.sets != SASS_NO_SCOREBOARD)
+                add_atomic_answers(evaluation, instruction->source, runs);
+            if (kind < SASS_SHARED_ATOMIC) continue;
+            if (is_spill(demand->code, instruction))
+                add_local_access(evaluation, instruction->source,
+                                 kind == SASS_LOCAL_LOAD ? ACCESS_LOAD : ACCESS_STORE, rows,
+                                 rows * LINE_SECTORS);
+            if (kind == SASS_TEXTURE)
+                add_fetches(evaluation, instruction->source, runs,
+                            evaluation->estimate->instructions[PIPE_TEX]);
+            // A load, and an exchange that moves two words.
+            if (kind == SASS_SHARED_ATOMIC && block->loop != NOWHERE &&
+                machine->blocks[block->loop].round_source == NOWHERE)
+                add_work(evaluation, instruction->source, ON_L1_DATA,
+                         3 * runs * evaluation->costs->shared_wavefront_cycles);
+        }
+    }
+}
+
+static void add_site_work(Evaluation *evaluation, uint32_t index) {
+    const SoftDemand *demand = evaluation->demand;
+    const GpuCosts *costs = evaluation->costs;
+    const SiteDemand *site = &demand->sites[index];
+    const SiteInfo *info = &demand->code->sites[index];
+    int32_t source = demand->code->machine->site_sources[index];
+    add_global_site(evaluation, index, source);
+    add_work(evaluation, source, ON_L1_DATA,
+             site->shared_wavefronts * (info->kind == ACCESS_ATOMIC
+                                            ? costs->shared_collision_cycles
+                                            : costs->shared_wavefront_cycles));
+    evaluation->estimate->l1_wavefronts += site->shared_wavefronts;
+    evaluation->shared_wavefronts += site->shared_wavefronts;
+    if (site->local_requests)
+        add_local_access(evaluation, source, info->kind,
+                         site->local_requests * ceil(info->counted_bytes / 4.0),
+                         site->local_sectors);
+    // The first pass is the instruction's own.
+    add_work(evaluation, source, ON_CONSTANT,
+             (site->constant_passes - site->constant_requests) * costs->constant_pass_cycles);
+}
+
+void add_memory_work(Evaluation *evaluation, const double *warmth, double eviction) {
+    const SoftDemand *demand = evaluation->demand;
+    evaluation->local_chances = local_miss_chances(demand);
+    for (uint32_t i = 0; i < arrlenu(demand->sites); i++) add_site_work(evaluation, i);
+    arreach(use, demand->uses) add_region_use(evaluation, use, 1 - warmth[use->region], eviction);
+    add_accesses_with_no_site(evaluation);
+    add_dram_turnarounds(evaluation);
+    arreach(region, demand->regions) {
+        evaluation->estimate->distinct_read_sectors += region->distinct_read_sectors;
+        if (region->on_host)
+            evaluation->estimate->distinct_host_sectors += region->distinct_sectors;
+    }
+}

@@ -1,0 +1,83 @@
+// What issuing a launch's machine instructions takes of the schedulers and of each pipe.
+#include "base/vec.h"
+#include "soft/timing/evaluation.h"
+
+enum { SCHEDULERS = 4 };
+
+static Pipe pipe_of_kind(SassKind kind) {
+    switch (kind) {
+    case SASS_LOGIC: return PIPE_ALU;
+    case SASS_FLOAT ... SASS_WIDE_MULTIPLY: return PIPE_FMA;
+    case SASS_HALF:
+    case SASS_TENSOR_HALF: return PIPE_FP16;
+    case SASS_DOUBLE: return PIPE_FP64;
+    case SASS_SPECIAL ... SASS_CONVERT_DOUBLE: return PIPE_XU;
+    case SASS_TENSOR: return PIPE_TENSOR;
+    case SASS_UNIFORM: return PIPE_UNIFORM;
+    case SASS_INDEX ... SASS_INDEXED_CONSTANT:
+    case SASS_BARRIER: return PIPE_ADU;
+    case SASS_LOAD ... SASS_SHUFFLE:
+    case SASS_FENCE: return PIPE_LSU;
+    case SASS_TEXTURE: return PIPE_TEX;
+    default: return PIPE_CBU;
+    }
+}
+
+// On these chips half of the rate for halves is that of the tensor cores.
+static bool has_tensor_halves(const GpuModel *model) {
+    return model->major == 9 || model_sm_number(model) == 80;
+}
+
+double pipe_cycles(const GpuModel *model, SassKind kind, Resource *resource) {
+    const GpuCosts *costs = model_costs(model);
+    const Architecture *sm = model_architecture(model);
+    const double lanes = WARP_LANES;
+    switch (kind) {
+    case SASS_LOGIC: return *resource = ON_ALU, lanes / costs->sm_logic_lanes;
+    case SASS_FLOAT: return *resource = ON_FMA, lanes / sm->fp32_lanes;
+    case SASS_MULTIPLY: return *resource = ON_MULTIPLIER, lanes / costs->sm_multiply_lanes;
+    case SASS_WIDE_MULTIPLY: return *resource = ON_MULTIPLIER, 2 * lanes / costs->sm_multiply_lanes;
+    case SASS_HALF:
+        return *resource = ON_FP16,
+               (has_tensor_halves(model) ? 2 : 1) * lanes / costs->sm_half_lanes;
+    case SASS_TENSOR_HALF: return *resource = ON_TENSOR, 2 * lanes / costs->sm_half_lanes;
+    case SASS_CONSTANT:
+    case SASS_INDEXED_CONSTANT: return *resource = ON_CONSTANT, costs->constant_pass_cycles;
+    case SASS_DOUBLE: return *resource = ON_FP64, lanes / sm->fp64_lanes;
+    case SASS_SPECIAL:
+    case SASS_BIT_SCAN: return *resource = ON_XU, lanes / costs->sm_special_lanes;
+    case SASS_CONVERT: return *resource = ON_XU, lanes / costs->sm_convert_lanes;
+    case SASS_CONVERT_DOUBLE: return *resource = ON_XU, lanes / costs->sm_convert_double_lanes;
+    case SASS_LOAD ... SASS_ATOMIC:
+    case SASS_LOCAL_LOAD ... SASS_ASYNC_COPY: return *resource = ON_LSU, costs->l1_load_cycles;
+    case SASS_SHARED_LOAD:
+    case SASS_SHARED_STORE: return *resource = ON_LSU, costs->shared_load_cycles;
+    case SASS_SHARED_ATOMIC: return *resource = ON_LSU, costs->shared_atomic_cycles;
+    case SASS_SHUFFLE: return *resource = ON_L1_DATA, costs->shuffle_cycles;
+    case SASS_TEXTURE: return *resource = ON_TEXTURE, costs->texture_cycles;
+    default: return *resource = ON_ISSUE, 0;
+    }
+}
+
+void add_pipe_work(Evaluation *evaluation) {
+    const MachineCode *machine = evaluation->demand->code->machine;
+    Resource resources[SASS_KINDS];
+    double cycles[SASS_KINDS];
+    for (SassKind kind = 0; kind < SASS_KINDS; kind++)
+        cycles[kind] = pipe_cycles(machine->model, kind, &resources[kind]);
+    arreach(block, machine->blocks) {
+        double runs = evaluation->demand->runs[block - machine->blocks].runs;
+        for (uint32_t i = block->first; i < block->end && runs > 0; i++) {
+            int32_t source = machine->instructions[i].source;
+            SassKind kind = machine->instructions[i].sass.kind;
+            evaluation->estimate->instructions[pipe_of_kind(kind)] += runs;
+            // Operands of 64 bits take two cycles to pass between the registers and a pipe.
+            bool wide = kind == SASS_DOUBLE || kind == SASS_WIDE_MULTIPLY;
+            add_work(evaluation, source, ON_ISSUE, (wide ? 2 : 1) * runs / SCHEDULERS);
+            add_work(evaluation, source, resources[kind], runs * cycles[kind]);
+            if (resources[kind] == ON_MULTIPLIER)
+                add_work(evaluation, source, ON_FMA,
+                         runs * cycles[SASS_FLOAT] * cycles[kind] / cycles[SASS_MULTIPLY]);
+        }
+    }
+}

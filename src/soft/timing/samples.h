@@ -1,0 +1,129 @@
+// What a launch keeps for the time model while it runs.
+//
+// For L1, it logs every global access of the blocks that two SMs would run. For L2, it logs what
+// all blocks do to one line in LINE_PERIOD. What is kept depends only on what the kernel does, and
+// neither on which core ran a block nor on where an allocation is mapped.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "soft/code/watcher.h"
+
+enum { LINE_BYTES = 128, LINE_BITS = 7, LINE_SECTORS = 4, SAMPLED_SMS = 2 };
+// A prime, so that the rows of an array are sampled evenly whatever their length. Lines are counted
+// from the start of their allocation.
+enum { LINE_PERIOD = 509, SAMPLED_RESIDUE = LINE_PERIOD / 2 };
+
+// For a pattern of addresses: a bit for each line, modulo the period, from which it may reach a
+// sampled one.
+typedef struct LineResidues {
+    uint64_t bits[(LINE_PERIOD + 63) / 64];
+    bool known;
+} LineResidues;
+
+// One warp's request, as far as it goes to one line. An atomic in shared memory has allocation 0,
+// and one touch, whose `line` is the word that most lanes want.
+typedef struct {
+    uint32_t line, allocation; // the second is a serial
+    uint32_t site : 24;
+    uint32_t barriers : 8; // that its block has passed, modulo 256
+    uint8_t sectors;       // a bit for each
+    uint8_t wavefronts;    // of the whole request, on its first touch; else 0
+    // Of an atomic: the most lanes at one address, and the sum of that over the sectors.
+    uint8_t rounds, repeats;
+} LineTouch;
+
+typedef struct SampledBlock {
+    uint32_t sm, turn; // `turn` counts that SM's blocks
+    uint32_t warp_count;
+    LineTouch *touches[]; // a vector for each warp
+} SampledBlock;
+
+// What warps did to a sampled line at one moment: the same access of each, in one wave of blocks.
+typedef struct {
+    uint32_t line, allocation, wave, tick;
+    uint32_t read, written; // a bit for each word
+} LineVisit;
+
+// Of the sampled lines, it has those of one in 2 to the power of `thinning`.
+typedef struct {
+    LineVisit *visits; // a vector
+    unsigned thinning;
+} VisitLog;
+
+// Sums and maxima over neighbouring blocks: of PTX instructions, in all and of the longest warp.
+typedef struct {
+    uint64_t instructions, longest, most_instructions, most_longest;
+} BlockBin;
+
+// Exact sums for one site.
+typedef struct {
+    uint64_t requests, passes;
+} SiteCounts;
+
+// The launch's. Under the grid's lock, but for what is set at first.
+typedef struct LaunchSamples {
+    uint32_t sms[SAMPLED_SMS], sm_count; // which are sampled
+    uint32_t full_sm_count;              // of those, how many log more than atomics
+    uint32_t touches_per_sm, touches_per_warp;
+    unsigned bin_shift;
+    _Atomic uint32_t waves_wanted;
+    SampledBlock **blocks; // a vector, as is the next
+    uint64_t *wave_touches;
+    VisitLog log;
+    BlockBin *bins;
+    uint32_t bin_count, busy_sms;
+    uint64_t *first_wave;   // its instructions, by SM
+    uint64_t waited;        // cycles that blocks slept or waited for a clock
+    uint64_t (*tallies)[2]; // warps and lanes
+    SiteCounts (*sites)[PTX_SPACES];
+} LaunchSamples;
+
+// The allocation that a site used last.
+typedef struct {
+    uint64_t start, bytes; // with its margins
+    uint32_t serial;
+} SiteTarget;
+
+// A worker's.
+typedef struct Sampler {
+    LaunchSamples *launch;
+    SiteTarget *targets; // by site
+    VisitLog log;
+    BlockBin *bins;
+    uint64_t *first_wave;
+    uint64_t waited;
+} Sampler;
+
+// A running block's.
+typedef struct {
+    uint32_t ticks[WARP_LANES]; // each warp's global requests so far
+    uint32_t wave, first_barrier;
+    SampledBlock *sampled; // or NULL
+    uint32_t logged;       // a bit for each warp that still has room in it
+} BlockSampling;
+
+// ---- visit_log.c ----
+
+void visit_log_add(VisitLog *log, LineVisit visit);
+// Takes the visits of `part` over.
+void visit_log_merge(VisitLog *log, VisitLog *part);
+// Leaves one visit for each line and moment, in the order of lines and then of moments.
+void visit_log_compact(VisitLog *log);
+
+// ---- logging.c: for what the watcher in hearing.c picks out ----
+
+// Keeps the answer in `target`.
+void find_site_target(SiteTarget *target, uint64_t address);
+void log_request(Sampler *sampler, const Block *block, const WatchedAccess *access, unsigned warp);
+void log_sampled_lanes(Sampler *sampler, const Block *block, const WatchedAccess *access,
+                       unsigned warp, Mask lanes);
+// The site that an access is by, of its op's.
+uint32_t site_of_access(const Block *block, const WatchedAccess *access);
+
+// From a bit for each word of a line to one for each sector.
+static inline uint8_t sectors_of_words(uint32_t words) {
+    uint8_t sectors = 0;
+    for (unsigned i = 0; i < LINE_SECTORS; i++) sectors |= (uint8_t)(words >> 8 * i) ? 1U << i : 0;
+    return sectors;
+}

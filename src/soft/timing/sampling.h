@@ -1,0 +1,14 @@
+// Where a running launch calls on the time model. All do nothing unless the launch is timed.
+#pragma once
+
+#include "soft/run/state.h"
+
+void sampling_begin(Grid *grid);
+void sampling_begin_worker(Worker *worker);
+void sampling_begin_block(Worker *worker, Block *block);
+// With the block's PTX instructions, and those of its longest warp.
+void sampling_end_block(Worker *worker, Block *block, uint64_t instructions, uint64_t longest);
+// Under the grid's lock.
+void sampling_end_worker(Worker *worker);
+// Gives the result its demand, and its lines their machine instructions.
+void sampling_end(Grid *grid);
