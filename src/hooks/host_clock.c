@@ -35,6 +35,7 @@ typedef struct {
     ThreadUsage usage;    // at that time
     const void *site;
     bool timing;            // the stretch began with a reading
+    bool serves_device;     // it runs host functions, for which the calls wait
     volatile bool occupied; // in a call or in this file, where a signal handler may find it
     uint8_t habits[HABITS];
 } ThreadClock;
@@ -114,11 +115,12 @@ static void end_measured_stretch(const void *site, bool is_timed, int64_t real) 
     int64_t ran = MAX(MIN(self.usage.cpu - before.cpu, length - slept), 0);
     bool blocked = slept || self.usage.blocks != before.blocks;
     if (!is_habit(site, ran >= NOTICEABLE_NS) && !is_timed && !blocked && ran < LONG_NS) return;
-    work_for(ran);
+    // It may have been waiting for the device, or for a thread in a call, if only by spinning.
+    int64_t others = time_of_process(real);
+    work_for(is_timed || self.serves_device ? ran : MIN(ran, MAX(others - self.now, 0)));
     self.now += slept;
-    // It may have been waiting for another thread, or for the device.
     if (blocked)
-        self.now = MAX(self.now, time_of_process(real));
+        self.now = MAX(self.now, others);
     else if (ran >= LONG_NS)
         self.now = MAX(self.now, MAX(latest, exposed));
 }
@@ -197,6 +199,7 @@ void host_clock_resume_at(int64_t now) {
     self.epoch = epoch;
     self.now = now;
     self.site = NULL;
+    self.serves_device = true;
     self.timing = false;
     begin_stretch();
     // A thread that this one wakes has been waiting for the simulation.

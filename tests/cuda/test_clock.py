@@ -63,6 +63,7 @@ class HostTimers(Case):
         seconds = figures(timers("timers"))
         events, real = seconds.pop("events"), seconds.pop("real")
         self.assertGreater(seconds.pop("getrusage"), 20 * events)
+        self.assertLess(seconds.pop("spun"), 0.25, "a share of the real time")
         # The time that a thread takes to start or to wake is real, and may be long on a busy machine.
         self.assertGreater(min(real, seconds.pop("joined"), seconds.pop("called_back")), events)
         self.assertEqual(len(seconds), 10)
@@ -73,6 +74,7 @@ class HostTimers(Case):
         seconds = figures(timers("timers", "--clock", "real"))
         events = seconds.pop("events")
         self.assertEqual(events, figures(timers("timers"))["events"])
+        self.assertGreater(seconds.pop("spun"), 0.5)
         for name, shown in seconds.items():
             self.assertGreater(shown, 20 * events, name)
 

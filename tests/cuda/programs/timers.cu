@@ -93,7 +93,9 @@ static void each_timer() {
         {"getrusage",
          [] {
              rusage use;
-             return getrusage(RUSAGE_SELF, &use), use.ru_utime.tv_sec + use.ru_utime.tv_usec / 1e6;
+             return getrusage(RUSAGE_SELF, &use),
+                    use.ru_utime.tv_sec + use.ru_stime.tv_sec +
+                        (use.ru_utime.tv_usec + use.ru_stime.tv_usec) / 1e6;
          }},
         {"real", real_now},
     };
@@ -106,6 +108,21 @@ static void each_timer() {
     double start = now();
     std::thread(simulate).join();
     printf("joined %.7f\n", now() - start);
+    // As OpenMP's threads wait for each other.
+    std::atomic<int> turn{0};
+    std::thread other([&] {
+        cudaGetLastError(), turn = 1;
+        while (turn == 1) std::this_thread::yield();
+        for (int i = 0; i < 10; i++) simulate();
+        turn = 3;
+    });
+    while (turn == 0) std::this_thread::yield();
+    double real = real_now();
+    start = now();
+    cudaGetLastError(), turn = 2;
+    while (turn == 2) continue;
+    printf("spun %.7f\n", (now() - start) / (real_now() - real));
+    other.join();
     std::promise<void> called;
     start = now();
     launch_busy();
