@@ -15,12 +15,13 @@ def text(column):
     return f"(select text from strings where id = {column})"
 
 
-COUNTERS = "counters join samples on sample = samples.id"
+# Samples are numbered as they end, so a counter that names one is left out.
+COUNTERS = f"counters join samples on sample = samples.id where {text('name')} != 'estimates_of_sample'"
 LAST_ACCESSES = "select max(rowid) from accesses group by kernel, line, space, store"
-# All of a profile that depends on neither timing nor addresses.
+# All of a profile that depends on neither the host's timing nor addresses.
 QUERIES = {
-    "kernels": f"select correlation, stream, graph, {text('name')}, grid_x, block_x from kernels",
-    "copies": "select correlation, kind, bytes from copies",
+    "kernels": f"select correlation, stream, graph, {text('name')}, grid_x, block_x, end - start from kernels",
+    "copies": "select correlation, kind, bytes, end - start from copies",
     "calls": f"select correlation, {text('name')}, result from calls",
     "counters": f"select correlation, stream, {text('kernel')}, {text('name')}, value from {COUNTERS}",
     "lines": f"select {text('kernel')}, line, {text('name')}, sum(value) from line_counts group by 1, 2, 3",
@@ -92,7 +93,7 @@ class Repeats(Case):
             "reset": "RS RS",
             "faulted_writer": "RS RS",
             "many_writes": "RS RS",
-            "profiler_started": "RS RS",
+            "profiler_started": "RS SS",
         }
         for scenario, expected in scenarios.items():
             with self.subTest(scenario):
