@@ -15,8 +15,10 @@ def text(column):
     return f"(select text from strings where id = {column})"
 
 
-# Samples are numbered as they end, so a counter that names one is left out.
-COUNTERS = f"counters join samples on sample = samples.id where {text('name')} != 'estimates_of_sample'"
+# Of a counter that was written again, the last stands. One that names a sample is left out, since those are
+# numbered as they end.
+LAST_COUNTERS = f"select max(rowid) from counters where {text('name')} != 'estimates_of_sample' group by sample, name"
+COUNTERS = f"counters join samples on sample = samples.id where counters.rowid in ({LAST_COUNTERS})"
 LAST_ACCESSES = "select max(rowid) from accesses group by kernel, line, space, store"
 # All of a profile that depends on neither the host's timing nor addresses.
 QUERIES = {
