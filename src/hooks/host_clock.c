@@ -279,7 +279,8 @@ int64_t host_clock_show(void) {
     clocks_replace_readings(replace_reading);
     state = APPEARING;
     raise_to(&cpu.time, real_ns(CLOCK_PROCESS_CPUTIME_ID));
-    self.now = shown_at = raise_to(&latest, real_ns(CLOCK_MONOTONIC));
+    self.now = raise_to(&latest, real_ns(CLOCK_MONOTONIC));
+    shown_at = self.now;
     self.busy = real_ns(CLOCK_THREAD_CPUTIME_ID);
     self.epoch = ++epoch;
     state = SHOWN;

@@ -35,6 +35,7 @@ class Lessons(Case):
             ("concurrent_kernels", 3, "serial_kernels"),
             ("graph_of_branches", 3, "serial_kernels"),
             ("kernels_on_two_devices", 3, "serial_kernels"),
+            ("pool_allocations", 2, "allocations"),
             ("managed_prefetch", 2, "managed_faults"),
             ("managed_resident", 2, "managed_prefetch"),
             ("copy_to_peer", 2, "copy_through_host"),

@@ -21,9 +21,17 @@ static struct sigaction previous[NSIG];
 static atomic_int requested;
 static pid_t owner; // a forked child inherits the handlers, but not the device
 
+// Another thread soon gives it up, but the handler may have interrupted its holder.
+static bool lock_in_handler(void) {
+    enum { TRIES = 50 };
+    for (int i = 0; i < TRIES; i++, usleep(1000))
+        if (pthread_mutex_trylock(&device_lock) == 0) return true;
+    return false;
+}
+
 static void save_records_in_handler(void) {
     if (getpid() != owner) return;
-    if (pthread_mutex_trylock(&device_lock) == 0) {
+    if (lock_in_handler()) {
         saving_gather_records();
         unchecked_report();
         pthread_mutex_unlock(&device_lock);

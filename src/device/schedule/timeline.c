@@ -156,7 +156,9 @@ void timeline_wait(DeviceCaller *caller, Task *task) {
 bool timeline_poll(DeviceCaller *caller, Task *task) {
     if (!task) return true;
     task_keep(task);
-    while (!task->timed && line.first) wait_for_line();
+    // Other threads may keep the line from ever being empty.
+    uint64_t newest = line.first ? line.last->serial : 0;
+    while (!task->timed && line.first && line.first->serial <= newest) wait_for_line();
     Time left = task->timed ? task->work_end - caller->now : INT64_MAX;
     Time step = task->timed ? MIN(left, caller->polled / POLL_GROWTH) : 0;
     task_release(task);

@@ -90,6 +90,11 @@ static void launches(float *device) {
         for (int i = 0; i < LAUNCHES; i++) nothing<<<1, 32>>>(), cudaDeviceSynchronize();
     });
     graph_lesson("graph_of_launches", queued);
+    lesson("host_functions", [] {
+        for (int i = 0; i < 10; i++)
+            nothing<<<1, 32>>>(), cudaLaunchHostFunc(
+                                      0, [](void *) {}, NULL);
+    });
 
     auto small_kernels = [&](int used) {
         for (int i = 0; i < STREAMS; i++)
@@ -109,6 +114,18 @@ static void launches(float *device) {
     lesson("polled_kernel", [&] {
         chain<<<1, 32, 0, streams[0]>>>(device, ROUNDS);
         while (cudaStreamQuery(streams[0]) == cudaErrorNotReady) continue;
+    });
+}
+
+static void allocations() {
+    enum { TIMES = 10, BYTES = 4 << 20 };
+    void *memory;
+    lesson("allocations", [&] {
+        for (int i = 0; i < TIMES; i++) cudaMalloc(&memory, BYTES), cudaFree(memory);
+    });
+    lesson("pool_allocations", [&] {
+        for (int i = 0; i < TIMES; i++)
+            cudaMallocAsync(&memory, BYTES, 0), cudaFreeAsync(memory, 0);
     });
 }
 
@@ -155,6 +172,7 @@ int main(int count, char **words) {
     for (cudaStream_t &stream : streams) cudaStreamCreate(&stream);
     copies(bytes, device);
     launches(device);
+    allocations();
     managed(bytes);
     if (cudaGetDeviceCount(&count), count > 1) two_devices(bytes, device);
     return cudaDeviceSynchronize();
