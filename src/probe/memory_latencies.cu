@@ -3,7 +3,13 @@
 #include "probe.h"
 
 enum Hop { THROUGH_L1, PAST_L1, BY_ATOMIC };
-enum { LINE_BYTES = 128, LINE_WORDS = LINE_BYTES / 8, MOST_CHASERS = 16, CHASES = 3, WARP_LANES = 32 };
+enum {
+    LINE_BYTES = 128,
+    LINE_WORDS = LINE_BYTES / 8,
+    MOST_CHASERS = 16,
+    CHASES = 3,
+    WARP_LANES = 32
+};
 enum { L1_RING = 4 << 10, L2_RING = 512 << 10, DRAM_RING = 256 << 20, HOST_RING = 8 << 20 };
 
 typedef unsigned long long Link;
@@ -36,7 +42,8 @@ template <Hop H> static __device__ Link follow(Link at, int hops, Link zero) {
 // One warp in each block, so each on an SM of its own.
 template <Hop H>
 static __global__ void chase_ring(Chase chase, unsigned seed, Link zero, Link *cycles) {
-    size_t line = ((seed + blockIdx.x) * blockDim.x + threadIdx.x) * 2654435761u % (chase.bytes / LINE_BYTES);
+    size_t line =
+        ((seed + blockIdx.x) * blockDim.x + threadIdx.x) * 2654435761u % (chase.bytes / LINE_BYTES);
     Link at = (Link)(chase.ring + line * LINE_WORDS);
     at = follow<H>(at, chase.warming_hops, zero);
     long long start = clock64();
@@ -53,7 +60,8 @@ template <Hop H> static double chase_latency(const Card *card, Chase chase) {
         Link cycles[MOST_CHASERS];
         MUST(wsk_reduce(card->workspace, card->from, card->from + LINE_BYTES,
                         card->bytes / sizeof(float) - LINE_BYTES, WSK_FLOAT, WSK_MAX, 0));
-        chase_ring<H><<<chase.chasers, chase.lanes>>>(chase, i * MOST_CHASERS, 0, (Link *)card->from);
+        chase_ring<H>
+            <<<chase.chasers, chase.lanes>>>(chase, i * MOST_CHASERS, 0, (Link *)card->from);
         MUST(cudaGetLastError());
         MUST(cudaMemcpy(cycles, card->from, sizeof cycles, cudaMemcpyDeviceToHost));
         for (int sm = 0; sm < chase.chasers; sm++)
@@ -75,7 +83,9 @@ void measure_memory_latencies(const Card *card) {
     // An SM sends a line's request in each cycle, and the model counts that apart.
     in_l2.lanes = WARP_LANES;
     probe_constant("l2_slowest_latency", chase_latency<PAST_L1>(card, in_l2) - (WARP_LANES - 1));
-    probe_constant("dram_slowest_latency", chase_latency<PAST_L1>(card, {ring, far, 64, 128, MOST_CHASERS, WARP_LANES}) - (WARP_LANES - 1));
+    probe_constant("dram_slowest_latency",
+                   chase_latency<PAST_L1>(card, {ring, far, 64, 128, MOST_CHASERS, WARP_LANES}) -
+                       (WARP_LANES - 1));
     MUST(cudaMallocHost(&mapped, HOST_RING));
     probe_constant("host_latency", chase_latency<PAST_L1>(card, {mapped, HOST_RING, 64, 512, 1}));
     MUST(cudaFreeHost(mapped));
