@@ -40,7 +40,7 @@ template <class Work> static void lesson(const char *name, Work work) {
         name, [] {}, work);
 }
 
-enum { STREAMS = 4, LAUNCHES = 100, ROUNDS = 20000 };
+enum { STREAMS = 4, LAUNCHES = 100, ROUNDS = 40000 };
 static cudaStream_t streams[STREAMS];
 
 static void copies(size_t bytes, float *device) {
