@@ -14,6 +14,9 @@ typedef struct {
     SoftAllocation *allocation;
 } Reach;
 
+// The size of the host's mapping behind an allocation, which starts REACH_MARGIN before its bytes.
+uint64_t soft_mapped_bytes(MemoryKind kind, uint64_t bytes);
+
 // All zero if nothing is there. It stays usable, even if freed, between reach_begin and reach_end.
 Reach reach_find(uint64_t address);
 void reach_begin(void);

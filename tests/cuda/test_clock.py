@@ -6,6 +6,7 @@ import sys
 from contextlib import closing
 
 from harness import WARPSIGHT, Case, main, not_under_tsan, run
+
 from soft import SOFT, built, profile
 
 TWO_DEVICES = {"WARPSIGHT_SOFT_DEVICES": "2"}

@@ -52,9 +52,7 @@ class Records(Case):
     def test_managed_pages_that_would_migrate(self):
         self.record()
         faulted, prefetched, read_back = (amount for amount, in self.query("select amount from managed order by correlation"))
-        self.assertEqual((faulted, prefetched), (2 * MIB, MIB))
-        # Linux maps up to 64 KiB around a page that is read.
-        self.assertTrue(MIB <= read_back < MIB + (64 << 10), read_back)
+        self.assertEqual((faulted, prefetched, read_back), (2 * MIB, MIB, MIB))
 
     @not_under_tsan("runs out of mappings for its shadow memory")
     def test_the_last_of_very_many_managed_allocations_and_a_variable_migrate(self):

@@ -28,7 +28,7 @@ static void *map_anonymous(void *address, size_t bytes, int flags) {
 }
 
 static size_t mapped_bytes(const SoftAllocation *allocation) {
-    return allocation->bytes + -allocation->bytes % SOFT_PAGE_BYTES + 2 * REACH_MARGIN;
+    return soft_mapped_bytes(allocation->kind, allocation->bytes);
 }
 
 // The first page of a stretch's piece, by which all of it lives. The rest is not left mapped, as

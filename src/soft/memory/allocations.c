@@ -115,14 +115,39 @@ static SoftAllocation *insert_allocation(SoftAllocation allocation) {
     return table.live[rank] = kept;
 }
 
+static bool is_managed(MemoryKind kind) {
+    return kind == MEMORY_MANAGED || kind == MEMORY_MANAGED_STATIC;
+}
+
+// When the host reads managed memory, Linux maps the aligned 64 KiB round that address. Which of an
+// allocation's pages those are must not depend on where it lies.
+static uint64_t alignment_for(MemoryKind kind) {
+    return is_managed(kind) ? REACH_MARGIN : SOFT_PAGE_BYTES;
+}
+
+uint64_t soft_mapped_bytes(MemoryKind kind, uint64_t bytes) {
+    return bytes + -bytes % alignment_for(kind) + 2 * (uint64_t)REACH_MARGIN;
+}
+
+// After an aligned mapping there is no gap, so the two can count as one.
+static uint8_t *map_aligned(uint64_t bytes, uint64_t alignment) {
+    uint64_t spare = alignment - SOFT_PAGE_BYTES;
+    uint8_t *room = mmap(NULL, bytes + spare, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED) return NULL;
+    uint64_t before = -(uintptr_t)room % alignment;
+    if (before) munmap(room, before);
+    if (before < spare) munmap(room + before + bytes, spare - before);
+    return room + before;
+}
+
 SoftAllocation *soft_allocate(MemoryKind kind, int device, uint64_t bytes) {
     if (bytes > DEVICE_RANGE / 2) return NULL;
-    uint64_t mapped = whole_pages(bytes) + 2 * REACH_MARGIN;
-    uint8_t *host = mmap(NULL, mapped, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (host == MAP_FAILED) return NULL;
+    uint64_t mapped = soft_mapped_bytes(kind, bytes);
+    uint8_t *host = map_aligned(mapped, alignment_for(kind));
+    if (!host) return NULL;
     if (bytes >= 2 * HUGE_PAGE_BYTES) madvise(host, mapped, MADV_HUGEPAGE);
-    bool managed = kind == MEMORY_MANAGED || kind == MEMORY_MANAGED_STATIC;
+    bool managed = is_managed(kind);
     pthread_rwlock_wrlock(&table.lock);
     uint64_t start = managed || kind == MEMORY_PINNED ? (uintptr_t)host : take_device_range(mapped);
     SoftAllocation *allocation = NULL;
@@ -162,8 +187,9 @@ static void release_freed_allocations(void) {
     if (table.readers) return;
     for (; table.released < arrlenu(table.freed); table.released++) {
         SoftAllocation *allocation = table.freed[table.released];
-        Reach reach = reach_of(allocation);
-        if (!allocation->registered) munmap(reach.host, reach.bytes);
+        if (!allocation->registered)
+            munmap(allocation->host - REACH_MARGIN,
+                   soft_mapped_bytes(allocation->kind, allocation->bytes));
         free(allocation->touched_pages);
         if (allocation->shadow) munmap(allocation->shadow, allocation->bytes + 1);
         allocation->touched_pages = allocation->shadow = NULL;

@@ -144,6 +144,8 @@ static void managed(size_t bytes) {
         launch();
     });
     lesson("managed_resident", launch);
+    lesson(
+        "managed_after_a_look", [&] { (void)*(volatile float *)cells; }, launch);
     lesson("managed_in_streams", on_host, [&] {
         for (int i = 0; i < STREAMS; i++)
             add_one<<<bytes / 4 / STREAMS / 256, 256, 0, streams[i]>>>(cells +
