@@ -159,7 +159,7 @@ class Page(Case):
     def test_estimated_times_by_line_and_what_bounds_a_kernel(self):
         browser = self.show("--backend", "soft", nvcc(MODELLED, "-lineinfo", "-arch=sm_90"), "32")
         self.assertIn("Times are estimated", browser.texts(".status")[0])
-        self.assertEqual(browser.texts("#source th")[2:4], ["Share of the time", "Estimated time"])
+        self.assertEqual(browser.texts("#source th")[2:4], ["Share", "Estimated time"])
         shares = [float(text[:-1]) for text in browser.texts("#source details[open] td.share")]
         self.assertAlmostEqual(sum(shares), 100, delta=1)
         self.assertIn("Bound by", browser.texts("#roofline th"))

@@ -9,7 +9,7 @@ function both(counts, space, name) {
 const times = (value) => (value == null ? "" : `${format.number(value)}×`);
 
 const LINE_COLUMNS = [
-  { title: "Share of the time", value: (c) => c.TIME_PERCENT, format: format.percent },
+  { title: "Share", value: (c) => c.TIME_PERCENT, format: format.percent },
   { title: "Estimated time", value: (c) => c.TIME, format: format.time },
   { title: "Warp instructions", value: (c) => c.INSTRUCTIONS, format: format.number },
   { title: "Active lanes", value: (c) => ratio(c.THREAD_INSTRUCTIONS, c.INSTRUCTIONS), format: format.number },
