@@ -33,6 +33,7 @@ typedef struct {
 // no NUMBERS_TRAFFIC, there is no `busiest`, and the bytes are those asked for, before any cache.
 typedef struct {
     Text kernel;
+    const char *name;              // short, as findings have it
     double flops, bytes;           // a launch, the bytes being those of device memory
     double seconds;                // a launch
     double peak_flops, peak_bytes; // a second

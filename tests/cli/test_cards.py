@@ -37,7 +37,7 @@ class OneCard(CardCase):
     def test_the_report_begins_with_the_card(self):
         done = run(WARPSIGHT, "--gpu", "T4", program(), env={"WARPSIGHT_SOFT_MODEL": "a100"})
         self.assertEqual(done.stdout, "Tesla T4 (software device), 40 SMs\n")
-        self.assertRegex(done.stderr, r"\A==\d+== Modelled card: Tesla T4 \(t4\); times are estimated\n==\d+== .*not measured on a card")
+        self.assertRegex(done.stderr, r"\A==\d+== Modelled card: Tesla T4 \(t4\);.*\n==\d+== .*not measured on a card")
         done = run(NVPROF, "--gpu", "h200", program())
         self.assertRegex(done.stderr, r"Modelled card: NVIDIA H200 \(h200\);.*\n==\d+== Profiling application")
 

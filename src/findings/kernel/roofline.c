@@ -39,6 +39,7 @@ static RooflinePoint roofline_point_of(const Subject *subject, const Calibration
     double bytes =
         measured ? subject->load.memory_bytes : counts_global_sectors(counts) * SECTOR_BYTES;
     return (RooflinePoint){.kernel = subject->symbol,
+                           .name = subject->name,
                            .flops = (floats + doubles) / launches,
                            .bytes = bytes / launches,
                            .seconds = time > 0 ? time / launches / 1e9 : UNKNOWN(double),

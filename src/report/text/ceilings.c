@@ -26,8 +26,8 @@ static Quantity flop_rate(double flops) {
     return quantity;
 }
 
-static void print_roofline_row(FILE *stream, const RooflinePoint *point, const char *name,
-                               int room) {
+static void print_roofline_row(FILE *stream, const RooflinePoint *point, int room) {
+    const char *name = point->name;
     double bytes = point->bytes / point->seconds, flops = point->flops / point->seconds;
     int length = (int)strlen(name);
     if (length > room) {
@@ -55,8 +55,10 @@ void ceilings_print(const Report *report, const TextStyle *style, FILE *stream) 
     ptrdiff_t rest = style->brief && arrlen(points) > BRIEF_ROWS ? arrlen(points) - BRIEF_ROWS : 0;
     const RooflinePoint *end = points + arrlen(points) - rest;
     int room = (int)strlen("Kernel"), most = (style->width ?: DEFAULT_WIDTH) - COLUMNS_BUT_NAME;
+    bool any_cached = false;
     for (const RooflinePoint *point = points; point < end; point++) {
-        int length = (int)strlen(profile_kernel_short_name(report->profile, point->kernel));
+        any_cached |= point->bytes == 0;
+        int length = (int)strlen(point->name);
         if (length > room) room = length;
     }
     if (most < NARROWEST_NAME) most = NARROWEST_NAME;
@@ -65,8 +67,9 @@ void ceilings_print(const Report *report, const TextStyle *style, FILE *stream) 
     fprintf(stream, "Kernels against the card's ceilings:\n  %-*s %9s %10s %5s %13s %5s  %s\n",
             room, "Kernel", "A launch", "Memory", "Peak", "Compute", "Peak", "Bound by");
     for (const RooflinePoint *point = points; point < end; point++)
-        print_roofline_row(stream, point, profile_kernel_short_name(report->profile, point->kernel),
-                           room);
+        print_roofline_row(stream, point, room);
     if (rest) fprintf(stream, "  ... and %td more (-s shows all)\n", rest);
+    if (any_cached)
+        fputs("Memory is device memory: 0 B/s means that no access gets that far.\n", stream);
     fputc('\n', stream);
 }

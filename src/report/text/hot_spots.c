@@ -1,14 +1,11 @@
 // Prints where the time goes inside the kernels that matter.
 #include "report/text/hot_spots.h"
 
-#include <string.h>
-
 #include "metrics/lines.h"
 #include "metrics/stalls.h"
-#include "report/text/names.h"
 #include "report/text/page.h"
 
-enum { MOST_KERNELS = 3, MOST_LINES = 3, MOST_STALLS = 2, LONGEST_NAME = 60 };
+enum { MOST_KERNELS = 3, MOST_LINES = 3, MOST_STALLS = 2 };
 // After the first of its list, a kernel, a line or a reason is shown if it has this percentage.
 static const double LEAST_PERCENT = 10;
 
@@ -49,18 +46,10 @@ static void print_costly_line(Page *page, const Profile *profile, const SourceLi
     fprintf(page->stream, "%s%s\n", *code ? "  " : "", code);
 }
 
-// A template's instances share their short name.
-static const char *distinct_name(Page *page, const Profile *profile, const Total *totals,
-                                 Text kernel) {
-    const char *name = profile_kernel_short_name(profile, kernel);
-    bool is_shared = false;
-    arreach(other, totals) is_shared |=
-        other->name != kernel && strcmp(profile_kernel_short_name(profile, other->name), name) == 0;
-    char *shortened =
-        name_shortened(is_shared ? profile_kernel_name(profile, kernel) : name, LONGEST_NAME);
-    name = arena_printf(&page->arena, "%s", shortened);
-    free(shortened);
-    return name;
+// As the table of ceilings has it.
+static const char *short_name_of(const Report *report, Text kernel) {
+    arreach(point, report->findings->roofline) if (point->kernel == kernel) return point->name;
+    return profile_kernel_short_name(report->profile, kernel);
 }
 
 void hot_spots_print(const Report *report, FILE *stream, int width) {
@@ -83,7 +72,7 @@ void hot_spots_print(const Report *report, FILE *stream, int width) {
         headed = true;
         page_flow(&page,
                   arena_printf(&page.arena, "%s: %.0f%% of kernel time%s.",
-                               distinct_name(&page, profile, totals, kernel), percent, stalls),
+                               short_name_of(report, kernel), percent, stalls),
                   fprintf(stream, "  "));
         fputc('\n', stream);
         arreach(line, costliest) print_costly_line(&page, profile, *line);
