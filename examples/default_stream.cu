@@ -9,7 +9,7 @@ enum { BLOCK = 256, JOBS = 8 };
 
 int main(int argc, char **argv) {
     bool repaired = start_example(argc, argv);
-    int count = sized(1 << 22, 1 << 16), amount = sized(2048, 1);
+    int count = sized(1 << 22, 1 << 20), amount = sized(2048, 512);
     size_t bytes = count * sizeof(float);
     float *input = pinned_test_array(count), *data[JOBS];
     cudaStream_t streams[JOBS];

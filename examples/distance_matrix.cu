@@ -48,7 +48,7 @@ __global__ void verify(const float *triangle, int count) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int count = sized(16384, 512);
+    int count = sized(16384, 2048);
     float *points = test_array(AXES * count), *triangle = test_array(row_start(count));
     dim3 grid(count / 256, count);
 

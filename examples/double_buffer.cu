@@ -15,7 +15,7 @@ static void prepare(float *batch, int count) {
 
 int main(int argc, char **argv) {
     bool repaired = start_example(argc, argv);
-    int count = sized(1 << 19, 1 << 16), amount = sized(200000, 1);
+    int count = 1 << 19, amount = sized(200000, 256);
     float *batches[2] = {pinned_test_array(count), pinned_test_array(count)};
     float *device = test_array(count);
 

@@ -31,11 +31,12 @@ static inline bool start_example(int argc, char **argv) {
     return repaired;
 }
 
-// A size that matters on a GPU, or one that warpsight's software device runs at once.
+// A size that matters on a GPU, or one that warpsight's software device runs at once. With
+// EXAMPLES_SMALL set, a GPU takes the second too.
 static inline int sized(int on_gpu, int on_software) {
     cudaDeviceProp device;
     CHECK(cudaGetDeviceProperties(&device, 0));
-    return strstr(device.name, "software") ? on_software : on_gpu;
+    return strstr(device.name, "software") || getenv("EXAMPLES_SMALL") ? on_software : on_gpu;
 }
 
 static inline int sm_count(void) {

@@ -25,7 +25,7 @@ static void replay_rounds(float *data, cudaStream_t stream, int rounds) {
 
 int main(int argc, char **argv) {
     bool repaired = start_example(argc, argv);
-    int rounds = sized(100, 4);
+    int rounds = sized(100, 20);
     float *data = test_array(COUNT);
     cudaStream_t stream;
     CHECK(cudaStreamCreate(&stream));

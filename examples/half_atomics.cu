@@ -30,7 +30,7 @@ __global__ void verify(const __half *sums) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int rows = sized(1 << 15, 1 << 10), blocks = rows * COLUMNS / BLOCK;
+    int rows = sized(1 << 15, 1 << 13), blocks = rows * COLUMNS / BLOCK;
     float *matrix = test_array(rows * COLUMNS);
     __half *sums;
     CHECK(cudaMalloc(&sums, rows * sizeof *sums));

@@ -37,7 +37,7 @@ __global__ void verify(const int *bins) { expect(bins[threadIdx.x] == 0); }
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int count = sized(1 << 25, 1 << 19), blocks = 4 * sm_count(), *bins;
+    int count = sized(1 << 25, 1 << 20), blocks = 4 * sm_count(), *bins;
     float *values = test_array(count);
     CHECK(cudaMalloc(&bins, BINS * sizeof *bins));
     CHECK(cudaMemset(bins, 0, BINS * sizeof *bins));

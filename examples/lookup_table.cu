@@ -31,7 +31,7 @@ __global__ void verify(const int *out) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int count = sized(1 << 24, 1 << 16), entries[ENTRIES], *table, *out;
+    int count = sized(1 << 24, 1 << 19), entries[ENTRIES], *table, *out;
     for (int i = 0; i < ENTRIES; i++) entries[i] = (i + 3) % ENTRIES;
     CHECK(cudaMalloc(&out, count * sizeof *out));
     CHECK(cudaMalloc(&table, sizeof entries));

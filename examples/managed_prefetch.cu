@@ -17,7 +17,7 @@ static void prefetch_to_gpu(const void *data, size_t bytes) {
 
 int main(int argc, char **argv) {
     bool repaired = start_example(argc, argv);
-    int count = sized(1 << 24, 1 << 19);
+    int count = sized(1 << 24, 1 << 21);
     float *data;
     CHECK(cudaMallocManaged(&data, count * sizeof *data));
     for (int i = 0; i < count; i++) data[i] = test_value(i);

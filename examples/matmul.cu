@@ -42,7 +42,7 @@ __global__ void verify(const float *c, int side) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int side = sized(2048, 192), count = side * side;
+    int side = sized(2048, 512), count = side * side;
     float *a = test_array(count), *b = test_array(count), *c = test_array(count);
     dim3 grid(side / TILE, side / TILE), block(TILE, TILE);
 

@@ -25,7 +25,7 @@ __global__ void verify(const float *sum) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int side = sized(8192, 512), count = side * side;
+    int side = sized(8192, 2048), count = side * side;
     float *a = test_array(count), *b = test_array(count), *sum = test_array(count);
     dim3 block(32, 8), grid(side / block.x, side / block.y);
 

@@ -51,7 +51,7 @@ __global__ void verify(const float *peaks, int columns) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int columns = sized(1 << 21, 1 << 15), blocks = columns / BLOCK;
+    int columns = sized(1 << 21, 1 << 17), blocks = columns / BLOCK;
     float *matrix = test_array(ROWS * columns), *peaks = test_array(columns);
 
     cudaEvent_t timer = timer_start();

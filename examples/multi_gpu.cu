@@ -5,7 +5,7 @@
 // quarter and three quarters of the work. The repair deals the rows out in turn.
 #include "example.h"
 
-enum { BLOCK = 256, GPUS = 2 };
+enum { BLOCK = 256, GPUS = 2, REPEATS = 32 };
 
 // Each thread of a block walks row `first + blockIdx.x * stride`, and counts its entries.
 __global__ void walk_rows(int first, int stride) {
@@ -18,14 +18,14 @@ __global__ void walk_rows(int first, int stride) {
 int main(int argc, char **argv) {
     bool repaired = start_example(argc, argv);
     need_two_gpus();
-    int rows = sized(1 << 15, 528) / GPUS, status = EXIT_SUCCESS;
+    int rows = sized(1 << 15, 2560) / GPUS, status = EXIT_SUCCESS;
     for (int gpu = 0; gpu < GPUS; gpu++) CHECK(cudaSetDevice(gpu));
 
     double start = host_milliseconds();
     for (int gpu = 0; gpu < GPUS; gpu++) {
         CHECK(cudaSetDevice(gpu));
         int first = repaired ? gpu : gpu * rows, stride = repaired ? GPUS : 1;
-        walk_rows<<<rows, BLOCK>>>(first, stride); // the mistake
+        for (int i = 0; i < REPEATS; i++) walk_rows<<<rows, BLOCK>>>(first, stride); // the mistake
     }
     for (int gpu = 0; gpu < GPUS; gpu++) {
         CHECK(cudaSetDevice(gpu));

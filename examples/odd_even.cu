@@ -41,7 +41,7 @@ __global__ void verify(const unsigned *out, int steps) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int count = sized(1 << 24, 1 << 16);
+    int count = sized(1 << 24, 1 << 19);
     unsigned *out;
     CHECK(cudaMalloc(&out, count * sizeof *out));
 

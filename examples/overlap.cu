@@ -9,7 +9,8 @@ enum { BLOCK = 256, STREAMS = 4 };
 
 int main(int argc, char **argv) {
     int streams_used = start_example(argc, argv) ? STREAMS : 1;
-    int chunk = sized(1 << 22, 1 << 16), count = 8 * chunk + chunk / 2 + 3, amount = sized(2048, 1);
+    int chunk = sized(1 << 22, 1 << 19), count = 8 * chunk + chunk / 2 + 3,
+        amount = sized(2048, 64);
     float *host = pinned_test_array(count), *device = test_array(count);
     cudaStream_t streams[STREAMS];
     for (int i = 0; i < STREAMS; i++) CHECK(cudaStreamCreate(&streams[i]));

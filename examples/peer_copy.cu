@@ -10,7 +10,7 @@ enum { COPIES = 8 };
 int main(int argc, char **argv) {
     bool repaired = start_example(argc, argv);
     need_two_gpus();
-    int count = sized(1 << 24, 1 << 18), reachable;
+    int count = sized(1 << 24, 1 << 20), reachable;
     size_t bytes = count * sizeof(float);
     float *from = test_array(count), *to;
     CHECK(cudaDeviceCanAccessPeer(&reachable, 0, 1));

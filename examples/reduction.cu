@@ -40,7 +40,7 @@ __global__ void verify(const float *sums) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int blocks = sized(1 << 17, 1 << 9);
+    int blocks = sized(1 << 17, 1 << 13);
     float *in = test_array(blocks * BLOCK), *sums = test_array(blocks);
 
     cudaEvent_t timer = timer_start();

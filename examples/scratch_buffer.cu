@@ -12,7 +12,7 @@ __global__ void copy_plus_one(float *to, const float *from) {
 
 int main(int argc, char **argv) {
     bool repaired = start_example(argc, argv);
-    int count = sized(1 << 23, 1 << 16), rounds = sized(200, 10);
+    int count = sized(1 << 23, 1 << 20), rounds = sized(200, 20);
     float *data = test_array(count), *scratch = NULL;
 
     cudaEvent_t timer = timer_start();

@@ -28,7 +28,7 @@ __global__ void verify(const float *out) {
 
 int main(int argc, char **argv) {
     int block = start_example(argc, argv) ? 512 : 64;
-    int count = sized(1 << 26, 1 << 18);
+    int count = sized(1 << 26, 1 << 22);
     float *in = test_array(count + 2 * RADIUS), *out = test_array(count);
 
     cudaEvent_t timer = timer_start();

@@ -8,7 +8,7 @@ enum { BLOCK = 256 };
 
 int main(int argc, char **argv) {
     bool repaired = start_example(argc, argv);
-    int count = sized(1 << 22, 1 << 16), steps = sized(2000, 20);
+    int count = sized(1 << 22, 1 << 20), steps = sized(2000, 100);
     float *state = test_array(count);
 
     cudaEvent_t timer = timer_start();

@@ -28,7 +28,7 @@ __global__ void verify(const float *out, int side) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int side = sized(8192, 512);
+    int side = sized(8192, 2048);
     float *in = test_array(side * side), *out = test_array(side * side);
     dim3 grid(side / TILE, side / TILE), block(TILE, ROWS);
 

@@ -33,7 +33,7 @@ __global__ void verify(const float *out, int side) {
 
 int main(int argc, char **argv) {
     bool fixed = start_example(argc, argv);
-    int side = sized(2048, 128), count = side * side * SCALE * SCALE;
+    int side = sized(2048, 512), count = side * side * SCALE * SCALE;
     float *in = test_array(side * side), *out = test_array(count);
     dim3 grid(side / BLOCK, side);
 

@@ -24,7 +24,7 @@ static int full_grid(void) {
 
 int main(int argc, char **argv) {
     int blocks = start_example(argc, argv) ? full_grid() : 8;
-    int count = sized(1 << 25, 1 << 19);
+    int count = sized(1 << 25, 1 << 21);
     float *a = test_array(count), *b = test_array(count), *sum = test_array(count);
 
     cudaEvent_t timer = timer_start();

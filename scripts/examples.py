@@ -1,14 +1,18 @@
 """The programs of examples/, as tests and benchmarks need them."""
 
+import csv
 import functools
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from harness import CACHE, ROOT, nvcc
+from harness import CACHE, ROOT, nvcc, report
 
 FOLDER = ROOT / "examples"
+# Written by bench/bench_savings.py.
+RECORDING = ROOT / "tests" / "findings" / "savings.h100.csv"
 # The rules that judge a kernel, as against the timeline.
 KERNEL_RULES = {
     path.stem.removeprefix("rule_").replace("_", "-")
@@ -30,7 +34,7 @@ int main(int argc, char **argv) {
 class Example:
     path: Path
     # The lines "// Key: value" that open the file: Rule, and perhaps Devices, Build and Build fixed.
-    header: dict[str, str]
+    header: dict[str, str] = field(compare=False)
     mistake_lines: tuple[int, ...]  # those that end in "// the mistake"
 
     @property
@@ -75,3 +79,23 @@ def bundle_source() -> Path:
 
 def bundle(*flags: str) -> Path:
     return nvcc(bundle_source(), "-g", "-lineinfo", *flags)
+
+
+def soft_findings(program: Path, example: Example, *arguments: str) -> list[dict[str, Any]]:
+    """Of a bundle on a modelled H100. Also runs the example's check: its exit status is passed on."""
+    env = {"WARPSIGHT_SOFT_MODEL": "h100", "WARPSIGHT_SOFT_DEVICES": example.header.get("Devices", "1")}
+    status = None if example.rule == "api-error" and not arguments else 0
+    command = ["--backend", "soft", str(program), example.name, *arguments]
+    return list(report(*command, env=env, status=status)["findings"])
+
+
+def predicted_saving(example: Example, findings: list[dict[str, Any]]) -> float:
+    """In milliseconds, by the findings of the example's own rule."""
+    return float(sum(one["saving_ns"] or 0 for one in findings if one["rule"] == example.rule) / 1e6)
+
+
+def recorded_savings() -> dict[Example, float]:
+    """In milliseconds, as an H100 measured them at the software device's sizes."""
+    by_name = {example.name: example for example in all_examples()}
+    rows = csv.DictReader(RECORDING.read_text().splitlines())
+    return {by_name[row["example"]]: float(row["mistake_ms"]) - float(row["repair_ms"]) for row in rows}

@@ -83,6 +83,7 @@ Calibration calibration_of(const Profile *profile) {
         .managed_fault = host->managed_fault_byte_rate,
         .fp32_flops = known.costs.float_flop_rate,
         .fp64_flops = known.costs.double_flop_rate,
+        .graph_gap_ns = host->graph_kernel_ns - known.costs.empty_kernel_ns,
         .launch_ns = host->launch_call_ns,
         .pin_ns = host->pinning_ns + host->unpinning_ns,
         .pin_ns_per_byte = 1e9 / host->pinning_byte_rate + 1e9 / host->unpinning_byte_rate,

@@ -116,7 +116,8 @@ int findings_by_rank(const void *left, const void *right) {
 
 Calibration calibration_unknown(void) {
     const double none = UNKNOWN(double);
-    return (Calibration){none, none, none, none, none, none, none, none, none, none, none, ""};
+    return (Calibration){none, none, none, none, none, none, none,
+                         none, none, none, none, none, ""};
 }
 
 Findings findings_of(const Profile *profile, const Metrics *metrics, const Calibration *calibration,

@@ -57,6 +57,7 @@ typedef struct {
     double fp32_flops, fp64_flops;
     double managed_fault;           // bytes a second
     double pin_ns, pin_ns_per_byte; // to pin a buffer and unpin it
+    double graph_gap_ns;            // between two kernels of a graph
     double launch_ns;               // on the host, with no profiler
     const char *basis;              // "as `warpsight bench` measured"
 } Calibration;

@@ -201,7 +201,7 @@ static void describe_place(Diagnosis *diagnosis, const CallSite *site, const Ran
     const Profile *profile = diagnosis->profile;
     Arena *arena = diagnosis->arena;
     const char *caller = NULL;
-    if (site && site->line) {
+    if (site && site->line && !finding->line) {
         finding->file = profile_string(profile, site->file);
         finding->line = site->line;
     }

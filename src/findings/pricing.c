@@ -5,7 +5,9 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "findings/kernel/subject.h"
 #include "findings/place.h"
+#include "findings/replay/host_noise.h"
 #include "findings/replay/tracing.h"
 #include "profile/source.h"
 
@@ -89,14 +91,19 @@ static Time total_time(const Profile *profile, TotalKind kind) {
     return sum;
 }
 
+// A run with no graph does not show how closely a graph's kernels follow each other.
+static void take_graph_gap(Model *model, double gap_ns) {
+    arreach(kernel, model->profile->kernels) if (kernel->graph) return;
+    if (is_known(gap_ns))
+        model->latencies[PACE_GRAPH].queue = (Time)fmin(fmax(gap_ns, 0), STALL_NS);
+}
+
 Pricing pricing_begin(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     Pricing pricing = {.kernel_time = total_time(profile, TOTAL_KERNEL),
                        .kernel_left = xcalloc(profile_text_count(profile) + 1, sizeof(Time))};
-    arreach(total, profile->totals) {
-        if (total->kind != TOTAL_KERNEL || total->time <= 0) continue;
-        Time *left = &pricing.kernel_left[total->name];
-        *left = earlier(*left + earlier(total->time, TIME_LIMIT), TIME_LIMIT);
+    arreach(subject, diagnosis->subjects) {
+        pricing.kernel_left[subject->symbol] = earlier(later(subject->time, 0), TIME_LIMIT);
     }
     if (!can_replay(diagnosis)) {
         pricing.whole = pricing.device_bound =
@@ -114,6 +121,8 @@ Pricing pricing_begin(Diagnosis *diagnosis) {
     bool applies = is_known(bare) && profile_has_trait(profile, TRAIT_REPEATABLE);
     if (profile_has_trait(profile, TRAIT_TRACING_IN_TIMES))
         tracing_remove(model, applies ? (Time)fmin(bare, STALL_NS) : UNKNOWN(Time));
+    if (applies) take_graph_gap(model, diagnosis->calibration->graph_gap_ns);
+    if (profile_source(profile, NUMBERS_TIMES).source == SOURCE_ESTIMATED) host_noise_remove(model);
     pricing.current = pricing.whole = pricing.device_bound = replay(model, NULL);
     return pricing;
 }
@@ -145,15 +154,18 @@ static bool stays_because_named(const Proposal *proposal) {
                                              : proposal->alone >= USUAL_LAUNCH_CALL_NS;
 }
 
-static Change *kernel_changes(const Model *model, const Proposal *proposal) {
-    float left = (float)(1 - known_or(proposal->share, 0));
+// The share is of the kernel's own time, and its steps may also hold page faults.
+static Change *kernel_changes(const Model *model, const Proposal *proposal, Time own_time) {
     Change *changes = NULL;
+    double time = 0;
     model_each(model, step) {
         const Kernel *kernel = step_kernel(model, step);
-        if (kernel && kernel->name == proposal->finding.kernel)
-            arrput(changes,
-                   ((Change){.step = step_index(model, step), .gap = 1, .duration = left}));
+        if (!kernel || kernel->name != proposal->finding.kernel) continue;
+        arrput(changes, ((Change){.step = step_index(model, step), .gap = 1}));
+        time += (double)step->duration;
     }
+    double share = known_or(proposal->share, 0) * fmin((double)own_time / time, 1);
+    arreach(change, changes) change->duration = (float)(1 - share);
     return changes;
 }
 
@@ -164,8 +176,11 @@ static Time price_proposal(const Pricing *pricing, Diagnosis *diagnosis, Proposa
         Time left = pricing->kernel_left[proposal->finding.kernel];
         if (!is_known(proposal->share) || !is_known(proposal->finding.cost)) return UNKNOWN(Time);
         Time most = (Time)(proposal->share * (double)left);
-        if (!can_replay(diagnosis) || most < least_saving(pricing, proposal)) return most;
-        if (!proposal->changes) proposal->changes = kernel_changes(diagnosis->model, proposal);
+        if (!can_replay(diagnosis) ||
+            (most < least_saving(pricing, proposal) && !proposal->by_counts))
+            return most;
+        arrfree(proposal->changes);
+        proposal->changes = kernel_changes(diagnosis->model, proposal, left);
         return earlier(most,
                        later(pricing->current - replay(diagnosis->model, proposal->changes), 0));
     }
@@ -188,8 +203,8 @@ static void accept_priced(Pricing *pricing, Diagnosis *diagnosis, Proposal *prop
     finding->saving = saving;
     if (proposal->kind == PROPOSAL_KERNEL) {
         Time *left = &pricing->kernel_left[finding->kernel];
+        if (model && !proposal->changes) proposal->changes = kernel_changes(model, proposal, *left);
         if (saving > 0) *left -= (Time)(proposal->share * (double)*left);
-        if (model && !proposal->changes) proposal->changes = kernel_changes(model, proposal);
     }
     if (proposal->changes) {
         place_at_changes(diagnosis, proposal->changes, proposal->kind != PROPOSAL_KERNEL, finding);
@@ -224,13 +239,17 @@ void pricing_judge_stage(Pricing *pricing, Diagnosis *diagnosis, Stage stage) {
     arreach(proposal, diagnosis->proposals) {
         Time least = least_saving(pricing, proposal), saving = proposal->alone;
         if (stays_because_named(proposal)) least = 0;
-        if (!untouched && saving >= least) saving = price_proposal(pricing, diagnosis, proposal);
+        if (!untouched && (saving >= least || proposal->by_counts))
+            saving = price_proposal(pricing, diagnosis, proposal);
         Time doubt = is_known(saving) ? proposal->outlay.most - proposal->outlay.least : 0;
         if (!is_known(saving) || saving - doubt >= least) {
             accept_priced(pricing, diagnosis, proposal, saving - doubt);
             untouched = false;
         } else if (saving >= least) {
             accept_unpriced(diagnosis, proposal, saving);
+        } else if (proposal->by_counts && saving > 0) {
+            accept_priced(pricing, diagnosis, proposal, saving);
+            untouched = false;
         } else if (proposal->by_counts) {
             proposal->share = UNKNOWN(double);
             arrfree(proposal->changes);

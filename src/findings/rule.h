@@ -60,6 +60,6 @@ void rule_lacks(Diagnosis *diagnosis, const char *remedy);
 // The rule fills title, evidence, fix, kernel, file, line and waste; the core fills the rest. With
 // a time for the kernel and a share, the finding stays if its saving matters to the run, or if the
 // rule is named. Without, it always stays and ranks by `waste`, so the rule must itself keep quiet
-// about trifles. `by_counts` keeps it too, without the saving if that does not matter.
+// about trifles. `by_counts` keeps it too, without a saving if the replay shows none.
 void rule_propose_kernel(Diagnosis *diagnosis, const Finding *finding, double share,
                          bool by_counts);

@@ -44,7 +44,9 @@
     X(host_function_ns, SAME)                                                                    \
     X(query_call_ns, SAME) /* cudaEventQuery, for an event that is not ready */                  \
     X(stream_creation_ns, SAME)                                                                  \
-    X(other_call_ns, SAME) /* cudaGetDevice and the like */
+    X(clock_query_ns, SAME)  /* cudaDevAttrClockRate, for which the driver asks the card */      \
+    X(memory_query_ns, SAME) /* cudaMemGetInfo */                                                \
+    X(other_call_ns, SAME)   /* cudaGetDevice and the like */
 
 #define HOST_COST_MEMBER(name, rule) double name;
 typedef struct {

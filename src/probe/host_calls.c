@@ -23,6 +23,17 @@ static cudaError_t ask_for_device(const void *unused) {
     return cudaGetDevice(&device);
 }
 
+static cudaError_t ask_for_clock_rate(const void *card) {
+    int kilohertz;
+    return cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, ((const Card *)card)->device);
+}
+
+static cudaError_t ask_for_free_memory(const void *unused) {
+    (void)unused;
+    size_t free_bytes, total;
+    return cudaMemGetInfo(&free_bytes, &total);
+}
+
 static cudaError_t borrow_from_pool(const void *unused) {
     (void)unused;
     void *memory;
@@ -63,6 +74,8 @@ void measure_calls(const Card *card) {
     MUST(cudaEventDestroy(event));
     probe_constant("event_pair_ns", 1e9 * probe_time_queued(probe_launch_empty, NULL, 0));
     probe_constant("idle_wait_ns", 1e9 * probe_time_on_host(wait_for_device, NULL));
+    probe_constant("clock_query_ns", 1e9 * probe_time_on_host(ask_for_clock_rate, card));
+    probe_constant("memory_query_ns", 1e9 * probe_time_on_host(ask_for_free_memory, NULL));
     probe_constant("other_call_ns", 1e9 * probe_time_on_host(ask_for_device, NULL));
     probe_constant("stream_creation_ns", 1e9 * stream_creation_seconds());
     if (!probe_attribute(card, cudaDevAttrMemoryPoolsSupported)) return;

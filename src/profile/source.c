@@ -14,8 +14,9 @@ typedef struct {
 #define ESTIMATED {.source = SOURCE_ESTIMATED}
 #define SOFT_COUNTS {SOURCE_COUNTED, \
                      "The software device counts a launch only if it runs to its end.", NULL}
-#define NOT_COMPILED {SOURCE_ABSENT, "The software device does not model the driver's compiler.", \
-                      "Run on a GPU for the time that compiling takes."}
+#define NO_DRIVER {SOURCE_ABSENT, \
+                   "The software device does not model the driver's start or its compiler.", \
+                   "Run on a GPU for the time that the driver takes to start and to compile."}
 
 static const BackendRow backends[] = {
     [BACKEND_GPU] = {
@@ -25,6 +26,7 @@ static const BackendRow backends[] = {
         .numbers[NUMBERS_COUNTS] = MEASURED,
         .numbers[NUMBERS_TRAFFIC] = MEASURED,
         .numbers[NUMBERS_COMPILATION] = MEASURED,
+        .numbers[NUMBERS_STARTUP] = MEASURED,
         .traits = TRAIT_TRACING_IN_TIMES | TRAIT_STARTS_WITH_PROFILING | TRAIT_STARTS_IN_DRIVER |
                   TRAIT_BINARY_LIBRARIES | TRAIT_REPEATABLE},
     [BACKEND_SOFT] = {
@@ -33,7 +35,8 @@ static const BackendRow backends[] = {
         .numbers[NUMBERS_TIMES] = ESTIMATED,
         .numbers[NUMBERS_COUNTS] = SOFT_COUNTS,
         .numbers[NUMBERS_TRAFFIC] = ESTIMATED,
-        .numbers[NUMBERS_COMPILATION] = NOT_COMPILED,
+        .numbers[NUMBERS_COMPILATION] = NO_DRIVER,
+        .numbers[NUMBERS_STARTUP] = NO_DRIVER,
         .traits = TRAIT_STARTS_WITH_PROFILING | TRAIT_REPEATABLE},
     [BACKEND_IMPORT] = {
         .name = "import",
@@ -43,6 +46,7 @@ static const BackendRow backends[] = {
         .numbers[NUMBERS_COMPILATION] = {
             SOURCE_ABSENT, "The file does not show compilation.",
             "Run the program under warpsight, which records compilation."},
+        .numbers[NUMBERS_STARTUP] = MEASURED,
         .traits = TRAIT_TRACING_IN_TIMES | TRAIT_BINARY_LIBRARIES | TRAIT_READY_METRICS |
                   TRAIT_TRACE_BESIDE_COUNTERS | TRAIT_LOSSES_IN_NOTICES},
 };
@@ -58,7 +62,8 @@ static const BackendRow untimed_soft = {
     .numbers[NUMBERS_TRAFFIC] = {
         SOURCE_ABSENT, "This profile is from a software device that had no caches.",
         "Profile the program again for the bytes that reach device memory."},
-    .numbers[NUMBERS_COMPILATION] = NOT_COMPILED,
+    .numbers[NUMBERS_COMPILATION] = NO_DRIVER,
+    .numbers[NUMBERS_STARTUP] = NO_DRIVER,
     .traits = TRAIT_STARTS_WITH_PROFILING | TRAIT_REPEATABLE};
 // clang-format on
 

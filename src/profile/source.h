@@ -9,6 +9,7 @@ typedef enum {
     NUMBERS_COUNTS,      // what kernels do: instructions, requests, sectors
     NUMBERS_TRAFFIC,     // the bytes that pass the caches, and reach device memory
     NUMBERS_COMPILATION, // the time that the driver takes to compile PTX
+    NUMBERS_STARTUP,     // and to start, to create a context and to load code
     NUMBER_KINDS
 } NumberKind;
 

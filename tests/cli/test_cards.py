@@ -102,10 +102,11 @@ class OneCard(CardCase):
 
 class Files(CardCase):
     def test_the_measured_cards_are_as_bench_wrote_them(self):
-        for model in ("h100", "h200"):
+        for model, queries in {"h100": [], "h200": ["clock_query_ns", "memory_query_ns"]}.items():
             text = card_text(model)
             self.assertEqual(text, (ROOT / "src/gpu/cards" / f"{model}.card").read_text())
-            self.assertEqual(re.findall(r"(?m)^(\w+) .*# (?!measured$|the driver$)", text), ["peer_byte_rate"])
+            derived = re.findall(r"(?m)^(\w+) .*# (?!measured$|the driver$)", text)
+            self.assertEqual(derived, ["peer_byte_rate", *queries])
 
     def test_every_value_of_every_model_has_a_source(self):
         for path in (ROOT / "src/gpu/cards").glob("*.card"):

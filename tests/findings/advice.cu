@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-enum { BLOCK = 256, COUNT = 1 << 16, ROUNDS = 12, BUFFER = 4 << 20 };
+enum { BLOCK = 256, COUNT = 1 << 16, ROUNDS = 24, BUFFER = 4 << 20 };
 
 __global__ void bump(float *v) { v[blockIdx.x * BLOCK + threadIdx.x] += 1; }
 
@@ -25,10 +25,10 @@ static void upload(float *device, bool reused) {
     free(host);
 }
 
-static void ask_for_free_memory(float *device) {
-    size_t left, all;
+static void ask_for_clock_rate(float *device) {
+    int kilohertz;
     for (int round = 0; round < ROUNDS; round++) {
-        cudaMemGetInfo(&left, &all);
+        cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0);
         bump<<<COUNT / BLOCK, BLOCK>>>(device);
     }
 }
@@ -57,7 +57,7 @@ int main(int, char **argv) {
     cudaMemset(device, 0, BUFFER);
     if (strstr(argv[1], "waits")) wait_in_loop(device, !strcmp(argv[1], "timed-waits"));
     if (strstr(argv[1], "uploads")) upload(device, !strcmp(argv[1], "reused-uploads"));
-    if (!strcmp(argv[1], "queries")) ask_for_free_memory(device);
+    if (!strcmp(argv[1], "queries")) ask_for_clock_rate(device);
     if (!strcmp(argv[1], "turns")) take_turns();
     if (!strcmp(argv[1], "resident")) keep_on_device();
     cudaDeviceSynchronize();

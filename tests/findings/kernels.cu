@@ -213,8 +213,9 @@ KERNEL(constant_in_step) {
 
 // ---- Atomics ----
 
-KERNEL(one_total) { atomicAdd(out, in[INDEX]); }               // finds atomic-contention
-KERNEL(many_bins) { atomicAdd(&out[scatter(INDEX, 256)], 1); } // finds atomic-contention
+KERNEL(one_total) { atomicAdd(out, in[INDEX]); }                     // finds atomic-contention
+KERNEL(one_integer_total) { atomicAdd((int *)out, (int)in[INDEX]); } // finds atomic-contention
+KERNEL(many_bins) { atomicAdd(&out[scatter(INDEX, 256)], 1); }       // finds atomic-contention
 KERNEL(one_shared_total) {
     __shared__ float total;
     if (threadIdx.x == 0) total = 0;
@@ -282,11 +283,12 @@ static int launch_special(const char *name, float *out, const float *in, int cou
     if (!strcmp(name, "parameter")) copied_parameter<<<count / BLOCK, BLOCK>>>(out, Gains{});
     for (int step = 1; step <= 8 && !strcmp(name, "sweep"); step++)
         stride_of_count<<<4, BLOCK>>>(out, step);
-    for (int i = 0; i < 4 && !strcmp(name, "one_bad_launch"); i++)
+    for (int i = 0; i < 40 && !strcmp(name, "one_bad_launch"); i++)
         stride_of_count<<<i ? count / BLOCK : 1, BLOCK>>>(out, i ? 1 : 8);
     if (!strcmp(name, "beside")) {
         row_sums<<<1, 32>>>(out, in, count);
-        backwards<<<SPARE * count / BLOCK, BLOCK>>>(out, in, SPARE * count);
+        for (int i = 0; i < 100; i++)
+            backwards<<<SPARE * count / BLOCK, BLOCK>>>(out, in, SPARE * count);
     }
     return cudaDeviceSynchronize();
 }
@@ -315,7 +317,7 @@ int main(int argc, char **argv) {
     RUN(small_table);
     RUN(half_of_each_warp);
     RUN(among_broadcasts);
-    RUN(triangle);
+    RUN(triangle); // finds small-grid
     RUN(own_row);
     RUN(two_rows);
     AS(one_block_tile, 1, 16 * TILE);
@@ -341,6 +343,7 @@ int main(int argc, char **argv) {
     RUN(constant_by_lane);
     RUN(constant_in_step);
     RUN(one_total);
+    RUN(one_integer_total);
     RUN(many_bins);
     RUN(one_shared_total);
     RUN(own_address);

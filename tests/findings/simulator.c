@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "profile/source.h"
-
 enum { CALL_NS = 4 * US, TRACING_NS = 2 * US, START_NS = 2 * US, QUEUE_NS = US, WAKE_NS = 3 * US };
 enum { COMPUTE, UPLOAD, DOWNLOAD };
 
@@ -27,6 +25,7 @@ static uint32_t stream_id(const Sim *sim, uint32_t stream) {
 
 Sim sim_begin(Backend backend) {
     Sim sim = {.profile = profile_new(backend),
+               .untimed = backend == BACKEND_SOFT,
                .now = MS,
                .pid = 1,
                .thread = 1,
@@ -102,11 +101,11 @@ static Time enqueue(Sim *sim, uint32_t stream, int engine, Time issued, Time tim
     return start;
 }
 
-#define WORK(sim, in_stream, from, time, call)                                              \
-    .start = !profile_gives((sim)->profile, NUMBERS_TIMES) ? UNKNOWN(Time) : (from),        \
-    .end = !profile_gives((sim)->profile, NUMBERS_TIMES) ? UNKNOWN(Time) : (from) + (time), \
-    .pid = (sim)->pid, .device = (sim)->device, .context = (sim)->device + 1,               \
-    .stream = stream_id(sim, in_stream), .correlation = (call)
+#define WORK(sim, in_stream, from, time, call)                                                  \
+    .start = (sim)->untimed ? UNKNOWN(Time) : (from),                                           \
+    .end = (sim)->untimed ? UNKNOWN(Time) : (from) + (time), .pid = (sim)->pid,                 \
+    .device = (sim)->device, .context = (sim)->device + 1, .stream = stream_id(sim, in_stream), \
+    .correlation = (call)
 
 static Time run_kernel(Sim *sim, const char *kernel, uint32_t stream, Time time, uint32_t graph) {
     Time start = enqueue(sim, stream, COMPUTE, sim->now, time);

@@ -17,6 +17,7 @@ typedef struct {
     Profile *profile;
     Time now;
     uint32_t pid, thread, device, correlation;
+    bool untimed;      // its work gets no times
     bool bare;         // no profiler slows its calls
     const char *named; // a rule, as if given to --fail-on
     uint64_t buffer;   // the address of pageable copies; 0 if the trace does not give it
@@ -29,7 +30,7 @@ typedef struct {
     Findings findings;
 } Sim;
 
-// With BACKEND_SOFT, work gets no times.
+// With BACKEND_SOFT, it is untimed, as the software device's old profiles are.
 Sim sim_begin(Backend backend);
 // Waits for the devices, diagnoses the profile, and returns how long the run took.
 Time sim_finish(Sim *sim);

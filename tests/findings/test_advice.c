@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "profile/source.h"
 #include "simulator.h"
 #include "unit.h"
 
@@ -289,7 +288,7 @@ static void startup_says_why_it_exceeds_the_calls_row(void **state) {
 
 // A launch that stalls for 280 us on each 2 MiB, of which 100 us is the migration.
 static void fetch(Sim *sim, uint64_t address, int blocks, int recorded_faults) {
-    bool timed = profile_gives(sim->profile, NUMBERS_TIMES);
+    bool timed = !sim->untimed;
     Time start = sim_launch(sim, "work", 0, 50 * US + blocks * 280 * US);
     for (int i = 0; i < blocks; i++, start += 280 * US) {
         Managed record = {.start = timed ? start : UNKNOWN(Time),

@@ -45,7 +45,7 @@ class Runs(Case):
             "timed-waits": [],
             "uploads": [],
             "reused-uploads": ["Copies through pageable memory"],
-            "queries": ["cudaMemGetInfo in a loop"],
+            "queries": ["cudaDeviceGetAttribute in a loop"],
             "turns": ["The same managed pages fault again and again in bump()"],
         }.items():
             with self.subTest(name):

@@ -13,7 +13,7 @@ class Gates(Case):
     def setUpClass(cls):
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
-        cls.program = bundle()
+        cls.program = bundle("-arch=sm_90")
         runs = {
             "good": ["transpose_shared", "fixed"],
             "again": ["transpose_shared", "fixed"],
@@ -34,7 +34,7 @@ class Gates(Case):
 
     def test_without_a_check_it_only_shows(self):
         shown = self.diff(self.good, self.bad, status=0).stdout
-        self.assertRegex(shown, r"shared_load_transactions +65,536 +2,097,152 +\+3100%")
+        self.assertRegex(shown, r"shared_load_transactions +1,048,576 +33,554,432 +\+3100%")
         self.assertRegex(shown, r"transpose<0>.*\(new\)")
         self.assertRegex(shown, r"transpose<1>.*\(gone\)")
         self.assertRegex(shown, r"new +bank-conflict: .*transpose_shared.cu:\d+")
@@ -47,7 +47,7 @@ class Gates(Case):
 
     def test_a_figures_own_threshold_overrides_the_general_one(self):
         self.diff(self.good, self.bad, "--threshold", "gld_transactions=0", status=0)
-        looser = ["--threshold", "shared_load_transactions=4000", "--threshold", "50"]
+        looser = ["--threshold", "shared_load_transactions=4000", "--threshold", "total_ns=400", "--threshold", "50"]
         self.diff(self.good, self.bad, *looser, status=0)
 
     def test_only_new_findings_of_the_named_rules_fail(self):

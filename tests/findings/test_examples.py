@@ -2,21 +2,19 @@
 
 import functools
 import re
+import statistics
 
-from examples import FOLDER, KERNEL_RULES, all_examples, bundle
+from examples import FOLDER, KERNEL_RULES, all_examples, bundle, predicted_saving, recorded_savings, soft_findings
 from harness import ROOT, Case, main, nvcc, report
 
-# These show only in times, and the software device has no clock.
-NEED_A_CLOCK = {"startup", "jit", "idle-gpu"}
-program = functools.cache(bundle)
+# The software device does not model the driver's start or its compiler.
+NEED_A_GPU = {"startup", "jit"}
+program = functools.cache(lambda: bundle("-arch=sm_90"))
 
 
+@functools.cache
 def findings(example, *arguments):
-    """Also runs the example's own check: warpsight passes its exit status on."""
-    devices = {"WARPSIGHT_SOFT_DEVICES": example.header.get("Devices", "1")}
-    status = None if example.rule == "api-error" and not arguments else 0
-    command = ["--backend", "soft", program(), example.name, *arguments]
-    return report(*command, env=devices, status=status)["findings"]
+    return soft_findings(program(), example, *arguments)
 
 
 class Examples(Case):
@@ -24,11 +22,11 @@ class Examples(Case):
         for example in all_examples():
             with self.subTest(example.name):
                 found = findings(example)
-                if example.rule in NEED_A_CLOCK:
-                    self.assertNotIn(example.rule, [one["rule"] for one in found])
+                if example.rule in NEED_A_GPU:
+                    self.assertEqual(found, [])
                     continue
                 self.assertEqual([one["rule"] for one in found][:1], [example.rule])
-                self.assertIsNone(found[0]["saving_ns"])
+                self.assertEqual(predicted_saving(example, found) > 0, example.rule != "api-error")
                 if example.mistake_lines:
                     self.assertTrue(found[0]["file"].endswith("/" + example.path.name))
                     self.assertIn(found[0]["line"], example.mistake_lines)
@@ -40,6 +38,26 @@ class Examples(Case):
                 self.assertNotIn(example.rule, rules)
                 if example.rule in KERNEL_RULES:
                     self.assertEqual(rules, [])
+
+    def test_the_savings_are_near_those_that_a_card_measured(self):
+        errors = [
+            abs(predicted_saving(example, findings(example)) / measured - 1)
+            for example, measured in recorded_savings().items()
+        ]
+        self.assertLessEqual(statistics.median(errors), 0.25)
+
+    def test_spills_are_named_with_their_limit_and_apart_from_arrays(self):
+        by_name = {example.name: findings(example) for example in all_examples()}
+        (spills,), (array,) = by_name["launch_bounds"], by_name["moving_sum"]
+        self.assertRegex(spills["evidence"], "64 registers, .*__launch_bounds__.* 1 block of 1,024 threads")
+        self.assertIn("blocks of 512 threads", spills["fix"])
+        self.assertNotIn("array", spills["fix"])
+        self.assertNotIn("spill", array["title"] + array["fix"])
+
+    def test_what_the_driver_does_once_is_not_checked(self):
+        unchecked = report("--backend", "soft", program(), "hello")["unchecked"]
+        self.assertEqual({one["rule"] for one in unchecked}, NEED_A_GPU)
+        self.assertIn("Run on a GPU", unchecked[0]["remedy"])
 
     def test_without_debug_information_the_calling_function_is_named(self):
         found = report("--backend", "soft", nvcc(FOLDER / "scratch_buffer.cu"))["findings"]

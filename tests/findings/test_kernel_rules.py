@@ -12,7 +12,7 @@ def marked():
     """For each kernel, the rules and lines that its comments ask for."""
     wanted, kernel = {}, None
     for number, line in enumerate(SOURCE.read_text().splitlines(), 1):
-        if named := re.match(r"\s*(?:KERNEL|AS)\((\w+)", line):
+        if named := re.match(r"\s*(?:KERNEL|AS|RUN)\((\w+)", line):
             kernel = wanted.setdefault(named[1], [])
         if mark := re.search(r"// finds (\S+)$", line):
             kernel.append((mark[1], number))
@@ -72,6 +72,13 @@ class KernelRules(Case):
         for name in "beside", "one_bad_launch":
             self.assertEqual(report("--backend", "soft", nvcc(SOURCE, "-g", "-lineinfo"), name)["findings"], [])
             self.assertIsNotNone(only_finding(name, "--fail-on", "uncoalesced", status=1)["line"])
+
+    def test_the_costliest_mistake_comes_first_and_trifles_are_left_out(self):
+        found = report("--backend", "soft", nvcc(SOURCE, "-g", "-lineinfo"), "all", 1 << 18)["findings"]
+        savings = [one["saving_ns"] for one in found]
+        self.assertEqual(savings, sorted(savings, reverse=True))
+        self.assertIn("Contended atomics in one_total()", [one["title"] for one in found])
+        self.assertNotIn("bank-conflict", [one["rule"] for one in found])
 
     def test_instances_of_a_template_are_told_apart(self):
         text = run(WARPSIGHT, "--backend", "soft", nvcc(SOURCE, "-g", "-lineinfo"), "instances").stderr

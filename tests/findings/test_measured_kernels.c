@@ -203,6 +203,143 @@ static void a_kernel_too_short_to_show_its_waste_is_judged_by_counts(void **stat
     assert_false(is_blamed_with_no_saving(500000, "lts__t_sectors"));
 }
 
+// ---- Rules on what passes the caches, with an H100's figures ----
+
+// Its load is 1% of every part, and no amount, unless `counters` has another.
+static void add_h100_launch(Run *run, const char *name, Time duration, const char *const *counters,
+                            const double *values) {
+    add_launch(run, name, duration);
+    if (!run->profile->devices)
+        profile_put(run->profile, &(Device){.major = 9, .sm_count = 132, .clock_khz = 1980000});
+    add_sample(run, name);
+    for (size_t i = 0; counters[i]; i++) add_counter(run, counters[i], values[i]);
+    for (size_t i = 0; load_counter(i); i++) {
+        const char *counter = load_counter(i);
+        bool is_given = false;
+        for (size_t j = 0; counters[j]; j++) is_given |= strcmp(counters[j], counter) == 0;
+        if (is_given) continue;
+        add_counter(run, counter,
+                    strstr(counter, "cycles_elapsed") ? 1.98 * (double)duration
+                    : strstr(counter, "pct") || strstr(counter, "wavefronts") ? 1
+                                                                              : 0);
+    }
+}
+
+static void add_allocation(Run *run, MemoryKind memory, int64_t bytes) {
+    profile_put(run->profile,
+                &(Allocation){.address = 4096 * memory, .bytes = bytes, .memory = memory});
+}
+
+static const Finding *finding_of(const Run *run, const char *rule) {
+    arreach(finding, run->findings.list) if (strcmp(finding->rule, rule) == 0) return finding;
+    return NULL;
+}
+
+static void reuse_is_bounded_by_what_was_allocated(void **state) {
+    (void)state;
+    const char *const counters[] = {
+        count_name(COUNT_GLOBAL_LOAD_REQUESTS),
+        count_name(COUNT_GLOBAL_LOAD_SECTORS),
+        "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum",
+        count_name(COUNT_INSTRUCTIONS),
+        count_name(COUNT_THREAD_INSTRUCTIONS),
+        count_name(COUNT_FLOAT_FMAS),
+        count_name(COUNT_DOUBLE_FMAS),
+        "l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed",
+        NULL};
+    static const struct {
+        int64_t allocated;
+        double multiply_adds;
+        bool finds, lacks;
+    } cases[] = {{3 << 20, 134e6, true, false},
+                 {1 << 30, 134e6, false, true},
+                 {3 << 20, 16 * 134e6, false, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Run run = {0};
+        add_h100_launch(
+            &run, "product", 48000, counters,
+            (double[]){8.4e6, 21e6, 19.2e6, 19e6, 32 * 19e6, cases[i].multiply_adds, 0, 65});
+        add_allocation(&run, MEMORY_DEVICE, cases[i].allocated);
+        diagnose(&run, NULL);
+        const Finding *finding = finding_of(&run, "low-reuse");
+        assert_int_equal(finding != NULL, cases[i].finds);
+        if (finding) assert_non_null(strstr(finding->evidence, "at least 342 times"));
+        assert_int_equal(remedy_for(&run, "low-reuse") != NULL, cases[i].lacks);
+        close_run(&run);
+    }
+}
+
+// Each launch reads and writes 4 MiB. L2 counts half of those sectors twice, and a few in any
+// launch.
+static void host_sectors_are_believed_as_far_as_they_left_l1(void **state) {
+    (void)state;
+    const char *const counters[] = {
+        "lts__t_sectors_aperture_sysmem_op_read.sum", "lts__t_sectors_aperture_sysmem_op_write.sum",
+        count_name(COUNT_GLOBAL_LOAD_SECTORS), count_name(COUNT_GLOBAL_STORE_SECTORS), NULL};
+    for (int buffers = 1; buffers <= 4; buffers *= 2) {
+        Run run = {0};
+        for (int i = 0; i < 4; i++) {
+            add_h100_launch(&run, "on_card", 3500, counters, (double[]){0, 17, 131072, 131072});
+            add_h100_launch(&run, "over_link", 112000, counters,
+                            (double[]){197184, 197189, 131072, 131072});
+        }
+        add_allocation(&run, MEMORY_PINNED, buffers * (4 << 20));
+        diagnose(&run, NULL);
+        const Finding *finding = finding_of(&run, "mapped-memory");
+        assert_int_equal(finding != NULL, buffers == 1);
+        if (finding)
+            assert_string_equal(finding->title, "Host memory used again and again in over_link()");
+        if (finding) assert_non_null(strstr(finding->evidence, "4 launches take 32.0 MiB"));
+        assert_null(remedy_for(&run, "mapped-memory"));
+        assert_string_equal(run.findings.roofline->busiest, "link to the host");
+        close_run(&run);
+    }
+}
+
+static void local_memory_is_put_down_to_spills_only_at_the_limit_of_registers(void **state) {
+    (void)state;
+    const char *const counters[] = {count_name(COUNT_LOCAL_LOAD_REQUESTS),
+                                    count_name(COUNT_LOCAL_LOAD_SECTORS),
+                                    count_name(COUNT_LOCAL_STORE_SECTORS),
+                                    "dram__bytes.sum",
+                                    "dram__throughput.avg.pct_of_peak_sustained_elapsed",
+                                    NULL};
+    static const struct {
+        int registers;
+        uint32_t threads;
+        const char *title, *fix;
+    } cases[] = {{64, 1024, "Register spills in tile()", "blocks of 256 threads"},
+                 {255, 128, "Register spills in tile()", "split the kernel"},
+                 {64, 256, "Local memory in tile()", "reports spills"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Run run = {0};
+        add_h100_launch(&run, "tile", 640000, counters, (double[]){12e6, 50e6, 50e6, 1.3e9, 62});
+        Kernel *kernel = run.profile->kernels;
+        Sample *sample = run.profile->samples;
+        kernel->registers = cases[i].registers;
+        kernel->block_x = sample->block_x = cases[i].threads;
+        kernel->block_y = kernel->block_z = sample->block_y = sample->block_z = 1;
+        diagnose(&run, NULL);
+        assert_string_equal(finding_of(&run, "local-memory")->title, cases[i].title);
+        assert_non_null(strstr(finding_of(&run, "local-memory")->fix, cases[i].fix));
+        close_run(&run);
+    }
+}
+
+static void a_large_waste_with_no_price_outranks_a_small_saving(void **state) {
+    (void)state;
+    Run run = {0};
+    add_strided(&run, "priced", 100000, false);
+    for (size_t i = 0; load_counter(i); i++)
+        add_counter(&run, load_counter(i), strstr(load_counter(i), "lts__t_sectors.") ? 70 : 10);
+    add_strided(&run, "unpriced", 900000, false);
+    diagnose(&run, NULL);
+    assert_int_equal(arrlen(run.findings.list), 2);
+    assert_non_null(strstr(run.findings.list[0].title, "unpriced"));
+    assert_true(run.findings.list[1].saving > 0);
+    close_run(&run);
+}
+
 static void a_block_whose_width_a_file_has_lost_is_not_called_narrow(void **state) {
     (void)state;
     Access column = {.mask = UINT32_MAX, .bytes = 4};
@@ -224,6 +361,10 @@ int main(void) {
         cmocka_unit_test(with_a_counter_missing_a_rule_reports_what_it_sees_and_that_it_lacks),
         cmocka_unit_test(with_no_counter_for_device_memory_no_part_is_named_and_no_saving),
         cmocka_unit_test(a_kernel_too_short_to_show_its_waste_is_judged_by_counts),
+        cmocka_unit_test(reuse_is_bounded_by_what_was_allocated),
+        cmocka_unit_test(host_sectors_are_believed_as_far_as_they_left_l1),
+        cmocka_unit_test(local_memory_is_put_down_to_spills_only_at_the_limit_of_registers),
+        cmocka_unit_test(a_large_waste_with_no_price_outranks_a_small_saving),
         cmocka_unit_test(a_block_whose_width_a_file_has_lost_is_not_called_narrow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "profile/source.h"
 #include "simulator.h"
 #include "unit.h"
 
@@ -122,7 +121,7 @@ static void launch_bound(Sim *sim, bool fixed) {
 static void managed_faults(Sim *sim, bool fixed) {
     if (fixed) sim_call(sim, "cudaMemPrefetchAsync", 64 * MIB / 25, 0);
     Time start = sim_launch(sim, "work", 0, fixed ? MS : 21 * MS);
-    bool timed = profile_gives(sim->profile, NUMBERS_TIMES);
+    bool timed = !sim->untimed;
     for (int i = 0; !fixed && i < 20; i++) {
         Time from = start + i * MS;
         Managed fault = {.start = timed ? from : UNKNOWN(Time),
@@ -321,13 +320,21 @@ static void sets_up_on_the_host(Sim *sim) {
     }
 }
 
+static void works_beside_shorter_kernels(Sim *sim) {
+    for (int i = 0; i < 20; i++) {
+        sim_launch(sim, "work", 0, MS);
+        sim_host_work(sim, 4 * MS);
+        sim_sync_device(sim);
+    }
+}
+
 static void fine_programs_get_nothing(void **state) {
     (void)state;
     void (*const programs[])(Sim *) = {
         reads_every_result,          times_every_kernel,
         waits_long_for_long_kernels, joins_streams_in_the_default_one,
         iterates_between_two_copies, allocates_many_buffers_once,
-        sets_up_on_the_host};
+        sets_up_on_the_host,         works_beside_shorter_kernels};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         Sim sim = sim_begin(BACKEND_GPU);
         programs[i](&sim);
@@ -491,16 +498,43 @@ static void totals_alone_go_as_far_as_they_can(void **state) {
     }
 }
 
-static void the_software_device_says_what_it_cannot_check(void **state) {
+static void a_profile_with_no_times_says_what_it_cannot_check(void **state) {
     (void)state;
     Sim sim = sim_begin(BACKEND_SOFT);
     idle_gpu(&sim, false);
     sim_finish(&sim);
     assert_null(sim_finding(&sim, "idle-gpu"));
-    assert_non_null(strstr(remedy_for(&sim, "idle-gpu"), "Run on a GPU"));
+    assert_non_null(strstr(remedy_for(&sim, "idle-gpu"), "Profile the program again"));
     assert_string_equal(remedy_for(&sim, "excess-sync"), "");
     assert_int_equal(sim.findings.replayed, UNKNOWN(Time));
     sim_free(&sim);
+}
+
+// The host takes `set_up` before its loop, and is held up once inside it.
+static Time estimated_saving(const char *rule, Time set_up, Time hold_up, Time each_round) {
+    Sim sim = sim_begin(BACKEND_SOFT);
+    sim.untimed = false;
+    sim_call(&sim, "cudaMalloc", 80 * US, 0);
+    sim_host_work(&sim, set_up);
+    for (int i = 0; i < 50; i++) {
+        sim_launch(&sim, "work", 0, 50 * US);
+        sim_sync_device(&sim);
+        sim_host_work(&sim, i % 16 == 5 ? each_round + hold_up : each_round);
+    }
+    sim_finish(&sim);
+    assert_non_null(strstr(remedy_for(&sim, "startup"), "Run on a GPU"));
+    Time saving = sim_finding(&sim, rule) ? sim_finding(&sim, rule)->saving : 0;
+    sim_free(&sim);
+    return saving;
+}
+
+static void estimated_savings_heed_only_the_hosts_regular_work(void **state) {
+    (void)state;
+    Time quiet = estimated_saving("excess-sync", 0, 0, 0);
+    assert_in_range(quiet, 300 * US, 600 * US);
+    assert_int_equal(estimated_saving("excess-sync", (Time)3000 * MS, 20 * MS, 0), quiet);
+    assert_int_equal(estimated_saving("idle-gpu", 0, 600 * MS, 0), 0);
+    assert_in_range(estimated_saving("idle-gpu", 0, 0, 2 * MS), 2 * MS, 3 * MS);
 }
 
 static bool lacks(const Findings *findings, const char *rule) {
@@ -553,7 +587,8 @@ int main(void) {
         cmocka_unit_test(pytorch_gets_its_own_terms),
         cmocka_unit_test(thrust_gets_its_own_terms),
         cmocka_unit_test(totals_alone_go_as_far_as_they_can),
-        cmocka_unit_test(the_software_device_says_what_it_cannot_check),
+        cmocka_unit_test(estimated_savings_heed_only_the_hosts_regular_work),
+        cmocka_unit_test(a_profile_with_no_times_says_what_it_cannot_check),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

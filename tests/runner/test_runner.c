@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "runner/passes/deep.h"
 #include "runner/runner.h"
 #include "unit.h"
 
@@ -91,10 +92,26 @@ static void what_cannot_start_is_an_error(void **state) {
     assert_int_equal(heard.starts, 0);
 }
 
+// A summary has no launch shapes, so there is nothing to run again.
+static void deep_takes_two_instances_of_a_template(void **state) {
+    (void)state;
+    Profile *profile = profile_new(BACKEND_GPU);
+    const char *const instances[] = {"_Z4tileILi1EEvPf", "_Z4tileILi2EEvPf"};
+    for (int i = 0; i < 2; i++)
+        profile_put(
+            profile,
+            &(Total){.calls = 1, .time = 1000, .name = profile_text_of(profile, instances[i])});
+    profile_finish(profile);
+    deep_collect(&(ProgramRun){.request = &(RunRequest){0}}, profile);
+    assert_null(profile->notices);
+    profile_free(profile);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_request_and_the_back_end_reach_the_program),
         cmocka_unit_test(a_signal_is_an_outcome_and_no_error),
+        cmocka_unit_test(deep_takes_two_instances_of_a_template),
         cmocka_unit_test(what_cannot_start_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,6 +45,7 @@ static Status free_device_memory(void *pointer) {
 }
 
 static Status get_memory_usage(size_t *free_bytes, size_t *total) {
+    caller_spend(thread_caller(), host_costs()->memory_query_ns);
     if (free_bytes) *free_bytes = device_offered_bytes(thread_context()->device);
     if (total) *total = model_memory_bytes(platform.model);
     return STATUS_OK;

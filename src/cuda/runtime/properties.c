@@ -67,6 +67,13 @@ static const struct {
 
 static int bus_of_device(int device) { return device_attribute(device, cudaDevAttrPciBusId); }
 
+// The driver keeps the other attributes, but asks the card for its clocks each time.
+static int64_t query_attribute(int device, int attribute) {
+    if (attribute == cudaDevAttrClockRate || attribute == cudaDevAttrMemoryClockRate)
+        caller_spend(thread_caller(), host_costs()->clock_query_ns);
+    return device_attribute(device, attribute);
+}
+
 static Status get_device_properties(char *properties, int device, bool cuda12) {
     if (!properties) return IS_NULL("the place for the result");
     TRY(device_check(device));
@@ -77,7 +84,7 @@ static Status get_device_properties(char *properties, int device, bool cuda12) {
     size_t offset = sizeof head;
     for (size_t i = 0; i < COUNT_OF(members); i++) {
         if (members[i].old && !cuda12) continue;
-        int64_t value = device_attribute(device, members[i].attribute);
+        int64_t value = query_attribute(device, members[i].attribute);
         offset += -offset % members[i].bytes;
         memcpy(properties + offset, &value, members[i].bytes);
         offset += members[i].bytes;
@@ -89,7 +96,7 @@ static Status get_device_attribute(int *value, enum cudaDeviceAttr attribute, in
     TRY(device_check(device));
     if (attribute < 1 || (int)attribute > LAST_ATTRIBUTE)
         return UNKNOWN_ENUM("a cudaDeviceAttr", attribute);
-    return PUT(value, device_attribute(device, attribute));
+    return PUT(value, (int)query_attribute(device, attribute));
 }
 
 static Status get_bus_id(char *text, int size, int device) {

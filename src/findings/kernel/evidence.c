@@ -8,6 +8,12 @@ static const double NEGLIGIBLE = 0.01;
 
 typedef enum { EVIDENCE_NONE, EVIDENCE_SOME, EVIDENCE_ALL } Evidence;
 
+// With neither, it is the launch shapes.
+typedef struct {
+    const Count *counts;
+    bool (*traffic)(const Subject *subject);
+} Needed;
+
 static Evidence evidence_of_counts(const Subject *subject, const Count *needed) {
     bool any = false, all = true;
     for (; *needed != COUNT_KINDS; needed++) {
@@ -30,6 +36,12 @@ static Evidence evidence_of_launches(const Subject *subject) {
     return all ? EVIDENCE_ALL : EVIDENCE_SOME;
 }
 
+static Evidence evidence_of_kernel(const Subject *subject, Needed needed) {
+    if (needed.traffic) return needed.traffic(subject) ? EVIDENCE_ALL : EVIDENCE_NONE;
+    return needed.counts ? evidence_of_counts(subject, needed.counts)
+                         : evidence_of_launches(subject);
+}
+
 // PyTorch does not run on the software device.
 static const char *remedy_for_counts(const Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
@@ -44,29 +56,30 @@ static const char *remedy_for_counts(const Diagnosis *diagnosis) {
     return "Add --deep to read the counters, or --backend soft to count with no GPU.";
 }
 
-static const char *remedy_for_evidence(const Diagnosis *diagnosis, bool for_counts) {
+static const char *remedy_for_evidence(const Diagnosis *diagnosis, Needed needed) {
+    NumberSource traffic = profile_source(diagnosis->profile, NUMBERS_TRAFFIC);
+    if (needed.traffic && traffic.source == SOURCE_ABSENT) return traffic.remedy;
     const char *reason = profile_source(diagnosis->profile, NUMBERS_COUNTS).reason;
     if (reason) return reason;
-    return for_counts ? remedy_for_counts(diagnosis)
-                      : "Run the program under warpsight for its launch shapes and its device.";
+    return needed.counts || needed.traffic
+               ? remedy_for_counts(diagnosis)
+               : "Run the program under warpsight for its launch shapes and its device.";
 }
 
-// `needed` is NULL for the launch shapes.
-static void check_each_kernel(Diagnosis *diagnosis, const Count *needed, KernelCheck *check) {
+static void check_each_kernel(Diagnosis *diagnosis, Needed needed, KernelCheck *check) {
     const Subject *first = NULL;
     size_t lacking = 0, judged = 0;
     arreach(subject, diagnosis->subjects) {
         if (subject->in_library) continue;
-        Evidence evidence =
-            needed ? evidence_of_counts(subject, needed) : evidence_of_launches(subject);
-        if (evidence != EVIDENCE_NONE) check(diagnosis, subject);
+        Evidence evidence = evidence_of_kernel(subject, needed);
+        if (evidence != EVIDENCE_NONE && check) check(diagnosis, subject);
         judged += evidence == EVIDENCE_ALL;
         bool negligible =
             !diagnosis->named && is_known(subject->time) && subject->importance < NEGLIGIBLE;
         if (evidence != EVIDENCE_ALL && !negligible && !lacking++) first = subject;
     }
     if (!lacking) return;
-    const char *text = remedy_for_evidence(diagnosis, needed != NULL);
+    const char *text = remedy_for_evidence(diagnosis, needed);
     if (judged && lacking == 1)
         text = arena_printf(diagnosis->arena, "The evidence is missing for %s(). %s", first->name,
                             text);
@@ -78,9 +91,14 @@ static void check_each_kernel(Diagnosis *diagnosis, const Count *needed, KernelC
 }
 
 void check_counted(Diagnosis *diagnosis, const Count *needed, KernelCheck *check) {
-    check_each_kernel(diagnosis, needed, check);
+    check_each_kernel(diagnosis, (Needed){.counts = needed}, check);
+}
+
+void check_traffic(Diagnosis *diagnosis, bool (*shows)(const Subject *subject),
+                   KernelCheck *check) {
+    check_each_kernel(diagnosis, (Needed){.traffic = shows}, check);
 }
 
 void check_launched(Diagnosis *diagnosis, KernelCheck *check) {
-    check_each_kernel(diagnosis, NULL, check);
+    check_each_kernel(diagnosis, (Needed){0}, check);
 }

@@ -11,5 +11,9 @@ typedef void KernelCheck(Diagnosis *diagnosis, const Subject *subject);
 void check_counted(Diagnosis *diagnosis, const Count *needed, KernelCheck *check);
 #define NEEDED(...) ((const Count[]){__VA_ARGS__, COUNT_KINDS})
 
+// The same for rules that need to know what passes the caches, which `shows` tells. `check` may be
+// NULL.
+void check_traffic(Diagnosis *diagnosis, bool (*shows)(const Subject *subject), KernelCheck *check);
+
 // The same for rules that need the launch shapes and the device.
 void check_launched(Diagnosis *diagnosis, KernelCheck *check);

@@ -13,23 +13,30 @@ typedef enum {
     PART_SPECIAL, // transcendentals and conversions
     PART_CONSTANT,
     PART_TENSOR,
-    PART_ATOMIC, // the atomic unit of the busiest L2 slice
+    PART_ATOMIC,    // the atomic unit of the busiest L2 slice
+    PART_HOST_LINK, // for mapped host memory
+    PART_TEXTURE,
+    PART_BLOCKS, // what starts them
     PART_KINDS
 } Part;
 
-// Sums over launches, all measured by the hardware. Where `clocks` is unknown, all is. So is what
+// Sums over launches, measured or estimated. Where `clocks` is unknown, all is. So is what
 // the chip has no counter for, as device memory is where the GPU shares the host's.
 typedef struct {
     double clocks;
     double busy[PART_KINDS]; // clocks
     double atomic_mean;      // the same as busy[PART_ATOMIC], for the average slice
     double memory_bytes, l1_passes;
+    double l1_hit_sectors; // of global loads
+    double host_read_sectors, host_write_sectors;
+    double distinct_read_sectors, distinct_host_sectors; // of each launch; no hardware counts them
 } Load;
 
 // The counters that a Load is made of, in turn, and then NULL.
 const char *load_counter(size_t index);
 Load load_unknown(void);
-Load load_from_sample(const Metrics *metrics, const Sample *sample);
+// `device` may be NULL.
+Load load_from_sample(const Metrics *metrics, const Sample *sample, const Device *device);
 // An unknown load adds nothing.
 void load_add(Load *sum, const Load *more, double weight);
 

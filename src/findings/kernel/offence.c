@@ -13,6 +13,8 @@ static const double LEAST_OF_TIME = 0.02;
 // A kernel that takes less than the second in all may end before the host has made its next call,
 // so that the replay shows no gain from any fix.
 enum { SHORT_LAUNCH_NS = 10000, BRIEF_KERNEL_NS = 100000 };
+// No fix makes a launch shorter than an empty one.
+enum { EMPTY_LAUNCH_NS = 1000 };
 
 Offence offence_of_totals(const Subject *subject, CountFigure *waste) {
     Offence whole = {.waste = known_or(waste(&subject->counts), 0),
@@ -50,7 +52,8 @@ Offence offence_find(const Subject *subject, CountFigure *waste, Count by_line) 
     }
     if (!offence.lines && !(waste(&subject->counts) > 0)) return whole;
     // On a GPU, lines are counted by other means and on another launch. They only add a place.
-    if (!is_known(subject->load.clocks) || !whole.waste) return offence;
+    if (counts_are_close(&subject->counts) || !is_known(subject->load.clocks) || !whole.waste)
+        return offence;
     offence.waste = fmax(offence.waste, whole.waste);
     return offence.lines ? offence : whole;
 }
@@ -103,6 +106,8 @@ static bool counts_suffice(const Diagnosis *diagnosis, const Subject *subject,
 
 void offence_propose(Diagnosis *diagnosis, const Subject *subject, const Offence *offence,
                      const char *what, Finding finding, double share) {
+    double most = 1 - EMPTY_LAUNCH_NS * (double)subject->launches / as_double(subject->time);
+    if (share > most) share = most;
     bool shortens = offence_matters(diagnosis, subject, offence,
                                     is_known(subject->time) ? share : UNKNOWN(double));
     bool by_counts = counts_suffice(diagnosis, subject, offence) &&
@@ -112,6 +117,8 @@ void offence_propose(Diagnosis *diagnosis, const Subject *subject, const Offence
     finding.title = arena_printf(diagnosis->arena, "%s in %s()", what, subject->name);
     finding.kernel = subject->symbol;
     finding.waste = offence->waste;
+    if (shortens && !is_known(share) && is_known(subject->time))
+        finding.at_stake = (Time)(share_of_kernel(subject, offence) * (double)subject->time);
     if (offence->worst.line) {
         finding.file = profile_string(diagnosis->profile, offence->worst.file);
         finding.line = offence->worst.line;

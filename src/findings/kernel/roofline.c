@@ -20,12 +20,8 @@ static double peak_flops(const Subject *subject, const Calibration *calibration,
 }
 
 static RooflinePoint roofline_point_of(const Subject *subject, const Calibration *calibration) {
-    double launches = 0, time = 0;
-    arreach(shape, subject->shapes) {
-        if (!shape->samples) continue;
-        launches += (double)shape->launches;
-        time += (double)known_or(shape->time, 0);
-    }
+    double launches = subject->counted_launches, time = 0;
+    arreach(shape, subject->shapes) time += shape->samples ? (double)known_or(shape->time, 0) : 0;
     const Counts *counts = &subject->counts;
     double floats = count_flops(counts, COUNT_FLOAT_ADDS, COUNT_FLOAT_MULTIPLIES, COUNT_FLOAT_FMAS);
     double doubles =

@@ -8,11 +8,20 @@ enum { PAIRS = WARP * (WARP - 1) / 2, FEW_ADDRESSES = 2048, LEAST_QUEUE = 64 };
 enum { MANY_WAITING = 4, MANY_WAITING_IN_SHARED = 8 };
 // One more try is a load and a two-pass swap, and these with an add, a compare and a branch.
 enum { RETRY_PASSES = 3, RETRY_INSTRUCTIONS = 5 };
-// The busiest L2 slice, against its capacity and against the average slice.
-static const double HOT_SLICE = 0.3, HOT_SLICE_SKEW = 4;
+// Any sum ends in a shorter queue, when its blocks or warps add their totals.
+enum { LONG_QUEUE_CLOCKS = 20000 };
+// The busiest L2 slice, against its capacity and against the average slice. Float sums at one
+// address keep it a third busy, at the most.
+static const double HOT_SLICE = 0.25, HOT_SLICE_SKEW = 4;
 
 static double waiting_in_global(const Counts *counts) {
     return counts->of[COUNT_GLOBAL_ATOMIC_CONFLICTS] / counts->of[COUNT_GLOBAL_ATOMIC_REQUESTS];
+}
+
+// The compiler sums a warp's integers for one address first, and those then take one sector.
+static bool lanes_queue(const Counts *counts) {
+    return waiting_in_global(counts) >= MANY_WAITING &&
+           !(counts->of[COUNT_GLOBAL_ATOMIC_SECTORS] <= counts->of[COUNT_GLOBAL_ATOMIC_REQUESTS]);
 }
 
 static double global_atomic_waste(const Counts *counts) {
@@ -47,7 +56,7 @@ static double addresses_shared(const Counts *counts) {
 static const char *global_atomic_evidence(Figures *figures, const Counts *worst) {
     const Load *load = &figures->subject->load;
     const char *atomics = figures_amount(figures, global_atomics);
-    if (waiting_in_global(worst) >= MANY_WAITING)
+    if (lanes_queue(worst) || (waiting_in_global(worst) >= MANY_WAITING && !has_hot_slice(load)))
         return arena_printf(figures->arena,
                             "In each warp-wide atomic (%s a launch), %s threads wait for another "
                             "at the same address.",
@@ -72,9 +81,12 @@ static void check_global_atomics(Diagnosis *diagnosis, const Subject *subject) {
     const Load *load = &subject->load;
     const double *count = subject->counts.of;
     Offence offence = offence_find(subject, global_atomic_waste, COUNT_GLOBAL_ATOMIC_THREADS);
-    // The hardware sees the queue itself, so chance meetings within warps are not needed.
-    if (is_known(load->clocks) && !(waiting_in_global(&subject->counts) >= MANY_WAITING))
-        offence.waste = has_hot_slice(load) ? count[COUNT_GLOBAL_ATOMIC_THREADS] : 0;
+    // The load shows the queue itself, so a long one needs no meetings within warps to show it.
+    bool is_long = load->busy[PART_ATOMIC] >= LONG_QUEUE_CLOCKS * subject->counted_launches;
+    if (is_known(load->clocks) && !lanes_queue(&subject->counts))
+        offence.waste = has_hot_slice(load) && (offence.waste > 0 || is_long)
+                            ? count[COUNT_GLOBAL_ATOMIC_THREADS]
+                            : 0;
     if (!(offence.waste > 0)) return;
     if (!offence.lines) offence_locate(&offence, subject, COUNT_GLOBAL_ATOMIC_REQUESTS);
 

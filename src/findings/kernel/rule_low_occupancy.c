@@ -35,7 +35,8 @@ static double block_size_gain(const Subject *subject, const LaunchShape *shape) 
 static bool waits_for_blocks(const Subject *subject, const LaunchShape *shape) {
     double clocks =
         as_double(shape->time) / (double)shape->launches * subject->device->clock_khz / 1e6;
-    return clocks > 0 && shape->blocks >= LOAD_SATURATED * clocks;
+    return shape_waits_for_blocks(shape) ||
+           (clocks > 0 && shape->blocks >= LOAD_SATURATED * clocks);
 }
 
 static double share_lost_to_occupancy(const Subject *subject, const LaunchShape *shape) {

@@ -50,7 +50,7 @@ static double share_lost_to_grid(const Subject *subject, const LaunchShape *shap
     // Kernels that run side by side fill the GPU together.
     bool accompanied =
         is_known(shape->time) ? shape->overlapped > shape->time / 2 : shape->in_several_streams;
-    if (accompanied || !per_sm) return 0;
+    if (accompanied || !per_sm || shape_waits_for_blocks(shape)) return 0;
     if (shape->blocks > sms * per_sm) {
         bool long_enough =
             is_known(shape->time) || count_per_warp(shape, COUNT_INSTRUCTIONS) >= LONG_INSTRUCTIONS;

@@ -26,6 +26,7 @@ static double saving_from_coalescing(const Subject *subject, double wasted) {
     return load_saving(load,
                        (Relief){.of = {[PART_MEMORY] = 1 - needed_bytes / load->memory_bytes,
                                        [PART_L2] = removed,
+                                       [PART_HOST_LINK] = removed,
                                        [PART_L1] = removed * (1 - shared / load->l1_passes)}});
 }
 

@@ -10,7 +10,8 @@ enum { LEAST_LAUNCH_NS = 20000 };
 static bool shape_is_substantial(const LaunchShape *shape) {
     if (!(shape->blocks > 0) || !shape->threads) return false;
     if (!is_known(shape->time)) return counts_steps(&shape->counts) > 0;
-    return shape->time / shape->launches >= LEAST_LAUNCH_NS;
+    return shape->time / shape->launches >= LEAST_LAUNCH_NS ||
+           (shape->threads <= WARP && shape_waits_for_blocks(shape));
 }
 
 // Where a shape is launched or, failing that, where its kernel spends most instructions.
@@ -60,5 +61,7 @@ Occupancy shape_occupancy(const Subject *subject, const LaunchShape *shape) {
 }
 
 double shape_busy(const LaunchShape *shape) {
-    return load_busy(&shape->load, load_busiest(&shape->load));
+    Load load = shape->load;
+    load.busy[PART_BLOCKS] = 0;
+    return load_busy(&load, load_busiest(&load));
 }

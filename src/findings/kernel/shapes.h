@@ -13,6 +13,12 @@ typedef const char *ShapeWriter(Arena *arena, const Subject *subject, const Laun
 void shapes_check(Diagnosis *diagnosis, const Subject *subject, ShapeJudge *judge,
                   ShapeWriter *write);
 
+// Whether its counters show that starting the blocks sets the pace.
+static inline bool shape_waits_for_blocks(const LaunchShape *shape) {
+    return load_busy(&shape->load, PART_BLOCKS) >= LOAD_SATURATED;
+}
+
 Occupancy shape_occupancy(const Subject *subject, const LaunchShape *shape);
-// How busy the busiest part of the GPU is, or unknown without counters.
+// How busy the busiest part of the GPU is with the work itself, which another shape does not
+// change. Unknown without counters.
 double shape_busy(const LaunchShape *shape);

@@ -7,6 +7,9 @@
 #include "findings/kernel/library.h"
 #include "profile/source.h"
 
+// Less could come of a clock that is slower than the card's peak.
+static const double LEAST_STALL_FACTOR = 1.5;
+
 typedef struct {
     uint64_t blocks;
     int64_t dynamic_shared;
@@ -172,12 +175,13 @@ static void gather_samples(SubjectIndex *gathering) {
     arreach(sample, diagnosis->profile->samples) {
         LaunchShape *shape = shape_of_sample(gathering, sample);
         Counts counts = counts_from_sample(diagnosis->metrics, sample);
-        Load load = load_from_sample(diagnosis->metrics, sample);
+        const Device *device = profile_device(diagnosis->profile, sample->pid, sample->device);
+        Load load = load_from_sample(diagnosis->metrics, sample, device);
         counts_add(&shape->counts, &counts, 1);
         load_add(&shape->load, &load, 1);
         shape->samples++;
         Subject *subject = subject_of(gathering, sample->kernel);
-        set_device(subject, profile_device(diagnosis->profile, sample->pid, sample->device));
+        set_device(subject, device);
         Variant variant = {.key = {counts, sample->block_x, sample->block_y}};
         if (hmgeti(subject->variants, variant.key) < 0) hmputs(subject->variants, variant);
         hmgetp(subject->variants, variant.key)->launches++;
@@ -188,17 +192,34 @@ static void gather_lines(SubjectIndex *gathering) {
     const Profile *profile = gathering->diagnosis->profile;
     Text names[COUNT_KINDS];
     for (int i = 0; i < COUNT_KINDS; i++) names[i] = profile_find_text(profile, count_name(i));
+    Text host_sectors = profile_find_text(profile, COUNTER_HOST_SECTORS);
     arreach(record, profile->line_counts) {
         int count = 0;
         while (count < COUNT_KINDS && names[count] != record->name) count++;
-        if (!record->name || count == COUNT_KINDS) continue;
+        if (!record->name || (count == COUNT_KINDS && record->name != host_sectors)) continue;
         Subject *subject = subject_of(gathering, record->kernel);
         struct SubjectLineKey key = {record->kernel, record->file, record->line};
         if (hmgeti(gathering->lines, key) < 0) {
             hmput(gathering->lines, key, arrlenu(subject->lines));
             arrput(subject->lines, ((Line){.file = record->file, .line = record->line}));
         }
-        subject->lines[hmget(gathering->lines, key)].counts.of[count] += record->value;
+        Line *line = &subject->lines[hmget(gathering->lines, key)];
+        *(count < COUNT_KINDS ? &line->counts.of[count] : &line->host_sectors) += record->value;
+    }
+}
+
+// A launch that waits for managed pages takes far longer than its counters show. That time is
+// managed-faults' to report, and no change to the kernel shortens it.
+static void leave_out_page_faults(Subject *subject) {
+    if (!subject->device || !subject->device->clock_khz) return;
+    arreach(shape, subject->shapes) {
+        double own = shape->load.clocks / (double)shape->samples * (double)shape->launches * 1e6 /
+                     subject->device->clock_khz;
+        if (!(own >= 1 && as_double(shape->time) > LEAST_STALL_FACTOR * own) ||
+            subject->time < shape->time)
+            continue;
+        subject->time -= shape->time - (Time)own;
+        shape->time = (Time)own;
     }
 }
 
@@ -210,6 +231,7 @@ static void sum_shapes(Subject *subject) {
         launches += shape->launches;
         if (!shape->samples) continue;
         double weight = (double)shape->launches / (double)shape->samples;
+        subject->counted_launches += (double)shape->launches;
         counts_scale(&shape->counts, weight);
         counts_add(&subject->counts, &shape->counts, 1);
         load_add(&subject->load, &shape->load, weight);
@@ -232,6 +254,7 @@ static void scale_lines(Subject *subject) {
 
 static void complete_subject(const Diagnosis *diagnosis, Subject *subject) {
     sum_shapes(subject);
+    if (diagnosis->profile->managed) leave_out_page_faults(subject);
     if (counts_steps(&subject->counts) == 0 &&
         profile_has_trait(diagnosis->profile, TRAIT_READY_METRICS)) {
         Counts launch = counts_from_nvprof(diagnosis->metrics, subject->symbol);

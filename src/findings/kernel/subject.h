@@ -11,6 +11,7 @@ typedef struct {
     Text file; // 0, with a line of 0, if the program has no line information
     uint32_t line;
     Counts counts;
+    double host_sectors; // in mapped host memory
 } Line;
 
 // The launches that have the same numbers of blocks and threads, and as much dynamic shared memory.
@@ -44,10 +45,11 @@ typedef struct Subject {
     const Device *device;             // or NULL
     const Architecture *architecture; // or NULL
     int64_t launches;
-    Time time;           // may be unknown
-    double importance;   // its share of all kernels' time or, with no times, of their steps
-    LaunchShape *shapes; // a vector
-    Variant *variants;   // a map; empty if only averages are known
+    double counted_launches; // those that `counts` and `load` stand for, where there are samples
+    Time time;               // may be unknown. With counters, it leaves out page faults
+    double importance;       // its share of all kernels' time or, with no times, of their steps
+    LaunchShape *shapes;     // a vector
+    Variant *variants;       // a map; empty if only averages are known
     Counts counts;
     Line *lines; // a vector; what is not counted by line is 0 there
     Load load;

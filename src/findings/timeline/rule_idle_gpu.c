@@ -37,7 +37,8 @@ static bool is_host_work(const Step *step) {
 }
 
 static void add_pause(const Model *model, HostStretch *trail, Time idle) {
-    Time round = trail->busy_until - trail->round_start;
+    // What the host did before the GPU fell idle runs beside that round already.
+    Time round = later(trail->busy_until - trail->round_start - (trail->host_time - idle), 0);
     float left = shrink_factor(trail->host_time, (double)(trail->host_time - earlier(idle, round)));
     Pauses *pauses = &trail->unsure;
     arreach(gap, trail->gaps) change_add(&pauses->changes, model, &model->steps[*gap], left, 1, 0);
@@ -180,7 +181,8 @@ static void check_uploads(Diagnosis *diagnosis) {
                                  units_time(worst.uploads).text, units_time(worst.kernels).text),
         .fix = "send less: keep on the GPU what does not change between rounds, such as weights, "
                "send a smaller type, or do more work with each upload.",
-        .cost = as_time(worst.uploads)};
+        .cost = as_time(worst.uploads),
+        .at_stake = as_time(worst.uploads)};
     rule_propose_estimate(diagnosis, &finding, UNKNOWN(Time), step_call(model, worst.longest));
 }
 

@@ -1,6 +1,7 @@
 // startup: creating a context or loading code is billed to a call that is meant to do something
 // else, so that call looks slow and any timer around it is wrong.
 #include "findings/timeline/timeline.h"
+#include "profile/source.h"
 
 static const char *fix_for_startup(const Diagnosis *diagnosis) {
     if (diagnosis->pytorch)
@@ -38,6 +39,8 @@ static void propose_startup(Diagnosis *diagnosis, const char *call, double liste
 }
 
 static void find_startup(Diagnosis *diagnosis) {
+    NumberSource times = profile_source(diagnosis->profile, NUMBERS_STARTUP);
+    if (times.source == SOURCE_ABSENT) return rule_lacks(diagnosis, times.remedy);
     const Model *model = diagnosis->model;
     Change *changes = NULL;
     const Step *longest = NULL;

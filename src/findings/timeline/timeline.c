@@ -1,6 +1,7 @@
 // What the timeline rules share: see timeline.h.
 #include "findings/timeline/timeline.h"
 
+#include "findings/link.h"
 #include "profile/source.h"
 
 const Step *copy_return(const Model *model, const Step *copy) {
@@ -22,20 +23,12 @@ bool lacks_kernel_lengths(Diagnosis *diagnosis) {
 // A copy this large runs at the link's full rate.
 enum { FULL_RATE_BYTES = 4 << 20 };
 
-// A PCIe 3 lane carries 0.985 bytes a nanosecond, and each generation doubles that. Packet headers
-// and flow control take a fifth.
-static double pcie_rate(unsigned generation, unsigned lanes) {
-    return 0.8 * 0.985 * lanes * exp2(fmin(generation, 7) - 3);
-}
-
 static LinkRates nominal_rates(const Profile *profile) {
     const Device *device = profile->devices ? &profile->devices[0] : &(const Device){0};
-    if (device->pcie_generation && device->pcie_lanes) {
-        double rate = pcie_rate(device->pcie_generation, device->pcie_lanes);
-        return (LinkRates){rate, rate, "on this card's PCIe link"};
-    }
-    double rate = pcie_rate(device->major >= 9 ? 5 : device->major == 8 ? 4 : 3, 16);
-    return (LinkRates){rate, rate, "on the usual PCIe link of such a card"};
+    double rate = link_nominal_rate(device);
+    return (LinkRates){rate, rate,
+                       link_is_known(device) ? "on this card's PCIe link"
+                                             : "on the usual PCIe link of such a card"};
 }
 
 static LinkRates observed_rates(const Profile *profile) {

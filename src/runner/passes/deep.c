@@ -230,7 +230,8 @@ static void collect_all_lines(const ProgramRun *traced, const ChosenLaunch *chos
 void deep_collect(const ProgramRun *traced, Profile *profile) {
     RuleSet named = traced->request->gated_rules;
     Metrics *metrics = metrics_new(profile);
-    Diagnosis trace = {.profile = profile, .metrics = metrics};
+    Arena names = {0};
+    Diagnosis trace = {.profile = profile, .metrics = metrics, .arena = &names};
     subjects_gather(&trace);
     metrics_free(metrics);
     ChosenLaunch *chosen = choose_launches(trace.subjects, named != 0);
@@ -238,4 +239,5 @@ void deep_collect(const ProgramRun *traced, Profile *profile) {
         collect_all_lines(traced, chosen, named, profile);
     arrfree(chosen);
     subjects_free(&trace);
+    arena_free(&names);
 }
