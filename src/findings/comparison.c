@@ -257,12 +257,29 @@ static bool same_mistake(const Comparison *comparison, const Finding *before, co
            (!by_title || strcmp(before->title, after->title) == 0);
 }
 
+// Whether comparable figures show a change in the kernel, or for NULL anywhere in the program.
+static bool shows_change(const Comparison *comparison, const char *kernel) {
+    arreach(difference, comparison->differences) {
+        if (kernel && strcmp(difference->name, kernel) != 0) continue;
+        if (!difference->before || !difference->after) return true;
+        arreach(figure, difference->figures) {
+            if (figure->notable && !figure->incomparable) return true;
+        }
+    }
+    return false;
+}
+
 static FindingPair finding_pair_of(const Comparison *comparison, const Finding *before,
                                    const Finding *after) {
     FindingPair pair = {before, after, false};
     if (comparison->footing.is_equal || (before && after)) return pair;
-    arreach(unchecked, (before ? &comparison->after : &comparison->before)->findings->unchecked)
-        pair.incomparable |= strcmp(unchecked->rule, (before ?: after)->rule) == 0;
+    const Finding *finding = before ?: after;
+    const Side *own = before ? &comparison->before : &comparison->after,
+               *other = before ? &comparison->after : &comparison->before;
+    pair.incomparable = !shows_change(
+        comparison, finding->kernel ? profile_kernel_name(own->profile, finding->kernel) : NULL);
+    arreach(unchecked, other->findings->unchecked) pair.incomparable |=
+        strcmp(unchecked->rule, finding->rule) == 0;
     return pair;
 }
 

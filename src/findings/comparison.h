@@ -32,7 +32,7 @@ typedef struct {
 // The same mistake in both profiles, or one of the two NULL.
 typedef struct {
     const Finding *before, *after;
-    bool incomparable; // the other profile, on another footing, lacks the rule's evidence
+    bool incomparable; // that only one has it may be due to their footing, and not to the program
 } FindingPair;
 
 typedef struct {

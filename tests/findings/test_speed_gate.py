@@ -80,6 +80,18 @@ class SpeedGate(Case):
             done = self.diff(OLD, self.slow, "--threshold", f"{figure}=5", status=2)
             self.assertIn(f"{figure} is not comparable: BEFORE is older", done.stderr)
 
+    def test_a_finding_is_new_on_another_footing_only_if_the_program_changed(self):
+        self.diff(self.fast, OLD, "--fail-on", "uncoalesced", status=1)
+        name = "SELECT id FROM strings WHERE text = 'global_load_scattered_sectors'"
+        unseen = self.changed(
+            "UPDATE card_constants SET value = 2 * value + 1 WHERE rowid = 1",
+            *(f"DELETE FROM {table} WHERE name = ({name})" for table in ("counters", "line_counts")),
+        )
+        done = self.diff(unseen, self.slow, "--fail-on", "all", status=0)
+        self.assertRegex(done.stdout, r"\? +uncoalesced: .*not comparable")
+        self.assertIn("found uncoalesced, but BEFORE may have had", done.stderr)
+        self.diff(unseen, self.slow, "--fail-on", "uncoalesced", status=2)
+
 
 if __name__ == "__main__":
     main()

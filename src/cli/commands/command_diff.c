@@ -130,7 +130,7 @@ static bool lacks_new_findings(const Comparison *comparison, const FailOn *gate,
 static bool new_findings_can_be_judged(const Comparison *comparison, RuleSet rules, Error *why) {
     Error found;
     return lacks_new_findings(comparison, &(FailOn){.rules = rules}, true, &found) ||
-           error_set(why, "%.400s, which could not be checked in BEFORE", found.message);
+           error_set(why, "%.400s, but BEFORE may have had that too, unseen", found.message);
 }
 
 static bool comparison_passes(const Comparison *comparison, const DiffOptions *options,

@@ -82,7 +82,8 @@ static void print_finding_pair(const FindingPair *pair, FILE *stream) {
             : !pair->after     ? "gone"
                                : "still",
             finding->rule, finding->title);
-    if (pair->incomparable) fprintf(stream, " (not checked %s)", pair->after ? "before" : "after");
+    if (pair->incomparable)
+        fprintf(stream, " (only %s, but not comparable)", pair->after ? "before" : "after");
     if (finding->is_note) fputs(" (a note on timers)", stream);
     if (finding->file && finding->line) {
         const char *slash = strrchr(finding->file, '/');
