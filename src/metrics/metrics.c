@@ -196,9 +196,9 @@ typedef struct {
     const Metrics *metrics;
     const SampleCounters *counters;
     Source source; // the least certain of the counters that were read
-} Evaluation;
+} MetricEvaluation;
 
-static bool read_recorded(Evaluation *evaluation, const ResolvedName *name, double *value) {
+static bool read_recorded(MetricEvaluation *evaluation, const ResolvedName *name, double *value) {
     const SampleCounters *counters = evaluation->counters;
     bool estimated = name->estimate < counters->kinds_estimated;
     const Counter *found =
@@ -210,7 +210,7 @@ static bool read_recorded(Evaluation *evaluation, const ResolvedName *name, doub
 }
 
 static bool read_counter(void *context, const char *text, double *value) {
-    Evaluation *evaluation = context;
+    MetricEvaluation *evaluation = context;
     const ResolvedName *name = resolve_metric_name(evaluation->metrics, text);
     return read_recorded(evaluation, name, value) ||
            (evaluation->counters->kinds_estimated &&
@@ -222,7 +222,7 @@ static double utilization_level_of(double percent) {
     return percent >= 100 ? 10 : ceil(percent / 10);
 }
 
-static bool evaluate_name(Evaluation *evaluation, const ResolvedName *name, double *value) {
+static bool evaluate_name(MetricEvaluation *evaluation, const ResolvedName *name, double *value) {
     if (!name->metric) return read_counter(evaluation, name->spelling, value);
     if (read_recorded(evaluation, name, value)) return true;
     const char *formula = evaluation->counters->kinds_estimated && name->estimated_formula
@@ -242,7 +242,7 @@ bool metrics_evaluate(const Metrics *metrics, const Sample *sample, const char *
         name->answers = xcalloc(MIN(arrlenu(index->distinct), MOST_ANSWERS), sizeof(Answer));
     Answer *answer = &name->answers[place % MOST_ANSWERS];
     if (answer->of != place + 1) {
-        Evaluation evaluation = {metrics, &index->distinct[place], sample->source};
+        MetricEvaluation evaluation = {metrics, &index->distinct[place], sample->source};
         answer->is_given = evaluate_name(&evaluation, name, &answer->value);
         answer->source = (uint8_t)evaluation.source;
         answer->of = place + 1;

@@ -40,7 +40,7 @@ class Refusals(Case):
             (("--timeout", "soon", "true"), 2, "takes a number of seconds"),
             (("--kernels", "scan[", "true"), 2, "regular expression"),
             (("--fail-on", "uncoalescd", "true"), 2, "uncoalesced"),
-            (("-m", "dram_read_throughput", "true"), 1, "needs a GPU"),
+            (("-m", "inst_replay_overhead", "true"), 1, "needs a GPU"),
             (("docter",), 127, "Did you mean `warpsight doctor`?"),
             (("app",), 127, "write ./app"),
             (("run.db",), 126, "use -i run.db"),

@@ -88,7 +88,7 @@ class SpeedGate(Case):
             *(f"DELETE FROM {table} WHERE name = ({name})" for table in ("counters", "line_counts")),
         )
         done = self.diff(unseen, self.slow, "--fail-on", "all", status=0)
-        self.assertRegex(done.stdout, r"\? +uncoalesced: .*not comparable")
+        self.assertRegex(done.stdout, r"\? +uncoalesced: .*only after, but not comparable")
         self.assertIn("found uncoalesced, but BEFORE may have had", done.stderr)
         self.diff(unseen, self.slow, "--fail-on", "uncoalesced", status=2)
 

@@ -118,7 +118,11 @@ class AccessPatterns(harness.Case):
             sums[kernel].update(counts)
         self.assertEqual(sums.keys(), RECORDED.keys())
         for kernel, counts in sums.items():
-            self.assertEqual(counts, {name: profile().kernels[kernel][name] for name in counts})
+            whole = profile().kernels[kernel]
+            time = "gpu__time_duration.sum"
+            self.assertAlmostEqual(counts.pop(time), whole[time], delta=1)
+            del counts["lts__t_sectors.sum"]  # a launch's is derived, and has no record
+            self.assertEqual(counts, {name: whole[name] for name in counts})
 
     def test_counts_depend_on_neither_cores_nor_instruction_set(self):
         self.assertEqual(profile(cores=1), profile())

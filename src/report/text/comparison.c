@@ -83,7 +83,7 @@ static void print_finding_pair(const FindingPair *pair, FILE *stream) {
                                : "still",
             finding->rule, finding->title);
     if (pair->incomparable)
-        fprintf(stream, " (only %s, but not comparable)", pair->after ? "before" : "after");
+        fprintf(stream, " (only %s, but not comparable)", pair->after ? "after" : "before");
     if (finding->is_note) fputs(" (a note on timers)", stream);
     if (finding->file && finding->line) {
         const char *slash = strrchr(finding->file, '/');
