@@ -18,8 +18,10 @@ static double allocation_ns(MemoryKind kind, size_t bytes) {
 }
 
 static double free_ns(const SoftAllocation *allocation) {
-    bool is_large = allocation->kind == MEMORY_PINNED || allocation->bytes > SMALL_ALLOCATION_BYTES;
-    return is_large ? host_costs()->large_free_ns : host_costs()->small_free_ns;
+    const HostCosts *costs = host_costs();
+    if (allocation->kind == MEMORY_PINNED)
+        return costs->unpinning_ns + (double)allocation->bytes / costs->unpinning_byte_rate * 1e9;
+    return allocation->bytes > SMALL_ALLOCATION_BYTES ? costs->large_free_ns : costs->small_free_ns;
 }
 
 Status memory_allocate(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
