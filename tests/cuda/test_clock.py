@@ -1,13 +1,15 @@
 """The software device's clock, as programs read it."""
 
+import itertools
 import os
 import sqlite3
+import statistics
 import sys
 from contextlib import closing
 
 from harness import WARPSIGHT, Case, main, not_under_tsan, run
 
-from soft import SOFT, built, profile
+from soft import PROGRAMS, SOFT, built, profile
 
 TWO_DEVICES = {"WARPSIGHT_SOFT_DEVICES": "2"}
 
@@ -47,6 +49,15 @@ class Lessons(Case):
                 self.assertLess(times[fast] * factor, times[slow], (fast, slow))
             # One engine copies each way.
             self.assertGreater(times["overlapped_streams"], times["pinned_upload"])
+
+    def test_they_agree_with_an_h100(self):
+        for size, column in itertools.product((1, 8), (0, 1)):
+            card = figures((PROGRAMS.parent / "recorded" / f"lessons{size}.txt").read_text(), column)
+            model = figures(profile("--quiet", built("lessons"), size).stdout, column)
+            errors = {name: abs(model[name] / card[name] - 1) for name in card}
+            self.assertLess(statistics.median(errors.values()), 0.15, errors)
+            for name in ("pinned_upload", "overlapped_streams", "queued_launches", "concurrent_kernels"):
+                self.assertLess(errors[name], 0.2, name)
 
     @not_under_tsan("makes the host's code between calls slow enough to count")
     def test_they_are_the_same_on_one_core_and_with_no_launch_skipped(self):

@@ -97,13 +97,18 @@ static WorkSpan cross_link(int device, bool uploads, double bytes, double rate, 
     return take_span(&cards[device].link, ready, shortest_copy_ns() + bytes_ns(bytes, rate), needs);
 }
 
-// The share of one end of a transfer that device memory serves, and not L2.
-static double share_in_dram(const CopyEnd *end, struct cudaExtent extent, bool written) {
+// Tells the model of L2 of one end of a transfer, and returns the share of it that L2 held.
+static double pass_through_l2(const CopyEnd *end, struct cudaExtent extent) {
     if (transfer_is_host(end->memory)) return 0;
-    uint64_t bytes = transfer_span(end, extent);
-    double held = kernel_cost_note_transfer(end->device, end->address, bytes);
-    double absorbed = written ? model_costs(platform.model)->l2_all_hit_bytes / (double)bytes : 0;
-    return 1 - fmin(1, fmax(held, absorbed));
+    return kernel_cost_note_transfer(end->device, end->address, transfer_span(end, extent));
+}
+
+// Of so many bytes that stream through L2. Those that are written stay there as far as they fit.
+static double share_that_fits_l2(double bytes) {
+    const GpuCosts *costs = model_costs(platform.model);
+    if (bytes <= costs->l2_all_hit_bytes) return 1;
+    if (bytes >= costs->l2_no_hit_bytes) return 0;
+    return (costs->l2_no_hit_bytes - bytes) / (costs->l2_no_hit_bytes - costs->l2_all_hit_bytes);
 }
 
 // A copy or a fill within a device runs on its SMs, and leaves kernels no bandwidth meanwhile.
@@ -117,10 +122,10 @@ static WorkSpan place_fill(const FillWork *fill, Time ready) {
     double bytes = (double)extent_bytes(fill->extent);
     if (transfer_is_host(fill->to.memory))
         return cross_link(fill->to.device, false, bytes, costs->host_write_byte_rate, ready);
+    pass_through_l2(&fill->to, fill->extent);
     return move_in_device(
         fill->to.device, bytes_ns(bytes / SECTOR_BYTES, costs->l2_write_sector_rate),
-        bytes_ns(bytes * share_in_dram(&fill->to, fill->extent, true), costs->dram_write_byte_rate),
-        ready);
+        bytes_ns(bytes * (1 - share_that_fits_l2(bytes)), costs->dram_write_byte_rate), ready);
 }
 
 static WorkSpan copy_between_devices(const CopyWork *copy, double bytes, Time ready) {
@@ -140,8 +145,8 @@ static WorkSpan place_copy(const CopyWork *copy, Time ready) {
     const GpuCosts *card = model_costs(platform.model);
     const CopyEnd *from = &copy->from, *to = &copy->to;
     double bytes = (double)extent_bytes(copy->extent);
-    double in_dram = share_in_dram(from, copy->extent, false);
-    in_dram += share_in_dram(to, copy->extent, true);
+    double held = pass_through_l2(from, copy->extent);
+    pass_through_l2(to, copy->extent);
     if (transfer_is_host(from->memory) && transfer_is_host(to->memory))
         return (WorkSpan){ready, ready + (Time)bytes_ns(bytes, link->pageable_upload_byte_rate)};
     if (transfer_is_host(from->memory))
@@ -156,7 +161,8 @@ static WorkSpan place_copy(const CopyWork *copy, Time ready) {
                                                       : link->pageable_download_byte_rate,
                           ready);
     if (from->device != to->device) return copy_between_devices(copy, bytes, ready);
-    double sectors = bytes / SECTOR_BYTES;
+    double sectors = bytes / SECTOR_BYTES, fits = share_that_fits_l2(2 * bytes);
+    double in_dram = (1 - fmin(held, fits)) + (1 - fits);
     return move_in_device(to->device,
                           bytes_ns(sectors, card->l2_read_sector_rate) +
                               bytes_ns(sectors, card->l2_write_sector_rate),

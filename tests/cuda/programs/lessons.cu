@@ -1,5 +1,5 @@
 // What textbooks time, each as "name events host": microseconds by CUDA events and by the host's
-// timer. The argument multiplies the sizes. A card's output is in recorded/.
+// timer. The argument multiplies the sizes. recorded/lessonsN.txt has an H100's medians of 7 runs.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
