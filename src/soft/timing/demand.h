@@ -17,8 +17,10 @@ typedef struct {
 typedef struct {
     double requests, sectors, lines, wavefronts;
     double missed_sectors, missed_lines; // that go on to L2
-    double slow_requests;                // that wait for L2, if only for another warp's miss
-    double rounds, repeats;              // as in LineTouch
+    // The requests that wait for L2, if only for another warp's miss; and of those, the ones that
+    // are the first to in their warp's turn. They count by their part in a block's pace.
+    double paced_requests, slow_requests, first_slow_requests;
+    double rounds, repeats; // as in LineTouch
 } GlobalTraffic;
 
 typedef struct {

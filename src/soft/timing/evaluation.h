@@ -44,6 +44,7 @@ typedef struct {
 typedef struct {
     double l2, dram, host;
     double lines; // that a request fetches from there, on average
+    double first; // of its misses, the share that no other in flight comes before
 } MissChances;
 
 typedef struct {

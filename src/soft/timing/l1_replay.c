@@ -84,14 +84,22 @@ static void add_traffic(GlobalTraffic *sum, const GlobalTraffic *more, double we
     sum->wavefronts += weight * more->wavefronts;
     sum->missed_sectors += weight * more->missed_sectors;
     sum->missed_lines += weight * more->missed_lines;
+    sum->paced_requests += weight * more->paced_requests;
+    sum->first_slow_requests += weight * more->first_slow_requests;
     sum->slow_requests += weight * more->slow_requests;
     sum->rounds += weight * more->rounds;
     sum->repeats += weight * more->repeats;
 }
 
+typedef struct {
+    double pace; // 1 over the warps of the block that have a turn in this round
+    bool was_slow;
+} TurnState;
+
 // Stores go through to L2, and leave their sectors in L1. Atomics and volatile loads pass it by.
 static const LineTouch *replay_request(L1Cache *cache, const SiteInfo *info, const LineTouch *first,
-                                       const LineTouch *end, GlobalTraffic *traffic) {
+                                       const LineTouch *end, TurnState *turn,
+                                       GlobalTraffic *traffic) {
     bool cached = info->kind != ACCESS_ATOMIC && !info->ordered, slow = !cached;
     unsigned sectors = 0, missed_sectors = 0, missed_lines = 0, rounds = 0, repeats = 0;
     const LineTouch *touch = first;
@@ -108,8 +116,10 @@ static const LineTouch *replay_request(L1Cache *cache, const SiteInfo *info, con
     } while (++touch < end && !touch->wavefronts);
     add_traffic(traffic,
                 &(GlobalTraffic){1, sectors, (double)(touch - first), first->wavefronts,
-                                 missed_sectors, missed_lines, slow, rounds, repeats},
+                                 missed_sectors, missed_lines, turn->pace, turn->pace * slow,
+                                 turn->pace * (slow && !turn->was_slow), rounds, repeats},
                 1);
+    turn->was_slow |= slow;
     return touch;
 }
 
@@ -125,7 +135,8 @@ typedef struct {
     size_t early_touches; // that are still to come before it counts as warm
 } L1Replay;
 
-static void replay_turn(L1Replay *replay, WarpLog *warp) {
+static void replay_turn(L1Replay *replay, WarpLog *warp, double pace) {
+    TurnState turn = {.pace = pace};
     const LineTouch *first = warp->next;
     replay->cache.turn++;
     for (int64_t count = 0, last = -1;
@@ -137,7 +148,7 @@ static void replay_turn(L1Replay *replay, WarpLog *warp) {
         if (warp->next->allocation) {
             warp->next =
                 replay_request(&replay->cache, &replay->demand->code->sites[last], warp->next,
-                               warp->end, replay->early_touches ? &site->all : &site->late);
+                               warp->end, &turn, replay->early_touches ? &site->all : &site->late);
         } else {
             site->shared_requests++;
             site->shared_rounds += warp->next++->rounds;
@@ -147,23 +158,29 @@ static void replay_turn(L1Replay *replay, WarpLog *warp) {
     replay->early_touches -= done < replay->early_touches ? done : replay->early_touches;
 }
 
-// The barriers that the hindmost warp of the first one's block has passed.
-static unsigned fewest_barriers(const WarpLog *first, const WarpLog *end) {
-    unsigned fewest = first->next->barriers;
-    for (const WarpLog *warp = first; warp < end && warp->block == first->block; warp++)
-        if ((int8_t)(warp->next->barriers - fewest) < 0) fewest = warp->next->barriers;
-    return fewest;
+// The warps of the first one's block that have passed the fewest barriers, and how many that is.
+static unsigned count_hindmost(const WarpLog *first, const WarpLog *end, unsigned *barriers) {
+    unsigned count = 0;
+    *barriers = first->next->barriers;
+    for (const WarpLog *warp = first; warp < end && warp->block == first->block; warp++) {
+        int8_t lead = (int8_t)(warp->next->barriers - *barriers);
+        if (lead < 0) *barriers = warp->next->barriers, count = 0;
+        count += lead <= 0;
+    }
+    return count;
 }
 
 static void replay_wave(L1Replay *replay, WarpLog *warps, size_t count) {
     while (count) {
         replay->cache.round_start = replay->cache.turn + 1;
         const SampledBlock *block = NULL;
+        unsigned barriers = 0, hindmost = 1;
         size_t kept = 0;
-        for (size_t i = 0, barriers = 0; i < count; i++) {
-            if (warps[i].block != block) barriers = fewest_barriers(warps + i, warps + count);
+        for (size_t i = 0; i < count; i++) {
+            if (warps[i].block != block)
+                hindmost = count_hindmost(warps + i, warps + count, &barriers);
             block = warps[i].block;
-            if (warps[i].next->barriers == barriers) replay_turn(replay, &warps[i]);
+            if (warps[i].next->barriers == barriers) replay_turn(replay, &warps[i], 1.0 / hindmost);
             if (warps[i].next < warps[i].end) warps[kept++] = warps[i];
         }
         count = kept;
@@ -202,8 +219,8 @@ static void scale_to_launch(GlobalTraffic *traffic, SiteSample *sample, double s
     add_traffic(&sample->all, &sample->late, 1);
     if (!sample->all.requests) {
         double lines = fmax(requests, sectors / LINE_SECTORS);
-        *traffic = (GlobalTraffic){requests, sectors,  lines, lines,  sectors,
-                                   lines,    requests, lines, sectors};
+        *traffic = (GlobalTraffic){requests, sectors,  lines,    lines, sectors, lines,
+                                   requests, requests, requests, lines, sectors};
         return;
     }
     const GlobalTraffic *late = sample->late.requests ? &sample->late : &sample->all;
@@ -214,7 +231,6 @@ static void scale_to_launch(GlobalTraffic *traffic, SiteSample *sample, double s
     *traffic = (GlobalTraffic){0};
     add_traffic(traffic, &mean, sectors / mean.sectors);
     traffic->requests = requests;
-    traffic->slow_requests = mean.slow_requests * requests;
 }
 
 static int by_sm_then_turn(const void *a, const void *b) {

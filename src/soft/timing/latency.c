@@ -47,12 +47,17 @@ static double delay_of_slowest(const GpuCosts *costs, MissChances chances, doubl
     return of_32 * log2(lines) / log2(WARP_LANES);
 }
 
+static double chance_of_either(double earlier, double own, double alone) {
+    return fmax(own, fmin(1, earlier + own * alone));
+}
+
 static double latency_of_load(Walk *walk, MissChances chances, double hit_latency) {
     const GpuCosts *costs = walk->evaluation->costs;
     MissChances *flight = &walk->flight;
-    flight->host = fmin(1, flight->host + chances.host);
-    flight->dram = fmin(1 - flight->host, flight->dram + chances.dram);
-    flight->l2 = fmin(1, flight->l2 + chances.l2);
+    flight->host = chance_of_either(flight->host, chances.host, chances.first);
+    flight->dram =
+        fmin(1 - flight->host, chance_of_either(flight->dram, chances.dram, chances.first));
+    flight->l2 = chance_of_either(flight->l2, chances.l2, chances.first);
     flight->lines += chances.lines;
     return hit_latency + flight->l2 * (costs->l2_latency - costs->l1_latency) +
            flight->dram * (costs->dram_latency - costs->l2_latency) +

@@ -118,7 +118,7 @@ static void add_region_use(Evaluation *evaluation, const RegionUse *use, double 
                            demand->code->sites[use->site].kind, use->share * traffic->missed_lines,
                            use->share * traffic->missed_sectors};
     MissChances *chances = &evaluation->chances[use->site];
-    double slow = use->share * share_of(traffic->slow_requests, traffic->requests);
+    double slow = use->share * share_of(traffic->slow_requests, traffic->paced_requests);
     if (region->on_host) {
         add_l2_requests(evaluation, requests, 0);
         add_host_requests(evaluation, requests);
@@ -130,7 +130,7 @@ static void add_region_use(Evaluation *evaluation, const RegionUse *use, double 
                          region->read_sectors));
     add_l2_requests(evaluation, requests, requests.kind == ACCESS_STORE ? 1 : 1 - missed);
     chances->dram +=
-        slow * chance_of_any(missed, share_of(traffic->missed_lines, traffic->slow_requests));
+        slow * chance_of_any(missed, share_of(traffic->missed_lines, slow * traffic->requests));
     // Fetches are the readers', unless there are only writers.
     double writer =
         requests.kind == ACCESS_LOAD ? 0 : share_of(requests.sectors, region->written_sectors);
@@ -162,14 +162,13 @@ static void add_global_site(Evaluation *evaluation, uint32_t site, int32_t sourc
     const GlobalTraffic *traffic = &demand->sites[site].global;
     AccessKind kind = demand->code->sites[site].kind;
     if (!traffic->requests) return;
-    // A line that missed is written into L1 before it is read.
-    double fills = kind == ACCESS_LOAD ? traffic->missed_sectors / LINE_SECTORS : 0;
     add_work(evaluation, source, ON_L1_DATA,
              fmax(traffic->wavefronts * evaluation->costs->shared_wavefront_cycles,
-                  traffic->lines * evaluation->costs->l1_line_cycles) +
-                 fills);
+                  traffic->lines * evaluation->costs->l1_line_cycles));
     evaluation->estimate->l1_wavefronts += traffic->wavefronts;
-    evaluation->chances[site].l2 = traffic->slow_requests / traffic->requests;
+    evaluation->chances[site].l2 = share_of(traffic->slow_requests, traffic->paced_requests);
+    evaluation->chances[site].first =
+        share_of(traffic->first_slow_requests, traffic->slow_requests);
     evaluation->chances[site].lines = traffic->missed_lines / traffic->requests;
     if (kind == ACCESS_ATOMIC) add_atomic_queues(evaluation, site, source);
     if (kind != ACCESS_LOAD) return;
@@ -187,7 +186,7 @@ static MissChances local_miss_chances(const SoftDemand *demand) {
     double l2 = share_of(on_sm - fmin(on_sm, demand->l1_bytes), on_sm);
     return (MissChances){
         l2, l2 * share_of(on_card - fmin(on_card, costs_of(demand)->l2_all_hit_bytes), on_card), 0,
-        l2};
+        l2, 1};
 }
 
 // `rows` are of one word for each lane. Sectors beyond theirs are each in a line of their own.

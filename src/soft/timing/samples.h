@@ -63,8 +63,8 @@ typedef struct {
 
 // The launch's. Under the grid's lock, but for what is set at first.
 typedef struct LaunchSamples {
-    uint32_t sms[SAMPLED_SMS], sm_count; // which are sampled
-    uint32_t full_sm_count;              // of those, how many log more than atomics
+    uint32_t sm_count;      // that are sampled
+    uint32_t full_sm_count; // of those, how many log more than atomics
     uint32_t touches_per_sm, touches_per_warp;
     unsigned bin_shift;
     _Atomic uint32_t waves_wanted;

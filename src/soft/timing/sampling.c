@@ -19,15 +19,13 @@ static uint64_t clamped(uint64_t value, uint64_t least, uint64_t most) {
     return value < least ? least : value > most ? most : value;
 }
 
-// Neither is the first or the last, whose blocks are often at an edge.
-static void choose_sampled_sms(LaunchSamples *samples, const Grid *grid) {
+static void size_the_samples(LaunchSamples *samples, const Grid *grid) {
     const SoftLaunch *launch = grid->launch;
     uint32_t busy = samples->busy_sms;
     uint64_t held =
         clamped((grid->block_count - 1) / launch->sm_count + 1, 1, launch->blocks_per_sm);
     samples->sm_count = busy > 1 ? SAMPLED_SMS : 1;
     samples->full_sm_count = grid->block_count < BLOCKS_FOR_TWO_SMS ? 1 : samples->sm_count;
-    for (uint32_t i = 0; i < SAMPLED_SMS; i++) samples->sms[i] = busy * (i + 1) / (SAMPLED_SMS + 1);
     samples->touches_per_sm =
         (uint32_t)clamped((uint64_t)busy * TOUCHES_FOR_EACH_SM, FEWEST_TOUCHES, MOST_TOUCHES);
     samples->touches_per_warp =
@@ -54,7 +52,7 @@ void sampling_begin(Grid *grid) {
     samples->first_wave = (void *)(samples->bins + bin_count);
     samples->tallies = (void *)(samples->first_wave + busy_sms);
     samples->sites = (void *)(samples->tallies + code->tally_count);
-    choose_sampled_sms(samples, grid);
+    size_the_samples(samples, grid);
 }
 
 void sampling_begin_worker(Worker *worker) {
@@ -71,7 +69,15 @@ void sampling_begin_worker(Worker *worker) {
     arrput(worker->watchers, ((AccessWatcher){sampler, grid->code->isa->sampler_hear}));
 }
 
-// Blocks go to the SMs in turn.
+// Each SM gets one block of each turn. Which one has no pattern on a card, and none here: a grid's
+// rows would otherwise put alike blocks together. The first is from the middle, not from an edge.
+static uint32_t sampled_place(const LaunchSamples *samples, uint64_t turn, uint32_t sm) {
+    uint32_t fraction = (uint32_t)(turn * turn + 1) * 0x9e3779b9U; // the golden ratio's
+    return (uint32_t)(((uint64_t)fraction * samples->busy_sms >> 32) +
+                      sm * (samples->busy_sms / 2 | 1)) %
+           samples->busy_sms;
+}
+
 void sampling_begin_block(Worker *worker, Block *block) {
     const LaunchSamples *samples = worker->grid->samples;
     if (!samples) return;
@@ -81,7 +87,8 @@ void sampling_begin_block(Worker *worker, Block *block) {
     *sampling = (BlockSampling){.wave = (uint32_t)turn / block->launch->blocks_per_sm,
                                 .first_barrier = block->state->barriers_opened};
     for (uint32_t i = 0; i < samples->sm_count; i++) {
-        if (sm != samples->sms[i] || sampling->wave >= samples->waves_wanted) continue;
+        if (sampling->wave >= samples->waves_wanted || sm != sampled_place(samples, turn, i))
+            continue;
         sampling->sampled =
             xcalloc(1, sizeof(SampledBlock) + block->warp_count * sizeof(LineTouch *));
         *sampling->sampled = (SampledBlock){i, (uint32_t)turn, block->warp_count};
