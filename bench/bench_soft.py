@@ -59,25 +59,23 @@ def fastest(rounds: tuple[Timings, ...]) -> Timings:
 
 def compare(program: Path, isa: str, peer_settings: dict[str, str]) -> None:
     cores = sorted(os.sched_getaffinity(0))[:2]
-    soft = (WARPSIGHT, "--backend", "soft", "--launches-per-kernel")
+    soft = (WARPSIGHT, "--backend", "soft", "--clock", "real", program, "cuda")
     own = {"WARPSIGHT_SOFT_ISA": isa}
-    watching = {**own, "WARPSIGHT_SOFT_IDLE_WATCHER": "on"}
     rounds = [
         (
             timings(cores[:1], peer_settings, program, ROOT / "bench" / "soft_kernels.h"),
-            timings(cores[:1], own, *soft, 0, program, "cuda"),
-            timings(cores[:1], watching, *soft, 0, program, "cuda"),
-            timings(cores[:1], own, *soft, 1, program, "cuda"),  # all but the untimed first launch
-            timings(cores, own, *soft, 0, program, "cuda"),
+            timings(cores[:1], own, *soft),
+            timings(cores[:1], {**own, "WARPSIGHT_SOFT_TIME_MODEL": "off"}, *soft),
+            timings(cores, own, *soft),
         )
         for _ in range(ROUNDS)
     ]
-    peer, counted, watched, uncounted, spread = map(fastest, zip(*rounds, strict=True))
+    peer, timed, counted, spread = map(fastest, zip(*rounds, strict=True))
 
     print(f"\n{isa:28}{'launch':>9}{'warpsight':>11}{'PoCL':>8}{'ratio':>7}", end="")
-    print(f"{f'{len(cores)} cores':>9}{'counting':>10}{'watcher':>9}")
-    ratios = {name: peer[name].cpu / timing.cpu for name, timing in counted.items()}
-    for name, timing in counted.items():
+    print(f"{f'{len(cores)} cores':>9}{'time model':>12}")
+    ratios = {name: peer[name].cpu / timing.cpu for name, timing in timed.items()}
+    for name, timing in timed.items():
         other = peer[name]
         if not math.isclose(timing.checksum, other.checksum, rel_tol=1e-4):
             sys.exit(f"{name}: the results sum to {timing.checksum}, but PoCL's to {other.checksum}")
@@ -85,14 +83,15 @@ def compare(program: Path, isa: str, peer_settings: dict[str, str]) -> None:
             f"{name:14}{timing.unit:14}{timing.cpu * 1e3:6.1f} ms"
             f"{timing.work / timing.cpu / 1e6:11.1f}{other.work / other.cpu / 1e6:8.1f}"
             f"{ratios[name]:7.2f}{timing.wall / spread[name].wall:8.2f}x"
-            f"{timing.cpu / uncounted[name].cpu - 1:+10.0%}{watched[name].cpu / timing.cpu - 1:+9.0%}"
+            f"{timing.cpu / counted[name].cpu - 1:+12.0%}"
         )
     light = [ratio for name, ratio in ratios.items() if name in LIGHT]
-    watching_costs = [watched[name].cpu / timing.cpu for name, timing in counted.items()]
+    costs = [timing.cpu / counted[name].cpu for name, timing in timed.items()]
     print(f"Geometric mean: {statistics.geometric_mean(ratios.values()):.2f}", end="")
     print(f"; of the light kernels: {statistics.geometric_mean(light):.2f}" if light else "", end="")
     print(f". Least: {min(ratios.values()):.2f}", end="")
-    print(f". An idle watcher: {statistics.geometric_mean(watching_costs) - 1:+.0%} in the mean.")
+    print(f". The time model: {statistics.geometric_mean(costs) - 1:+.0%} in the mean", end="")
+    print(f", and {max(costs) - 1:+.0%} at most.")
 
 
 def main() -> None:
@@ -109,8 +108,8 @@ def main() -> None:
         )
     }
     print(f"{processor.get('model name', 'This processor')}: millions a second of CPU time on one core,")
-    print("with counting on. Target ratios: 1.5 in the geometric mean, 3 for matmul, 0.7 for the")
-    print("last four (the light kernels), and none under 0.4. An idle watcher may cost 15%.")
+    print("counted and timed. Target ratios: 1.5 in the geometric mean, 3 for matmul, 0.7 for the")
+    print("last four (the light kernels), and none under 0.4. The time model may add 50%.")
     flags = processor.get("flags", "").split()
     present = {isa: peer for isa, (flag, peer) in INSTRUCTION_SETS.items() if flag in flags}
     if not present:

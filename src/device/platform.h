@@ -12,10 +12,10 @@ typedef struct {
     int device_count;
     int cards[MAX_DEVICES]; // which of WARPSIGHT_SOFT_DEVICES each one is, by CUDA_VISIBLE_DEVICES
     bool checking;
-    bool skips_repeats;    // see watch/repeats.h
-    bool has_idle_watcher; // of each launch, to measure what watching costs
-    bool warp_by_warp;     // no lockstep
-    bool serial_kernels;   // on the clock, no two overlap
+    bool skips_repeats;  // see watch/repeats.h
+    bool untimed;        // kernels are only counted, to measure what the time model costs
+    bool warp_by_warp;   // no lockstep
+    bool serial_kernels; // on the clock, no two overlap
     bool has_spool;
     bool running;   // the devices have started, in this process
     bool recording; // there is a spool, and the profiler is not stopped

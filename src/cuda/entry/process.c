@@ -16,7 +16,7 @@
 
 #define REPEATS_VARIABLE "WARPSIGHT_SOFT_REPEATS"
 #define LOCKSTEP_VARIABLE "WARPSIGHT_SOFT_LOCKSTEP"
-#define WATCHER_VARIABLE "WARPSIGHT_SOFT_IDLE_WATCHER"
+#define TIMING_VARIABLE "WARPSIGHT_SOFT_TIME_MODEL"
 
 static enum { FRESH, RECORDING, RUNNING, MISCONFIGURED, FORKED } state;
 static bool records_calls;
@@ -91,7 +91,7 @@ static void start_devices(void) {
     choose_visible_devices();
     platform.skips_repeats = environment_keeps(REPEATS_VARIABLE, "skip", "run");
     platform.warp_by_warp = !environment_keeps(LOCKSTEP_VARIABLE, "on", "off");
-    platform.has_idle_watcher = !environment_keeps(WATCHER_VARIABLE, "off", "on");
+    platform.untimed = !environment_keeps(TIMING_VARIABLE, "on", "off");
     for (int device = 0; device < platform.device_count; device++) {
         context_new(device);
         device_record(device);

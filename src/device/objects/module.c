@@ -90,6 +90,10 @@ static void fit_kernel_to_model(LibraryKernel *kernel, const SoftKernel *code) {
         take_kernel_needs(kernel, compiled);
         kernel->registers_are_the_models = library->compiled.fits_model;
     }
+    if (platform.untimed)
+        return notice_once(
+            NOTICE_WARNING,
+            "The time model is off: kernels take no time, and instructions are those of PTX.");
     KernelCubin cubin = kernel_cubin_find(&library->compiled, kernel->name);
     if (cubin.needs.registers && !kernel->registers_are_the_models && !library->compiled.is_linked)
         take_kernel_needs(kernel, &cubin.needs);

@@ -16,7 +16,6 @@
 #include "device/watch/repeats.h"
 #include "record/launch_board.h"
 #include "soft/check.h"
-#include "soft/code/watcher.h"
 
 static unsigned kernels_running;
 static pthread_cond_t kernels_ended = PTHREAD_COND_INITIALIZER;
@@ -86,13 +85,7 @@ static void name_allocation_for_checker(const SoftAllocation *allocation, char *
     pthread_mutex_unlock(&device_lock);
 }
 
-static void ignore_accesses(void *context, const Block *block, const WatchedAccess *const *accesses,
-                            size_t count) {
-    (void)context, (void)block, (void)accesses, (void)count;
-}
-
 static SoftLaunch soft_launch_of(const KernelWork *work, Time start) {
-    static const AccessWatcher idle_watcher = {NULL, ignore_accesses};
     const Context *context = work->function->context;
     int blocks =
         function_occupancy(work->function, kernel_block_size(work), work->shared_bytes).blocks;
@@ -116,9 +109,7 @@ static SoftLaunch soft_launch_of(const KernelWork *work, Time start) {
                         .heap_bytes = context->limits[cudaLimitMallocHeapSize],
                         .peers = context->peers | context->pool_peers,
                         .cooperative = work->cooperative,
-                        .lockstep = platform.warp_by_warp ? LOCKSTEP_NEVER : LOCKSTEP_IF_IT_PAYS,
-                        .watchers = &idle_watcher,
-                        .watcher_count = platform.has_idle_watcher};
+                        .lockstep = platform.warp_by_warp ? LOCKSTEP_NEVER : LOCKSTEP_IF_IT_PAYS};
 }
 
 static bool launch_without_lock(SoftLaunch *launch, SoftResult *result) {

@@ -21,6 +21,7 @@ static WarmCache caches[MAX_DEVICES];
 
 KernelCost *kernel_cost_new(const KernelWork *work, const WorkOrigin *origin,
                             const SoftResult *result, uint32_t sample) {
+    if (!result->demand) return NULL;
     size_t count_bytes = sample ? sizeof result->counts : 0;
     KernelCost *cost = xmalloc(sizeof *cost + count_bytes);
     *cost = (KernelCost){soft_demand_keep(result->demand), work->function->kernel,

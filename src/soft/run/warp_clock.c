@@ -24,7 +24,7 @@ static uint64_t cycles_since_start(Warp *warp, const Op *op) {
         clock->repeats = 0;
         clock->first_reading = clock->cycles;
     } else if (++clock->repeats > READS_BEFORE_STRIDES) {
-        uint64_t stride = (clock->cycles - clock->first_reading) / STRIDES_A_WAIT;
+        uint64_t stride = (clock->cycles - clock->first_reading) / STRIDES_A_WAIT + 1;
         let_cycles_pass(warp, stride < LONGEST_STRIDE ? stride : LONGEST_STRIDE);
     }
     uint64_t blocks = (grid->block_count - 1) / (grid->launch->sm_count ?: 1) + 1;
