@@ -49,7 +49,10 @@
     X(l1_load_cycles, SAME)       /* coalesced words that hit */                                  \
     X(l1_line_cycles, SAME)       /* each line, when the lanes hit 32 lines in different banks */ \
     X(constant_pass_cycles, SAME) /* each address, when the lanes have 32 */                      \
-    X(texture_cycles, SAME)       /* a fetch of one float that hits */                            \
+    X(constant_miss_cycles, SAME) /* the same, at random in 64 KiB */                             \
+    X(constant_stream_cycles,                                                                     \
+      SAME)                 /* each 64 bytes, when a full SM's warps each go through 4 KiB */     \
+    X(texture_cycles, SAME) /* a fetch of one float that hits */                                  \
     /* The same for a request that goes to L2 and hits, with only a few SMs at work: for each */  \
     /* sector of whole lines, and for each sector that is alone in its line. */                   \
     X(sm_read_sector_cycles, SAME)                                                                \

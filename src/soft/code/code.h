@@ -93,8 +93,10 @@ typedef struct {
     uint8_t kind;      // SassKind
     uint8_t certainty; // Certainty
     uint8_t count;     // of that kind: 0 or 1
-    bool on_floats;    // of an atomic
-    uint8_t extras;    // arithmetic that goes with it
+
+    uint8_t extras;        // arithmetic that goes with it
+    bool on_floats, swaps; // of an atomic
+    bool is_planar;        // of a fetch: it has several coordinates
 } Lowering;
 
 // An instruction of the PTX, whether or not it has an op. They are in the order of the runs.

@@ -17,6 +17,8 @@ typedef struct {
     // Any two of the threads are this many bytes apart for each step between their numbers. It is
     // STRIDE_NONE if they are not, and may be if their addresses or masks do not repeat.
     int32_t stride;
+    int32_t low;   // no offset is less,
+    uint32_t span; // and all bytes lie within this many from there; 0 if that is not known
     const int32_t *offsets;
     const Mask *masks;             // by warp; some may be 0
     struct LineResidues *residues; // the time model's note on offsets and masks that last, or NULL

@@ -22,6 +22,7 @@ static Lowering lower_access(const DecodedStep *step, const SiteInfo *site) {
     Lowering lowering = lowered(kind, stays ? CERTAIN : LIKELY_ONE, 0);
     lowering.count = site->counted > 0;
     lowering.on_floats = step_has_modifier(step, "f16 f16x2 bf16 bf16x2 f32 f64");
+    lowering.swaps = step_has_modifier(step, "cas");
     return lowering;
 }
 
@@ -56,7 +57,11 @@ Lowering lower_step(const Code *code, const DecodedStep *step) {
     if (step->site_count) return lower_access(step, &code->sites[step->op.site]);
     if (step->end == END_BARRIER) return lowered(SASS_BARRIER, CERTAIN, 0);
     if (step_is(step, "shfl match redux")) return lowered(SASS_SHUFFLE, CERTAIN, 0);
-    if (step_is(step, "tex tld4 suld sust")) return lowered(SASS_TEXTURE, CERTAIN, 0);
+    if (step_is(step, "tex tld4 suld sust"))
+        return (Lowering){.kind = SASS_TEXTURE,
+                          .certainty = CERTAIN,
+                          .count = 1,
+                          .is_planar = !step_has_modifier(step, "1d")};
     if (step_is(step, "membar fence") && !step_has_modifier(step, "cta"))
         return lowered(SASS_FENCE, UNSURE, 0);
     if (step_is(step, "bra brx call ret exit")) return lowered(SASS_CONTROL, UNSURE, 0);

@@ -66,6 +66,8 @@ void shape_prepare_watched(AccessShape *shape, const Gang *gang, const GangOp *o
     shape->watched =
         (WatchedAccess){.op = op->op,
                         .stride = shape->pattern ? shape->pattern->stride : STRIDE_NONE,
+                        .low = shape->low,
+                        .span = shape->span,
                         .offsets = shape->offsets,
                         .masks = (const Mask *)&shape->mask,
                         .warp_count = (uint8_t)gang->end,

@@ -203,6 +203,8 @@ void counts_add_worker(Worker *worker) {
                 SiteCounts *counts = &samples->sites[site - worker->sites][space];
                 counts->requests += site->totals[space]->requests;
                 counts->passes += site->totals[space]->passes;
+                counts->distinct += site->totals[space]->distinct;
+                counts->lanes += site->totals[space]->lanes;
             }
             free(site->totals[space]);
         }

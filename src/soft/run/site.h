@@ -140,6 +140,13 @@ static inline uint64_t site_address(const Warp *warp, const Op *op, const Site *
 // A handler for any scalar load or store of 4 or 8 bytes.
 void PER_ISA(access_scalar_slowly)(Warp *warp, const Op *op, Mask mask);
 
+// ---- timing/logging.c: for one warp of an access that timing/hearing.c picks out ----
+
+void PER_ISA(log_request)(Sampler *sampler, const Block *block, const WatchedAccess *access,
+                          unsigned warp);
+void PER_ISA(log_sampled_lanes)(Sampler *sampler, const Block *block, const WatchedAccess *access,
+                                unsigned warp, Mask lanes);
+
 // ---- cost.c, locate.c and timing/hearing.c: see Isa ----
 
 AccessHearer PER_ISA(sampler_hear);

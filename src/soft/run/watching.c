@@ -46,6 +46,8 @@ void site_tell_watchers(const Warp *warp, const Op *op, const Site *site, const 
     access.base =
         leader->space == PTX_GLOBAL || leader->space == PTX_CONST ? first : (uint32_t)first;
     access.stride = leader->stride;
+    access.low = leader->low - leader->info->group_low;
+    access.span = leader->span;
     access.offsets = leader->pattern;
     access.masks = &leader->mask;
     watchers_tell(warp->state->worker, warp->block, &(const WatchedAccess *){&access}, 1);

@@ -15,6 +15,8 @@ static void take_site_counts(SoftDemand *demand, const LaunchSamples *samples) {
         arrput(demand->sites,
                ((SiteDemand){.global = {.requests = (double)counts[PTX_GLOBAL].requests,
                                         .sectors = (double)counts[PTX_GLOBAL].passes},
+                             .global_lanes = (double)counts[PTX_GLOBAL].lanes,
+                             .global_addresses = (double)counts[PTX_GLOBAL].distinct,
                              .shared_requests = (double)counts[PTX_SHARED].requests,
                              .shared_wavefronts = (double)counts[PTX_SHARED].passes,
                              .local_requests = local * (double)counts[PTX_LOCAL].requests,
@@ -38,7 +40,9 @@ static int by_serial_then_site(const void *a, const void *b) {
 static SiteRange *ranges_of_sites(const SoftDemand *demand, const Footprint *footprints) {
     SiteRange *ranges = NULL;
     arreach(footprint, footprints) {
-        if (footprint->site == NO_SITE || !demand->sites[footprint->site].global.requests) continue;
+        if (footprint->site == NO_SITE) continue;
+        const SiteDemand *site = &demand->sites[footprint->site];
+        if (!site->global.requests && !site->constant_requests) continue;
         const SoftAllocation *allocation = reach_find(footprint->allocation).allocation;
         if (!allocation) continue; // freed under the kernel
         uint64_t start = allocation->address,
@@ -67,12 +71,15 @@ static void find_regions(SoftDemand *demand, const Footprint *footprints) {
                ((RegionUse){range->site, (uint32_t)(region - demand->regions), share}));
         if (range->low < region->low) region->low = range->low;
         if (range->end > region->end) region->end = range->end;
+        region->is_constant = range->allocation->constant;
         const GlobalTraffic *traffic = &demand->sites[range->site].global;
         AccessKind kind = demand->code->sites[range->site].kind;
         region->request_lines += share * traffic->missed_lines;
         if (kind != ACCESS_STORE) region->read_sectors += share * traffic->missed_sectors;
         if (kind != ACCESS_LOAD) region->written_sectors += share * traffic->missed_sectors;
     }
+    arreach(region, demand->regions) demand->constant_bytes +=
+        region->is_constant ? (double)(region->end - region->low) : 0;
     free(site_bytes);
     arrfree(ranges);
 }

@@ -29,6 +29,7 @@ typedef struct {
     double shared_rounds; // of an atomic: the most lanes at one address
     double local_requests, local_sectors;
     double constant_requests, constant_passes;
+    double global_lanes, global_addresses; // the different ones of each request
 } SiteDemand;
 
 // What goes between L2 and device memory. A lone access is the only one in its line at the time.
@@ -41,7 +42,7 @@ typedef struct {
 // The part of one allocation that the launch uses.
 typedef struct {
     uint32_t allocation; // its serial
-    bool on_host;
+    bool on_host, is_constant;
     uint64_t low, end;                                   // offsets
     double read_sectors, written_sectors, request_lines; // that come to L2
     double distinct_lines, distinct_read_sectors, distinct_sectors;
@@ -60,6 +61,7 @@ struct SoftDemand {
     double blocks, block_warps;
     double blocks_per_sm; // that an SM can hold
     double l1_bytes;
+    double constant_bytes;          // in the ranges that its sites read
     double waited;                  // cycles that blocks sleep or wait for a clock
     double fullest_sm_instructions; // of PTX, in the first wave
     // Of the work of global atomics, the share on the busiest line and on the busiest slice of L2.

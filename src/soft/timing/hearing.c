@@ -11,7 +11,7 @@ enum {
     BIAS = (WIDEST_OFFSET / PERIOD_BYTES + 1) * PERIOD_BYTES
 };
 
-static void find_line_residues(const WatchedAccess *access) {
+__attribute__((noinline)) static void find_line_residues(const WatchedAccess *access) {
     LineResidues *residues = access->residues;
     for (unsigned warp = 0, last = UINT32_MAX; warp < access->warp_count; warp++) {
         EACH_LANE(lane, access->masks[warp]) {
@@ -28,33 +28,58 @@ static void find_line_residues(const WatchedAccess *access) {
     residues->known = true;
 }
 
-LANES_INLINE void sample_lines(Sampler *sampler, const Block *block, const WatchedAccess *access,
-                               const SiteTarget *target) {
-    // From the last sampled line at or before the base.
-    uint32_t phase = (uint32_t)((access->base - target->start + (uint64_t)BIAS - REACH_MARGIN -
-                                 SAMPLED_RESIDUE * LINE_BYTES) %
-                                PERIOD_BYTES);
+__attribute__((noinline)) static void find_site_target(SiteTarget *target, uint64_t address) {
+    Reach reach = reach_find(address);
+    if (!reach.allocation) return; // the base of lanes that are all somewhere else
+    uint64_t start = reach.allocation->address - REACH_MARGIN;
+    *target =
+        (SiteTarget){start, reach.start + reach.bytes - start, (uint32_t)reach.allocation->serial};
+}
+
+// `phase` is the base's distance from the last sampled line at or before it.
+LANES_INLINE bool may_reach_sampled_line(const WatchedAccess *access, uint32_t phase) {
     if (access->residues) {
         if (!access->residues->known) find_line_residues(access);
-        if (!(access->residues->bits[phase / LINE_BYTES / 64] >> phase / LINE_BYTES % 64 & 1))
-            return;
+        return access->residues->bits[phase / LINE_BYTES / 64] >> phase / LINE_BYTES % 64 & 1;
     }
+    uint32_t low = (phase + BIAS + (uint32_t)access->low) % PERIOD_BYTES;
+    return !access->span || low < LINE_BYTES || access->span > PERIOD_BYTES - low;
+}
+
+__attribute__((noinline)) static void sample_lines(Sampler *sampler, const Block *block,
+                                                   const WatchedAccess *access, uint32_t phase) {
     for (unsigned warp = 0; warp < access->warp_count; warp++) {
         const int32_t *offsets = access->offsets + warp * WARP_LANES;
         Mask lanes = access->masks[warp];
-        if (lanes)
-            lanes &= LANES_WHERE(lane, ((uint32_t)offsets[lane] + BIAS + phase) / LINE_BYTES *
-                                               PERIOD_INVERSE <=
-                                           UINT32_MAX / LINE_PERIOD);
-        if (lanes) log_sampled_lanes(sampler, block, access, warp, lanes);
+        if (!lanes) continue;
+        LANES_ALIGNED uint32_t quotients[WARP_LANES];
+        uint32_t least = UINT32_MAX;
+        ALL_LANES_DO(lane) {
+            quotients[lane] =
+                ((uint32_t)offsets[lane] + BIAS + phase) / LINE_BYTES * PERIOD_INVERSE;
+            least = quotients[lane] < least ? quotients[lane] : least;
+        }
+        if (least > UINT32_MAX / LINE_PERIOD) continue;
+        lanes &= LANES_WHERE(lane, quotients[lane] <= UINT32_MAX / LINE_PERIOD);
+        if (lanes) PER_ISA(log_sampled_lanes)(sampler, block, access, warp, lanes);
     }
 }
 
-LANES_INLINE void log_requests(Sampler *sampler, const Block *block, const WatchedAccess *access) {
+__attribute__((noinline)) static void log_requests(Sampler *sampler, const Block *block,
+                                                   const WatchedAccess *access) {
     uint32_t warps = block->state->sampling.logged >> access->first_warp;
     EACH_LANE(warp, warps & ((1U << access->warp_count) - 1)) {
-        if (access->masks[warp]) log_request(sampler, block, access, warp);
+        if (access->masks[warp]) PER_ISA(log_request)(sampler, block, access, warp);
     }
+}
+
+LANES_INLINE void count_ticks(uint32_t *ticks, const WatchedAccess *access) {
+    typedef uint32_t Eight __attribute__((vector_size(32), aligned(4)));
+    if (access->warp_count == sizeof(Eight) / sizeof *ticks)
+        *(Eight *)ticks -= (Eight)(*(const Eight *)access->masks != 0);
+    else
+        for (unsigned warp = 0; warp < access->warp_count; warp++)
+            ticks[warp] += access->masks[warp] != 0;
 }
 
 void PER_ISA(sampler_hear)(void *context, const Block *block, const WatchedAccess *const *accesses,
@@ -69,14 +94,11 @@ void PER_ISA(sampler_hear)(void *context, const Block *block, const WatchedAcces
         }
         SiteTarget *target = &sampler->targets[access->op->site];
         if (access->base - target->start >= target->bytes) find_site_target(target, access->base);
-        sample_lines(sampler, block, access, target);
-        log_requests(sampler, block, access);
-        uint32_t *restrict ticks = sampling->ticks + access->first_warp;
-        const Mask *restrict masks = access->masks;
-        if (access->warp_count == 8)
-            for (unsigned warp = 0; warp < 8; warp++) ticks[warp] += masks[warp] != 0;
-        else
-            for (unsigned warp = 0; warp < access->warp_count; warp++)
-                ticks[warp] += masks[warp] != 0;
+        uint64_t distance =
+            access->base - target->start - REACH_MARGIN - SAMPLED_RESIDUE * LINE_BYTES;
+        uint32_t phase = (uint32_t)((distance + BIAS) % PERIOD_BYTES);
+        if (may_reach_sampled_line(access, phase)) sample_lines(sampler, block, access, phase);
+        if (sampling->logged) log_requests(sampler, block, access);
+        count_ticks(sampling->ticks + access->first_warp, access);
     }
 }

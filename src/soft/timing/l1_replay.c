@@ -1,4 +1,4 @@
-// Replays the sampled SMs' requests through L1, with their warps taking turns as on a card.
+// Replays the sampled SM's requests through L1, with its warps taking turns as on a card.
 //
 // The cache has lines of four sectors, is fully associative, and drops the oldest line. A line that
 // is used when half its life is over starts a new one, which is nearly to drop the least recently
@@ -214,7 +214,7 @@ static void replay_sm(L1Replay *replay, SampledBlock *const *blocks, size_t coun
 
 // `traffic` has the exact requests and sectors. The part of the launch that the samples stand for
 // gets their rates, and the rest those of their later half. A site with none is taken to miss.
-static void scale_to_launch(GlobalTraffic *traffic, SiteSample *sample, double sms_for_each) {
+static void scale_to_launch(GlobalTraffic *traffic, SiteSample *sample, double sms) {
     double requests = traffic->requests, sectors = traffic->sectors;
     add_traffic(&sample->all, &sample->late, 1);
     if (!sample->all.requests) {
@@ -224,7 +224,7 @@ static void scale_to_launch(GlobalTraffic *traffic, SiteSample *sample, double s
         return;
     }
     const GlobalTraffic *late = sample->late.requests ? &sample->late : &sample->all;
-    double covered = fmin(1, share_of(sample->all.requests * sms_for_each, requests));
+    double covered = fmin(1, share_of(sample->all.requests * sms, requests));
     GlobalTraffic mean = {0};
     add_traffic(&mean, &sample->all, covered / sample->all.requests);
     add_traffic(&mean, late, (1 - covered) / late->requests);
@@ -243,14 +243,12 @@ void replay_l1(SoftDemand *demand, LaunchSamples *samples) {
                        .sites = xcalloc(arrlenu(demand->sites) + 1, sizeof(SiteSample))};
     SampledBlock **blocks = samples->blocks;
     arrsort(blocks, by_sm_then_turn);
-    for (size_t first = 0, end = 0; first < arrlenu(blocks); first = end) {
-        while (end < arrlenu(blocks) && blocks[end]->sm == blocks[first]->sm) end++;
-        replay_sm(&replay, blocks + first, end - first);
-    }
-    double busy_sms = fmin(demand->blocks, demand->code->machine->model->sm_count);
+    size_t count = 0;
+    while (count < arrlenu(blocks) && !blocks[count]->sm) count++;
+    replay_sm(&replay, blocks, count);
     arreach(site, demand->sites) {
         SiteSample *sample = &replay.sites[site - demand->sites];
-        scale_to_launch(&site->global, sample, busy_sms / samples->full_sm_count);
+        scale_to_launch(&site->global, sample, samples->busy_sms);
         site->shared_rounds = site->shared_requests *
                               fmax(1, share_of(sample->shared_rounds, sample->shared_requests));
     }

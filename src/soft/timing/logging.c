@@ -2,146 +2,141 @@
 #include <string.h>
 
 #include "base/vec.h"
+#include "soft/code/lanes.h"
 #include "soft/run/site.h"
 
 enum { WORD_BYTES = 4, SECTOR_WORDS = SECTOR_BYTES / WORD_BYTES };
 
-void find_site_target(SiteTarget *target, uint64_t address) {
-    Reach reach = reach_find(address);
-    if (!reach.allocation) return; // the base of lanes that are all somewhere else
-    uint64_t start = reach.allocation->address - REACH_MARGIN;
-    *target =
-        (SiteTarget){start, reach.start + reach.bytes - start, (uint32_t)reach.allocation->serial};
-}
-
-uint32_t site_of_access(const Block *block, const WatchedAccess *access) {
-    return access->op->site + (block->warps->sites[access->op->site].info->kind != access->kind);
-}
-
-// The lane's allocation, and its line and words there.
-static LineVisit locate_lane(Sampler *sampler, const WatchedAccess *access, unsigned thread) {
-    SiteTarget *target = &sampler->targets[access->op->site];
-    uint64_t address = access->base + (uint64_t)(int64_t)access->offsets[thread];
-    if (address - target->start >= target->bytes) find_site_target(target, address);
-    uint64_t offset = address - target->start - REACH_MARGIN;
-    uint32_t words = (1U << (access->bytes + WORD_BYTES - 1) / WORD_BYTES) - 1;
-    return (LineVisit){.line = (uint32_t)(offset >> LINE_BITS),
-                       .allocation = target->serial,
-                       .read = words << offset % LINE_BYTES / WORD_BYTES};
-}
-
-void log_sampled_lanes(Sampler *sampler, const Block *block, const WatchedAccess *access,
-                       unsigned warp, Mask lanes) {
-    const BlockSampling *sampling = &block->state->sampling;
-    EACH_LANE(lane, lanes) {
-        LineVisit visit = locate_lane(sampler, access, warp * WARP_LANES + lane);
-        visit.wave = sampling->wave;
-        visit.tick = sampling->ticks[access->first_warp + warp];
-        if (access->kind != ACCESS_LOAD) visit.written = visit.read;
-        if (access->kind == ACCESS_STORE) visit.read = 0;
-        if (visit.line % LINE_PERIOD == SAMPLED_RESIDUE) visit_log_add(&sampler->log, visit);
-    }
-}
-
-// A request's lines, each with its words in `read`, and the line of each lane.
+// A warp's lanes in one allocation: each one's line there, and a bit for each of its words.
 typedef struct {
-    LineVisit lines[WARP_LANES];
-    uint8_t line_of[WARP_LANES], word_of[WARP_LANES];
-    unsigned count;
-} RequestLines;
+    LANES_ALIGNED uint32_t lines[WARP_LANES];
+    LANES_ALIGNED uint32_t words[WARP_LANES];
+} LanePlaces;
 
-static void find_request_lines(RequestLines *request, Sampler *sampler, const WatchedAccess *access,
-                               unsigned warp) {
-    uint64_t seen = 0; // a filter of the lines so far
-    unsigned at = request->count = 0;
-    EACH_LANE(lane, access->masks[warp]) {
-        LineVisit own = locate_lane(sampler, access, warp * WARP_LANES + lane);
-        LineVisit *lines = request->lines;
-        if (!request->count || lines[at].line != own.line ||
-            lines[at].allocation != own.allocation) {
-            uint64_t bit = UINT64_C(1) << (own.line * 0x9e3779b9U >> 26);
-            for (at = seen & bit ? 0 : request->count; at < request->count; at++)
-                if (lines[at].line == own.line && lines[at].allocation == own.allocation) break;
-            if (at == request->count) lines[request->count++] = own;
-            seen |= bit;
-        }
-        lines[at].read |= own.read;
-        request->line_of[lane] = (uint8_t)at;
-        request->word_of[lane] = (uint8_t)__builtin_ctz(own.read);
-    }
-}
-
-// L1 has the banks of shared memory. The counters of all 32 are kept a bit at a time.
-static uint8_t count_bank_passes(const RequestLines *request) {
-    enum { COUNTER_BITS = 6 };
-    uint32_t planes[COUNTER_BITS] = {0}, busiest = UINT32_MAX;
-    for (unsigned i = 0; i < request->count; i++) {
-        for (uint32_t bit = 0, carry = request->lines[i].read; carry; bit++) {
-            planes[bit] ^= carry;
-            carry &= ~planes[bit];
-        }
-    }
-    uint8_t passes = 0;
-    for (unsigned bit = COUNTER_BITS; bit-- > 0;)
-        if (busiest & planes[bit]) busiest &= planes[bit], passes |= 1U << bit;
-    return passes;
-}
-
-static void count_atomic_rounds(LineTouch *touches, const RequestLines *request, Mask mask,
-                                bool combined) {
-    uint8_t lanes[WARP_LANES][WARP_LANES], sectors[WARP_LANES][LINE_SECTORS] = {0};
-    memset(lanes, 0, request->count * sizeof *lanes);
-    EACH_LANE(lane, mask) {
-        unsigned line = request->line_of[lane], word = request->word_of[lane];
-        uint8_t there = combined ? 1 : ++lanes[line][word],
-                *most = &sectors[line][word / SECTOR_WORDS];
-        if (there > *most) *most = there, touches[line].repeats++;
-        if (there > touches[line].rounds) touches[line].rounds = there;
-    }
-}
-
-static LineTouch touch_of_shared_atomic(const WatchedAccess *access, unsigned warp, uint32_t site) {
+// Lanes beyond the allocation of the base count as if it went on. They are rare.
+LANES_INLINE void find_lane_places(LanePlaces *places, const SiteTarget *target,
+                                   const WatchedAccess *access, unsigned warp) {
     const int32_t *offsets = access->offsets + warp * WARP_LANES;
-    LineTouch touch = {.site = site, .wavefronts = 1};
-    for (Mask rest = access->masks[warp], same; lane_count(rest) > touch.rounds; rest &= ~same) {
+    uint64_t base = access->base - target->start - REACH_MARGIN;
+    uint32_t line = (uint32_t)(base >> LINE_BITS), within = base % LINE_BYTES;
+    uint32_t words = (1U << (access->bytes + WORD_BYTES - 1) / WORD_BYTES) - 1;
+    ALL_LANES_DO(lane) {
+        int32_t at = offsets[lane] + (int32_t)within;
+        places->lines[lane] = line + (uint32_t)(at >> LINE_BITS);
+        places->words[lane] = words << ((uint32_t)at % LINE_BYTES / WORD_BYTES);
+    }
+}
+
+// Those of `lanes` that are in the line of the first, and their words.
+LANES_INLINE Mask gather_line(const LanePlaces *places, Mask lanes, uint32_t *words) {
+    uint32_t line = places->lines[first_lane(lanes)], all = 0;
+    Mask same = lanes & LANES_WHERE(lane, places->lines[lane] == line);
+    if (same & (same - 1))
+        ALL_LANES_DO(lane) all |= places->words[lane] & -(uint32_t)lanes_has(same, lane);
+    *words = all | places->words[first_lane(lanes)];
+    return same;
+}
+
+void PER_ISA(log_sampled_lanes)(Sampler *sampler, const Block *block, const WatchedAccess *access,
+                                unsigned warp, Mask lanes) {
+    const BlockSampling *sampling = &block->state->sampling;
+    const SiteTarget *target = &sampler->targets[access->op->site];
+    LanePlaces places;
+    find_lane_places(&places, target, access, warp);
+    for (uint32_t words; lanes;) {
+        uint32_t line = places.lines[first_lane(lanes)];
+        lanes &= ~gather_line(&places, lanes, &words);
+        visit_log_add(&sampler->log, (LineVisit){line, target->serial, sampling->wave,
+                                                 sampling->ticks[access->first_warp + warp],
+                                                 access->kind == ACCESS_STORE ? 0 : words,
+                                                 access->kind == ACCESS_LOAD ? 0 : words});
+    }
+}
+
+// L1 has the banks of shared memory. It counts the lines that want each of the 32, a bit at a time.
+enum { COUNTER_BITS = 6 };
+typedef uint32_t BankCounters[COUNTER_BITS];
+
+LANES_INLINE void add_to_banks(BankCounters counters, uint32_t words) {
+    for (unsigned bit = 0; bit < COUNTER_BITS; bit++) {
+        counters[bit] ^= words;
+        words &= ~counters[bit];
+    }
+}
+
+LANES_INLINE uint8_t most_in_any_bank(const BankCounters counters) {
+    uint32_t busiest = UINT32_MAX;
+    uint8_t most = 0;
+    for (unsigned bit = COUNTER_BITS; bit-- > 0;)
+        if (busiest & counters[bit]) busiest &= counters[bit], most |= 1U << bit;
+    return most;
+}
+
+static void count_atomic_rounds(LineTouch *touch, const LanePlaces *places, Mask lanes,
+                                bool combined) {
+    uint8_t at_word[WARP_LANES] = {0}, in_sector[LINE_SECTORS] = {0};
+    EACH_LANE(lane, lanes) {
+        unsigned word = first_lane(places->words[lane]);
+        uint8_t there = combined ? 1 : ++at_word[word], *most = &in_sector[word / SECTOR_WORDS];
+        if (there > *most) *most = there, touch->repeats++;
+        if (there > touch->rounds) touch->rounds = there;
+    }
+}
+
+// Returns how many touches it made, each from `blank`.
+LANES_INLINE size_t touch_global_lines(LineTouch *touches, LineTouch blank,
+                                       const SiteTarget *target, const SiteInfo *info,
+                                       const WatchedAccess *access, unsigned warp) {
+    LanePlaces places;
+    find_lane_places(&places, target, access, warp);
+    BankCounters counters = {0};
+    size_t count = 0;
+    blank.allocation = target->serial;
+    for (Mask rest = access->masks[warp], same; rest; rest &= ~same) {
+        uint32_t words;
+        same = gather_line(&places, rest, &words);
+        add_to_banks(counters, words);
+        blank.line = places.lines[first_lane(rest)];
+        blank.sectors = sectors_of_words(words);
+        touches[count++] = blank;
+        if (access->kind == ACCESS_ATOMIC)
+            count_atomic_rounds(&touches[count - 1], &places, same, info->combined);
+    }
+    touches->wavefronts = most_in_any_bank(counters);
+    return count;
+}
+
+LANES_INLINE size_t touch_shared_word(LineTouch *touch, LineTouch blank,
+                                      const WatchedAccess *access, unsigned warp) {
+    const int32_t *offsets = access->offsets + warp * WARP_LANES;
+    *touch = blank;
+    touch->wavefronts = 1;
+    for (Mask rest = access->masks[warp], same; lane_count(rest) > touch->rounds; rest &= ~same) {
         int32_t offset = offsets[first_lane(rest)];
         same = rest & LANES_WHERE(lane, offsets[lane] == offset);
-        if (lane_count(same) <= touch.rounds) continue;
-        touch.rounds = (uint8_t)lane_count(same);
-        touch.line = ((uint32_t)access->base + (uint32_t)offset) / WORD_BYTES;
+        if (lane_count(same) <= touch->rounds) continue;
+        touch->rounds = (uint8_t)lane_count(same);
+        touch->line = ((uint32_t)access->base + (uint32_t)offset) / WORD_BYTES;
     }
-    return touch;
+    return 1;
 }
 
-static void log_global_request(LineTouch **touches, Sampler *sampler, const WatchedAccess *access,
-                               unsigned warp, uint32_t site, bool combined) {
-    RequestLines request;
-    find_request_lines(&request, sampler, access, warp);
-    LineTouch *added = arraddnptr(*touches, request.count);
-    for (unsigned i = 0; i < request.count; i++) {
-        const LineVisit *line = &request.lines[i];
-        added[i] = (LineTouch){.line = line->line,
-                               .allocation = line->allocation,
-                               .site = site,
-                               .sectors = sectors_of_words(line->read)};
-    }
-    added->wavefronts = count_bank_passes(&request);
-    if (access->kind == ACCESS_ATOMIC)
-        count_atomic_rounds(added, &request, access->masks[warp], combined);
-}
-
-void log_request(Sampler *sampler, const Block *block, const WatchedAccess *access, unsigned warp) {
+// An asynchronous copy's load is the second site of its op.
+void PER_ISA(log_request)(Sampler *sampler, const Block *block, const WatchedAccess *access,
+                          unsigned warp) {
     BlockSampling *sampling = &block->state->sampling;
-    if (sampling->sampled->sm >= sampler->launch->full_sm_count && access->kind != ACCESS_ATOMIC)
-        return;
-    uint32_t site = site_of_access(block, access), number = access->first_warp + warp;
-    LineTouch **touches = &sampling->sampled->touches[number];
-    size_t first = arrlenu(*touches);
-    if (access->space == PTX_GLOBAL)
-        log_global_request(touches, sampler, access, warp, site,
-                           block->warps->sites[site].info->combined);
-    else
-        arrput(*touches, touch_of_shared_atomic(access, warp, site));
-    (*touches)[first].barriers = (uint8_t)(block->state->barriers_opened - sampling->first_barrier);
+    if (sampling->sampled->sm && access->kind != ACCESS_ATOMIC) return;
+    const Site *sites = block->warps->sites;
+    uint32_t site = access->op->site + (sites[access->op->site].info->kind != access->kind),
+             number = access->first_warp + warp;
+    LineTouch blank = {.site = site,
+                       .barriers =
+                           (uint8_t)(block->state->barriers_opened - sampling->first_barrier)};
+    LineTouch made[WARP_LANES], **touches = &sampling->sampled->touches[number];
+    size_t count = access->space == PTX_GLOBAL
+                       ? touch_global_lines(made, blank, &sampler->targets[access->op->site],
+                                            sites[site].info, access, warp)
+                       : touch_shared_word(made, blank, access, warp);
+    memcpy(arraddnptr(*touches, count), made, count * sizeof *made);
     if (arrlenu(*touches) >= sampler->launch->touches_per_warp) sampling->logged &= ~(1U << number);
 }

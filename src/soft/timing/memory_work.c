@@ -114,6 +114,7 @@ static void add_region_use(Evaluation *evaluation, const RegionUse *use, double 
     const SoftDemand *demand = evaluation->demand;
     const Region *region = &demand->regions[use->region];
     const GlobalTraffic *traffic = &demand->sites[use->site].global;
+    if (!traffic->requests) return;
     L2Requests requests = {demand->code->machine->site_sources[use->site],
                            demand->code->sites[use->site].kind, use->share * traffic->missed_lines,
                            use->share * traffic->missed_sectors};
@@ -143,6 +144,21 @@ static void add_region_use(Evaluation *evaluation, const RegionUse *use, double 
     add_dram_traffic(evaluation, requests.source, &region->again, reader, writer);
 }
 
+// A loop round a compare-and-swap lets one lane through at an address for each trip to L2, and all
+// that wait there try each time. The device ran the warps one after another, so it shows only how
+// often the lanes of one warp meet; the samples show whether other warps meet them.
+static double cycles_of_swapping(const Evaluation *evaluation, const SiteDemand *site) {
+    const SoftDemand *demand = evaluation->demand;
+    const GpuCosts *costs = evaluation->costs;
+    double updates = site->global_addresses,
+           meeting = 2 * (share_of(site->global_lanes, updates) - 1) / (WARP_LANES - 1);
+    double at_once =
+        fmin(updates, resident_warps(demand) * WARP_LANES *
+                          fmin(demand->blocks, demand->code->machine->model->sm_count));
+    double trying = at_once / 2 * costs->clock_hz / costs->atomic_line_rate / LINE_SECTORS / 2;
+    return updates * fmin(meeting, demand->hot_line_share) * fmax(costs->atomic_latency, trying);
+}
+
 // There are as many slices as make up the rate of sums that are spread over all of them.
 static void add_atomic_queues(Evaluation *evaluation, uint32_t site, int32_t source) {
     const SoftDemand *demand = evaluation->demand;
@@ -151,6 +167,10 @@ static void add_atomic_queues(Evaluation *evaluation, uint32_t site, int32_t sou
         atomic_cycles(demand, site, traffic->lines, traffic->rounds, traffic->repeats);
     double slices =
         evaluation->costs->atomic_sector_rate / evaluation->costs->atomic_line_rate / LINE_SECTORS;
+    const CodeInstruction *instruction = &demand->code->instructions[source];
+    if (instruction->lowering.swaps && instruction->loop != NOWHERE)
+        add_work(evaluation, source, ON_HOT_ATOMICS,
+                 cycles_of_swapping(evaluation, &demand->sites[site]));
     add_work(evaluation, source, ON_ATOMICS, cycles.slice / slices);
     add_work(evaluation, source, ON_HOT_ATOMICS,
              fmax(demand->hot_line_share * cycles.line,
@@ -215,6 +235,9 @@ static void add_fetches(Evaluation *evaluation, int32_t source, double requests,
     LaunchEstimate *estimate = evaluation->estimate;
     double missed = requests * fmin(1, demand->blocks * demand->block_warps / all_requests);
     evaluation->texture_chance = missed / requests;
+    // The benchmark's fetches have one coordinate, and more take a second pass.
+    if (demand->code->instructions[source].lowering.is_planar)
+        add_work(evaluation, source, ON_TEXTURE, requests * evaluation->costs->texture_cycles);
     estimate->texture_requests += requests;
     estimate->l1_textures.all += requests * LINE_SECTORS;
     estimate->l1_textures.hits += (requests - missed) * LINE_SECTORS;
@@ -261,6 +284,32 @@ static void add_accesses_with_no_site(Evaluation *evaluation) {
     }
 }
 
+// The first pass is the instruction's own. Lanes that read all over a table miss where it is larger
+// than the cache. Warps that go through a table together soon drift apart, and then push each
+// other's lines out, unless the SM holds few of them.
+static void add_constant_site(Evaluation *evaluation, const SiteDemand *site, const SiteInfo *info,
+                              int32_t source) {
+    enum {
+        CACHE_BYTES = 2 << 10,
+        CONSTANT_LINE_BYTES = 64,
+        WARPS_IN_STEP = 16,
+        WARPS_OF_BENCHMARK = 64
+    };
+    const SoftDemand *demand = evaluation->demand;
+    const GpuCosts *costs = evaluation->costs;
+    double further = site->constant_passes - site->constant_requests,
+           fits = fmin(1, CACHE_BYTES / demand->constant_bytes);
+    add_work(evaluation, source, ON_CONSTANT,
+             further * fmax(costs->constant_pass_cycles, (1 - fits) * costs->constant_miss_cycles));
+    if (further || demand->code->instructions[source].loop == NOWHERE) return;
+    double drift =
+        fmax(0, resident_warps(demand) - WARPS_IN_STEP) / (WARPS_OF_BENCHMARK - WARPS_IN_STEP);
+    double lines = site->constant_requests * info->bytes / CONSTANT_LINE_BYTES;
+    add_work(evaluation, source, ON_CONSTANT,
+             lines * drift * fmin(1, demand->constant_bytes / CACHE_BYTES) *
+                 costs->constant_stream_cycles);
+}
+
 static void add_site_work(Evaluation *evaluation, uint32_t index) {
     const SoftDemand *demand = evaluation->demand;
     const GpuCosts *costs = evaluation->costs;
@@ -278,9 +327,7 @@ static void add_site_work(Evaluation *evaluation, uint32_t index) {
         add_local_access(evaluation, source, info->kind,
                          site->local_requests * ceil(info->counted_bytes / 4.0),
                          site->local_sectors);
-    // The first pass is the instruction's own.
-    add_work(evaluation, source, ON_CONSTANT,
-             (site->constant_passes - site->constant_requests) * costs->constant_pass_cycles);
+    if (site->constant_requests) add_constant_site(evaluation, site, info, source);
 }
 
 void add_memory_work(Evaluation *evaluation, const double *warmth, double eviction) {

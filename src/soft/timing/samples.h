@@ -1,8 +1,9 @@
 // What a launch keeps for the time model while it runs.
 //
-// For L1, it logs every global access of the blocks that two SMs would run. For L2, it logs what
-// all blocks do to one line in LINE_PERIOD. What is kept depends only on what the kernel does, and
-// neither on which core ran a block nor on where an allocation is mapped.
+// For L1, it logs every global access of the blocks that one SM would run, and the atomics of a
+// second. For L2, it logs what all blocks do to one line in LINE_PERIOD. What is kept depends only
+// on what the kernel does, and neither on which core ran a block nor on where an allocation is
+// mapped.
 #pragma once
 
 #include <stdatomic.h>
@@ -58,13 +59,12 @@ typedef struct {
 
 // Exact sums for one site.
 typedef struct {
-    uint64_t requests, passes;
+    uint64_t requests, passes, distinct, lanes;
 } SiteCounts;
 
 // The launch's. Under the grid's lock, but for what is set at first.
 typedef struct LaunchSamples {
-    uint32_t sm_count;      // that are sampled
-    uint32_t full_sm_count; // of those, how many log more than atomics
+    uint32_t sm_count; // that are sampled
     uint32_t touches_per_sm, touches_per_warp;
     unsigned bin_shift;
     _Atomic uint32_t waves_wanted;
@@ -89,6 +89,9 @@ typedef struct {
 typedef struct Sampler {
     LaunchSamples *launch;
     SiteTarget *targets; // by site
+    // The turn of its last block: its first block, and those that the sampled SMs get.
+    uint64_t turn, turn_start, sampled_blocks[SAMPLED_SMS];
+    uint32_t wave;
     VisitLog log;
     BlockBin *bins;
     uint64_t *first_wave;
@@ -98,7 +101,7 @@ typedef struct Sampler {
 // A running block's.
 typedef struct {
     uint32_t ticks[WARP_LANES]; // each warp's global requests so far
-    uint32_t wave, first_barrier;
+    uint32_t wave, sm, first_barrier;
     SampledBlock *sampled; // or NULL
     uint32_t logged;       // a bit for each warp that still has room in it
 } BlockSampling;
@@ -111,19 +114,8 @@ void visit_log_merge(VisitLog *log, VisitLog *part);
 // Leaves one visit for each line and moment, in the order of lines and then of moments.
 void visit_log_compact(VisitLog *log);
 
-// ---- logging.c: for what the watcher in hearing.c picks out ----
-
-// Keeps the answer in `target`.
-void find_site_target(SiteTarget *target, uint64_t address);
-void log_request(Sampler *sampler, const Block *block, const WatchedAccess *access, unsigned warp);
-void log_sampled_lanes(Sampler *sampler, const Block *block, const WatchedAccess *access,
-                       unsigned warp, Mask lanes);
-// The site that an access is by, of its op's.
-uint32_t site_of_access(const Block *block, const WatchedAccess *access);
-
 // From a bit for each word of a line to one for each sector.
 static inline uint8_t sectors_of_words(uint32_t words) {
-    uint8_t sectors = 0;
-    for (unsigned i = 0; i < LINE_SECTORS; i++) sectors |= (uint8_t)(words >> 8 * i) ? 1U << i : 0;
-    return sectors;
+    uint32_t tops = (((words & 0x7f7f7f7f) + 0x7f7f7f7f) | words) & 0x80808080;
+    return (uint8_t)(tops * 0x204081 >> 28);
 }

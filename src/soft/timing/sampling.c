@@ -12,8 +12,6 @@ enum { MOST_BINS = 256 };
 // Logging a request takes several times as long as running it, so an SM's log may grow with the
 // number of SMs that share the work. It ends with the wave that fills it.
 enum { TOUCHES_FOR_EACH_SM = 1 << 10, FEWEST_TOUCHES = 1 << 14, MOST_TOUCHES = 1 << 17 };
-// With fewer blocks, a second SM would be too large a share.
-enum { BLOCKS_FOR_TWO_SMS = 1024 };
 
 static uint64_t clamped(uint64_t value, uint64_t least, uint64_t most) {
     return value < least ? least : value > most ? most : value;
@@ -25,7 +23,6 @@ static void size_the_samples(LaunchSamples *samples, const Grid *grid) {
     uint64_t held =
         clamped((grid->block_count - 1) / launch->sm_count + 1, 1, launch->blocks_per_sm);
     samples->sm_count = busy > 1 ? SAMPLED_SMS : 1;
-    samples->full_sm_count = grid->block_count < BLOCKS_FOR_TWO_SMS ? 1 : samples->sm_count;
     samples->touches_per_sm =
         (uint32_t)clamped((uint64_t)busy * TOUCHES_FOR_EACH_SM, FEWEST_TOUCHES, MOST_TOUCHES);
     samples->touches_per_warp =
@@ -63,6 +60,7 @@ void sampling_begin_worker(Worker *worker) {
                        grid->samples->busy_sms * sizeof *sampler->first_wave +
                        arrlenu(grid->code->sites) * sizeof *sampler->targets);
     sampler->launch = grid->samples;
+    sampler->turn_start = UINT64_MAX / 2; // of no block
     sampler->bins = (void *)(sampler + 1);
     sampler->first_wave = (void *)(sampler->bins + grid->samples->bin_count);
     sampler->targets = (void *)(sampler->first_wave + grid->samples->busy_sms);
@@ -78,20 +76,36 @@ static uint32_t sampled_place(const LaunchSamples *samples, uint64_t turn, uint3
            samples->busy_sms;
 }
 
+static void enter_turn_of(Sampler *sampler, const Block *block) {
+    const LaunchSamples *samples = sampler->launch;
+    sampler->turn = block->number / samples->busy_sms;
+    sampler->turn_start = sampler->turn * samples->busy_sms;
+    sampler->wave = (uint32_t)(sampler->turn / block->launch->blocks_per_sm);
+    for (uint32_t i = 0; i < SAMPLED_SMS; i++)
+        sampler->sampled_blocks[i] =
+            i < samples->sm_count ? sampler->turn_start + sampled_place(samples, sampler->turn, i)
+                                  : UINT64_MAX;
+}
+
 void sampling_begin_block(Worker *worker, Block *block) {
-    const LaunchSamples *samples = worker->grid->samples;
-    if (!samples) return;
+    Sampler *sampler = worker->sampler;
+    if (!sampler) return;
+    if (block->number - sampler->turn_start >= sampler->launch->busy_sms)
+        enter_turn_of(sampler, block);
     BlockSampling *sampling = &block->state->sampling;
-    uint64_t turn = block->number / block->launch->sm_count,
-             sm = block->number % block->launch->sm_count;
-    *sampling = (BlockSampling){.wave = (uint32_t)turn / block->launch->blocks_per_sm,
-                                .first_barrier = block->state->barriers_opened};
-    for (uint32_t i = 0; i < samples->sm_count; i++) {
-        if (sampling->wave >= samples->waves_wanted || sm != sampled_place(samples, turn, i))
+    memset(sampling->ticks, 0, block->warp_count * sizeof *sampling->ticks);
+    sampling->wave = sampler->wave;
+    sampling->sm = (uint32_t)(block->number - sampler->turn_start);
+    sampling->first_barrier = block->state->barriers_opened;
+    sampling->sampled = NULL;
+    sampling->logged = 0;
+    for (uint32_t i = 0; i < SAMPLED_SMS; i++) {
+        if (block->number != sampler->sampled_blocks[i] ||
+            sampler->wave >= sampler->launch->waves_wanted)
             continue;
         sampling->sampled =
             xcalloc(1, sizeof(SampledBlock) + block->warp_count * sizeof(LineTouch *));
-        *sampling->sampled = (SampledBlock){i, (uint32_t)turn, block->warp_count};
+        *sampling->sampled = (SampledBlock){i, (uint32_t)sampler->turn, block->warp_count};
         sampling->logged = UINT32_MAX;
     }
 }
@@ -111,7 +125,7 @@ static void keep_sampled_block(LaunchSamples *samples, SampledBlock *block,
         samples->wave_touches[wave] += arrlenu(block->touches[i]) + WARP_OVERHEAD;
     arrput(samples->blocks, block);
     uint32_t wanted = 0;
-    uint64_t room = (uint64_t)samples->touches_per_sm * samples->full_sm_count, used = 0;
+    uint64_t room = samples->touches_per_sm, used = 0;
     while (used < room && wanted < arrlenu(samples->wave_touches))
         used += samples->wave_touches[wanted++];
     if (used < room) return;
@@ -137,7 +151,7 @@ void sampling_end_block(Worker *worker, Block *block, uint64_t instructions, uin
     add_to_bin(&sampler->bins[block->number >> sampler->launch->bin_shift],
                (BlockBin){instructions, longest, instructions, longest});
     if (!block->state->sampling.wave)
-        sampler->first_wave[block->number % block->launch->sm_count] += instructions;
+        sampler->first_wave[block->state->sampling.sm] += instructions;
     sampler->waited += block->state->waited;
     if (!block->state->sampling.sampled) return;
     pthread_mutex_lock(&worker->grid->lock);
