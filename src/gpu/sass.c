@@ -23,7 +23,7 @@ enum {
 };
 enum { ALWAYS = 7, NO_REGISTER = 0xff, SIZE_OF_WORD = 4 };
 enum { IF_DIVERGED = 2, FORM_UNIFORM_GUARD = 2, FORM_RELATIVE = 4 };
-enum { HFMA2_OR_IADD = 0x035, DEPBAR = 0x11a, CALL_ABSOLUTE = 0x143 };
+enum { HFMA2_OR_IADD = 0x035, DEPBAR = 0x11a, CALL_ABSOLUTE = 0x143, TLD = 0x166 };
 
 // clang-format off
 static const uint8_t kinds[1 << OPERAND_FORM] = {
@@ -98,6 +98,7 @@ SassInstruction sass_decode(const uint8_t bytes[SASS_BYTES], uint32_t index, int
                                    (uint8_t)(size > SIZE_OF_WORD ? 1 << (size - SIZE_OF_WORD) : 1),
                                .predicated = sass_field(word, GUARD, 4) != ALWAYS};
     if (opcode == HFMA2_OR_IADD && target >= 100) decoded.kind = SASS_LOGIC;
+    if (decoded.kind == SASS_TEXTURE) decoded.words = opcode == TLD || opcode == TLD + 1 ? 1 : 2;
     if (opcode == DEPBAR && !sass_field(word, PENDING_ALLOWED, 6))
         decoded.awaits |= 1 << sass_field(word, AWAITED_SCOREBOARD, 3) % SASS_SCOREBOARDS;
     if (decoded.kind == SASS_CONSTANT && sass_field(word, OPERAND_FORM, 3) == 5 &&

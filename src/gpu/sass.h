@@ -60,7 +60,7 @@ typedef struct {
     uint8_t sets;    // the scoreboard that waits for its result
     uint8_t holds;   // the one that waits until it has read its registers
     uint8_t awaits;  // a bit for each scoreboard
-    uint8_t words;   // that a local access moves for each lane
+    uint8_t words;   // that a local access moves for each lane; the passes of a texture fetch
     bool predicated; // some lanes may sit it out
 } SassInstruction;
 

@@ -56,6 +56,7 @@ int main(int argc, char **argv) {
     measure_peaks(&card);
     double clock_hz = measure_clock(&card);
     measure_instructions(&card);
+    measure_constant_cache(&card, clock_hz);
     measure_block_starts(&card, clock_hz);
     measure_memory_rates(&card, clock_hz);
     measure_memory_latencies(&card);

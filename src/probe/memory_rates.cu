@@ -120,16 +120,14 @@ static void measure_l2(const Card *card, double clock_hz) {
     probe_constant("sm_write_lone_cycles", clock_hz / touch_rate<WRITE_WORD>(words));
 }
 
-// Reads ever more data again and again, and sees where the time for a byte has gone a tenth and
-// nine tenths of the way from L2's to device memory's.
+// Reads ever more data again and again, and sees where the time for a byte has gone nine tenths
+// of the way from L2's to device memory's.
 static void measure_l2_reach(const Card *card, double dram_rate) {
-    size_t step = probe_attribute(card, cudaDevAttrL2CacheSize) / 16, all_hit = 4 * step;
-    double hit = 1 / byte_rate<READ_VECTOR>(card->from, all_hit), miss = 1 / dram_rate;
+    size_t step = probe_attribute(card, cudaDevAttrL2CacheSize) / 16;
+    double hit = 1 / byte_rate<READ_VECTOR>(card->from, 4 * step), miss = 1 / dram_rate;
     for (size_t bytes = 5 * step; bytes <= 48 * step && bytes <= card->bytes; bytes += step) {
         double way = (1 / byte_rate<READ_VECTOR>(card->from, bytes) - hit) / (miss - hit);
-        if (way < 0.1) all_hit = bytes;
         if (way < 0.9) continue;
-        probe_constant("l2_all_hit_bytes", all_hit);
         probe_constant("l2_no_hit_bytes", bytes);
         return;
     }

@@ -96,7 +96,6 @@ typedef struct {
 
     uint8_t extras;        // arithmetic that goes with it
     bool on_floats, swaps; // of an atomic
-    bool is_planar;        // of a fetch: it has several coordinates
 } Lowering;
 
 // An instruction of the PTX, whether or not it has an op. They are in the order of the runs.

@@ -57,11 +57,7 @@ Lowering lower_step(const Code *code, const DecodedStep *step) {
     if (step->site_count) return lower_access(step, &code->sites[step->op.site]);
     if (step->end == END_BARRIER) return lowered(SASS_BARRIER, CERTAIN, 0);
     if (step_is(step, "shfl match redux")) return lowered(SASS_SHUFFLE, CERTAIN, 0);
-    if (step_is(step, "tex tld4 suld sust"))
-        return (Lowering){.kind = SASS_TEXTURE,
-                          .certainty = CERTAIN,
-                          .count = 1,
-                          .is_planar = !step_has_modifier(step, "1d")};
+    if (step_is(step, "tex tld4 suld sust")) return lowered(SASS_TEXTURE, UNSURE, 0);
     if (step_is(step, "membar fence") && !step_has_modifier(step, "cta"))
         return lowered(SASS_FENCE, UNSURE, 0);
     if (step_is(step, "bra brx call ret exit")) return lowered(SASS_CONTROL, UNSURE, 0);

@@ -40,35 +40,69 @@ static void find_busy_shares(const Evaluation *evaluation, const Waves *waves) {
     estimate->busy[UNIT_OF_BLOCK_STARTS] = waves->starting / estimate->cycles;
 }
 
-// Warps wait for a load's data where there are loads, and otherwise for room to issue more stores.
+// Behind memory, warps wait for their loads. Where it is mostly written, they wait for room to
+// issue the next store or, if they make few, at their end.
 static Stall queueing_stall(const Evaluation *evaluation, Resource resource) {
+    enum { STORES_IN_QUEUE = 8 };
     const LaunchEstimate *estimate = evaluation->estimate;
-    bool is_global = estimate->l1_wavefronts > 2 * evaluation->shared_wavefronts;
-    if (resource == ON_L1_DATA || resource == ON_LSU)
-        return is_global ? STALL_LG_THROTTLE : STALL_MIO_THROTTLE;
-    Stall stall = RESOURCES[resource].queueing;
-    return stall == STALL_LONG_SCOREBOARD && !evaluation->lone_stalls[stall] ? STALL_LG_THROTTLE
-                                                                             : stall;
+    bool in_l1 = resource == ON_L1_DATA || resource == ON_LSU;
+    if (in_l1 && estimate->l1_wavefronts > 2 * evaluation->shared_wavefronts)
+        return STALL_LONG_SCOREBOARD;
+    bool writes = resource == ON_HOT_ATOMICS ||
+                  estimate->l2_writes.all + estimate->l2_atomics.all > 2 * estimate->l2_reads.all;
+    if (RESOURCES[resource].queueing != STALL_LONG_SCOREBOARD || !writes)
+        return RESOURCES[resource].queueing;
+    double warps = evaluation->demand->blocks * evaluation->demand->block_warps;
+    return evaluation->memory_requests > STORES_IN_QUEUE * warps ? STALL_LG_THROTTLE : STALL_DRAIN;
 }
 
-// A warp that is done while others of its block go on has left, unless it waits at a barrier.
-//
-// A part that is the limit serves the oldest warps first, so those of the last wave leave one after
-// another, and on average after half of their queueing. A barrier keeps a block's together.
-static double find_warp_cycles(const Evaluation *evaluation, const Waves *waves,
-                               double lone_cycles) {
+// The share of a block's time for which its mean warp is there. After the last barrier, a warp
+// leaves when its own work is done.
+static double share_by_work(const Evaluation *evaluation, const Waves *waves) {
     const SoftDemand *demand = evaluation->demand;
-    double warps = demand->blocks * demand->block_warps, on_sm = resident_warps(demand);
-    bool synchronises = demand->code->machine->phase_count > 1;
-    double evenness = synchronises ? 1 : fmin(1, share_of(lone_cycles / warps, waves->latency));
-    double groups = synchronises ? on_sm / demand->block_warps : ceil(on_sm / 4);
-    double early = fmax(0, waves->last_residence - waves->latency) * (1 - 1 / groups) / 2;
-    double sharing = synchronises ? 0 : (1 - 1 / demand->block_warps) / 2;
-    double residence = waves->residence;
-    double block_cycles = (demand->blocks - waves->last_blocks) * residence +
-                          waves->last_blocks * (waves->last_residence - early);
-    (void)sharing;
-    return fmax(lone_cycles, block_cycles * demand->block_warps * evenness);
+    const Workload *last = &evaluation->phases[demand->code->machine->phase_count - 1];
+    double absent =
+        last->on[ON_LATENCY] * waves->longest_factor - last->all_latencies / demand->block_warps;
+    return 1 - fmax(0, share_of(absent / demand->blocks, waves->latency));
+}
+
+// The same for warps that are alike but for their luck with memory, which evens out over many
+// requests. Queues spread their times as device memory's latency does.
+static double share_by_luck(const Evaluation *evaluation, const Waves *waves) {
+    const SoftDemand *demand = evaluation->demand;
+    const GpuCosts *costs = evaluation->costs;
+    if (demand->code->machine->phase_count > 1) return 1;
+    double spread = (costs->dram_slowest_latency / costs->dram_latency - 1) *
+                    log2(demand->block_warps) / log2(WARP_LANES);
+    double requests = evaluation->memory_requests / demand->blocks / demand->block_warps;
+    return 1 / (1 + spread * weight_of_bound(&waves->bounds, BOUND_BY_MEMORY) /
+                        sqrt(fmax(1, requests / 2)));
+}
+
+// An SM serves its oldest block first, so those of the last wave leave one after another: on
+// average, after half of their queueing. Memory takes turns, for as long as there are requests.
+static double time_left_early(const Evaluation *evaluation, const Waves *waves) {
+    const SoftDemand *demand = evaluation->demand;
+    double requests = evaluation->memory_requests / demand->blocks / demand->block_warps;
+    double in_turns =
+        weight_of_bound(&waves->bounds, BOUND_BY_MEMORY) * (1 - 1 / fmax(1, requests)) +
+        weight_of_bound(&waves->bounds, BOUND_BY_L1) / 2;
+    return fmax(0, waves->last_residence - waves->latency) * (1 - in_turns) *
+           (1 - demand->block_warps / resident_warps(demand)) / 2;
+}
+
+static double find_warp_cycles(const Evaluation *evaluation, const Waves *waves) {
+    const SoftDemand *demand = evaluation->demand;
+    double luck = share_by_luck(evaluation, waves);
+    const Workload *phase = &evaluation->phases[demand->code->machine->phase_count - 1];
+    double straggling = delay_of_phase(demand, phase, waves->longest_factor) / demand->blocks *
+                        weight_of_bound(&waves->bounds, BOUND_BY_LATENCY);
+    double earlier = fmin(waves->residence - straggling,
+                          (waves->residence + evaluation->costs->block_turnover_latency) * luck);
+    double last = fmin(waves->last_residence - straggling - time_left_early(evaluation, waves),
+                       waves->last_residence * luck);
+    return ((demand->blocks - waves->last_blocks) * earlier + waves->last_blocks * last) *
+           demand->block_warps * share_by_work(evaluation, waves);
 }
 
 static void find_stalls(const Evaluation *evaluation, const Waves *waves) {
@@ -79,7 +113,7 @@ static void find_stalls(const Evaluation *evaluation, const Waves *waves) {
         lone += estimate->stalls[stall] = evaluation->lone_stalls[stall];
     estimate->stalls[STALL_WAIT] += demand->waited * demand->block_warps;
     lone += demand->waited * demand->block_warps;
-    estimate->warp_cycles = find_warp_cycles(evaluation, waves, lone);
+    estimate->warp_cycles = fmax(lone, find_warp_cycles(evaluation, waves));
     double rest = estimate->warp_cycles - lone,
            queueing = 1 - weight_of_bound(&waves->bounds, BOUND_BY_LATENCY);
     if (demand->code->machine->phase_count > 1) {

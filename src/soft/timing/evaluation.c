@@ -23,3 +23,7 @@ double resident_warps(const SoftDemand *demand) {
     double sms = demand->code->machine->model->sm_count;
     return demand->block_warps * fmin(demand->blocks_per_sm, ceil(demand->blocks / sms));
 }
+
+double chance_of_any(double each, double count) {
+    return each > 0 ? 1 - pow(1 - fmin(each, 1), fmax(count, 1)) : 0;
+}

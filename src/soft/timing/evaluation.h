@@ -38,6 +38,7 @@ typedef struct {
     // Of a phase: how often blocks reach its barrier, and the sum of the squares of the delays that
     // each wait gives the slowest of a block's warps.
     double passes, variance;
+    double all_latencies; // ON_LATENCY of all warps, and not only the slowest
 } Workload;
 
 // Of a site's or a spill's requests, the share that waits for each level.
@@ -54,13 +55,13 @@ typedef struct {
     Workload total;
     Workload *phases; // between barriers: see MachineCode
     Workload *places;
-    MissChances *chances;      // by site
-    MissChances local_chances; // of one line of local memory
-    double shared_wavefronts;
-    double texture_chance;           // of waiting for L2
-    double *instruction_latencies;   // if set, ON_LATENCY by instruction
-    double lone_stalls[STALL_KINDS]; // of all warps, if each had the SM to itself
-    double lead;                     // cycles until the first loads can be back
+    MissChances *chances;                      // by site
+    MissChances local_chances;                 // of one line of local memory
+    double shared_wavefronts, memory_requests; // the second are global and local
+    double texture_chance;                     // of waiting for L2
+    double *instruction_latencies;             // if set, ON_LATENCY by instruction
+    double lone_stalls[STALL_KINDS];           // of all warps, if each had the SM to itself
+    double lead;                               // cycles until the first loads can be back
 } Evaluation;
 
 // `source` is one of the code's `instructions`.
@@ -74,6 +75,8 @@ static inline void add_work(Evaluation *evaluation, int32_t source, Resource res
 
 // Free its `phases` afterwards.
 Evaluation evaluation_new(const SoftDemand *demand, LaunchEstimate *estimate);
+// That any of several independent things happens.
+double chance_of_any(double each, double count);
 // The warps that an SM holds when it is fullest.
 double resident_warps(const SoftDemand *demand);
 
@@ -117,6 +120,8 @@ typedef struct {
 
 // waves.c
 Waves run_waves(const Evaluation *evaluation);
+// What waiting for the warp with the worst luck adds, summed over the blocks.
+double delay_of_phase(const SoftDemand *demand, const Workload *phase, double longest_factor);
 // Its share in the time that the bounds give together.
 double weight_of_bound(const Bounds *bounds, Bound bound);
 // breakdown.c: the rest of the estimate.

@@ -12,11 +12,11 @@
 // With fewer sampled lines than this in its range, a region is judged by that range.
 enum { FEWEST_SAMPLED_LINES = 16 };
 
-// The curve falls fast at first, and then flattens.
+// A smooth step from the one size to the other.
 double l2_survival(const GpuCosts *costs, double bytes) {
     double left =
         (costs->l2_no_hit_bytes - bytes) / (costs->l2_no_hit_bytes - costs->l2_all_hit_bytes);
-    return bytes <= costs->l2_all_hit_bytes ? 1 : left > 0 ? left * left : 0;
+    return bytes <= costs->l2_all_hit_bytes ? 1 : left > 0 ? left * left * (3 - 2 * left) : 0;
 }
 
 static bool is_same_line(const LineVisit *a, const LineVisit *b) {

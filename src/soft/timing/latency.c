@@ -141,6 +141,8 @@ static void spend(Walk *walk, int32_t source, Stall stall, double cycles) {
     if (!walk->runs) return;
     walk->evaluation->lone_stalls[stall] += cycles * walk->runs->runs;
     add_work(walk->evaluation, source, ON_LATENCY, cycles * walk->runs->critical);
+    walk->evaluation->phases[walk->evaluation->demand->code->machine->phases[source]]
+        .all_latencies += cycles * walk->runs->runs;
     double *by_instruction = walk->evaluation->instruction_latencies;
     if (by_instruction) by_instruction[source] += cycles * walk->runs->runs;
 }
@@ -149,8 +151,11 @@ static void spend(Walk *walk, int32_t source, Stall stall, double cycles) {
 static void wait_for_other_warps(Walk *walk, int32_t source) {
     Evaluation *evaluation = walk->evaluation;
     if (!walk->runs) return;
-    double delay =
-        delay_of_slowest(evaluation->costs, walk->flight, evaluation->demand->block_warps);
+    MissChances slowest = walk->flight;
+    slowest.dram = chance_of_any(slowest.dram, evaluation->demand->block_warps);
+    double delay = delay_of_slowest(evaluation->costs, slowest, evaluation->demand->block_warps) +
+                   (slowest.dram - walk->flight.dram) *
+                       (evaluation->costs->dram_latency - evaluation->costs->l2_latency);
     evaluation->phases[evaluation->demand->code->machine->phases[source]].variance +=
         delay * delay * walk->runs->critical;
 }

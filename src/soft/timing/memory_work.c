@@ -104,11 +104,6 @@ static void add_dram_turnarounds(Evaluation *evaluation) {
 
 // ---- Global memory ----
 
-// The chance that any of several lines has to come from a level.
-static double chance_of_any(double each, double lines) {
-    return each > 0 ? 1 - pow(1 - fmin(each, 1), fmax(lines, 1)) : 0;
-}
-
 static void add_region_use(Evaluation *evaluation, const RegionUse *use, double cold,
                            double eviction) {
     const SoftDemand *demand = evaluation->demand;
@@ -186,6 +181,7 @@ static void add_global_site(Evaluation *evaluation, uint32_t site, int32_t sourc
              fmax(traffic->wavefronts * evaluation->costs->shared_wavefront_cycles,
                   traffic->lines * evaluation->costs->l1_line_cycles));
     evaluation->estimate->l1_wavefronts += traffic->wavefronts;
+    evaluation->memory_requests += traffic->requests;
     evaluation->chances[site].l2 = share_of(traffic->slow_requests, traffic->paced_requests);
     evaluation->chances[site].first =
         share_of(traffic->first_slow_requests, traffic->slow_requests);
@@ -218,6 +214,7 @@ static void add_local_access(Evaluation *evaluation, int32_t source, AccessKind 
            missing = share_of(chances.dram, chances.l2);
     add_work(evaluation, source, ON_L1_DATA, fmax(rows, lines * evaluation->costs->l1_line_cycles));
     evaluation->estimate->l1_wavefronts += rows;
+    evaluation->memory_requests += rows;
     add_l2_requests(evaluation, (L2Requests){source, kind, leaving * lines, leaving * sectors},
                     kind == ACCESS_LOAD ? 1 - missing : 1);
     DramTraffic traffic = {0, sectors - scattered, scattered, sectors - scattered, scattered};
@@ -235,9 +232,6 @@ static void add_fetches(Evaluation *evaluation, int32_t source, double requests,
     LaunchEstimate *estimate = evaluation->estimate;
     double missed = requests * fmin(1, demand->blocks * demand->block_warps / all_requests);
     evaluation->texture_chance = missed / requests;
-    // The benchmark's fetches have one coordinate, and more take a second pass.
-    if (demand->code->instructions[source].lowering.is_planar)
-        add_work(evaluation, source, ON_TEXTURE, requests * evaluation->costs->texture_cycles);
     estimate->texture_requests += requests;
     estimate->l1_textures.all += requests * LINE_SECTORS;
     estimate->l1_textures.hits += (requests - missed) * LINE_SECTORS;

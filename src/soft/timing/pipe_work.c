@@ -74,7 +74,9 @@ void add_pipe_work(Evaluation *evaluation) {
             // Operands of 64 bits take two cycles to pass between the registers and a pipe.
             bool wide = kind == SASS_DOUBLE || kind == SASS_WIDE_MULTIPLY;
             add_work(evaluation, source, ON_ISSUE, (wide ? 2 : 1) * runs / SCHEDULERS);
-            add_work(evaluation, source, resources[kind], runs * cycles[kind]);
+            add_work(evaluation, source, resources[kind],
+                     runs * cycles[kind] *
+                         (kind == SASS_TEXTURE ? machine->instructions[i].sass.words : 1));
             if (resources[kind] == ON_MULTIPLIER)
                 add_work(evaluation, source, ON_FMA,
                          runs * cycles[SASS_FLOAT] * cycles[kind] / cycles[SASS_MULTIPLY]);

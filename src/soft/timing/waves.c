@@ -70,6 +70,10 @@ static double longest_warp_factor(const Evaluation *evaluation, BlockBin all) {
     return machine->phase_count > 1 ? fmax(1, factor) : factor;
 }
 
+double delay_of_phase(const SoftDemand *demand, const Workload *phase, double factor) {
+    return sqrt(phase->variance * factor * (phase->passes ?: demand->blocks));
+}
+
 // A block's phases cannot overlap each other. What that adds to its time alone on an SM counts as
 // latency, since other blocks can fill it.
 static double latency_of_block(const Evaluation *evaluation, double factor) {
@@ -77,10 +81,8 @@ static double latency_of_block(const Evaluation *evaluation, double factor) {
     uint32_t phases = demand->code->machine->phase_count;
     double plain = 0, alone = 0;
     for (const Workload *phase = evaluation->phases; phase < evaluation->phases + phases; phase++) {
-        double passes = phase->passes ?: demand->blocks;
-        double latency =
-            (phase->on[ON_LATENCY] * factor + sqrt(phase->variance * factor * passes)) /
-            demand->blocks;
+        double latency = (phase->on[ON_LATENCY] * factor + delay_of_phase(demand, phase, factor)) /
+                         demand->blocks;
         plain += latency;
         if (phases == 1) return plain;
         Bounds bounds = bounds_of_blocks(demand, phase, latency, 1, 0);
