@@ -24,7 +24,7 @@ if(NOT WARPSIGHT_SANITIZE)
   set_source_files_properties(${per_isa} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 endif()
 add_library(ws_soft STATIC ${sources})
-target_link_libraries(ws_soft PUBLIC ws_ptx ws_record m)
+target_link_libraries(ws_soft PUBLIC ws_ptx ws_record ws_gpu m)
 
 function(instruction_set name)
   add_library(soft_${name} OBJECT ${per_isa})

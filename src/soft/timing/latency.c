@@ -29,7 +29,7 @@ typedef struct {
     double copies_done;             // asynchronous ones
     // L1 answers in order, so a load waits for any miss among those that are under way with it.
     MissChances flight;
-} Walk;
+} WarpWalk;
 
 // When a result is there, from when its unit takes the instruction, and for how long that is busy.
 typedef struct {
@@ -51,7 +51,7 @@ static double chance_of_either(double earlier, double own, double alone) {
     return fmax(own, fmin(1, earlier + own * alone));
 }
 
-static double latency_of_load(Walk *walk, MissChances chances, double hit_latency) {
+static double latency_of_load(WarpWalk *walk, MissChances chances, double hit_latency) {
     const GpuCosts *costs = walk->evaluation->costs;
     MissChances *flight = &walk->flight;
     flight->host = chance_of_either(flight->host, chances.host, chances.first);
@@ -65,7 +65,7 @@ static double latency_of_load(Walk *walk, MissChances chances, double hit_latenc
            delay_of_slowest(costs, *flight, flight->lines);
 }
 
-static InstructionDelay delay_of_global(Walk *walk, SassKind kind, uint32_t site) {
+static InstructionDelay delay_of_global(WarpWalk *walk, SassKind kind, uint32_t site) {
     const GpuCosts *costs = walk->evaluation->costs;
     const GlobalTraffic *traffic = &walk->evaluation->demand->sites[site].global;
     double busy = fmax(traffic->wavefronts,
@@ -79,7 +79,7 @@ static InstructionDelay delay_of_global(Walk *walk, SassKind kind, uint32_t site
         ON_L1_DATA, STALL_LONG_SCOREBOARD};
 }
 
-static InstructionDelay delay_of_access(Walk *walk, const MachineInstruction *instruction) {
+static InstructionDelay delay_of_access(WarpWalk *walk, const MachineInstruction *instruction) {
     const SoftDemand *demand = walk->evaluation->demand;
     const GpuCosts *costs = walk->evaluation->costs;
     const CodeInstruction *source = &demand->code->instructions[instruction->source];
@@ -109,7 +109,7 @@ static InstructionDelay delay_of_access(Walk *walk, const MachineInstruction *in
 }
 
 // A scheduler has a quarter of an SM's pipes. The benchmarks' latencies include the pipe's time.
-static InstructionDelay delay_of(Walk *walk, const MachineInstruction *instruction) {
+static InstructionDelay delay_of(WarpWalk *walk, const MachineInstruction *instruction) {
     const GpuCosts *costs = walk->evaluation->costs;
     SassKind kind = instruction->sass.kind;
     if (kind >= SASS_INDEXED_CONSTANT && kind <= SASS_ASYNC_COPY)
@@ -136,7 +136,7 @@ static InstructionDelay delay_of(Walk *walk, const MachineInstruction *instructi
     return delay;
 }
 
-static void spend(Walk *walk, int32_t source, Stall stall, double cycles) {
+static void spend(WarpWalk *walk, int32_t source, Stall stall, double cycles) {
     walk->now += cycles;
     if (!walk->runs) return;
     walk->evaluation->lone_stalls[stall] += cycles * walk->runs->runs;
@@ -148,7 +148,7 @@ static void spend(Walk *walk, int32_t source, Stall stall, double cycles) {
 }
 
 // A block goes on from a phase with its slowest warp. Over many waits the warps even out.
-static void wait_for_other_warps(Walk *walk, int32_t source) {
+static void wait_for_other_warps(WarpWalk *walk, int32_t source) {
     Evaluation *evaluation = walk->evaluation;
     if (!walk->runs) return;
     MissChances slowest = walk->flight;
@@ -160,7 +160,7 @@ static void wait_for_other_warps(Walk *walk, int32_t source) {
         delay * delay * walk->runs->critical;
 }
 
-static void await_scoreboards(Walk *walk, unsigned awaited) {
+static void await_scoreboards(WarpWalk *walk, unsigned awaited) {
     EACH_LANE(index, awaited) {
         const Scoreboard *board = &walk->pending.boards[index];
         if (board->ready <= walk->now) continue;
@@ -171,13 +171,13 @@ static void await_scoreboards(Walk *walk, unsigned awaited) {
     }
 }
 
-static void set_scoreboard(Walk *walk, unsigned index, Scoreboard value) {
+static void set_scoreboard(WarpWalk *walk, unsigned index, Scoreboard value) {
     if (index < SASS_SCOREBOARDS && value.ready > walk->pending.boards[index].ready)
         walk->pending.boards[index] = value;
 }
 
 // The compiler's stalls already allow for the instructions of fixed latency.
-static void start_variable_instruction(Walk *walk, const MachineInstruction *instruction) {
+static void start_variable_instruction(WarpWalk *walk, const MachineInstruction *instruction) {
     const SassInstruction *sass = &instruction->sass;
     InstructionDelay delay = delay_of(walk, instruction);
     double taken = walk->free_at[delay.unit] =
@@ -192,7 +192,7 @@ static void start_variable_instruction(Walk *walk, const MachineInstruction *ins
         walk->evaluation->lead = delay.latency;
 }
 
-static void walk_instruction(Walk *walk, const MachineInstruction *instruction) {
+static void walk_instruction(WarpWalk *walk, const MachineInstruction *instruction) {
     const GpuCosts *costs = walk->evaluation->costs;
     const SassInstruction *sass = &instruction->sass;
     double stall = sass->stall ?: 1;
@@ -242,7 +242,7 @@ static void walk_block(Evaluation *evaluation, const MachineBlock *block, Scoreb
     const MachineCode *machine = evaluation->demand->code->machine;
     const BlockRuns *runs = &evaluation->demand->runs[block - machine->blocks];
     if (!(runs->runs > 0)) return;
-    Walk walk = {.evaluation = evaluation,
+    WarpWalk walk = {.evaluation = evaluation,
                  .runs = records ? runs : NULL,
                  .pending = mean_entry_state(evaluation->demand, block, exits)};
     spend(&walk, machine->instructions[block->first].source, STALL_BRANCH_RESOLVING,
