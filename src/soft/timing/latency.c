@@ -243,8 +243,8 @@ static void walk_block(Evaluation *evaluation, const MachineBlock *block, Scoreb
     const BlockRuns *runs = &evaluation->demand->runs[block - machine->blocks];
     if (!(runs->runs > 0)) return;
     WarpWalk walk = {.evaluation = evaluation,
-                 .runs = records ? runs : NULL,
-                 .pending = mean_entry_state(evaluation->demand, block, exits)};
+                     .runs = records ? runs : NULL,
+                     .pending = mean_entry_state(evaluation->demand, block, exits)};
     spend(&walk, machine->instructions[block->first].source, STALL_BRANCH_RESOLVING,
           fmax(0, evaluation->costs->branch_latency - BRANCH_STALL) * runs->jumps / runs->runs);
     for (uint32_t i = block->first; i < block->end; i++)
