@@ -9,8 +9,9 @@ import statistics
 import sys
 from pathlib import Path
 
-from examples import Example, all_examples, bundle, predicted_saving, recorded_savings, soft_findings
 from harness import has_gpu, run
+
+from examples import Example, all_examples, bundle, predicted_saving, recorded_savings, soft_findings
 
 RUNS = 15
 # What is paid once in a process, or is no matter of time, has nothing to repeat.

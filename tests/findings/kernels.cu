@@ -190,6 +190,10 @@ KERNEL(unrolled_array) {
     for (int k = 0; k < 8; k++) own[k] = in[k * count + INDEX];
     for (int k = 0; k < 8; k++) out[k * count + INDEX] = own[7 - k];
 }
+static __device__ __noinline__ int fibonacci(int n) { // NOLINT(misc-no-recursion)
+    return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+__global__ void recurse(float *out, int depth) { out[INDEX] = (float)fibonacci(depth); }
 struct Gains {
     float of[TILE];
 };
@@ -280,6 +284,7 @@ static int launch_special(const char *name, float *out, const float *in, int cou
     dim3 narrow(4, 64), grid(SIDE / narrow.x, SIDE / narrow.y);
     if (!strcmp(name, "narrow_copy")) copy_rows<<<grid, narrow>>>(out, in, SIDE);
     if (!strcmp(name, "narrow_flip")) flip<<<grid, narrow>>>(out, in, SIDE);
+    if (!strcmp(name, "recursion")) recurse<<<count / BLOCK, BLOCK>>>(out, 6);
     if (!strcmp(name, "parameter")) copied_parameter<<<count / BLOCK, BLOCK>>>(out, Gains{});
     for (int step = 1; step <= 8 && !strcmp(name, "sweep"); step++)
         stride_of_count<<<4, BLOCK>>>(out, step);

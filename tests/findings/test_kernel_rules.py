@@ -55,6 +55,11 @@ class KernelRules(Case):
             self.assertIn("sinpif", fix)
             self.assertNotIn("array", fix)
 
+    def test_what_recursion_saves_is_not_blamed_on_launch_bounds(self):
+        finding = only_finding("recursion")
+        self.assertIn("turn recursion into a loop", finding["fix"])
+        self.assertNotIn("launch_bounds", finding["evidence"] + finding["fix"])
+
     def test_local_memory_that_the_cubin_lacks_is_not_counted(self):
         command = ["--backend", "soft", "--metrics", "local_store_transactions", "--fail-on", "local-memory"]
         done = run(WARPSIGHT, *command, nvcc(SOURCE, "-g", "-lineinfo"), "parameter")

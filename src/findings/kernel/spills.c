@@ -54,13 +54,19 @@ RegisterLimit register_limit_of(Arena *arena, const Subject *subject) {
     int registers = shape->needs.registers, blocks = blocks_in_bounds(subject);
     if (registers >= MOST_REGISTERS)
         return (RegisterLimit){"the most that any can", FEWER_VALUES ", or split the kernel."};
+    // A kernel whose own frame is empty spills in the functions that it calls.
+    if (!shape->local_bytes && counts_are_close(&subject->counts))
+        return (RegisterLimit){"and must save them round each call that is not inlined",
+                               "let the functions that it calls be inlined (__forceinline__), and "
+                               "turn recursion into a loop."};
     if (!blocks)
         return (RegisterLimit){
-            "by -maxrregcount, or by __launch_bounds__ for more threads than it is launched with",
-            "loosen that limit, though an SM then holds fewer threads; or " FEWER_VALUES "."};
+            "which no launch bounds for this block explain",
+            "loosen -maxrregcount, or __launch_bounds__ for more threads than it is launched with; "
+            "let the functions that it calls be inlined; or " FEWER_VALUES "."};
     return (RegisterLimit){
         arena_printf(arena,
-                     "the limit that __launch_bounds__ or -maxrregcount sets to fit %d "
+                     "the limit that __launch_bounds__ or -maxrregcount would set to fit %d "
                      "block%s of %s threads on an SM",
                      blocks, blocks == 1 ? "" : "s", units_count((uint64_t)shape->threads).text),
         fix_by_block_size(arena, subject)};
