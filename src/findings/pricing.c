@@ -51,6 +51,12 @@ void rule_propose(Diagnosis *diagnosis, const Finding *finding, Change *changes)
     rule_propose_with_outlay(diagnosis, finding, changes, (Outlay){0});
 }
 
+void rule_propose_unpriced(Diagnosis *diagnosis, const Finding *finding, Change *changes) {
+    if (!changes) return;
+    rule_propose(diagnosis, finding, changes);
+    arrlast(diagnosis->proposals).kind = PROPOSAL_ESTIMATE;
+}
+
 void rule_propose_kernel(Diagnosis *diagnosis, const Finding *finding, double share,
                          bool by_counts) {
     Proposal *proposal = add_proposal(diagnosis, finding);

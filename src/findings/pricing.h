@@ -25,6 +25,8 @@ typedef struct Proposal {
 // evidence and fix; `cost` if the saving is part of something less than the run; and `waste`, the
 // needless calls or pages. The core adds the saving and the place. No changes, no finding.
 void rule_propose(Diagnosis *diagnosis, const Finding *finding, Change *changes);
+// The same where the profile's times do not show what the fix gains. The finding always stays.
+void rule_propose_unpriced(Diagnosis *diagnosis, const Finding *finding, Change *changes);
 // The same for a fix that takes time itself. The finding stays if it matters after the least
 // outlay, and its saving is what the most leaves. If that is too little it has none, and its text
 // must say when the fix pays.

@@ -33,6 +33,14 @@ static void ask_for_clock_rate(float *device) {
     }
 }
 
+static void ask_for_free_memory(float *device) {
+    size_t left, all;
+    for (int round = 0; round < ROUNDS; round++) {
+        cudaMemGetInfo(&left, &all);
+        bump<<<COUNT / BLOCK, BLOCK>>>(device);
+    }
+}
+
 static void take_turns(void) {
     float *shared;
     cudaMallocManaged(&shared, COUNT * sizeof *shared);
@@ -57,7 +65,8 @@ int main(int, char **argv) {
     cudaMemset(device, 0, BUFFER);
     if (strstr(argv[1], "waits")) wait_in_loop(device, !strcmp(argv[1], "timed-waits"));
     if (strstr(argv[1], "uploads")) upload(device, !strcmp(argv[1], "reused-uploads"));
-    if (!strcmp(argv[1], "queries")) ask_for_clock_rate(device);
+    if (!strcmp(argv[1], "queries")) ask_for_free_memory(device);
+    if (!strcmp(argv[1], "clock-rates")) ask_for_clock_rate(device);
     if (!strcmp(argv[1], "turns")) take_turns();
     if (!strcmp(argv[1], "resident")) keep_on_device();
     cudaDeviceSynchronize();

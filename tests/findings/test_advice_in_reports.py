@@ -45,7 +45,8 @@ class Runs(Case):
             "timed-waits": [],
             "uploads": [],
             "reused-uploads": ["Copies through pageable memory"],
-            "queries": ["cudaDeviceGetAttribute in a loop"],
+            "queries": ["cudaMemGetInfo in a loop"],
+            "clock-rates": ["cudaDeviceGetAttribute in a loop"],
             "turns": ["The same managed pages fault again and again in bump()"],
         }.items():
             with self.subTest(name):

@@ -1,6 +1,7 @@
 // slow-query: a loop asks the driver, in every round, for something that takes it long to find out.
 #include "base/memory.h"
 #include "findings/timeline/timeline.h"
+#include "profile/source.h"
 
 // Libraries ask about each GPU when they start. More calls than this are a loop, work or no work.
 enum { MANY_CALLS = 8 * HABIT };
@@ -59,11 +60,17 @@ static Finding slow_query_finding(const Diagnosis *diagnosis, const char *name, 
                      .waste = repeats};
 }
 
+static bool was_slow(const Asking *asking) {
+    return asking->time >= SLOW_QUERY_NS * (double)arrlen(asking->changes);
+}
+
+// Only a measurement clears a query that is known to be slow with some drivers or toolkits.
 static bool is_query_loop(const Model *model, const Asking *asking, const char *name) {
     if (asking->rounds + 1 < HABIT && !(is_known_to_be_slow(name) && asking->calls > MANY_CALLS))
         return false;
-    return model->timed ? asking->time >= SLOW_QUERY_NS * (double)arrlen(asking->changes)
-                        : is_known_to_be_slow(name);
+    bool is_measured =
+        model->timed && profile_source(model->profile, NUMBERS_TIMES).source == SOURCE_MEASURED;
+    return was_slow(asking) || (!is_measured && is_known_to_be_slow(name));
 }
 
 static AskingEntry *follow_queries(const Model *model) {
@@ -108,8 +115,11 @@ static void find_slow_queries(Diagnosis *diagnosis) {
         const Asking *loop = &loops[i].value;
         Finding finding = slow_query_finding(
             diagnosis, profile_string(model->profile, (Text)loops[i].key), (double)loop->calls,
-            (double)arrlen(loop->changes), model->timed ? loop->time : UNKNOWN(double));
-        rule_propose(diagnosis, &finding, loop->changes);
+            (double)arrlen(loop->changes), was_slow(loop) ? loop->time : UNKNOWN(double));
+        if (was_slow(loop))
+            rule_propose(diagnosis, &finding, loop->changes);
+        else
+            rule_propose_unpriced(diagnosis, &finding, loop->changes);
     }
     hmfree(askings);
     hmfree(loops);
