@@ -44,7 +44,7 @@ static double share_lost_to_occupancy(const Subject *subject, const LaunchShape 
     double now = threads_share(subject, occupancy), busy = shape_busy(shape);
     if (!occupancy.blocks || now > LOW || busy >= LOAD_SATURATED) return 0;
     bool small_blocks = occupancy.limiter == LIMITER_BLOCKS || shape->threads < WARP;
-    // The grid must have the blocks to use more room. With no clock it may be a scaled-down one.
+    // The grid must have the blocks to use more room. With no times it may be a scaled-down one.
     double sms = subject->device->sm_count, waves = shape->blocks / (sms * occupancy.blocks);
     if (!is_known(shape->time) && !small_blocks && shape->blocks >= sms) waves = INFINITY;
 

@@ -8,7 +8,7 @@
 
 // A larger grid must at least halve the time, and an even last wave take a quarter off it.
 static const double LEAST_SHARE = 0.45, LEAST_WAVE_SHARE = 0.25;
-// Of a warp in one launch. With no clock, they tell a kernel that loops over much data from one
+// Of a warp in one launch. With no times, they tell a kernel that loops over much data from one
 // that was given a small problem.
 enum { LONG_INSTRUCTIONS = 1000, MANY_STORES = 32, MANY_LOADS = 512 };
 

@@ -18,7 +18,7 @@ typedef struct {
     uint8_t fetches[BLOCK_PAGES];
 } FetchBlock;
 
-// A moment in a process: a time or, with no clock, a correlation.
+// A moment in a process: a time or, with no times, a correlation.
 typedef struct {
     uint32_t pid;
     int64_t when;

@@ -16,7 +16,7 @@ static bool kernel_computes(const Profile *profile, Text kernel) {
     return !strcasestr(profile_string(profile, kernel), "nccl");
 }
 
-// Each device's kernel time or, with no clock, the instructions of its launches.
+// Each device's kernel time or, with no times, the instructions of its launches.
 static double *device_loads_of(const Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
     const Model *model = diagnosis->model;

@@ -5,7 +5,7 @@
 #include "findings/timeline/timeline.h"
 #include "profile/source.h"
 
-// With no clock, it takes this many launches of brief kernels.
+// With no times, it takes this many launches of brief kernels.
 enum { MANY_LAUNCHES = 256 };
 
 typedef struct {

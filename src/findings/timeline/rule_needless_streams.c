@@ -4,7 +4,7 @@
 #include "findings/timeline/timeline.h"
 
 enum { FEWEST_STREAMS = 4 };
-// With no clock, it takes this many streams or this many calls.
+// With no times, it takes this many streams or this many calls.
 enum { MANY_STREAMS = 16, MANY_CALLS = 256 };
 
 // One device's work since the host last waited. It is a split if every stream does the same.
@@ -68,7 +68,7 @@ static bool has_short_pieces(const Model *model, const Burst *burst) {
     return time <= STALL_NS * (double)arrlen(burst->steps);
 }
 
-// With no clock, only small copies and brief kernels are surely too small.
+// With no times, only small copies and brief kernels are surely too small.
 static bool is_surely_too_fine(const SplitSearch *search, const Burst *burst) {
     if (burst->streams < MANY_STREAMS && arrlen(burst->steps) < MANY_CALLS) return false;
     bool copies = false, brief = true;

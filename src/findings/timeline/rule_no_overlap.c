@@ -15,7 +15,7 @@ enum {
     WORTH_CROSSING_NS = 1000000,
     // So many rounds can be a pipeline as they are.
     FEWEST_BATCHES = 3,
-    // With no clock: what a batch must move, and what a lone round must move each way.
+    // With no times: what a batch must move, and what a lone round must move each way.
     BATCH_BYTES = 1 << 20,
     LONE_BYTES = 16 << 20,
 };

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "findings/timeline/timeline.h"
 
-// With no clock, less than this is not worth telling.
+// With no times, less than this is not worth telling.
 enum { WORTH_TELLING_BYTES = 1 << 20 };
 
 // An upload carries what a download fetched if it goes to another device and has its size, and the

@@ -84,7 +84,7 @@ static inline const char *call_name(const Model *model, const Step *step) {
     return profile_string(model->profile, step_call(model, step)->name);
 }
 
-// By its counts, for when there is no clock.
+// By its counts, for when there are no times.
 static inline bool kernel_is_brief(const Diagnosis *diagnosis, Text kernel) {
     double instructions;
     return metrics_count(diagnosis->metrics, kernel, COUNT_INSTRUCTIONS, &instructions) &&
