@@ -79,7 +79,7 @@ class KernelRules(Case):
             self.assertIsNotNone(only_finding(name, "--fail-on", "uncoalesced", status=1)["line"])
 
     def test_the_costliest_mistake_comes_first_and_trifles_are_left_out(self):
-        found = report("--backend", "soft", nvcc(SOURCE, "-g", "-lineinfo"), "all", 1 << 18)["findings"]
+        found = report("--backend", "soft", nvcc(SOURCE, "-g", "-lineinfo"), "all")["findings"]
         savings = [one["saving_ns"] for one in found]
         self.assertEqual(savings, sorted(savings, reverse=True))
         self.assertIn("Contended atomics in one_total()", [one["title"] for one in found])
