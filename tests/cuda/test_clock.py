@@ -119,6 +119,12 @@ class HostTimers(Case):
         for way in ("sleepy", "flag"):
             self.assertGreater(seconds[way], 0.99 * seconds["wait"], way)
 
+    def test_migrations_do_not_depend_on_how_far_another_stream_has_come(self):
+        profile("-o", self.tmp / "db", built("timers"), "taken_back")
+        with closing(sqlite3.connect(self.tmp / "db")) as database:
+            moves = database.execute("select kind, count(*) from managed group by kind").fetchall()
+        self.assertEqual(moves, [(1, 4), (2, 5)])
+
     def test_work_that_never_ends_is_in_the_profile_once_with_no_times(self):
         profile("-o", self.tmp / "db", built("timers"), "killed", status=None)
         with closing(sqlite3.connect(self.tmp / "db")) as database:

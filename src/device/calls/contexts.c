@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "device/graph/capture.h"
 #include "device/platform.h"
+#include "device/schedule/timeline.h"
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
 #include "device/watch/work_records.h"
@@ -16,11 +17,14 @@ Status context_start(Context *context) {
 }
 
 Status context_after_wait(DeviceCaller *caller, Context *context) {
+    Status fault = context->sticky = context->fault;
     soft_output_flush();
     caller->waited = true;
     caller->polled = 0;
+    // Whether the host's next touches are seen must not depend on how far other streams have come.
+    if (paging_follows_any()) timeline_catch_up();
     if (tasks_are_all_done()) paging_host_goes_on(caller);
-    return context->sticky = context->fault;
+    return fault;
 }
 
 static Status drain_context(DeviceCaller *caller, Context *context) {

@@ -153,12 +153,17 @@ void timeline_wait(DeviceCaller *caller, Task *task) {
     task_release(task);
 }
 
+// Other threads may keep the line from ever being empty, so later work is not waited for.
+static void wait_for_line_or(const Task *task) {
+    uint64_t newest = line.first ? line.last->serial : 0;
+    while (!(task && task->timed) && line.first && line.first->serial <= newest) wait_for_line();
+}
+
+void timeline_catch_up(void) { wait_for_line_or(NULL); }
+
 bool timeline_poll(DeviceCaller *caller, Task *task) {
     if (!task) return true;
-    task_keep(task);
-    // Other threads may keep the line from ever being empty.
-    uint64_t newest = line.first ? line.last->serial : 0;
-    while (!task->timed && line.first && line.first->serial <= newest) wait_for_line();
+    wait_for_line_or(task_keep(task));
     Time left = task->timed ? task->work_end - caller->now : INT64_MAX;
     Time step = task->timed ? MIN(left, caller->polled / POLL_GROWTH) : 0;
     task_release(task);

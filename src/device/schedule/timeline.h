@@ -20,6 +20,9 @@ void timeline_wait(DeviceCaller *caller, Task *task);
 // Whether the work up to the task has ended by the call's time. That may take simulating it.
 bool timeline_poll(DeviceCaller *caller, Task *task);
 
+// Gives up the lock until all work so far is timed, or seems to be waiting. It takes no time.
+void timeline_catch_up(void);
+
 // Of all that has been timed.
 Time timeline_end(void);
 // Writes the records of the work that is not timed yet, with no times, in case it never is.

@@ -127,6 +127,8 @@ void paging_follow(SoftAllocation *allocation, const DeviceCaller *caller) {
     begin_host_watch(residency, caller);
 }
 
+bool paging_follows_any(void) { return watches_begun; }
+
 void paging_host_goes_on(const DeviceCaller *caller) {
     if (!watches_begun) return;
     if (turn_is_over) turn_began = caller->correlation, turn_began_at = caller->now;

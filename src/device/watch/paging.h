@@ -8,6 +8,7 @@
 // For new managed memory, or a __managed__ variable.
 void paging_follow(SoftAllocation *allocation, const DeviceCaller *caller);
 
+bool paging_follows_any(void);
 // The devices are idle and the host goes on, after this call.
 void paging_host_goes_on(const DeviceCaller *caller);
 // The host is queueing a kernel.

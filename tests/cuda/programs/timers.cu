@@ -330,6 +330,20 @@ static void polls() {
     cudaDeviceSynchronize();
 }
 
+// ---- The host takes managed pages back while another stream is still at work ----
+
+static void taken_back() {
+    float *managed;
+    cudaStream_t stream, other;
+    cudaMallocManaged(&managed, 4096);
+    cudaStreamCreate(&stream), cudaStreamCreate(&other);
+    for (int i = 0; i < 5; i++) {
+        chain<<<1, 32, 0, stream>>>(managed), busy<<<256, 256, 0, other>>>(cells, 1000);
+        cudaStreamSynchronize(stream);
+        *managed = 0;
+    }
+}
+
 // ---- A kernel that never ends, and work behind it ----
 
 static void killed() {
@@ -350,6 +364,7 @@ int main(int, char **words) {
     if (name == "work") host_work();
     if (name == "waits") waits();
     if (name == "polls") polls();
+    if (name == "taken_back") taken_back();
     if (name == "killed") killed();
     return cudaDeviceSynchronize();
 }
