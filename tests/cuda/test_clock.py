@@ -88,6 +88,7 @@ class HostTimers(Case):
         events = seconds.pop("events")
         self.assertEqual(events, figures(timers("timers"))["events"])
         self.assertGreater(seconds.pop("spun"), 0.5)
+        del seconds["thread"]  # it really sleeps while it waits
         for name, shown in seconds.items():
             self.assertGreater(shown, 20 * events, name)
 

@@ -17,15 +17,15 @@ def text(column):
 
 # Of a counter that was written again, the last stands. One that names a sample is left out, since those are
 # numbered as they end.
-COUNTERS = """counters join samples on sample = samples.id join strings k on kernel = k.id join strings n on name = n.id
-    where n.text != 'estimates_of_sample' and counters.rowid in (select max(rowid) from counters group by sample, name)"""
+LAST_COUNTERS = "select max(rowid), sample, name, value from counters group by sample, name"
+COUNTERS = f"({LAST_COUNTERS}) join samples on sample = samples.id where {text('name')} != 'estimates_of_sample'"
 LAST_ACCESSES = "select max(rowid) from accesses group by kernel, line, space, store"
 # All of a profile that depends on neither the host's timing nor addresses.
 QUERIES = {
     "kernels": f"select correlation, stream, graph, {text('name')}, grid_x, block_x, end - start from kernels",
     "copies": "select correlation, kind, bytes, end - start from copies",
     "calls": f"select correlation, {text('name')}, result from calls",
-    "counters": f"select correlation, stream, k.text, n.text, value from {COUNTERS}",
+    "counters": f"select correlation, stream, {text('kernel')}, {text('name')}, value from {COUNTERS}",
     "lines": f"select {text('kernel')}, line, {text('name')}, sum(value) from line_counts group by 1, 2, 3",
     "accesses": f"select {text('kernel')}, line, space, store, mask from accesses where rowid in ({LAST_ACCESSES})",
     "migrations": "select kind, sum(amount) from managed group by kind",
