@@ -12,11 +12,13 @@ static void take_site_counts(SoftDemand *demand, const LaunchSamples *samples) {
     double local = demand->code->machine->local_bytes > 0;
     for (ptrdiff_t i = 0; i < arrlen(demand->code->sites); i++) {
         const SiteCounts *counts = samples->sites[i];
+        bool swaps =
+            demand->code->instructions[demand->code->machine->site_sources[i]].lowering.swaps;
         arrput(demand->sites,
                ((SiteDemand){.global = {.requests = (double)counts[PTX_GLOBAL].requests,
                                         .sectors = (double)counts[PTX_GLOBAL].passes},
-                             .global_lanes = (double)counts[PTX_GLOBAL].lanes,
-                             .global_addresses = (double)counts[PTX_GLOBAL].distinct,
+                             .global_updates = (double)(swaps ? counts[PTX_GLOBAL].distinct
+                                                              : counts[PTX_GLOBAL].lanes),
                              .shared_requests = (double)counts[PTX_SHARED].requests,
                              .shared_wavefronts = (double)counts[PTX_SHARED].passes,
                              .local_requests = local * (double)counts[PTX_LOCAL].requests,

@@ -29,7 +29,7 @@ typedef struct {
     double shared_rounds; // of an atomic: the most lanes at one address
     double local_requests, local_sectors;
     double constant_requests, constant_passes;
-    double global_lanes, global_addresses; // the different ones of each request
+    double global_updates; // by atomics, without the tries that fail
 } SiteDemand;
 
 // What goes between L2 and device memory. A lone access is the only one in its line at the time.
@@ -67,6 +67,7 @@ struct SoftDemand {
     // Of the work of global atomics, the share on the busiest line and on the busiest slice of L2.
     double hot_line_share, hot_slice_share;
     double shared_hot_share; // the same for a word of a block's shared memory
+    double contenders;       // lanes that try to swap a word while one does
     // Vectors.
     BlockRuns *runs; // by block of machine code
     SiteDemand *sites;
@@ -102,8 +103,7 @@ void find_hot_spots(SoftDemand *demand, const LaunchSamples *samples);
 typedef struct {
     double line, slice;
 } AtomicCycles;
-AtomicCycles atomic_cycles(const SoftDemand *demand, uint32_t site, double lines, double rounds,
-                           double repeats);
+AtomicCycles atomic_cycles(const SoftDemand *demand, uint32_t site, double rounds, double repeats);
 
 // l2_replay.c: the rest of the regions, which have their places and what comes to L2.
 void replay_l2(SoftDemand *demand, VisitLog *log);

@@ -18,14 +18,28 @@ static void drop_idle_lines(LaunchEstimate *estimate) {
 
 // Each part's work is given as the time that it alone would take.
 static void log_estimate(const Evaluation *evaluation, const Waves *waves) {
-    static const char *const names[] = {"issue",   "alu",      "fma",     "multiplier", "fp16",
-                                        "fp64",    "xu",       "tensor",  "lsu",        "l1",
-                                        "texture", "constant", "to-l2",   "from-l2",    "l2",
-                                        "dram",    "host",     "atomics", "hot-atomics"};
+    static const char *const names[] = {
+        "issue",  "alu",  "fma",     "multiplier", "fp16",     "fp64",       "xu",
+        "tensor", "lsu",  "l1",      "texture",    "constant", "to-l2",      "from-l2",
+        "l2",     "dram", "to-host", "from-host",  "atomics",  "hot-atomics"};
     _Static_assert(COUNT_OF(names) == ON_LATENCY, "each part has a name");
     const SoftDemand *demand = evaluation->demand;
     double us = 1e6 / evaluation->costs->clock_hz, sms = demand->code->machine->model->sm_count;
     char parts[512] = "";
+    if (getenv("DBG")) {
+        fprintf(stderr, "cont %g line %g slice %g k %g\n", demand->contenders,
+                demand->hot_line_share, demand->hot_slice_share, waves->longest_factor);
+        arreach(b, demand->code->machine->blocks) {
+            BlockRuns r = demand->runs[b - demand->code->machine->blocks];
+            fprintf(stderr, "%x:%g/%g(l%d r%d) ", b->first * 16,
+                    r.runs / demand->blocks / demand->block_warps, r.critical / demand->blocks,
+                    b->loop, b->round_source);
+        }
+        for (int i = 0; i < STALL_KINDS; i++)
+            fprintf(stderr, " s%g",
+                    evaluation->lone_stalls[i] / demand->blocks / demand->block_warps);
+        fprintf(stderr, "\n");
+    } // DBG
     for (size_t i = 0, length = 0; i < COUNT_OF(names) && length < sizeof parts; i++) {
         double cycles = evaluation->total.on[i] / (i < ON_L2 ? fmin(sms, demand->blocks) : 1);
         if (cycles > waves->cycles / 10)

@@ -25,7 +25,8 @@ typedef enum {
     // The card's.
     ON_L2,
     ON_DRAM,
-    ON_HOST_LINK,
+    ON_WAY_TO_HOST,
+    ON_WAY_FROM_HOST,
     ON_ATOMICS,
     ON_HOT_ATOMICS,
     // No part: what a block's slowest warp would take with the SM to itself.

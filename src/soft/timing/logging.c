@@ -79,8 +79,9 @@ static void count_atomic_rounds(LineTouch *touch, const LanePlaces *places, Mask
         unsigned word = first_lane(places->words[lane]);
         uint8_t there = combined ? 1 : ++at_word[word], *most = &in_sector[word / SECTOR_WORDS];
         if (there > *most) *most = there, touch->repeats++;
-        if (there > touch->rounds) touch->rounds = there;
+        if (there > touch->rounds) touch->rounds = there, touch->word = word;
     }
+    touch->further_lanes = lane_count(lanes) - 1;
 }
 
 // Returns how many touches it made, each from `blank`.

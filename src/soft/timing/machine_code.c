@@ -96,6 +96,21 @@ static void add_missing_functions(MachineCode *machine, const Code *code) {
     free(present);
 }
 
+// The loop is the program's, or ptxas's for an atomic that the card lacks.
+static void find_swap_loops(MachineCode *machine, const Code *code) {
+    arreach(source, machine->site_sources) {
+        const CodeInstruction *instruction = &code->instructions[*source];
+        arrput(machine->site_swaps, instruction->lowering.swaps && instruction->loop != NOWHERE);
+    }
+    arreach(block, machine->blocks) {
+        for (uint32_t i = block->first; i < block->end && retries_an_atomic(machine, block); i++) {
+            const CodeInstruction *source = &code->instructions[machine->instructions[i].source];
+            if (machine->instructions[i].sass.kind == SASS_ATOMIC && source->site_count)
+                machine->site_swaps[source->site] = true;
+        }
+    }
+}
+
 MachineCode *machine_code_new(const Code *code, const SassInstruction *sass, const GpuModel *model,
                               uint32_t local_bytes) {
     MachineCode *machine = xcalloc(1, sizeof *machine);
@@ -106,6 +121,7 @@ MachineCode *machine_code_new(const Code *code, const SassInstruction *sass, con
     add_missing_functions(machine, code);
     find_machine_flow(machine);
     find_witnesses(machine, code);
+    find_swap_loops(machine, code);
     return machine;
 }
 
@@ -120,5 +136,6 @@ void machine_code_free(MachineCode *machine) {
     arrfree(machine->sources);
     arrfree(machine->phases);
     arrfree(machine->site_sources);
+    arrfree(machine->site_swaps);
     free(machine);
 }

@@ -49,6 +49,7 @@ typedef struct MachineCode {
     uint32_t *phases; // for each of those, how many barriers come before it
     uint32_t phase_count;
     int32_t *site_sources; // for each site, its instruction
+    bool *site_swaps;      // whether it is an atomic that a loop of swaps repeats until it succeeds
     uint32_t local_bytes;  // a thread
 } MachineCode;
 
@@ -59,6 +60,11 @@ static inline const MachineInstruction *last_of_block(const MachineCode *machine
 
 static inline bool heads_a_loop(const MachineCode *machine, const MachineBlock *block) {
     return block->loop == block - machine->blocks;
+}
+
+// Those are the only loops with none in the PTX.
+static inline bool retries_an_atomic(const MachineCode *machine, const MachineBlock *block) {
+    return block->loop != NOWHERE && machine->blocks[block->loop].round_source == NOWHERE;
 }
 
 // `block` may be NOWHERE. Every block lies in the loop NOWHERE.

@@ -62,7 +62,8 @@ static void add_host_requests(Evaluation *evaluation, L2Requests requests) {
     const GpuCosts *costs = evaluation->costs;
     double rate =
         requests.kind == ACCESS_STORE ? costs->host_write_byte_rate : costs->host_read_byte_rate;
-    add_work(evaluation, requests.source, ON_HOST_LINK,
+    add_work(evaluation, requests.source,
+             requests.kind == ACCESS_STORE ? ON_WAY_TO_HOST : ON_WAY_FROM_HOST,
              costs->clock_hz *
                  cost_of_requests(requests, 1 / costs->host_lone_rate, BYTES_A_SECTOR / rate));
     if (requests.kind != ACCESS_STORE) evaluation->estimate->host_read_sectors += requests.sectors;
@@ -139,37 +140,33 @@ static void add_region_use(Evaluation *evaluation, const RegionUse *use, double 
     add_dram_traffic(evaluation, requests.source, &region->again, reader, writer);
 }
 
-// A loop round a compare-and-swap lets one lane through at an address for each trip to L2, and all
-// that wait there try each time. The device ran the warps one after another, so it shows only how
-// often the lanes of one warp meet; the samples show whether other warps meet them.
-static double cycles_of_swapping(const Evaluation *evaluation, const SiteDemand *site) {
+// A loop of swaps lets one lane through at a word for each trip to L2, and all that wait there try
+// each time. A slice takes two such tries in the time of a sector's sums.
+static double cycles_of_swapping(const Evaluation *evaluation, double updates, double slice_share) {
     const SoftDemand *demand = evaluation->demand;
     const GpuCosts *costs = evaluation->costs;
-    double updates = site->global_addresses,
-           meeting = 2 * (share_of(site->global_lanes, updates) - 1) / (WARP_LANES - 1);
-    double at_once =
-        fmin(updates, resident_warps(demand) * WARP_LANES *
-                          fmin(demand->blocks, demand->code->machine->model->sm_count));
-    double trying = at_once / 2 * costs->clock_hz / costs->atomic_line_rate / LINE_SECTORS / 2;
-    return updates * fmin(meeting, demand->hot_line_share) * fmax(costs->atomic_latency, trying);
+    double threads = resident_warps(demand) * WARP_LANES *
+                     fmin(demand->blocks, demand->code->machine->model->sm_count);
+    double trips = fmax(1, updates / threads) * demand->contenders,
+           tries = updates * demand->contenders / 2;
+    return fmax(trips * costs->atomic_latency,
+                tries * slice_share * costs->clock_hz / costs->atomic_line_rate / LINE_SECTORS / 2);
 }
 
 // There are as many slices as make up the rate of sums that are spread over all of them.
 static void add_atomic_queues(Evaluation *evaluation, uint32_t site, int32_t source) {
     const SoftDemand *demand = evaluation->demand;
     const GlobalTraffic *traffic = &demand->sites[site].global;
-    AtomicCycles cycles =
-        atomic_cycles(demand, site, traffic->lines, traffic->rounds, traffic->repeats);
+    AtomicCycles cycles = atomic_cycles(demand, site, traffic->rounds, traffic->repeats);
     double slices =
         evaluation->costs->atomic_sector_rate / evaluation->costs->atomic_line_rate / LINE_SECTORS;
-    const CodeInstruction *instruction = &demand->code->instructions[source];
-    if (instruction->lowering.swaps && instruction->loop != NOWHERE)
-        add_work(evaluation, source, ON_HOT_ATOMICS,
-                 cycles_of_swapping(evaluation, &demand->sites[site]));
+    double slice_share = fmax(demand->hot_slice_share, 1 / slices);
+    double hot = fmax(demand->hot_line_share * cycles.line, slice_share * cycles.slice);
+    if (demand->code->machine->site_swaps[site])
+        hot = fmax(hot,
+                   cycles_of_swapping(evaluation, demand->sites[site].global_updates, slice_share));
     add_work(evaluation, source, ON_ATOMICS, cycles.slice / slices);
-    add_work(evaluation, source, ON_HOT_ATOMICS,
-             fmax(demand->hot_line_share * cycles.line,
-                  fmax(demand->hot_slice_share, 1 / slices) * cycles.slice));
+    add_work(evaluation, source, ON_HOT_ATOMICS, hot);
 }
 
 static void add_global_site(Evaluation *evaluation, uint32_t site, int32_t source) {
@@ -270,8 +267,7 @@ static void add_accesses_with_no_site(Evaluation *evaluation) {
                 add_fetches(evaluation, instruction->source, runs,
                             evaluation->estimate->instructions[PIPE_TEX]);
             // A load, and an exchange that moves two words.
-            if (kind == SASS_SHARED_ATOMIC && block->loop != NOWHERE &&
-                machine->blocks[block->loop].round_source == NOWHERE)
+            if (kind == SASS_SHARED_ATOMIC && retries_an_atomic(machine, block))
                 add_work(evaluation, instruction->source, ON_L1_DATA,
                          3 * runs * evaluation->costs->shared_wavefront_cycles);
         }

@@ -27,11 +27,12 @@ typedef struct LineResidues {
 typedef struct {
     uint32_t line, allocation; // the second is a serial
     uint32_t site : 24;
-    uint32_t barriers : 8; // that its block has passed, modulo 256
-    uint8_t sectors;       // a bit for each
-    uint8_t wavefronts;    // of the whole request, on its first touch; else 0
-    // Of an atomic: the most lanes at one address, and the sum of that over the sectors.
-    uint8_t rounds, repeats;
+    uint32_t barriers : 8;   // that its block has passed, modulo 256
+    uint32_t sectors : 4;    // a bit for each
+    uint32_t wavefronts : 6; // of the whole request, on its first touch; else 0
+    // Of an atomic: the most lanes at one word, which that is, the sum of that most over the
+    // sectors, and its lanes in the line less one.
+    uint32_t rounds : 6, word : 5, repeats : 6, further_lanes : 5;
 } LineTouch;
 
 typedef struct SampledBlock {
