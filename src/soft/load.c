@@ -102,7 +102,7 @@ void soft_kernel_target(const SoftKernel *kernel, const GpuModel *model,
     pthread_mutex_lock(&lock);
     if (!code->machine) {
         code->machine = machine_code_new(code, sass, model, local_bytes);
-        if (code->keeps_time) find_run_cycles(code);
+        if (code->kernel.keeps_time) find_run_cycles(code);
     }
     pthread_mutex_unlock(&lock);
 }

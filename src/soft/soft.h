@@ -46,7 +46,7 @@ typedef struct {
     uint32_t required_cluster[3];            // from __cluster_dims__, or 0
     uint32_t estimated_registers;            // for when no cubin gives the real number
     unsigned ptx_target;                     // 75 for sm_75
-    bool reads_clock;
+    bool keeps_time;                         // it reads a clock, or sleeps
     struct Code *code;
 } SoftKernel;
 

@@ -136,7 +136,7 @@ static void wait_for_line(void) {
 // A graph's kernel has no code after a reset, until it runs.
 static bool can_read_clock(const DeviceWork *work) {
     if (work->kind != WORK_KERNEL) return work->kind == WORK_HOST;
-    return !work->kernel.function->code || work->kernel.function->code->reads_clock;
+    return !work->kernel.function->code || work->kernel.function->code->keeps_time;
 }
 
 Time timeline_start_of(Task *task) {

@@ -208,7 +208,6 @@ typedef struct Code {
     int32_t *indirect; // for each symbol of the program, its function or -1
     GangCode gang;
     struct MachineCode *machine; // see soft_kernel_target
-    bool keeps_time;             // it reads a clock, or sleeps
     bool names_barriers;         // it has some that are not for the whole block
     bool polls;                  // a thread may wait for one of another cluster
     bool races;                  // what a block does may depend on how far others have come

@@ -167,7 +167,7 @@ static void emit_block(Emitter *emitter, int32_t index) {
                        (Charge){run->tally, step->origin.place, TALLY_IDLE, COUNT_IDLE_LANES, 1});
         }
         if (step->effects & EFFECT_BEYOND_RANGES) arrput(emitter->code->effect_tallies, on);
-        emitter->code->keeps_time |= (step->effects & EFFECT_TIMED) != 0;
+        emitter->code->kernel.keeps_time |= (step->effects & EFFECT_TIMED) != 0;
         run->instructions += step->instruction != NULL;
         polls |= step->polls;
         if (step->site_count &&

@@ -66,7 +66,7 @@ static void screen_accesses(void *context, const Block *block, const WatchedAcce
 // The checker, the listing and clusters follow single warps.
 static bool grid_suits_gangs(const Grid *grid) {
     const SoftLaunch *launch = grid->launch;
-    if (!grid->code->gang.slots || grid->code->names_barriers || grid->code->keeps_time ||
+    if (!grid->code->gang.slots || grid->code->names_barriers || grid->code->kernel.keeps_time ||
         grid->thread_count <= WARP_LANES || grid->observer || grid->op_counts || launch->cluster.x)
         return false;
     if (launch->lockstep != LOCKSTEP_IF_IT_PAYS) return launch->lockstep == LOCKSTEP_IF_IT_CAN;

@@ -109,7 +109,6 @@ static bool decode_special_register(Decoder *decoder, int variant) {
     if (!special || !decode_type(decoder)) return false;
     ValueKind kind = value_kind(special->type);
     decode_result(decoder, decode_operand(decoder, 0), special->type);
-    if (special->kind == CLOCK) decoder->function->kernel->code->kernel.reads_clock = true;
     if (special->kind == CLOCK) decode_polls(decoder);
     if (special->kind == CLOCK)
         decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN | EFFECT_TIMED);

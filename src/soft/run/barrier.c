@@ -50,7 +50,7 @@ static inline void open_barrier_if_complete(Block *block, BlockBarrier *barrier)
     const Observer *observer = block->launch->observer;
     if (observer && observer->barrier && barrier->waiting)
         report_barrier_opening(block, barrier, observer);
-    if (block->launch->kernel->code->keeps_time) warps_meet_in_time(block, barrier->waiting);
+    if (block->launch->kernel->keeps_time) warps_meet_in_time(block, barrier->waiting);
     EACH_LANE(number, barrier->waiting & ~block->state->ganged)
     release_from_barrier(&block->warps[number], barrier);
     block->state->runnable |= barrier->waiting;

@@ -61,25 +61,41 @@ static double runs_by_witnesses(const Inference *inference, const MachineBlock *
     return votes[count / 2];
 }
 
-// With no witness, its last instruction is the one least likely to have been moved here.
+// How often the PTX of a block with no witness ran, or -1. Its last instruction is the least likely
+// to have been moved here, and those of other loops are sure to have been.
+static double ran_by_lines(const Inference *inference, const MachineBlock *block) {
+    const MachineCode *machine = inference->machine;
+    int32_t loop = block->loop == NOWHERE ? NOWHERE : machine->blocks[block->loop].round_source;
+    for (uint32_t i = block->end; i-- > block->first;) {
+        int32_t source = machine->instructions[i].source;
+        if (inference->demand->code->instructions[source].loop == loop)
+            return inference->ran[source];
+    }
+    return -1;
+}
+
+// The loop that they lie in may have been unrolled, so lines give a share of the dominator's runs.
 static double runs_of_branch_side(const Inference *inference, const MachineBlock *block,
                                   double most) {
     if (block->is_cold || !most) return 0;
     if (block->follows || block->in_helper) return most;
     if (block->trusted) return fmin(most, runs_by_witnesses(inference, block, most));
-    double own = inference->ran[last_of_block(inference->machine, block)->source];
     const MachineBlock *dominator = &inference->machine->blocks[block->dominator];
-    double whole = inference->ran[last_of_block(inference->machine, dominator)->source];
+    double own = ran_by_lines(inference, block),
+           whole = dominator->loop == block->loop ? ran_by_lines(inference, dominator) : -1;
+    if (own < 0) return inference->ran[last_of_block(inference->machine, block)->source] ? most : 0;
     return fmin(most, own < whole ? most * own / whole : own);
 }
 
 // ptxas makes a loop of a shared atomic that the card lacks. Lanes at one address take a round
 // each, and fail again for the other warps that want it: two of those get through in a round.
+// At a global word, a lane waits for half of its contenders.
 static double retries_of(const Inference *inference, const MachineBlock *block) {
     const SoftDemand *demand = inference->demand;
     const CodeInstruction *source =
         &demand->code->instructions[last_of_block(inference->machine, block)->source];
     if (!source->site_count || block->in_helper) return 1;
+    if (demand->code->machine->site_swaps[source->site]) return fmax(1, demand->contenders / 2);
     const SiteDemand *site = &demand->sites[source->site];
     return fmax(1, share_of(site->shared_rounds, site->shared_requests)) *
            fmax(1, demand->shared_hot_share * demand->block_warps / 2);

@@ -106,6 +106,21 @@ static double count_contenders(const SoftDemand *demand, const LaunchSamples *sa
     return (within + (between - within) * lanes / named) / named;
 }
 
+// A few warps say little of words that are spread at random. But the device runs a warp's own swaps
+// as a card would, and how often those fail shows how often any two lanes meet.
+static double contenders_at_random(const SoftDemand *demand, const LaunchSamples *samples) {
+    double tries = 0, updates = 0;
+    arreach(site, demand->sites) {
+        if (!demand->code->machine->site_swaps[site - demand->sites]) continue;
+        tries += (double)samples->sites[site - demand->sites][PTX_GLOBAL].lanes;
+        updates += site->global_updates;
+    }
+    double meeting = 2 * (share_of(tries, updates) - 1) / (WARP_LANES - 1);
+    double threads = fmin(demand->blocks, demand->blocks_per_sm * samples->busy_sms) *
+                     demand->block_warps * WARP_LANES;
+    return meeting < demand->hot_line_share ? meeting * fmin(threads, updates) : 0;
+}
+
 void find_hot_spots(SoftDemand *demand, const LaunchSamples *samples) {
     AtomicWork *lines = NULL, *slices = NULL, *shared = NULL;
     bool has_atomics = false;
@@ -131,5 +146,6 @@ void find_hot_spots(SoftDemand *demand, const LaunchSamples *samples) {
     demand->hot_line_share = hottest_share(lines, 1.0 / samples->busy_sms);
     demand->hot_slice_share = hottest_share(slices, 1.0 / samples->busy_sms);
     demand->shared_hot_share = hottest_share(shared, 1);
-    demand->contenders = count_contenders(demand, samples);
+    demand->contenders =
+        fmax(count_contenders(demand, samples), contenders_at_random(demand, samples));
 }

@@ -61,6 +61,22 @@ static void lend_sources(MachineCode *machine) {
     }
 }
 
+// The table has no rows for the loop that ptxas makes of an atomic, which so takes the line of
+// whatever was scheduled before it. That loop is the last atomic's to have had a row.
+static void reclaim_atomic_loops(MachineCode *machine, const Code *code) {
+    int32_t atomic = NOWHERE, stale = NOWHERE;
+    arreach(instruction, machine->instructions) {
+        SassKind kind = instruction->sass.kind,
+                 meant = code->instructions[instruction->source].lowering.kind;
+        if (instruction->source != stale) stale = NOWHERE;
+        if (meant == SASS_ATOMIC || meant == SASS_SHARED_ATOMIC)
+            atomic = instruction->source;
+        else if ((kind == SASS_ATOMIC || kind == SASS_SHARED_ATOMIC) && atomic != NOWHERE)
+            stale = instruction->source;
+        if (stale != NOWHERE) instruction->source = atomic;
+    }
+}
+
 static void add_real_code(MachineCode *machine, const Code *code, const SassInstruction *sass) {
     SourceEntry *lines = index_text_lines(machine, code);
     bool in_helper = false;
@@ -78,6 +94,7 @@ static void add_real_code(MachineCode *machine, const Code *code, const SassInst
     }
     hmfree(lines);
     lend_sources(machine);
+    reclaim_atomic_loops(machine, code);
 }
 
 // Functions that were compiled apart, as with -G or -rdc, are not in the kernel's section.

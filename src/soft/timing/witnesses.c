@@ -42,7 +42,10 @@ static Sighting *collect_sightings(const MachineCode *machine, const Code *code)
         for (uint32_t i = block->first; i < block->end && !block->is_cold; i++) {
             const MachineInstruction *instruction = &machine->instructions[i];
             const CodeInstruction *source = &code->instructions[instruction->source];
-            if (is_copy_of(instruction, &source->lowering))
+            // ptxas may work a value out again in a loop, to free its register.
+            bool is_from_outside =
+                block->loop != NOWHERE && source->loop < machine->blocks[block->loop].round_source;
+            if (is_copy_of(instruction, &source->lowering) && !is_from_outside)
                 arrput(all, ((Sighting){{.source = instruction->source, .copies = 1},
                                         (int32_t)(block - machine->blocks),
                                         block->loop,
@@ -187,10 +190,10 @@ static void find_unrolling(MachineCode *machine, const Code *code, const Sightin
 
 void find_witnesses(MachineCode *machine, const Code *code) {
     find_cold_blocks(machine);
+    match_ptx_loops(machine, code);
     Sighting *all = collect_sightings(machine, code);
     count_later_copies(all);
     give_witnesses_to_blocks(machine, all);
-    match_ptx_loops(machine, code);
     find_unrolling(machine, code, all);
     arrfree(all);
 }
