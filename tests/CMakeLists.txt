@@ -24,7 +24,7 @@ endif()
 set(threaded "^(device|cuda|profile.spool|collector.collector|hardware.tracing)"
              "^soft.(checker|counting|features|scheduling|watching)")
 # These judge files, or repeat for another tool's sake what other tests run, so a sanitizer adds nothing.
-set(plain_only "^(design|packaging|collector.layouts|machine.nvml_header|report.real_nvprof)")
+set(plain_only "^(design|packaging|collector.layouts|machine.nvml_header|report.real_nvprof|timing.accuracy)")
 list(JOIN threaded "|" threaded)
 
 file(GLOB sources CONFIGURE_DEPENDS */test_*.c */test_*.py)

@@ -1,6 +1,7 @@
 // The readers of ELF files, archives, fat binaries and cubins. The seeds decide which.
 #include "binary/cubin.h"
 #include "binary/gpu_code.h"
+#include "binary/kernel_sass.h"
 #include "binary/line_table.h"
 #include "fuzz.h"
 
@@ -9,6 +10,7 @@ static void read_cubin(const Elf *elf) {
     Target target;
     CubinKernel *kernels = NULL;
     cubin_target(elf->bytes, &target, &error);
+    cubin_maps_to_ptx(elf->bytes, "ret;\n");
     cubin_kernels(elf->bytes, &kernels, &error);
     arreach(kernel, kernels) {
         LineRow *rows = line_table_read(elf, LINES_OF_SOURCE, kernel->name);
@@ -18,6 +20,8 @@ static void read_cubin(const Elf *elf) {
         }
         line_table_find(rows, 16);
         arrfree(rows);
+        SassInstruction *sass = kernel_sass_read(elf->bytes, kernel->name);
+        arrfree(sass);
     }
     arrfree(kernels);
 }

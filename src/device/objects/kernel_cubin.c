@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/debug.h"
 #include "base/hash.h"
@@ -32,62 +33,63 @@ static const PtxText *text_with_kernel(const CompiledCode *compiled, const char 
     return text;
 }
 
-static char *cache_path_of(const PtxasJob *job) {
+static uint64_t hash_of_job(const PtxasJob *job) {
     uint64_t hash = hash_file_status(job->ptx->hash, job->ptxas);
     arreach(option, job->options) hash = hash_bytes(hash, *option, strlen(*option) + 1);
-    char name[64];
-    snprintf(name, sizeof name, "cubins/%016" PRIx64, hash);
-    return file_cache_path(name, &(Error){0});
+    return hash;
 }
 
-static bool write_whole_file(const char *path, Bytes bytes, Error *error) {
-    FILE *file = fopen(path, "wbe");
-    bool written = file && fwrite(bytes.data, 1, bytes.size, file) == bytes.size;
+static bool write_ptx(const char *path, const char *text, Error *error) {
+    FILE *file = fopen(path, "we");
+    bool written = file && fputs(text, file) >= 0;
     return (file && fclose(file) == 0 && written) || error_errno(error, "cannot write %s", path);
 }
 
-static bool run_ptxas_in(const char *folder, const PtxasJob *job, Bytes *cubin, Error *error) {
-    char *input = xasprintf("%s/module.ptx", folder),
-         *output = xasprintf("%s/module.cubin", folder), *said = NULL;
-    const char **words = NULL;
+static bool run_ptxas(const PtxasJob *job, const char *input, const char *output, Error *error) {
+    const char **words = NULL, *const files[] = {input, "-o", output, NULL};
     arrput(words, job->ptxas);
     arreach(option, job->options) arrput(words, *option);
-    const char *const rest[] = {input, "-o", output, NULL};
-    for (size_t i = 0; i < COUNT_OF(rest); i++) arrput(words, rest[i]);
+    for (size_t i = 0; i < COUNT_OF(files); i++) arrput(words, files[i]);
     int status = 0;
-    bool made =
-        write_whole_file(input, (Bytes){(const uint8_t *)job->ptx->text, strlen(job->ptx->text)},
-                         error) &&
-        (said = process_output(words, &status, error)) &&
-        (!status || error_set(error, "ptxas failed: %.*s", (int)strcspn(said, "\n"), said)) &&
-        file_map(output, cubin, error);
+    char *said = process_output(words, &status, error);
+    bool ran =
+        said && (!status || error_set(error, "ptxas failed: %.*s", (int)strcspn(said, "\n"), said));
+    debug_log(DEBUG_MODULE, "ran %s %s: %s", job->ptxas, job->options[0],
+              ran ? "done" : error->message);
     arrfree(words);
     free(said);
-    free(input);
-    free(output);
+    return ran;
+}
+
+// It works in a folder of its own within `parent`. The cubin then moves to `kept`, if that is set.
+static bool make_cubin_in(const char *parent, const PtxasJob *job, const char *kept, Bytes *cubin,
+                          Error *error) {
+    char *folder = xasprintf("%s/warpsight-XXXXXX", parent);
+    bool made = mkdtemp(folder) || error_errno(error, "cannot create a folder in %s", parent);
+    if (made) {
+        char *input = xasprintf("%s/module.ptx", folder),
+             *output = xasprintf("%s/module.cubin", folder);
+        made = write_ptx(input, job->ptx->text, error) && run_ptxas(job, input, output, error) &&
+               file_map(output, cubin, error);
+        if (made && kept) rename(output, kept);
+        file_remove_tree(folder);
+        free(input);
+        free(output);
+    }
+    free(folder);
     return made;
 }
 
-// A cubin that cannot be kept is made again on the next run.
+// With no cache, a cubin is made again on each run.
 static bool cubin_of_job(const PtxasJob *job, Bytes *cubin, Error *error) {
-    char *kept = cache_path_of(job),
-         *folder = xasprintf("%s/warpsight-XXXXXX", file_temporary_folder());
-    bool found = kept && file_map(kept, cubin, error);
-    if (!found && (mkdtemp(folder) || error_errno(error, "cannot create %s", folder))) {
-        found = run_ptxas_in(folder, job, cubin, error);
-        debug_log(DEBUG_MODULE, "ran %s %s: %s", job->ptxas, job->options[0],
-                  found ? "done" : error->message);
-        file_remove_tree(folder);
-        Replacement file;
-        if (found && kept && file_replace_begin(&file, kept, error)) {
-            if (write_whole_file(file.temporary, *cubin, error))
-                file_replace_commit(&file, error);
-            else
-                file_replace_discard(&file);
-        }
-    }
+    char *cache = file_cache_path("cubins", error);
+    char *kept = cache && file_make_folder(cache, error) && access(cache, W_OK) == 0
+                     ? xasprintf("%s/%016" PRIx64, cache, hash_of_job(job))
+                     : NULL;
+    bool found = (kept && file_map(kept, cubin, error)) ||
+                 make_cubin_in(kept ? cache : file_temporary_folder(), job, kept, cubin, error);
     free(kept);
-    free(folder);
+    free(cache);
     return found;
 }
 

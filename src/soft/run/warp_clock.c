@@ -16,7 +16,6 @@ static void let_cycles_pass(Warp *warp, uint64_t cycles) {
 
 // Warps that share a scheduler cannot each issue more often than in turn.
 static uint64_t cycles_since_start(Warp *warp, const Op *op) {
-    enum { SCHEDULERS = 4 };
     const Grid *grid = warp->state->worker->grid;
     const OpOrigin *origin = &grid->code->origins[op->origin];
     WarpClock *clock = &warp->state->clock;

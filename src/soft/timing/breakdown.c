@@ -151,7 +151,7 @@ void break_time_down(const Evaluation *evaluation, const Waves *waves) {
     double cycles_a_ns = evaluation->costs->clock_hz / 1e9, sms = model->sm_count;
     estimate->ns = evaluation->costs->empty_kernel_ns + waves->cycles / cycles_a_ns;
     estimate->cycles = estimate->ns * cycles_a_ns;
-    estimate->warps_per_sm = model_architecture(model)->threads_per_sm / (double)WARP_LANES;
+    estimate->warps_per_sm = demand->code->machine->sm->threads_per_sm / (double)WARP_LANES;
     estimate->room = fmin(1, demand->blocks / demand->blocks_per_sm / sms);
     find_busy_shares(evaluation, waves);
     find_stalls(evaluation, waves);

@@ -89,7 +89,7 @@ static void find_regions(SoftDemand *demand, const Footprint *footprints) {
 // L1 has what the resident blocks' shared memory leaves of the store that the two share.
 static double l1_bytes_of(const Grid *grid) {
     enum { LEAST_L1_BYTES = 28 << 10 };
-    const Architecture *sm = model_architecture(grid->code->machine->model);
+    const Architecture *sm = grid->code->machine->sm;
     double shared = grid->shared_bytes ? grid->shared_bytes + (double)sm->shared_reserved : 0;
     return LEAST_L1_BYTES + fmax(0, sm->shared_per_sm - shared * grid->launch->blocks_per_sm);
 }
@@ -112,15 +112,15 @@ SoftDemand *demand_new(Grid *grid) {
         demand->fullest_sm_instructions =
             fmax(demand->fullest_sm_instructions, (double)samples->first_wave[i]);
     take_site_counts(demand, samples);
-    replay_l1(demand, samples);
-    find_hot_spots(demand, samples);
-    find_regions(demand, grid->footprints.items);
-    replay_l2(demand, &samples->log);
-
     double *ran = xcalloc(arrlenu(code->instructions), sizeof *ran);
     for (ptrdiff_t i = 0; i < arrlen(code->instructions); i++)
         ran[code->machine->sources[i]] +=
             (double)samples->tallies[code->instructions[i].run->tally][TALLY_WARPS];
+    discount_spinning(demand, ran, grid->footprints.items);
+    replay_l1(demand, samples);
+    find_hot_spots(demand, samples);
+    find_regions(demand, grid->footprints.items);
+    replay_l2(demand, &samples->log);
     infer_block_runs(demand, ran);
     free(ran);
     count_machine_instructions(demand, samples, grid->result->lines);

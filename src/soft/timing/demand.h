@@ -93,6 +93,9 @@ SoftDemand *demand_new(Grid *grid);
 
 // ---- The steps of demand_new ----
 
+// spinning.c: lowers `ran`, which is by instruction, and the sites' requests.
+void discount_spinning(SoftDemand *demand, double *ran, const Footprint *footprints);
+
 // l1_replay.c: the sites' `global` and `shared_rounds`. It puts the sampled blocks in order.
 void replay_l1(SoftDemand *demand, LaunchSamples *samples);
 

@@ -26,20 +26,6 @@ static void log_estimate(const Evaluation *evaluation, const Waves *waves) {
     const SoftDemand *demand = evaluation->demand;
     double us = 1e6 / evaluation->costs->clock_hz, sms = demand->code->machine->model->sm_count;
     char parts[512] = "";
-    if (getenv("DBG")) {
-        fprintf(stderr, "cont %g line %g slice %g k %g\n", demand->contenders,
-                demand->hot_line_share, demand->hot_slice_share, waves->longest_factor);
-        arreach(b, demand->code->machine->blocks) {
-            BlockRuns r = demand->runs[b - demand->code->machine->blocks];
-            fprintf(stderr, "%x:%g/%g(l%d r%d) ", b->first * 16,
-                    r.runs / demand->blocks / demand->block_warps, r.critical / demand->blocks,
-                    b->loop, b->round_source);
-        }
-        for (int i = 0; i < STALL_KINDS; i++)
-            fprintf(stderr, " s%g",
-                    evaluation->lone_stalls[i] / demand->blocks / demand->block_warps);
-        fprintf(stderr, "\n");
-    } // DBG
     for (size_t i = 0, length = 0; i < COUNT_OF(names) && length < sizeof parts; i++) {
         double cycles = evaluation->total.on[i] / (i < ON_L2 ? fmin(sms, demand->blocks) : 1);
         if (cycles > waves->cycles / 10)

@@ -89,7 +89,7 @@ void add_memory_work(Evaluation *evaluation, const double *warmth, double evicti
 // pipe_work.c: the work of issuing instructions, and the estimate's counts of them.
 void add_pipe_work(Evaluation *evaluation);
 // The cycles of an SM that an instruction takes on its pipe, and which that is.
-double pipe_cycles(const GpuModel *model, SassKind kind, Resource *resource);
+double pipe_cycles(const MachineCode *machine, SassKind kind, Resource *resource);
 // latency.c: ON_LATENCY, `lone_stalls` and `lead`.
 void add_latency(Evaluation *evaluation);
 

@@ -8,8 +8,6 @@
 #include "base/vec.h"
 #include "soft/timing/evaluation.h"
 
-enum { SCHEDULERS = 4 };
-
 typedef struct {
     double ready;   // cycles from the start of the block, or at its end from there
     int32_t source; // of the instruction that it waits for
@@ -115,7 +113,7 @@ static InstructionDelay delay_of(WarpWalk *walk, const MachineInstruction *instr
     if (kind >= SASS_INDEXED_CONSTANT && kind <= SASS_ASYNC_COPY)
         return delay_of_access(walk, instruction);
     InstructionDelay delay = {.stall = STALL_SHORT_SCOREBOARD};
-    delay.busy = pipe_cycles(walk->evaluation->demand->code->machine->model, kind, &delay.unit);
+    delay.busy = pipe_cycles(walk->evaluation->demand->code->machine, kind, &delay.unit);
     if (delay.unit < ON_LSU) delay.busy *= SCHEDULERS;
     switch (kind) {
     case SASS_DOUBLE: delay.latency = costs->double_latency; break;

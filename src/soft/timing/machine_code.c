@@ -132,6 +132,7 @@ MachineCode *machine_code_new(const Code *code, const SassInstruction *sass, con
                               uint32_t local_bytes) {
     MachineCode *machine = xcalloc(1, sizeof *machine);
     machine->model = model;
+    machine->sm = model_architecture(model);
     machine->local_bytes = local_bytes;
     find_first_copies(machine, code);
     add_real_code(machine, code, sass);

@@ -43,6 +43,7 @@ typedef struct {
 // The pointers are vectors. Each block comes after those that lead to it, loops aside.
 typedef struct MachineCode {
     const GpuModel *model;
+    const Architecture *sm; // the model's
     MachineInstruction *instructions;
     MachineBlock *blocks;
     int32_t *sources; // for each of the code's `instructions`, the first copy of it

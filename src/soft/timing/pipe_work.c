@@ -2,8 +2,6 @@
 #include "base/vec.h"
 #include "soft/timing/evaluation.h"
 
-enum { SCHEDULERS = 4 };
-
 static Pipe pipe_of_kind(SassKind kind) {
     switch (kind) {
     case SASS_LOGIC: return PIPE_ALU;
@@ -28,9 +26,10 @@ static bool has_tensor_halves(const GpuModel *model) {
     return model->major == 9 || model_sm_number(model) == 80;
 }
 
-double pipe_cycles(const GpuModel *model, SassKind kind, Resource *resource) {
+double pipe_cycles(const MachineCode *machine, SassKind kind, Resource *resource) {
+    const GpuModel *model = machine->model;
     const GpuCosts *costs = model_costs(model);
-    const Architecture *sm = model_architecture(model);
+    const Architecture *sm = machine->sm;
     const double lanes = WARP_LANES;
     switch (kind) {
     case SASS_LOGIC: return *resource = ON_ALU, lanes / costs->sm_logic_lanes;
@@ -64,7 +63,7 @@ void add_pipe_work(Evaluation *evaluation) {
     Resource resources[SASS_KINDS];
     double cycles[SASS_KINDS];
     for (SassKind kind = 0; kind < SASS_KINDS; kind++)
-        cycles[kind] = pipe_cycles(machine->model, kind, &resources[kind]);
+        cycles[kind] = pipe_cycles(machine, kind, &resources[kind]);
     arreach(block, machine->blocks) {
         double runs = evaluation->demand->runs[block - machine->blocks].runs;
         for (uint32_t i = block->first; i < block->end && runs > 0; i++) {

@@ -10,6 +10,7 @@
 
 #include "soft/code/watcher.h"
 
+enum { SCHEDULERS = 4 }; // of an SM
 enum { LINE_BYTES = 128, LINE_BITS = 7, LINE_SECTORS = 4, SAMPLED_SMS = 2 };
 // A prime, so that the rows of an array are sampled evenly whatever their length. Lines are counted
 // from the start of their allocation.

@@ -10,7 +10,6 @@
 
 // A streaming read's time against its loads in flight follows this norm of latency and bandwidth.
 #define OVERLAP_NORM 2.5
-enum { SCHEDULERS = 4 };
 
 static double to_norm_power(double cycles) { return cycles * cycles * sqrt(cycles); }
 

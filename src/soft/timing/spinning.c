@@ -1,0 +1,52 @@
+// Loops that only wait for a word to change, as at a grid's barrier.
+//
+// How often they go round here says in what order the device ran the blocks, and nothing of a card,
+// where the others were running meanwhile. They are taken to look twice.
+#include <math.h>
+
+#include "base/vec.h"
+#include "soft/timing/demand.h"
+
+enum { LOOKS = 2 };
+
+static bool reads_one_line(const Footprint *footprints, uint32_t site) {
+    uint64_t bytes = 0;
+    arreach(footprint, footprints) bytes +=
+        footprint->site == (int32_t)site ? footprint->end - footprint->low : 0;
+    return bytes && bytes <= LINE_BYTES;
+}
+
+// The end of the loop that begins at `first`, if it has volatile loads and no other access, or 0.
+static size_t end_of_spin(const Code *code, size_t first, const Footprint *footprints) {
+    bool looks = false;
+    size_t end = first;
+    for (; end < arrlenu(code->instructions) && code->instructions[end].loop >= (int32_t)first;
+         end++) {
+        const CodeInstruction *instruction = &code->instructions[end];
+        if (instruction->loop != (int32_t)first) break;
+        if (!instruction->site_count) continue;
+        const SiteInfo *site = &code->sites[instruction->site];
+        if (!site->ordered || site->kind != ACCESS_LOAD ||
+            !reads_one_line(footprints, instruction->site))
+            return 0;
+        looks = true;
+    }
+    return looks ? end : 0;
+}
+
+void discount_spinning(SoftDemand *demand, double *ran, const Footprint *footprints) {
+    const Code *code = demand->code;
+    for (size_t first = 1; code->polls && first < arrlenu(code->instructions); first++) {
+        size_t end = code->instructions[first].loop == (int32_t)first
+                         ? end_of_spin(code, first, footprints)
+                         : 0;
+        double kept = fmin(1, share_of(LOOKS * ran[first - 1], ran[first]));
+        for (size_t i = first; i < end && kept > 0; i++) {
+            ran[i] *= kept;
+            if (!code->instructions[i].site_count) continue;
+            GlobalTraffic *traffic = &demand->sites[code->instructions[i].site].global;
+            traffic->requests *= kept;
+            traffic->sectors *= kept;
+        }
+    }
+}
