@@ -160,13 +160,16 @@ static void narrow_load(const FunctionBuilder *function, const DecodedStep *step
     site->counted_at[site->counted++] = (int8_t)(element * element_bytes);
 }
 
-// An integer atomic at an address that all lanes share is done by one of them. Shared memory can
-// also count the lanes at each address, for an increment whose result is dropped.
+// An integer atomic at an address that all lanes share is done by one of them; of 64 bits, only if
+// they all add the same. Shared memory can also count the lanes at each address, for an increment
+// whose result is dropped.
 static bool combines_lanes(const FunctionBuilder *function, const DecodedStep *step,
                            const SiteInfo *site) {
     if (!step_is(step, "atom red") || !step_has_modifier(step, "u32 s32 b32 u64")) return false;
     const PtxOperand *amount = &step->instruction->operands[step->instruction->operand_count - 1];
     bool dropped = !step->polls, adds = step_has_modifier(step, "add");
+    if (site->bytes == 8 && !operand_is_uniform(function, step->op.operands[site->operand - 1]))
+        return false;
     if (operand_is_uniform(function, step->op.operands[site->operand]))
         return adds || (dropped && site->bytes == 4 && step_has_modifier(step, "min max and or"));
     return site->space == PTX_SHARED && site->bytes == 4 && adds && dropped &&

@@ -20,6 +20,7 @@ typedef enum {
     ON_L1_DATA,
     ON_TEXTURE,
     ON_CONSTANT,
+    ON_BARRIERS, // each warp's arrival
     ON_WAY_TO_L2,
     ON_WAY_FROM_L2,
     // The card's.

@@ -207,9 +207,7 @@ static void walk_instruction(WarpWalk *walk, const MachineInstruction *instructi
             ->phases[walk->evaluation->demand->code->machine->phases[instruction->source]]
             .passes += walk->runs->critical;
     if (sass->kind == SASS_BARRIER)
-        spend(walk, instruction->source, STALL_BARRIER,
-              fmax(0, costs->barrier_latency - stall) +
-                  costs->barrier_latency_per_warp * (walk->evaluation->demand->block_warps - 1));
+        spend(walk, instruction->source, STALL_BARRIER, fmax(0, costs->barrier_latency - stall));
 }
 
 // A loop's header is entered from before it only once for each entry.

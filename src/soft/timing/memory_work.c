@@ -266,10 +266,10 @@ static void add_accesses_with_no_site(Evaluation *evaluation) {
             if (kind == SASS_TEXTURE)
                 add_fetches(evaluation, instruction->source, runs,
                             evaluation->estimate->instructions[PIPE_TEX]);
-            // A load, and an exchange that moves two words.
+            // A swap moves a second word.
             if (kind == SASS_SHARED_ATOMIC && retries_an_atomic(machine, block))
                 add_work(evaluation, instruction->source, ON_L1_DATA,
-                         3 * runs * evaluation->costs->shared_wavefront_cycles);
+                         runs * evaluation->costs->shared_wavefront_cycles);
         }
     }
 }
@@ -308,9 +308,9 @@ static void add_site_work(Evaluation *evaluation, uint32_t index) {
     int32_t source = demand->code->machine->site_sources[index];
     add_global_site(evaluation, index, source);
     add_work(evaluation, source, ON_L1_DATA,
-             site->shared_wavefronts * (info->kind == ACCESS_ATOMIC
-                                            ? costs->shared_collision_cycles
-                                            : costs->shared_wavefront_cycles));
+             (site->shared_wavefronts - site->shared_requests) *
+                 (info->kind == ACCESS_ATOMIC ? costs->shared_collision_cycles
+                                              : costs->shared_wavefront_cycles));
     evaluation->estimate->l1_wavefronts += site->shared_wavefronts;
     evaluation->shared_wavefronts += site->shared_wavefronts;
     if (site->local_requests)

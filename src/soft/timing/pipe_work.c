@@ -52,6 +52,7 @@ double pipe_cycles(const MachineCode *machine, SassKind kind, Resource *resource
     case SASS_SHARED_LOAD:
     case SASS_SHARED_STORE: return *resource = ON_LSU, costs->shared_load_cycles;
     case SASS_SHARED_ATOMIC: return *resource = ON_LSU, costs->shared_atomic_cycles;
+    case SASS_BARRIER: return *resource = ON_BARRIERS, costs->barrier_latency_per_warp;
     case SASS_SHUFFLE: return *resource = ON_L1_DATA, costs->shuffle_cycles;
     case SASS_TEXTURE: return *resource = ON_TEXTURE, costs->texture_cycles;
     default: return *resource = ON_ISSUE, 0;
@@ -76,6 +77,9 @@ void add_pipe_work(Evaluation *evaluation) {
             add_work(evaluation, source, resources[kind],
                      runs * cycles[kind] *
                          (kind == SASS_TEXTURE ? machine->instructions[i].sass.words : 1));
+            // A shared access takes its first wavefront even with all its lanes off.
+            if (kind >= SASS_SHARED_LOAD && kind <= SASS_SHARED_ATOMIC)
+                add_work(evaluation, source, ON_L1_DATA, runs * cycles[kind]);
             if (resources[kind] == ON_MULTIPLIER)
                 add_work(evaluation, source, ON_FMA,
                          runs * cycles[SASS_FLOAT] * cycles[kind] / cycles[SASS_MULTIPLY]);
