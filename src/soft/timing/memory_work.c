@@ -97,10 +97,9 @@ static void add_dram_turnarounds(Evaluation *evaluation) {
                       (1 / costs->dram_read_byte_rate + 1 / costs->dram_write_byte_rate) -
                   1;
     double factor = 1 + loss * share_of(2 * fmin(reads, writes), reads + writes);
-    const Code *code = evaluation->demand->code;
     evaluation->total.on[ON_DRAM] *= factor;
-    for (uint32_t i = 0; i < code->machine->phase_count; i++)
-        evaluation->phases[i].on[ON_DRAM] *= factor;
+    for (ptrdiff_t i = 0; i < arrlen(evaluation->demand->code->places); i++)
+        evaluation->places[i].on[ON_DRAM] *= factor;
 }
 
 // ---- Global memory ----
