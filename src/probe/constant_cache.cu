@@ -47,9 +47,12 @@ static cudaError_t launch_stream(const void *context) {
 
 void measure_constant_cache(const Card *card, double clock_hz) {
     int threads = probe_attribute(card, cudaDevAttrMaxThreadsPerMultiProcessor);
-    FullGrid grid = {(float *)card->to, threads / THREADS * probe_attribute(card, cudaDevAttrMultiProcessorCount)};
+    FullGrid grid = {(float *)card->to,
+                     threads / THREADS * probe_attribute(card, cudaDevAttrMultiProcessorCount)};
     double warps = (double)threads / WARP_LANES;
-    probe_constant("constant_miss_cycles", clock_hz * probe_time_kernel(launch_random, &grid) / (threads * RANDOM_READS));
-    probe_constant("constant_stream_cycles", clock_hz * probe_time_kernel(launch_stream, &grid) /
-                                                 (warps * STREAM_PASSES * STREAMED_VECTORS / LINE_VECTORS));
+    probe_constant("constant_miss_cycles",
+                   clock_hz * probe_time_kernel(launch_random, &grid) / (threads * RANDOM_READS));
+    probe_constant("constant_stream_cycles",
+                   clock_hz * probe_time_kernel(launch_stream, &grid) /
+                       (warps * STREAM_PASSES * STREAMED_VECTORS / LINE_VECTORS));
 }

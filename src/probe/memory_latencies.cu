@@ -58,7 +58,8 @@ template <Hop H> static double mean_hop_cycles(const Card *card, Chase chase, un
     MUST(cudaGetLastError());
     MUST(cudaMemcpy(cycles, card->from, sizeof cycles, cudaMemcpyDeviceToHost));
     double mean = 0;
-    for (int sm = 0; sm < chase.chasers; sm++) mean += (double)cycles[sm] / chase.hops / chase.chasers;
+    for (int sm = 0; sm < chase.chasers; sm++)
+        mean += (double)cycles[sm] / chase.hops / chase.chasers;
     return mean;
 }
 
@@ -76,7 +77,8 @@ template <Hop H> static double chase_latency(const Card *card, Chase chase) {
 }
 
 // Each pass gives a line to other SMs than the last did.
-static __global__ void read_ring(const Link *ring, size_t lines, unsigned pass, Link zero, Link *sink) {
+static __global__ void read_ring(const Link *ring, size_t lines, unsigned pass, Link zero,
+                                 Link *sink) {
     size_t word = (size_t)((blockIdx.x + 37 * pass) % gridDim.x) * blockDim.x + threadIdx.x;
     if (word < lines * LINE_WORDS && (__ldcg(ring + word) & zero)) *sink = 1;
 }
@@ -85,15 +87,19 @@ static __global__ void read_ring(const Link *ring, size_t lines, unsigned pass, 
 // the rest of the data only takes room.
 static size_t largest_that_hits(const Card *card, double l2_latency, double dram_latency) {
     enum { STEPS = 32, PASSES = 6, HOPS = 1024, THREADS = 256 };
-    size_t step = probe_attribute(card, cudaDevAttrL2CacheSize) / STEPS, bytes = 8 * step, ring = L2_RING;
+    size_t step = probe_attribute(card, cudaDevAttrL2CacheSize) / STEPS, bytes = 8 * step,
+           ring = L2_RING;
     while (2 * ring <= bytes) ring *= 2;
     Chase chase = {(Link *)card->to, ring, 0, HOPS, MOST_CHASERS};
     link_ring<<<ring / LINE_BYTES / THREADS, THREADS>>>(chase.ring, ring / LINE_BYTES);
     for (; bytes + step <= card->bytes && bytes < STEPS * step; bytes += step) {
         size_t lines = (bytes + step) / LINE_BYTES;
         for (unsigned pass = 0; pass < PASSES; pass++)
-            read_ring<<<lines * LINE_WORDS / THREADS + 1, THREADS>>>(chase.ring, lines, pass, 0, (Link *)card->from);
-        if (mean_hop_cycles<PAST_L1>(card, chase, 0) > l2_latency + (dram_latency - l2_latency) / 20) break;
+            read_ring<<<lines * LINE_WORDS / THREADS + 1, THREADS>>>(chase.ring, lines, pass, 0,
+                                                                     (Link *)card->from);
+        if (mean_hop_cycles<PAST_L1>(card, chase, 0) >
+            l2_latency + (dram_latency - l2_latency) / 20)
+            break;
     }
     return bytes;
 }
@@ -108,7 +114,7 @@ void measure_memory_latencies(const Card *card) {
     double dram = chase_latency<PAST_L1>(card, {ring, far, 512, 1024, MOST_CHASERS});
     probe_constant("l2_latency", l2);
     probe_constant("atomic_latency", chase_latency<BY_ATOMIC>(card, in_l2));
-        probe_constant("dram_latency", dram);
+    probe_constant("dram_latency", dram);
     probe_constant("l2_all_hit_bytes", largest_that_hits(card, l2, dram));
     // An SM sends a line's request in each cycle, and the model counts that apart.
     in_l2.lanes = WARP_LANES;

@@ -102,11 +102,11 @@ class OneCard(CardCase):
 
 class Files(CardCase):
     def test_the_measured_cards_are_as_bench_wrote_them(self):
-        for model, queries in {"h100": [], "h200": ["clock_query_ns", "memory_query_ns"]}.items():
+        for model in ("h100", "h200"):
             text = card_text(model)
             self.assertEqual(text, (ROOT / "src/gpu/cards" / f"{model}.card").read_text())
             derived = re.findall(r"(?m)^(\w+) .*# (?!measured$|the driver$)", text)
-            self.assertEqual(derived, ["peer_byte_rate", *queries])
+            self.assertEqual(derived, ["peer_byte_rate"])
 
     def test_every_value_of_every_model_has_a_source(self):
         for path in (ROOT / "src/gpu/cards").glob("*.card"):

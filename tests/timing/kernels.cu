@@ -38,24 +38,31 @@ extern "C" __global__ void read_vectors(const float4 *in, float *out) {
 
 extern "C" __global__ void gather(const float *in, float *out, unsigned mask) {
     float sum = 0;
-    for (unsigned i = 0, at = global_x(); i < global_x() % 7; i++) sum += in[(at = at * 2654435761u + i) >> 7 & mask];
+    for (unsigned i = 0, at = global_x(); i < global_x() % 7; i++)
+        sum += in[(at = at * 2654435761u + i) >> 7 & mask];
     atomicAdd(&out[global_x() % 300], sum);
 }
 
-extern "C" __global__ void __launch_bounds__(1024) big_tile(const float *in, float *out, int steps) {
+extern "C" __global__ void __launch_bounds__(1024)
+    big_tile(const float *in, float *out, int steps) {
     float sums[96] = {}, total = 0;
-    for (int k = 0; k < steps; k++)
+    for (int k = 0; k < steps; k++) {
 #pragma unroll
         for (int i = 0; i < 96; i++) sums[i] = sums[i] * in[k * 1024 + threadIdx.x] + i;
+    }
 #pragma unroll
     for (int i = 0; i < 96; i++) total += sums[i];
     out[global_x()] = total;
 }
 
 extern "C" __global__ void add_floats(float *sums) { atomicAdd(&sums[blockIdx.x], 1); }
-extern "C" __global__ void add_halves(__half *sums, const float *in) { atomicAdd(&sums[2 * blockIdx.x], __float2half(in[threadIdx.x])); }
+extern "C" __global__ void add_halves(__half *sums, const float *in) {
+    atomicAdd(&sums[2 * blockIdx.x], __float2half(in[threadIdx.x]));
+}
 
-__device__ __noinline__ long long descend(long long n, long long by) { return n < by ? n : descend(n / by, by) + n % by; }
+__device__ __noinline__ long long descend(long long n, long long by) {
+    return n < by ? n : descend(n / by, by) + n % by;
+}
 
 // A jump table, recursion, a 64-bit division and a jump into a loop.
 extern "C" __global__ void tangled(int *out, int n) {
@@ -163,7 +170,8 @@ int main(int, char **words) {
     if (is("mixed")) gather<<<2000, 256>>>(zeros<float>(16 * M), cells, 16 * M - 1);
     if (is("caches")) run_caches(cells);
     if (is("spills")) big_tile<<<4, 1024>>>(cells, cells + M / 2, 4);
-    if (is("halves")) add_floats<<<256, 256>>>(cells), add_halves<<<256, 256>>>((__half *)cells, cells + M / 2);
+    if (is("halves"))
+        add_floats<<<256, 256>>>(cells), add_halves<<<256, 256>>>((__half *)cells, cells + M / 2);
     if (is("tangled")) tangled<<<1, 64>>>(numbers, 100), tangled<<<1, 64>>>(numbers, 1000);
     if (is("barriers")) run_barriers();
     if (is("clocks")) run_clocks(cells);

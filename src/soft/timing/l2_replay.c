@@ -102,7 +102,8 @@ static const LineVisit *follow_line(Region *region, const GpuCosts *costs, const
                                     const LineVisit *first, const uint32_t *distances,
                                     double weight) {
     // From 0 to 1, evenly over the lines: the fraction of the line's number times root 2.
-    double luck = (first->line / LINE_PERIOD * 0x6a09e667U + 0.5) / 0x1p32;
+    uint32_t fraction = first->line / LINE_PERIOD * 0x6a09e667U;
+    double luck = (fraction + 0.5) / 0x1p32;
     LineStay stay = {.traffic = &region->first};
     uint32_t read = 0, used = 0;
     const LineVisit *visit = first;
