@@ -6,6 +6,7 @@
 
 #include "soft/gang/handlers.h"
 #include "soft/run/site.h"
+#include "soft/timing/hearing.h"
 
 // The running lanes are all at one address; or else, what each half of each warp does.
 typedef enum { FORM_ONE_PLACE, FORM_CONTIGUOUS, FORM_BROADCAST, FORM_SCATTERED } AccessForm;
@@ -102,7 +103,11 @@ LANES_INLINE void count_shape_hit(AccessShape *shape, uint64_t low) {
 
 LANES_INLINE void shape_hit(const Gang *gang, AccessShape *shape, uint64_t low) {
     count_shape_hit(shape, low);
-    if (shape->site->watched) tell_of_shape(gang, shape, low);
+    if (!shape->site->watched) return;
+    const Sampler *sampler = gang->worker->lone_sampler;
+    if (!sampler ||
+        !sampler_passes_over(sampler, gang->block, &shape->watched, low, gang->warps->number))
+        tell_of_shape(gang, shape, low);
 }
 
 // Blocks tend to advance evenly through global memory, but with too much between for the processor

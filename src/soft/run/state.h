@@ -112,6 +112,7 @@ typedef struct Worker {
     Reach reach;          // the last one looked up
     AccessWatcher *watchers;
     Sampler *sampler;
+    const Sampler *lone_sampler;    // the same, while it is the only watcher
     struct Screening *screening;    // until the launch knows whether it runs in lockstep
     struct PatternStore *patterns;  // of its gangs, once it has any
     void *storage;                  // of its tallies and sites

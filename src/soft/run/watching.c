@@ -5,6 +5,7 @@
 // The time model has no use for the loads and stores of other spaces, which are many.
 void sites_follow_watchers(Worker *worker) {
     bool all = arrlenu(worker->watchers) > (worker->sampler != NULL);
+    worker->lone_sampler = all ? NULL : worker->sampler;
     for (Site *site = worker->sites; site < worker->sites + arrlen(worker->grid->code->sites);
          site++) {
         const SiteInfo *info = site->info;

@@ -1,16 +1,9 @@
 // The time model's watcher. Most accesses are in no sample, and that is found out quickly.
-#include "soft/code/lanes.h"
-#include "soft/run/site.h"
+#include "soft/timing/hearing.h"
 
 // Division by the period, of a multiple of it, is multiplication by its inverse modulo 2^32.
 #define PERIOD_INVERSE 0x9dece355U
 _Static_assert(PERIOD_INVERSE *LINE_PERIOD == 1, "it is the inverse");
-// A multiple of the period, in bytes, that no offset is as far below 0 as.
-enum {
-    PERIOD_BYTES = LINE_PERIOD * LINE_BYTES,
-    BIAS = (WIDEST_OFFSET / PERIOD_BYTES + 1) * PERIOD_BYTES
-};
-
 __attribute__((noinline)) static void find_line_residues(const WatchedAccess *access) {
     LineResidues *residues = access->residues;
     for (unsigned warp = 0, last = UINT32_MAX; warp < access->warp_count; warp++) {
@@ -36,11 +29,10 @@ __attribute__((noinline)) static void find_site_target(SiteTarget *target, uint6
         (SiteTarget){start, reach.start + reach.bytes - start, (uint32_t)reach.allocation->serial};
 }
 
-// `phase` is the base's distance from the last sampled line at or before it.
 LANES_INLINE bool may_reach_sampled_line(const WatchedAccess *access, uint32_t phase) {
     if (access->residues) {
         if (!access->residues->known) find_line_residues(access);
-        return access->residues->bits[phase / LINE_BYTES / 64] >> phase / LINE_BYTES % 64 & 1;
+        return residues_have(access->residues, phase);
     }
     uint32_t low = (phase + BIAS + (uint32_t)access->low) % PERIOD_BYTES;
     return !access->span || low < LINE_BYTES || access->span > PERIOD_BYTES - low;
@@ -73,15 +65,6 @@ __attribute__((noinline)) static void log_requests(Sampler *sampler, const Block
     }
 }
 
-LANES_INLINE void count_ticks(uint32_t *ticks, const WatchedAccess *access) {
-    typedef uint32_t Eight __attribute__((vector_size(32), aligned(4)));
-    if (access->warp_count == sizeof(Eight) / sizeof *ticks)
-        *(Eight *)ticks -= (Eight)(*(const Eight *)access->masks != 0);
-    else
-        for (unsigned warp = 0; warp < access->warp_count; warp++)
-            ticks[warp] += access->masks[warp] != 0;
-}
-
 void PER_ISA(sampler_hear)(void *context, const Block *block, const WatchedAccess *const *accesses,
                            size_t count) {
     Sampler *sampler = context;
@@ -94,9 +77,7 @@ void PER_ISA(sampler_hear)(void *context, const Block *block, const WatchedAcces
         }
         SiteTarget *target = &sampler->targets[access->op->site];
         if (access->base - target->start >= target->bytes) find_site_target(target, access->base);
-        uint64_t distance =
-            access->base - target->start - REACH_MARGIN - SAMPLED_RESIDUE * LINE_BYTES;
-        uint32_t phase = (uint32_t)((distance + BIAS) % PERIOD_BYTES);
+        uint32_t phase = phase_in_period(target, access->base);
         if (may_reach_sampled_line(access, phase)) sample_lines(sampler, block, access, phase);
         if (sampling->logged) log_requests(sampler, block, access);
         count_ticks(sampling->ticks + access->first_warp, access);
