@@ -11,7 +11,7 @@ from harness import ROOT, WARPSIGHT, Word, nvcc, run
 
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 LIGHT = ("scale", "blur3", "table_lookup", "short_loop")
-ROUNDS = 3  # each runs every variant once, so that a busy spell of the machine spoils no ratio
+ROUNDS = 5  # each runs every variant once, so that a busy spell of the machine spoils no ratio
 # By our name for each: the processor's flag, and what holds PoCL to it.
 INSTRUCTION_SETS: dict[str, tuple[str, dict[str, str]]] = {
     "avx2": ("avx2", {"POCL_KERNELLIB_NAME": "avx2", "POCL_LLVM_CPU_NAME": "haswell"}),
