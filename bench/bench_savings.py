@@ -44,7 +44,7 @@ def compare(program: Path) -> None:
         predicted = predicted_saving(example, soft_findings(program, example))
         errors.append(predicted / measured - 1)
         print(f"{example.name:18}{example.rule:21}{predicted:10.3f}{measured:14.3f}{errors[-1]:+8.0%}")
-    print(f"\nmedian error: {statistics.median(map(abs, errors)):.0%} (target: at most 25%)")
+    print(f"\nmedian error: {statistics.median(abs(error) for error in errors):.0%} (target: at most 25%)")
     print(f"within 25%: {sum(abs(error) <= 0.25 for error in errors)} of {len(errors)}")
 
 

@@ -79,6 +79,7 @@ int findings_by_rank(const void *left, const void *right);
 // The rules that compare the ranks of a job; see job/imbalance.c.
 #define RULE_STRAGGLER "straggler"
 #define RULE_EXPOSED_COMMUNICATION "exposed-communication"
+#define LACKS_TRUE_WAITS "Run on GPUs: here, ranks also wait for each other's simulation."
 
 // The rules' ids in turn, and then NULL.
 const char *findings_rule_id(size_t index);

@@ -92,13 +92,18 @@ static const char *overload_fix(const Job *job, const Rank *worst) {
            "rank does off the path that the others wait for.";
 }
 
+// With estimated times, a rank's span and its waits include the simulation of the other ranks.
+static bool waits_are_true(const Job *job) {
+    return profile_source(job->profile, NUMBERS_TIMES).source != SOURCE_ESTIMATED;
+}
+
 static bool find_overloaded(Job *job) {
     Measure load = job->load;
     const Spread *spread = &job->spreads[load];
     Time span = job->spreads[MEASURE_SPAN].median;
     if (spread->ranks < 2 || spread->median <= 0) return false;
-    double sum = 0,
-           least_share = job->named & fail_on_rule_bit(RULE_STRAGGLER) ? 0 : STRAGGLER_SHARE;
+    bool however_small = job->named & fail_on_rule_bit(RULE_STRAGGLER) || !waits_are_true(job);
+    double sum = 0, least_share = however_small ? 0 : STRAGGLER_SHARE;
     arreach(rank, job->ranks) {
         double excess = (double)(rank->measures[load] - spread->median);
         rank->straggler = excess > STRAGGLER_EXCESS * (double)spread->median &&
@@ -133,7 +138,8 @@ static bool find_overloaded(Job *job) {
     // With the work spread evenly, the job would end when the average rank does.
     finding.waste = (double)spread->max - sum / (double)spread->ranks;
     if (load == MEASURE_COMPUTE) finding.saving = (Time)finding.waste;
-    if (!is_known(finding.cost) && load == MEASURE_COMPUTE) finding.cost = spread->max;
+    if ((!is_known(finding.cost) || !waits_are_true(job)) && load == MEASURE_COMPUTE)
+        finding.cost = spread->max;
     arrput(job->findings.list, finding);
     return true;
 }
@@ -208,17 +214,18 @@ static void drop_idling_in_mpi(Finding *findings) {
 
 void imbalance_find(Job *job) {
     size_t of_ranks = arrlenu(job->findings.list);
-    if (!find_overloaded(job)) find_waited_for(job);
-    find_exposed(job);
+    if (!find_overloaded(job) && waits_are_true(job)) find_waited_for(job);
+    if (waits_are_true(job)) find_exposed(job);
     if (arrlenu(job->findings.list) > of_ranks) drop_idling_in_mpi(job->findings.list);
     if (job->spreads[job->load].ranks < 2)
         arrput(job->findings.unchecked,
                ((Unchecked){RULE_STRAGGLER, "The kernels of two ranks at least are needed."}));
-    if (job->spreads[MEASURE_EXPOSED].ranks) return;
+    if (job->spreads[MEASURE_EXPOSED].ranks && waits_are_true(job)) return;
     NumberSource times = profile_source(job->profile, NUMBERS_TIMES);
     const char *remedy =
-        times.source == SOURCE_ABSENT
-            ? times.reason
+        times.source == SOURCE_ABSENT ? times.reason
+        : !waits_are_true(job)
+            ? LACKS_TRUE_WAITS
             : "No communication was recorded; for MPI, add --annotate-mpi (or nsys's --trace mpi).";
     arrput(job->findings.unchecked, ((Unchecked){RULE_EXPOSED_COMMUNICATION, remedy}));
 }

@@ -43,7 +43,7 @@ class OpenMpi(Case):
             [rank["straggler"] for rank in result["ranks"]], [False, False, True, False]
         )
         self.assertEqual(result["ranks"][2]["threads"], 3 * (3 * 65536 + 2048))
-        self.assertIsNone(result["ranks"][0]["compute_ns"])
+        self.assertGreater(result["ranks"][2]["compute_ns"], result["ranks"][0]["compute_ns"])
         kernels = {kernel["name"].split("(")[0]: kernel for kernel in result["kernels"]}
         self.assertEqual(kernels["scale"]["calls"], 12)
         efficiency = kernels["gather"]["metrics"]["gld_efficiency"]
@@ -63,6 +63,13 @@ class OpenMpi(Case):
         tables = run(WARPSIGHT, "--print-api-trace", "-i", self.tmp / "run.1.db")
         for call in ("MPI_Sendrecv", "MPI_Allreduce"):
             self.assertEqual((tables.stdout + tables.stderr).count(f"[Range start] {call}"), 3)
+
+    def test_waits_for_simulation_are_not_blamed_on_the_program(self):
+        self.launch("-o", "run.db", "--annotate-mpi", "openmpi")
+        for source, rules in ((self.tmp, {"idle-gpu", "exposed-communication"}), (self.tmp / "run.0.db", {"idle-gpu"})):
+            result = report("-i", source)
+            self.assertFalse(rules & {finding["rule"] for finding in result["findings"]})
+            self.assertEqual({each["rule"] for each in result["unchecked"] if "simulation" in each["remedy"]}, rules)
 
     def test_the_launcher_may_be_inside(self):
         result = report("--backend", "soft", *MPIRUN, program())

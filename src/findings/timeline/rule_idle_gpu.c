@@ -3,6 +3,7 @@
 // nothing but receive data.
 #include "base/memory.h"
 #include "findings/timeline/timeline.h"
+#include "profile/source.h"
 
 // Fewer pauses than this are a program's phases, unless one is as long as LONG_PAUSE_NS.
 enum { FEWEST_PAUSES = 3, LONG_PAUSE_NS = 500000000 };
@@ -95,7 +96,20 @@ static void propose_idle_gpu(Diagnosis *diagnosis, const Pauses *pauses, double 
     rule_propose(diagnosis, &finding, pauses->changes);
 }
 
+// A rank's pauses may be waits for another rank's simulation, which look like the host's work.
+static bool may_wait_for_simulation(const Profile *profile) {
+    if (profile_source(profile, NUMBERS_TIMES).source != SOURCE_ESTIMATED) return false;
+    arreach(process, profile->processes) {
+        if (is_known(process->rank)) return true;
+    }
+    return false;
+}
+
 static void check_host_work(Diagnosis *diagnosis) {
+    if (may_wait_for_simulation(diagnosis->profile)) {
+        rule_lacks(diagnosis, LACKS_TRUE_WAITS);
+        return;
+    }
     Model *model = diagnosis->model;
     double host_time = 0;
     model_each(model, step) host_time += is_host_work(step) ? (double)step->gap : 0;

@@ -12,8 +12,8 @@ enum { TIME_WIDTH = 10 };
 void print_modelled_card(const Sheet *sheet) {
     const ModelledCard *card = card_of_run(sheet->profile);
     if (!card) return;
-    sheet_heading(sheet, "Modelled card: %s (%s); times are estimated", profile_string(sheet->profile, card->name),
-                  card_label(sheet->profile, card));
+    sheet_heading(sheet, "Modelled card: %s (%s); times are estimated",
+                  profile_string(sheet->profile, card->name), card_label(sheet->profile, card));
     Error text;
     if (card_caveat(card, &text)) sheet_heading(sheet, "%s", text.message);
 }
