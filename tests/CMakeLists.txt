@@ -24,7 +24,10 @@ endif()
 set(threaded "^(device|cuda|profile.spool|collector.collector|hardware.tracing)"
              "^soft.(checker|counting|features|scheduling|watching)")
 # These judge files, or repeat for another tool's sake what other tests run, so a sanitizer adds nothing.
-set(plain_only "^(design|packaging|collector.layouts|machine.nvml_header|report.real_nvprof|timing.accuracy)")
+set(plain_only "^(design|packaging|collector.layouts|machine.nvml_header|report.real_nvprof)"
+               # These run large kernels, for figures, through code that smaller tests reach too.
+               "^(timing.accuracy|findings.examples)")
+list(JOIN plain_only "|" plain_only)
 list(JOIN threaded "|" threaded)
 
 file(GLOB sources CONFIGURE_DEPENDS */test_*.c */test_*.py)

@@ -5,13 +5,15 @@ import os
 import sqlite3
 import statistics
 import sys
+import unittest
 from contextlib import closing
 
 from harness import WARPSIGHT, Case, main, not_under_tsan, run
 
-from soft import PROGRAMS, SOFT, built, profile
+from soft import PROGRAMS, SANITIZED, SOFT, built, profile
 
 TWO_DEVICES = {"WARPSIGHT_SOFT_DEVICES": "2"}
+needs_a_quick_host = unittest.skipIf(SANITIZED, "a sanitizer makes the host's code between calls slow enough to count")
 
 
 def figures(output, column=0):
@@ -27,6 +29,7 @@ class Lessons(Case):
     def setUpClass(cls):
         cls.output = profile("--quiet", built("lessons"), env=TWO_DEVICES).stdout
 
+    @needs_a_quick_host
     def test_events_and_the_hosts_timer_both_teach_them(self):
         lessons = [
             ("pinned_upload", 1.5, "pageable_upload"),
@@ -50,6 +53,7 @@ class Lessons(Case):
             # One engine copies each way.
             self.assertGreater(times["overlapped_streams"], times["pinned_upload"])
 
+    @needs_a_quick_host
     def test_they_agree_with_an_h100(self):
         for size, column in itertools.product((1, 8), (0, 1)):
             card = figures((PROGRAMS.parent / "recorded" / f"lessons{size}.txt").read_text(), column)
@@ -59,7 +63,7 @@ class Lessons(Case):
             for name in ("pinned_upload", "overlapped_streams", "queued_launches", "concurrent_kernels"):
                 self.assertLess(errors[name], 0.2, name)
 
-    @not_under_tsan("makes the host's code between calls slow enough to count")
+    @needs_a_quick_host
     def test_they_are_the_same_on_one_core_and_with_no_launch_skipped(self):
         core = min(os.sched_getaffinity(0))
         env = TWO_DEVICES | {"WARPSIGHT_SOFT_REPEATS": "run"}
@@ -72,6 +76,7 @@ class Lessons(Case):
 
 
 class HostTimers(Case):
+    @needs_a_quick_host
     def test_each_shows_the_modelled_wait_but_getrusage(self):
         seconds = figures(timers("timers"))
         events, real = seconds.pop("events"), seconds.pop("real")
@@ -83,6 +88,7 @@ class HostTimers(Case):
         for name, shown in seconds.items():
             self.assertAlmostEqual(shown, events, delta=20e-6, msg=name)
 
+    @needs_a_quick_host
     def test_clock_real_leaves_them_alone_and_events_modelled(self):
         seconds = figures(timers("timers", "--clock", "real"))
         events = seconds.pop("events")

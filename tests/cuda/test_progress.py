@@ -5,7 +5,7 @@ import re
 import signal
 import time
 
-from harness import NVPROF, WARPSIGHT, Case, main
+from harness import NVPROF, WARPSIGHT, Case, main, not_under_tsan
 from terminal import Terminal
 
 from soft import SOFT, built
@@ -37,6 +37,7 @@ class Progress(Case):
         counted = "".join(f"{i}\n" for i in range(30))
         self.assertIn(f"{OWN_OUTPUT}{counted}end\n", self.assert_left_no_trace(terminal))
 
+    @not_under_tsan("takes half a minute over it")
     def test_a_checked_launch_has_it_too(self):
         self.start(quick=500, command=(WARPSIGHT, "check")).wait_for_text(r": (4\d|50)%, about")
 

@@ -6,7 +6,7 @@ import sqlite3
 import unittest
 from contextlib import closing
 
-from harness import WARPSIGHT, Case, main, run
+from harness import WARPSIGHT, Case, main, not_under_tsan, run
 
 from soft import SANITIZED, SOFT, built, flowed
 
@@ -71,7 +71,7 @@ class Repeats(Case):
 
     def test_random_work_gives_the_same_with_skipping_as_without(self):
         ways = [(), (), ("--launches-per-kernel", 20), ("check",)]
-        for seed, options in enumerate(ways):
+        for seed, options in enumerate(ways[:1] if SANITIZED else ways):
             with self.subTest(seed=seed, options=options):
                 seen, launches = self.compare(*options, built("random_work"), seed, followed="apply")
                 self.assertRegex(seen["output"][-1], "^[0-9a-f]{16}$")
@@ -115,6 +115,7 @@ class Repeats(Case):
         self.assertEqual(launches, "RRRS")
         self.assertIn(("uninitialized", 2 * 64), [(kind, count) for kind, _, _, count in seen["defects"]])
 
+    @not_under_tsan("takes half a minute over it")
     def test_loops_in_two_streams_do_not_keep_each_other_running(self):
         _, launches = self.observe("skip", (built("repeats"), "two_streams"))
         self.assertEqual(len(launches), 200)
