@@ -29,7 +29,10 @@ typedef struct {
 
 extern Platform platform;
 
-static inline const HostCosts *host_costs(void) { return model_host_costs(platform.model); }
+static inline const GpuCosts *card_costs(void) { return &platform.model->costs; }
+static inline const HostCosts *host_costs(void) { return &platform.model->host_costs; }
+// At so many bytes a second.
+static inline double bytes_ns(double bytes, double rate) { return bytes / rate * 1e9; }
 
 // Guards all of the device's state. Its functions are called with it held, and give it up only
 // while they wait, or run a kernel, a copy or a function of the program.

@@ -222,8 +222,7 @@ static void compare_rows(Comparison *comparison) {
     static const char *const sum_names[SECTIONS] = {
         [SECTION_KERNEL] = "kernels", [SECTION_COPY] = "copies", [SECTION_CALL] = "API calls"};
     bool estimated =
-        comparison->footing.is_equal &&
-        profile_source(comparison->after.profile, NUMBERS_TIMES).source == SOURCE_ESTIMATED;
+        comparison->footing.is_equal && profile_times_are_estimated(comparison->after.profile);
     double device_time = 0;
     for (Section section = SECTION_KERNEL; section < SECTIONS; section++) {
         ComparedRow sum = sum_of_rows(sum_names[section], rows[section]);

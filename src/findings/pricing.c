@@ -128,7 +128,7 @@ Pricing pricing_begin(Diagnosis *diagnosis) {
     if (profile_has_trait(profile, TRAIT_TRACING_IN_TIMES))
         tracing_remove(model, applies ? (Time)fmin(bare, STALL_NS) : UNKNOWN(Time));
     if (applies) take_graph_gap(model, diagnosis->calibration->graph_gap_ns);
-    if (profile_source(profile, NUMBERS_TIMES).source == SOURCE_ESTIMATED) host_noise_remove(model);
+    if (profile_times_are_estimated(profile)) host_noise_remove(model);
     pricing.current = pricing.whole = pricing.device_bound = replay(model, NULL);
     return pricing;
 }

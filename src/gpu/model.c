@@ -187,10 +187,6 @@ const Architecture *model_architecture(const GpuModel *model) {
     return architecture_find(model->major, model->minor);
 }
 
-const GpuCosts *model_costs(const GpuModel *model) { return &model->costs; }
-
-const HostCosts *model_host_costs(const GpuModel *model) { return &model->host_costs; }
-
 int model_sm_number(const GpuModel *model) { return model->major * 10 + model->minor; }
 
 uint64_t model_memory_bytes(const GpuModel *model) { return (uint64_t)model->memory_mib << 20; }

@@ -23,8 +23,6 @@ bool model_from_environment(const GpuModel **model, int *count, Error *error);
 // Makes it the model of this process, and of those that it starts.
 void model_choose(const GpuModel *model);
 
-const GpuCosts *model_costs(const GpuModel *model);
-const HostCosts *model_host_costs(const GpuModel *model);
 const Architecture *model_architecture(const GpuModel *model);
 // As in a target's name: 90 for sm_90.
 int model_sm_number(const GpuModel *model);

@@ -93,9 +93,7 @@ static const char *overload_fix(const Job *job, const Rank *worst) {
 }
 
 // With estimated times, a rank's span and its waits include the simulation of the other ranks.
-static bool waits_are_true(const Job *job) {
-    return profile_source(job->profile, NUMBERS_TIMES).source != SOURCE_ESTIMATED;
-}
+static bool waits_are_true(const Job *job) { return !profile_times_are_estimated(job->profile); }
 
 static bool find_overloaded(Job *job) {
     Measure load = job->load;

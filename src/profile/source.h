@@ -27,6 +27,10 @@ static inline bool profile_gives(const Profile *profile, NumberKind kind) {
     return profile_source(profile, kind).source != SOURCE_ABSENT;
 }
 
+static inline bool profile_times_are_estimated(const Profile *profile) {
+    return profile_source(profile, NUMBERS_TIMES).source == SOURCE_ESTIMATED;
+}
+
 typedef enum {
     // Times include what it costs to trace each call and each migration.
     TRAIT_TRACING_IN_TIMES = 1 << 0,

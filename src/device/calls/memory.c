@@ -13,14 +13,15 @@ enum { SMALL_ALLOCATION_BYTES = 1 << 20 };
 static double allocation_ns(MemoryKind kind, size_t bytes) {
     const HostCosts *costs = host_costs();
     if (kind == MEMORY_PINNED)
-        return costs->pinning_ns + (double)bytes / costs->pinning_byte_rate * 1e9;
+        return costs->pinning_ns + bytes_ns((double)bytes, costs->pinning_byte_rate);
     return bytes > SMALL_ALLOCATION_BYTES ? costs->large_allocation_ns : costs->small_allocation_ns;
 }
 
 static double free_ns(const SoftAllocation *allocation) {
     const HostCosts *costs = host_costs();
     if (allocation->kind == MEMORY_PINNED)
-        return costs->unpinning_ns + (double)allocation->bytes / costs->unpinning_byte_rate * 1e9;
+        return costs->unpinning_ns +
+               bytes_ns((double)allocation->bytes, costs->unpinning_byte_rate);
     return allocation->bytes > SMALL_ALLOCATION_BYTES ? costs->large_free_ns : costs->small_free_ns;
 }
 

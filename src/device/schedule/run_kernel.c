@@ -104,7 +104,7 @@ static SoftLaunch soft_launch_of(const KernelWork *work, Time start) {
                         .resident_blocks = platform.model->sm_count * (blocks ? blocks : 1),
                         .blocks_per_sm = preferred ? preferred : 1,
                         .start = start,
-                        .clock_hz = model_costs(platform.model)->clock_hz,
+                        .clock_hz = card_costs()->clock_hz,
                         .counting = true,
                         .heap_bytes = context->limits[cudaLimitMallocHeapSize],
                         .peers = context->peers | context->pool_peers,

@@ -20,15 +20,13 @@ enum { UPLOAD_ENGINE, DOWNLOAD_ENGINE, LINK_LOAD };
 
 static struct { Capacity sms, link, to_peers; } cards[MAX_DEVICES];
 
-static double bytes_ns(double bytes, double rate) { return bytes / rate * 1e9; }
-
 static Time at_least_0(double ns) { return ns > 0 ? (Time)ns : 0; }
 
 // ---- Before it starts ----
 
 // That of a copy of a few bytes, as a profiler shows it.
 static double shortest_copy_ns(void) {
-    return fmin(model_costs(platform.model)->empty_kernel_ns, host_costs()->queued_copy_ns);
+    return fmin(card_costs()->empty_kernel_ns, host_costs()->queued_copy_ns);
 }
 
 // For the shortest work of a kind. `alone` is from its call to the end of a wait for it on an idle
@@ -40,7 +38,7 @@ static WorkDelays delays_of_shortest(double call, double lasts, double alone, do
 
 static WorkDelays kernel_delays(void) {
     const HostCosts *costs = host_costs();
-    return delays_of_shortest(costs->launch_call_ns, model_costs(platform.model)->empty_kernel_ns,
+    return delays_of_shortest(costs->launch_call_ns, card_costs()->empty_kernel_ns,
                               costs->launch_and_wait_ns, costs->queued_kernel_ns);
 }
 
@@ -73,8 +71,7 @@ WorkDelays work_delays(const DeviceWork *work, const WorkOrigin *origin) {
     if (!origin->graph) return delays;
     delays.call = 0;
     if (work->kind == WORK_KERNEL || work->kind == WORK_FILL)
-        delays.gap =
-            at_least_0(costs->graph_kernel_ns - model_costs(platform.model)->empty_kernel_ns);
+        delays.gap = at_least_0(costs->graph_kernel_ns - card_costs()->empty_kernel_ns);
     return delays;
 }
 
@@ -105,7 +102,7 @@ static double pass_through_l2(const CopyEnd *end, struct cudaExtent extent) {
 
 // Of so many bytes that stream through L2. Those that are written stay there as far as they fit.
 static double share_that_fits_l2(double bytes) {
-    const GpuCosts *costs = model_costs(platform.model);
+    const GpuCosts *costs = card_costs();
     if (bytes <= costs->l2_all_hit_bytes) return 1;
     if (bytes >= costs->l2_no_hit_bytes) return 0;
     return (costs->l2_no_hit_bytes - bytes) / (costs->l2_no_hit_bytes - costs->l2_all_hit_bytes);
@@ -118,7 +115,7 @@ static WorkSpan move_in_device(int device, double l2_ns, double dram_ns, Time re
 }
 
 static WorkSpan place_fill(const FillWork *fill, Time ready) {
-    const GpuCosts *costs = model_costs(platform.model);
+    const GpuCosts *costs = card_costs();
     double bytes = (double)extent_bytes(fill->extent);
     if (transfer_is_host(fill->to.memory))
         return cross_link(fill->to.device, false, bytes, costs->host_write_byte_rate, ready);
@@ -142,7 +139,7 @@ static WorkSpan copy_between_devices(const CopyWork *copy, double bytes, Time re
 
 static WorkSpan place_copy(const CopyWork *copy, Time ready) {
     const HostCosts *link = host_costs();
-    const GpuCosts *card = model_costs(platform.model);
+    const GpuCosts *card = card_costs();
     const CopyEnd *from = &copy->from, *to = &copy->to;
     double bytes = (double)extent_bytes(copy->extent);
     double held = pass_through_l2(from, copy->extent);

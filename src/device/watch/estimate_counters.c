@@ -92,7 +92,7 @@ static void put_flop_shares(double *of, const uint64_t *counts) {
     double of_lane = 2 * of[ESTIMATE_CYCLES] * of[ESTIMATE_SMS];
     of[ESTIMATE_HALF_SHARE] = percent_of(operations_of(&counts[COUNT_HALF_ADDS]) +
                                              operations_of(&counts[COUNT_HALF_PAIR_ADDS]),
-                                         2 * of_lane * model_costs(platform.model)->sm_half_lanes);
+                                         2 * of_lane * card_costs()->sm_half_lanes);
     of[ESTIMATE_FLOAT_SHARE] =
         percent_of(operations_of(&counts[COUNT_FLOAT_ADDS]), of_lane * architecture->fp32_lanes);
     of[ESTIMATE_DOUBLE_SHARE] =

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/vec.h"
+#include "device/platform.h"
 #include "record/spool.h"
 
 // The driver moves at most 2 MiB at once.
@@ -95,7 +96,7 @@ Status residency_advice(MemoryRange range, PageAdvice **first, size_t *page_coun
 Time moved_pages_record(MovedPages *moved, Time start, double rate, bool recorded) {
     arreach(run, moved->runs) {
         run->start = start;
-        run->end = start += (Time)((double)run->amount / rate * 1e9);
+        run->end = start += (Time)bytes_ns((double)run->amount, rate);
         if (recorded) spool_put(run);
     }
     arrfree(moved->runs);

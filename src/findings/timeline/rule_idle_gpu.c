@@ -98,7 +98,7 @@ static void propose_idle_gpu(Diagnosis *diagnosis, const Pauses *pauses, double 
 
 // A rank's pauses may be waits for another rank's simulation, which look like the host's work.
 static bool may_wait_for_simulation(const Profile *profile) {
-    if (profile_source(profile, NUMBERS_TIMES).source != SOURCE_ESTIMATED) return false;
+    if (!profile_times_are_estimated(profile)) return false;
     arreach(process, profile->processes) {
         if (is_known(process->rank)) return true;
     }

@@ -4,5 +4,5 @@
 #include "report/report.h"
 #include "report/text/style.h"
 
-// Prints nothing if the findings have no roofline points. `width` is 0 if not known.
+// Prints nothing if the findings have no roofline points.
 void ceilings_print(const Report *report, const TextStyle *style, FILE *stream);

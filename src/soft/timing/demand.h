@@ -81,7 +81,7 @@ struct SoftDemand {
 };
 
 static inline const GpuCosts *costs_of(const SoftDemand *demand) {
-    return model_costs(demand->code->machine->model);
+    return &demand->code->machine->model->costs;
 }
 
 // `part` over `whole`, or 0 if there is no whole.

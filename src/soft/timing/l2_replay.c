@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "soft/run/site.h"
 #include "soft/timing/demand.h"
 
 // With fewer sampled lines than this in its range, a region is judged by that range.
@@ -131,8 +132,7 @@ static double lines_in_range(const Region *region) {
 
 // Its accesses are taken to be new until they have covered its range.
 static void judge_by_range(Region *region) {
-    double sectors =
-        ceil((double)(region->end - region->low) / (LINE_BYTES / (double)LINE_SECTORS));
+    double sectors = ceil((double)(region->end - region->low) / SECTOR_BYTES);
     double read = fmin(sectors, region->read_sectors),
            written = fmin(sectors, region->written_sectors);
     region->distinct_lines = fmin(lines_in_range(region), region->request_lines);

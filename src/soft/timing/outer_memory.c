@@ -4,8 +4,7 @@
 #include <math.h>
 
 #include "base/vec.h"
-
-enum { BYTES_A_SECTOR = LINE_BYTES / LINE_SECTORS };
+#include "soft/run/site.h"
 
 static LineEstimate *line_of_source(const Evaluation *evaluation, int32_t source) {
     return &evaluation->estimate->lines[evaluation->demand->code->instructions[source].place];
@@ -59,7 +58,7 @@ void add_host_requests(Evaluation *evaluation, L2Requests requests) {
     add_work(evaluation, requests.source,
              requests.kind == ACCESS_STORE ? ON_WAY_TO_HOST : ON_WAY_FROM_HOST,
              costs->clock_hz *
-                 cost_of_requests(requests, 1 / costs->host_lone_rate, BYTES_A_SECTOR / rate));
+                 cost_of_requests(requests, 1 / costs->host_lone_rate, SECTOR_BYTES / rate));
     if (requests.kind != ACCESS_STORE) evaluation->estimate->host_read_sectors += requests.sectors;
     if (requests.kind != ACCESS_LOAD) evaluation->estimate->host_write_sectors += requests.sectors;
     line_of_source(evaluation, requests.source)->host_sectors += requests.sectors;
@@ -69,9 +68,9 @@ void add_host_requests(Evaluation *evaluation, L2Requests requests) {
 void add_dram_traffic(Evaluation *evaluation, int32_t source, const DramTraffic *traffic,
                       double read_share, double write_share) {
     const GpuCosts *costs = evaluation->costs;
-    double reading = traffic->dense_read_sectors * BYTES_A_SECTOR / costs->dram_read_byte_rate +
+    double reading = traffic->dense_read_sectors * SECTOR_BYTES / costs->dram_read_byte_rate +
                      traffic->lone_reads / costs->dram_read_lone_rate;
-    double writing = traffic->dense_write_sectors * BYTES_A_SECTOR / costs->dram_write_byte_rate +
+    double writing = traffic->dense_write_sectors * SECTOR_BYTES / costs->dram_write_byte_rate +
                      traffic->lone_writes *
                          fmax(0, 1 / costs->dram_write_lone_rate - 1 / costs->dram_read_lone_rate);
     add_work(evaluation, source, ON_DRAM,

@@ -28,7 +28,7 @@ static bool has_tensor_halves(const GpuModel *model) {
 
 double pipe_cycles(const MachineCode *machine, SassKind kind, Resource *resource) {
     const GpuModel *model = machine->model;
-    const GpuCosts *costs = model_costs(model);
+    const GpuCosts *costs = &model->costs;
     const Architecture *sm = machine->sm;
     const double lanes = WARP_LANES;
     switch (kind) {

@@ -108,6 +108,6 @@ double warm_cache_transfer(WarmCache *cache, const GpuModel *model,
                      .end = offset + bytes,
                      .distinct_lines = (double)bytes / LINE_BYTES};
     double warmth = 0;
-    if (bytes) warm_cache_use(cache, model_costs(model), &region, 1, &warmth);
+    if (bytes) warm_cache_use(cache, &model->costs, &region, 1, &warmth);
     return warmth;
 }
