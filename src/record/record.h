@@ -281,11 +281,14 @@ typedef enum {
 // A bug that the software device saw, `count` times on this line. `kind` is a word such as
 // "out-of-bounds"; `text` names the thread and the allocation of the first time. A bug in host
 // code has no kernel, and is at the call site of `correlation`. In the text, DEFECT_CALL_MARK and a
-// correlation stand for " at FILE:LINE" of that call. The launcher fills in both.
+// correlation stand for " at FILE:LINE" of that call. The launcher fills in both. A race has an
+// other place, of a kernel or of `other_correlation`. A note is shown, and fails no check.
 #define DEFECT_CALL_MARK "@call"
 #define DEFECT_FIELDS(F)                                                                      \
     F(int64_t, count) F(uint32_t, pid) F(Text, kind) F(Text, kernel) F(Text, file)            \
-    F(uint32_t, line) F(Text, text) F(uint32_t, correlation)
+    F(uint32_t, line) F(Text, text) F(uint32_t, correlation) F(Text, fix) /* or 0 */          \
+    F(Text, other_file) F(uint32_t, other_line) F(uint32_t, other_correlation)                \
+    F(uint32_t, is_note)
 
 // X(RecordType, struct, table and Profile member, fields)
 #define RECORD_TABLE(X)                                                   \

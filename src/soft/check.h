@@ -13,6 +13,9 @@ typedef struct {
     SoftPlace place;
     int64_t count; // of threads
     char *text;
+    SoftPlace other; // of a race's other access; else zero
+    const char *fix; // a constant, or NULL
+    bool is_note;
 } SoftDefect;
 
 // Writes a phrase such as "the 400-byte allocation made by cudaMalloc at a.cu:12".
@@ -32,6 +35,8 @@ void check_track(SoftAllocation *allocation);
 // A memset, or a copy from the host. Addresses outside tracked allocations are ignored here and
 // below.
 void check_written(uint64_t address, uint64_t bytes);
+// How many of the bytes nothing has written. If any, `first` gets the lowest one's address.
+uint64_t check_count_unwritten(uint64_t address, uint64_t bytes, uint64_t *first);
 // Any other copy: each byte is as initialised as its source.
 void check_copied(uint64_t to, uint64_t from, uint64_t bytes);
 // For memory that keeps its address between lives, as a graph's does. While `freed`, soft_find

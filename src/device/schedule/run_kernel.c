@@ -72,9 +72,7 @@ static void report_kernel_fault(const KernelWork *work, const SoftFault *fault) 
 static bool report_kernel_defects(const KernelWork *work, Checker *checker) {
     size_t count;
     const SoftDefect *defects = check_defects(checker, &count);
-    for (size_t i = 0; i < count; i++)
-        defect_in_kernel(defects[i].kind, work->function->kernel->name, defects[i].place,
-                         defects[i].count, "%s", defects[i].text);
+    for (size_t i = 0; i < count; i++) defect_of_checker(work->function->kernel->name, &defects[i]);
     return count;
 }
 

@@ -32,6 +32,18 @@ void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, int
                  kind, text);
 }
 
+void defect_of_checker(const char *kernel, const SoftDefect *defect) {
+    defect_write((Defect){.count = defect->count,
+                          .kernel = spool_text(kernel),
+                          .file = spool_text(defect->place.file),
+                          .line = defect->place.line,
+                          .fix = spool_text(defect->fix),
+                          .other_file = spool_text(defect->other.file),
+                          .other_line = defect->other.line,
+                          .is_note = defect->is_note},
+                 defect->kind, defect->text);
+}
+
 ThreadName defect_thread_name(uint32_t id) {
     ThreadName name = {"the main thread"};
     if (id != (uint32_t)getpid()) snprintf(name.text, sizeof name.text, "thread %" PRIu32, id);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/objects/context.h"
-#include "soft/soft.h"
+#include "soft/check.h"
 
 enum { DEFECT_TEXT_BYTES = 1024 };
 
@@ -11,6 +11,8 @@ void defect_write(Defect defect, const char *kind, const char *text);
 
 void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, int64_t count,
                       const char *format, ...) PRINTF_LIKE(5);
+
+void defect_of_checker(const char *kernel, const SoftDefect *defect);
 
 // A copy or a memset, queued by the call `correlation`, has met freed memory at that address.
 void defect_freed_transfer(uint64_t address, uint32_t correlation);

@@ -39,6 +39,8 @@ typedef struct {
     Mask mask;
 } Arrival;
 
+struct Run;
+
 typedef struct Observer {
     void *context;
     void (*block_begin)(void *context, Block *block);
@@ -55,6 +57,8 @@ typedef struct Observer {
     // lanes that are named and absent wait elsewhere.
     void (*warp_sync)(void *context, Warp *warp, const Op *op, Mask mask,
                       const Mask members[WARP_LANES]);
+    // While the warp is `traced`, before each op, guards too, and before the end of each run.
+    void (*before_op)(void *context, Warp *warp, const Op *op, Mask mask, const struct Run *run);
     // membar or fence.
     void (*fence)(void *context, Warp *warp, Mask mask);
 } Observer;

@@ -79,6 +79,7 @@ struct Warp {
     Mask live;       // lanes that exist and have not exited
     Mask active;     // lanes at this instruction, before its guard
     Mask carry;      // the flag of add.cc and its kin
+    bool traced;     // the observer wants to see each op
     struct WarpState *state;
 };
 

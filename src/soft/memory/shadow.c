@@ -27,6 +27,14 @@ static void set_shadow(uint64_t address, uint64_t bytes, bool written) {
 void check_written(uint64_t address, uint64_t bytes) { set_shadow(address, bytes, true); }
 void check_forget(uint64_t address, uint64_t bytes) { set_shadow(address, bytes, false); }
 
+uint64_t check_count_unwritten(uint64_t address, uint64_t bytes, uint64_t *first) {
+    const uint8_t *shadow = shadow_of(address, bytes);
+    uint64_t count = 0;
+    for (uint64_t i = 0; shadow && i < bytes; i++)
+        if (!shadow[i] && !count++) *first = address + i;
+    return count;
+}
+
 void check_set_freed(SoftAllocation *allocation, bool freed) {
     allocation->freed = freed;
     if (freed && allocation->shadow)

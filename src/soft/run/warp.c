@@ -70,6 +70,14 @@ static void split_at_branch(WarpState *state, const Run *run, Mask mask, Mask ta
     paths_add(state, run->next, state->frame, mask & ~taken, PATH_READY);
 }
 
+__attribute__((noinline)) static void run_traced_ops(Warp *warp, const Run *run, Mask mask) {
+    const Observer *observer = warp->block->launch->observer;
+    for (const Op *op = run->first; op <= run->last; op++) {
+        observer->before_op(observer->context, warp, op, mask, run);
+        if (op != run->last) op->run(warp, op, mask);
+    }
+}
+
 // Runs lanes until they split, wait, end, or reach where others are. Returns the run whose end is
 // still to be carried out, or NULL.
 static const Run *run_path(Warp *warp, const Run *run, Mask mask) {
@@ -86,8 +94,11 @@ static const Run *run_path(Warp *warp, const Run *run, Mask mask) {
         state->instructions += run->instructions;
         state->clock.cycles += run->cycles;
         state->patience -= (int64_t)run->effort;
-        for (const Op *op = run->first, *last = run->last; op != last; op++)
-            op->run(warp, op, mask);
+        if (warp->traced)
+            run_traced_ops(warp, run, mask);
+        else
+            for (const Op *op = run->first, *last = run->last; op != last; op++)
+                op->run(warp, op, mask);
         next = run->next;
         if (run->end == END_BRANCH) {
             Mask taken = (op_predicate(warp, run->last, 0) ^ run->invert) & mask;
