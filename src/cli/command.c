@@ -10,6 +10,7 @@ static void print_command_help(const Command *command) {
     const Option *options = command->syntax.options;
     help_print_options(options, help_term_width(options));
     if (command->remark) printf("\n%s", command->remark);
+    if (command->print_table) command->print_table();
 }
 
 bool command_read_options(const Command *command, int argc, char **argv, void *settings,

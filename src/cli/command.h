@@ -5,10 +5,11 @@
 
 typedef struct {
     Syntax syntax;
-    const char *summary;  // one line, for `warpsight --help`
-    const char *operands; // for its line of usage, or NULL
-    const char *about;    // whole lines, before its options
-    const char *remark;   // the same, after them; or NULL
+    const char *summary;       // one line, for `warpsight --help`
+    const char *operands;      // for its line of usage, or NULL
+    const char *about;         // whole lines, before its options
+    const char *remark;        // the same, after them; or NULL
+    void (*print_table)(void); // for the end of its help; or NULL
     // argv[0] is the command's name. Returns the exit status.
     int (*run)(int argc, char **argv);
 } Command;

@@ -26,9 +26,11 @@ static bool is_kernel_fault(int32_t result) {
 
 bool evidence_covers_kernels(const Profile *profile, Error *why) {
     if (!evidence_is_whole(profile, why)) return false;
-    if (profile->defects)
-        return error_set(why, "the program has a bug (%s)",
-                         profile_string(profile, profile->defects->kind));
+    arreach(defect, profile->defects) {
+        if (!defect->is_note)
+            return error_set(why, "the program has a bug (%s)",
+                             profile_string(profile, defect->kind));
+    }
     arreach(call, profile->calls) {
         if (!call->result) continue;
         const char *name = profile_string(profile, call->name);

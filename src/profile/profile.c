@@ -231,8 +231,14 @@ bool profile_has_error(const Profile *profile) {
     return false;
 }
 
+size_t profile_bug_count(const Profile *profile) {
+    size_t count = 0;
+    arreach(defect, profile->defects) count += !defect->is_note;
+    return count;
+}
+
 bool profile_has_failed(const Profile *profile) {
-    return profile_has_error(profile) || profile->defects;
+    return profile_has_error(profile) || profile_bug_count(profile);
 }
 
 bool profile_watched(const Profile *profile, uint32_t pid, WatchKind kind) {

@@ -71,7 +71,9 @@ void profile_finish(Profile *profile);
 bool profile_is_partial(const Profile *profile);
 // Whether the program could not be run or traced as it is.
 bool profile_has_error(const Profile *profile);
-// That, or it showed a bug.
+// How many of its `defects` are not notes.
+size_t profile_bug_count(const Profile *profile);
+// Whether it has an error, or showed a bug.
 bool profile_has_failed(const Profile *profile);
 bool profile_watched(const Profile *profile, uint32_t pid, WatchKind kind);
 // NULL if there is none.

@@ -18,6 +18,7 @@ typedef struct {
     sqlite3_stmt *statement;
     Progress *progress;
     int64_t only;       // saving: the one process to keep, or ALL_PROCESSES
+    int64_t version;    // of the file's format
     Text *texts;        // loading: the profile's number for each of the file's
     const char *damage; // loading: the table that holds a value out of range
 } Store;
@@ -55,11 +56,18 @@ static void close_store(Store *store) {
 
 typedef enum { AS_NAMES, AS_DEFINITIONS, AS_PARAMETERS } ColumnForm;
 
+// Columns are only ever added at the end of a table. Those that a file lacks are read as 0.
+static size_t columns_in_file(const Store *store, const RecordLayout *layout) {
+    enum { DEFECT_COLUMNS_BEFORE_3 = 8 };
+    bool is_shorter = store->version < 3 && layout == record_layout(RECORD_DEFECT);
+    return is_shorter ? DEFECT_COLUMNS_BEFORE_3 : layout->field_count;
+}
+
 // `format` has a place for the table's name, and then one for its columns.
 static bool prepare_for_table(Store *store, const char *format, const RecordLayout *layout,
                               ColumnForm form) {
     sqlite3_str *list = sqlite3_str_new(store->database);
-    for (size_t i = 0; i < layout->field_count; i++) {
+    for (size_t i = 0; i < columns_in_file(store, layout); i++) {
         const Field *field = &layout->fields[i];
         if (i) sqlite3_str_appendall(list, ", ");
         sqlite3_str_appendf(list, form == AS_PARAMETERS ? "?" : "`%s`", field->name);
@@ -147,7 +155,7 @@ bool store_save(const Profile *profile, int64_t pid, const char *path, Progress 
                 Error *error) {
     Replacement file;
     if (!file_replace_begin(&file, path, error)) return false;
-    Store store = {.progress = progress, .only = pid};
+    Store store = {.progress = progress, .only = pid, .version = STORE_VERSION};
     bool saved = open_store(&store, file.temporary, SQLITE_OPEN_READWRITE) &&
                  save_heading(&store, profile) && save_strings(&store, profile);
     for (RecordType type = 0; saved && type < RECORD_TYPES; type++)
@@ -243,7 +251,7 @@ static bool load_table(Store *store, Profile *profile, RecordType type) {
             progress_update(store->progress, "Reading", (double)type / RECORD_TYPES);
         AnyRecord record;
         memset(&record, 0, sizeof record);
-        for (size_t i = 0; i < layout->field_count; i++)
+        for (size_t i = 0; i < columns_in_file(store, layout); i++)
             read_field(store, (int)i, &layout->fields[i], &record);
         if (record_check_and_renumber(type, &record, store->texts, arrlenu(store->texts)))
             profile_add(profile, type, &record);
@@ -260,11 +268,12 @@ static bool load_store_file(Store *store, Profile *profile, const char *path, Er
                   !sqlite3_drop_modules(store->database, NULL) &&
                   sqlite3_limit(store->database, SQLITE_LIMIT_LENGTH, LONGEST_VALUE) &&
                   prepare_statement(store, "PRAGMA user_version") && next_row(store);
-    if (loaded && integer_column(store, 0) > STORE_VERSION)
+    if (loaded) store->version = integer_column(store, 0);
+    if (store->version > STORE_VERSION)
         return error_set(error,
                          "it has format version %lld, and this warpsight reads up to version %d. "
                          "Open it with a later release",
-                         (long long)integer_column(store, 0), STORE_VERSION);
+                         (long long)store->version, STORE_VERSION);
     loaded = loaded && load_strings(store, profile) && load_heading(store, profile);
     for (RecordType type = 0; loaded && type < RECORD_TYPES; type++)
         loaded = load_table(store, profile, type);

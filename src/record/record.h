@@ -283,12 +283,13 @@ typedef enum {
 // code has no kernel, and is at the call site of `correlation`. In the text, DEFECT_CALL_MARK and a
 // correlation stand for " at FILE:LINE" of that call. The launcher fills in both. A race has an
 // other place, of a kernel or of `other_correlation`. A note is shown, and fails no check.
+// A fatal one is a fault that ended its kernel.
 #define DEFECT_CALL_MARK "@call"
 #define DEFECT_FIELDS(F)                                                                      \
     F(int64_t, count) F(uint32_t, pid) F(Text, kind) F(Text, kernel) F(Text, file)            \
     F(uint32_t, line) F(Text, text) F(uint32_t, correlation) F(Text, fix) /* or 0 */          \
     F(Text, other_file) F(uint32_t, other_line) F(uint32_t, other_correlation)                \
-    F(uint32_t, is_note)
+    F(uint32_t, is_note) F(uint32_t, is_fatal)
 
 // X(RecordType, struct, table and Profile member, fields)
 #define RECORD_TABLE(X)                                                   \

@@ -5,9 +5,8 @@
 
 #include "profile/profile.h"
 
-#define CHECK_NOT_LOOKED_FOR                                                                    \
-    "races in global memory, between streams or with the host; missing waits for asynchronous " \
-    "copies; values shuffled from absent lanes"
+#define CHECK_NOT_LOOKED_FOR \
+    "paths that this run did not take, and races between host threads or between processes"
 
 typedef struct {
     const Profile *profile;

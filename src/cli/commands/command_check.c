@@ -4,9 +4,11 @@
 #include "cli/card_choice.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/help.h"
 #include "cli/output/destination.h"
 #include "cli/output/guard.h"
 #include "cli/run_news.h"
+#include "findings/defect_kinds.h"
 #include "findings/evidence.h"
 #include "report/check_result.h"
 #include "report/text/defects.h"
@@ -15,10 +17,24 @@
 extern const Command command_check;
 
 static const char ABOUT[] =
-    "Runs the program on the software device, and reports out-of-bounds, misaligned and freed\n"
-    "accesses, uninitialised reads, shared-memory races, divergent barriers, host code that\n"
-    "follows a device pointer, leaks, and CUDA errors that the program never looked at. No GPU is\n"
-    "needed. The exit status is 1 if it found any or could not check, and else the program's.\n";
+    "Runs the program on the software device, and reports its bugs: bad accesses, races within a\n"
+    "kernel, between streams and with the host, misused barriers and shuffles, leaks, and CUDA\n"
+    "errors that it never looked at. No GPU is needed. The exit status is 1 if it found any or\n"
+    "could not check, and else the program's.\n";
+
+static void print_kinds_for_help(bool notes) {
+    enum { TERM_WIDTH = 21 };
+    const DefectKindInfo *kind;
+    for (size_t i = 0; (kind = defect_kind_at(i)); i++)
+        if (kind->is_note == notes) help_print_entry(kind->id, TERM_WIDTH, kind->meaning);
+}
+
+static void print_all_kinds_for_help(void) {
+    puts("\nKinds of defect:");
+    print_kinds_for_help(false);
+    puts("\nKinds of note, which fail no check:");
+    print_kinds_for_help(true);
+}
 
 typedef struct {
     double timeout;
@@ -81,7 +97,7 @@ static bool run_under_checker(const CheckOptions *options, Profile *profile, Out
 }
 
 static int print_check_verdict(const CheckResult *result) {
-    size_t defects = arrlenu(result->profile->defects);
+    size_t defects = profile_bug_count(result->profile);
     defects_print(result->profile, stderr, console_width(stderr));
     check_print_failed_calls(result, stderr, console_width(stderr));
     if (!defects && result->exit_status && !result->gap)
@@ -138,5 +154,6 @@ const Command command_check = {
     .about = ABOUT,
     .remark = "With no --gpu, WARPSIGHT_SOFT_MODEL chooses the card (h100 unless set).\n"
               "WARPSIGHT_SOFT_DEVICES says how many there are.\n",
+    .print_table = print_all_kinds_for_help,
     .run = run_check,
 };

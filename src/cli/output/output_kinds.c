@@ -20,7 +20,7 @@ enum { SAMPLE_BYTES = 8192 };
     "([Ww]arning: |[Ee]rror: |NVPROF is profiling |Profiling (application|result)[:,]|"      \
     "Using the software device|Building .* with nvcc|Execution timeout|Waiting for process|" \
     "Generated result file|Some kernel\\(s\\)|--deep: |--gpu: |Modelled card: )"
-#define DEFECT_LINE "^\n *1\\. [a-z-]+.*\n(warpsight:|==[0-9]+==|========) "
+#define DEFECT_LINE "^\n *(1\\.|Note:) [a-z-]+.*\n(warpsight:|==[0-9]+==|========) "
 
 // Extended regular expressions, for the first and the last bytes of a file.
 static const struct {

@@ -28,7 +28,8 @@ void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, int
     defect_write((Defect){.count = count,
                           .kernel = spool_text(kernel),
                           .file = spool_text(place.file),
-                          .line = place.line},
+                          .line = place.line,
+                          .is_fatal = true},
                  kind, text);
 }
 

@@ -9,6 +9,7 @@ enum { DEFECT_TEXT_BYTES = 1024 };
 // The program may well crash next, so this writes through at once. Needs no lock.
 void defect_write(Defect defect, const char *kind, const char *text);
 
+// The fault that has ended a kernel.
 void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, int64_t count,
                       const char *format, ...) PRINTF_LIKE(5);
 

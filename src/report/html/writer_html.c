@@ -34,7 +34,9 @@ static void write_defects(const Profile *profile, JsonWriter *json) {
         json_begin_object(json, NULL);
         json_string(json, "rule", profile_string(profile, defect->kind));
         json_string(json, "evidence", profile_string(profile, defect->text));
+        json_string(json, "fix", defect->fix ? profile_string(profile, defect->fix) : NULL);
         json_integer(json, "count", defect->count);
+        json_bool(json, "note", defect->is_note);
         html_write_place(profile, defect->kernel, profile_string(profile, defect->file),
                          defect->line, json);
         json_end_object(json);

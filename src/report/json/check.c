@@ -16,7 +16,23 @@ static void write_defect(JsonWriter *json, const Profile *profile, const Defect 
     write_place(json, profile, defect->file, defect->line);
     json_integer(json, "count", defect->count);
     json_string(json, "text", profile_string(profile, defect->text));
+    json_string(json, "fix", defect->fix ? profile_string(profile, defect->fix) : NULL);
+    if (defect->other_file) {
+        json_begin_object(json, "other");
+        write_place(json, profile, defect->other_file, defect->other_line);
+        json_end_object(json);
+    } else {
+        json_null(json, "other");
+    }
     json_end_object(json);
+}
+
+static void write_defects_or_notes(JsonWriter *json, const Profile *profile, bool notes) {
+    json_begin_array(json, notes ? "notes" : "defects");
+    arreach(defect, profile->defects) {
+        if ((defect->is_note != 0) == notes) write_defect(json, profile, defect);
+    }
+    json_end_array(json);
 }
 
 static void write_failed_calls(JsonWriter *json, const Profile *profile) {
@@ -44,9 +60,8 @@ void check_write_json(const CheckResult *result, FILE *stream) {
     json_string(json, "incomplete", result->gap);
     json_integer(json, "exit_status", result->exit_status);
     json_integer(json, "launches", result->launches);
-    json_begin_array(json, "defects");
-    arreach(defect, profile->defects) write_defect(json, profile, defect);
-    json_end_array(json);
+    write_defects_or_notes(json, profile, false);
+    write_defects_or_notes(json, profile, true);
     write_failed_calls(json, profile);
     json_string(json, "not_looked_for", CHECK_NOT_LOOKED_FOR);
     json_end_object(json);

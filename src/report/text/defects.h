@@ -5,5 +5,6 @@
 
 #include "profile/profile.h"
 
-// A numbered paragraph for each; nothing if there are none. `width` is as for findings_print.
+// A numbered paragraph for each, and then the notes; nothing if there are none. `width` is as for
+// findings_print.
 void defects_print(const Profile *profile, FILE *stream, int width);

@@ -41,7 +41,7 @@ static bool ran_as_well(const Profile *again, const Outcome *outcome, const Prof
         const char *reason = profile_string(again, failure->reason);
         if (!profile_find_text(profile, reason)) return error_set(why, "a call failed: %s", reason);
     }
-    if (arrlen(again->defects) > arrlen(profile->defects))
+    if (profile_bug_count(again) > profile_bug_count(profile))
         return error_set(why, "it shows a bug, which `warpsight check --gpu` explains");
     if (!outcome_is_whole(outcome, why)) return false;
     return outcome->code == first->code || !outcome->code ||

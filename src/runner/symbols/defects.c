@@ -4,16 +4,59 @@
 #include <stdio.h>
 #include <string.h>
 
+// What is known of a call.
 typedef struct {
-    struct CallKey {
-        uint32_t pid, correlation;
-    } key;
-    const CallSite *value;
-} SiteEntry;
+    uint64_t key; // its pid and correlation
+    const CallSite *site;
+    Text name, kernel; // `kernel` if it launched just one
+    uint32_t launches;
+} KnownCall;
 
-static const CallSite *call_site_of(SiteEntry **sites, uint32_t pid, uint32_t correlation) {
-    struct CallKey key = {pid, correlation};
-    return hmget(*sites, key);
+// Where one access is. It has no padding, so that places compare as bytes.
+typedef struct {
+    Text file;
+    uint32_t line;
+    // These stand in for a line that is not known.
+    Text kernel, call;
+    uint64_t address;
+} DefectPlace;
+
+typedef struct {
+    struct DefectIdentity {
+        DefectPlace places[2];
+        Text kind;
+        uint32_t is_note;
+    } key;
+    ptrdiff_t value; // its place among those that are kept
+} KeptDefect;
+
+static KnownCall *known_call(KnownCall **calls, uint32_t pid, uint32_t correlation) {
+    return correlation ? hmgetp_null(*calls, pair_key(pid, correlation)) : NULL;
+}
+
+static void add_known_call(KnownCall **calls, uint32_t pid, uint32_t correlation) {
+    if (correlation && !known_call(calls, pid, correlation))
+        hmputs(*calls, ((KnownCall){.key = pair_key(pid, correlation)}));
+}
+
+// A map of the calls that have a site, or that a defect is at.
+static KnownCall *index_known_calls(const Profile *profile) {
+    KnownCall *calls = NULL, *found;
+    arreach(site, profile->call_sites) {
+        hmputs(calls, ((KnownCall){pair_key(site->pid, site->correlation), .site = site}));
+    }
+    arreach(defect, profile->defects) {
+        add_known_call(&calls, defect->pid, defect->correlation);
+        add_known_call(&calls, defect->pid, defect->other_correlation);
+    }
+    arreach(call, profile->calls) {
+        if ((found = known_call(&calls, call->pid, call->correlation))) found->name = call->name;
+    }
+    arreach(kernel, profile->kernels) {
+        if ((found = known_call(&calls, kernel->pid, kernel->correlation)))
+            found->kernel = found->launches++ ? 0 : kernel->name;
+    }
+    return calls;
 }
 
 // " at app.cu:12", or without debug information " in main()".
@@ -24,7 +67,7 @@ static void print_site(FILE *stream, const Profile *profile, const CallSite *sit
         fprintf(stream, " in %s()", profile_string(profile, site->function));
 }
 
-static Text fill_in_call_marks(Profile *profile, SiteEntry **sites, const Defect *defect) {
+static Text fill_in_call_marks(Profile *profile, KnownCall **calls, const Defect *defect) {
     char *filled = NULL, *rest = (char *)profile_string(profile, defect->text);
     size_t length = 0;
     FILE *stream = open_memstream(&filled, &length);
@@ -32,48 +75,67 @@ static Text fill_in_call_marks(Profile *profile, SiteEntry **sites, const Defect
     for (char *mark; (mark = strstr(rest, DEFECT_CALL_MARK));) {
         fwrite(rest, 1, (size_t)(mark - rest), stream);
         uint32_t correlation = (uint32_t)strtoul(mark + strlen(DEFECT_CALL_MARK), &rest, 10);
-        print_site(stream, profile, call_site_of(sites, defect->pid, correlation));
+        const KnownCall *call = known_call(calls, defect->pid, correlation);
+        print_site(stream, profile, call ? call->site : NULL);
     }
     fputs(rest, stream);
-    const CallSite *own = call_site_of(sites, defect->pid, defect->correlation);
-    if (own && !own->file) fprintf(stream, " (in %s())", profile_string(profile, own->function));
+    const KnownCall *own = known_call(calls, defect->pid, defect->correlation);
+    if (!defect->file && own && own->site)
+        fprintf(stream, " (in %s())", profile_string(profile, own->site->function));
     fclose(stream);
     Text text = profile_text(profile, filled, length);
     free(filled);
     return text;
 }
 
+// A line in a kernel stands before that of the call that launched it.
+static DefectPlace place_of_access(Text file, uint32_t line, Text kernel, const KnownCall *call) {
+    if (file) return (DefectPlace){.file = file, .line = line};
+    DefectPlace place = {.kernel = kernel || !call ? kernel : call->kernel};
+    if (call && call->site && call->site->file)
+        place.file = call->site->file, place.line = call->site->line;
+    else if (call && call->site)
+        place.address = call->site->address;
+    else if (call)
+        place.call = call->name;
+    return place;
+}
+
+// Also gives the defect its lines.
+static struct DefectIdentity place_and_identify(Defect *defect, KnownCall **calls) {
+    DefectPlace own = place_of_access(defect->file, defect->line, defect->kernel,
+                                      known_call(calls, defect->pid, defect->correlation));
+    DefectPlace other = place_of_access(defect->other_file, defect->other_line, 0,
+                                        known_call(calls, defect->pid, defect->other_correlation));
+    // One line may be in several kernels, of which each has its own bounds and memory.
+    if (!defect->other_file && !defect->other_correlation) own.kernel = defect->kernel;
+    defect->file = own.file, defect->line = own.line;
+    defect->other_file = other.file, defect->other_line = other.line;
+    bool in_order = memcmp(&own, &other, sizeof own) <= 0;
+    return (struct DefectIdentity){
+        {in_order ? own : other, in_order ? other : own}, defect->kind, defect->is_note != 0};
+}
+
 void defects_resolve(Profile *profile) {
     if (!arrlen(profile->defects)) return;
-    SiteEntry *sites = NULL;
-    arreach(site, profile->call_sites) {
-        hmput(sites, ((struct CallKey){site->pid, site->correlation}), site);
-    }
-    struct {
-        struct DefectPlace {
-            uint64_t address;
-            Text kind, kernel, file;
-            uint32_t line;
-        } key;
-        ptrdiff_t value;
-    } *places = NULL;
+    KnownCall *calls = index_known_calls(profile);
+    KeptDefect *kept = NULL;
     Defect *merged = NULL;
     arreach(defect, profile->defects) {
-        const CallSite *site = call_site_of(&sites, defect->pid, defect->correlation);
-        if (site) defect->file = site->file, defect->line = site->line;
-        struct DefectPlace place = {site && !site->file ? site->address : 0, defect->kind,
-                                    defect->kernel, defect->file, defect->line};
-        if (hmgeti(places, place) >= 0) {
-            merged[hmget(places, place)].count += defect->count;
+        struct DefectIdentity identity = place_and_identify(defect, &calls);
+        if (hmgeti(kept, identity) >= 0) {
+            Defect *first = &merged[hmget(kept, identity)];
+            first->count += defect->count;
+            first->is_fatal |= defect->is_fatal;
             continue;
         }
-        hmput(places, place, arrlen(merged));
-        defect->text = fill_in_call_marks(profile, &sites, defect);
-        defect->correlation = 0;
+        hmput(kept, identity, arrlen(merged));
+        defect->text = fill_in_call_marks(profile, &calls, defect);
+        defect->correlation = defect->other_correlation = 0;
         arrput(merged, *defect);
     }
     arrfree(profile->defects);
     profile->defects = merged;
-    hmfree(places);
-    hmfree(sites);
+    hmfree(kept);
+    hmfree(calls);
 }

@@ -42,10 +42,10 @@ function findingCard(finding, mark, timeline, source) {
 }
 
 function defectCard(defect, timeline, source) {
-  const { rule, kernel, count, evidence } = defect;
-  const title = `Bug: ${rule}${kernel ? ` in ${kernelLabel(kernel)}` : ""}${count > 1 ? `, ${format.counted(count, "time")}` : ""}`;
-  const card = findingCard({ ...defect, title, evidence: `${evidence.charAt(0).toUpperCase()}${evidence.slice(1)}.` }, "!", timeline, source);
-  card.classList.add("defect");
+  const { rule, kernel, count, evidence, note } = defect;
+  const title = `${note ? "Note" : "Bug"}: ${rule}${kernel ? ` in ${kernelLabel(kernel)}` : ""}${count > 1 ? `, ${format.counted(count, "time")}` : ""}`;
+  const card = findingCard({ ...defect, title, evidence: `${evidence.charAt(0).toUpperCase()}${evidence.slice(1)}.` }, note ? "i" : "!", timeline, source);
+  card.classList.toggle("defect", !note);
   return card;
 }
 
@@ -61,13 +61,14 @@ function uncheckedNote(unchecked, open) {
 }
 
 function findingCards(all, defects, unchecked, timeline, source) {
-  const findings = all.filter(({ note }) => !note);
+  const findings = all.filter(({ note }) => !note), bugs = defects.filter(({ note }) => !note);
   return html("div", {},
-    defects.map((defect) => defectCard(defect, timeline, source)),
+    bugs.map((defect) => defectCard(defect, timeline, source)),
     findings.map((finding, i) => findingCard(finding, String(i + 1), timeline, source)),
-    findings.length + defects.length === 0 && html("div.card.clean", {},
+    findings.length + bugs.length === 0 && html("div.card.clean", {},
       !report.processes.length ? "No use of CUDA was recorded."
         : report.partial ? "The part that was recorded shows no mistake. The rest is unknown." : "Nothing to change was found."),
+    defects.filter(({ note }) => note).map((note) => defectCard(note, timeline, source)),
     all.filter(({ note }) => note).map((note) => noteCard(note, timeline, source)),
     unchecked.length > 0 && uncheckedNote(unchecked, findings.length === 0));
 }

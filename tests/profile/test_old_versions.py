@@ -1,7 +1,7 @@
-"""Files of format version 1 open whole in every release.
+"""Files of earlier format versions open whole in every release.
 
-Two were recorded on an H200 from tests/hardware. soft.db is of tests/report/modelled.cu with a stride of 32,
-on a software device that had no time model.
+Of version 1, two were recorded on an H200 from tests/hardware. soft.db is of tests/report/modelled.cu with a stride of 32,
+on a software device that had no time model. Version 2's is of a kernel that writes through a null pointer.
 """
 
 import sqlite3
@@ -59,6 +59,16 @@ class Version1(Case):
             self.assertEqual((gather["total_ns"], gather["stalls"]), (None, []))
             self.assertEqual({line["time_ns"] for line in gather["lines"]}, {None})
             self.assertIn("uncoalesced", [finding["rule"] for finding in document["findings"]])
+
+
+class Version2(Case):
+    def test_a_defect_opens_without_the_later_columns(self):
+        old = FOLDER.with_name("version-2") / "defect.db"
+        text = run(WARPSIGHT, "-i", old, "-o", self.tmp / "new.db").stdout
+        self.assertRegex(text, r"\n1. out-of-bounds in fill\(\)  wild.cu:1\n")
+        self.assertIn("pointer?).\n\n", text)  # and no fix
+        self.assertEqual(rows(self.tmp / "new.db"), rows(old))
+        self.assertEqual(run(WARPSIGHT, "-i", self.tmp / "new.db").stdout, text)
 
 
 if __name__ == "__main__":

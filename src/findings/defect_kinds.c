@@ -1,0 +1,36 @@
+// The table of the kinds of defect.
+#include "findings/defect_kinds.h"
+
+#include "base/memory.h"
+
+static const DefectKindInfo kinds[] = {
+    {"out-of-bounds", "a kernel's access outside its allocation or variable", false},
+    {"misaligned", "an address that is not a multiple of the access's size", false},
+    {"use-after-free", "an access to freed memory, by a kernel, a copy or the host", false},
+    {"uninitialized", "a kernel's read of memory that nothing has written", false},
+    {"race", "two threads touch the same bytes, one writes, and nothing orders them", false},
+    {"async-race", "an access to the target of an asynchronous copy before the wait for it", false},
+    {"stream-race", "a race between streams, graph nodes or devices", false},
+    {"host-race", "the host touches memory that work it has not waited for uses", false},
+    {"divergent-barrier", "a __syncthreads() that only some of a block's threads reach", false},
+    {"bad-shuffle", "a shuffle whose mask omits its caller, or a value from an absent lane", false},
+    {"host-access", "host code follows a device pointer", false},
+    {"host-overrun", "a copy that overruns a block of the host's heap", false},
+    {"leak", "memory that is not freed by exit or by cudaDeviceReset", false},
+    {"unchecked-error", "a call or launch failed, and the program never looked", false},
+    {"assertion", "an assert() in a kernel failed", false},
+    {"trap", "a kernel ran a trap instruction", false},
+    {"stack-overflow", "a thread's calls outgrew its stack", false},
+    {"bad-call", "a kernel called an address that is no function", false},
+    {"wrong-address-space", "an instruction was given memory of a space that it cannot use", false},
+    {"illegal-instruction", "an instruction was used in a way that the card refuses", false},
+    {"deadlock", "threads wait at barriers of which none can open", false},
+    {"interrupted", "a kernel was still running at Ctrl-C or the time limit", false},
+    {"volatile-warp", "a warp's threads share volatile memory with no __syncwarp()", true},
+    {"unwritten-copy", "device memory that nothing has written is copied to the host", true},
+    {"copy-direction", "a copy's direction contradicts its pointers", true},
+};
+
+const DefectKindInfo *defect_kind_at(size_t index) {
+    return index < COUNT_OF(kinds) ? &kinds[index] : NULL;
+}
