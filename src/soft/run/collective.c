@@ -14,7 +14,7 @@ Mask collective_members(const Warp *warp, const Run *run, Mask mask) {
 
 static void run_collective_op(Warp *warp, const Op *op, unsigned members, Mask mask) {
     const Observer *observer = warp->state->worker->grid->observer;
-    if (observer && observer->warp_sync)
+    if (observer)
         observer->warp_sync(observer->context, warp, op, mask, op_lanes(warp, op, members));
     if (op->run) op->run(warp, op, mask);
 }
@@ -69,7 +69,9 @@ static Mask find_collective_group(Warp *warp, const Path *leader, Mask *missing)
         for (const Path *path = state->paths; path < state->paths + state->path_count; path++) {
             if (!(path->mask & wanted & ~group) || !same_operation(warp, leader, path)) continue;
             warp_use_frame(warp, path->frame);
-            wanted |= collective_members(warp, path->run, path->mask);
+            Mask members = collective_members(warp, path->run, path->mask);
+            if (group ? !(members & group) : path != leader) continue; // it is at an op of its own
+            wanted |= members;
             group |= path->mask;
             grew = true;
         }
