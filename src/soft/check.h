@@ -5,10 +5,11 @@
 
 #include "soft/soft.h"
 
-// One for each kind and place; `text` tells of the first time, and names the thread and the memory.
+// One for each kind and place, or pair of places; `text` tells of the first time, and names the
+// thread and the memory.
 typedef struct {
-    // "out-of-bounds", "misaligned", "use-after-free", "uninitialized", "race" or
-    // "divergent-barrier".
+    // "out-of-bounds", "misaligned", "use-after-free", "uninitialized", "race", "async-race",
+    // "divergent-barrier", "bad-shuffle" or "volatile-warp".
     const char *kind;
     SoftPlace place;
     int64_t count; // of threads
@@ -23,7 +24,7 @@ typedef void AllocationNamer(const SoftAllocation *allocation, char *text, size_
 
 // Watches one launch: give check_observer's result as the launch's observer.
 typedef struct Checker Checker;
-Checker *check_begin(AllocationNamer *namer);
+Checker *check_begin(const SoftLaunch *launch, AllocationNamer *namer);
 const struct Observer *check_observer(Checker *checker);
 // They live until check_end.
 const SoftDefect *check_defects(Checker *checker, size_t *count);

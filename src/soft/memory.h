@@ -33,11 +33,15 @@ typedef struct SoftAllocation {
     void (*before_touch)(struct SoftAllocation *allocation);
     atomic_bool touched;
     void *owner;  // the caller's, to use as it likes
-    void *shadow; // the checker's: a mapping of `bytes` + 1, released along with the bytes
+    void *shadow; // the checker's: a mapping of soft_shadow_bytes, released along with the bytes
     // The host memory that is kept for it, if `accounted`: see memory/backing.h, which owns both.
     uint64_t promised;
     bool accounted;
 } SoftAllocation;
+
+static inline uint64_t soft_shadow_bytes(const SoftAllocation *allocation) {
+    return allocation->bytes / 8 + 2 * sizeof(uint64_t);
+}
 
 // Aligned to a page. NULL if it cannot be mapped. `bytes` may be 0.
 SoftAllocation *soft_allocate(MemoryKind kind, int device, uint64_t bytes);

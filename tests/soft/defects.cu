@@ -12,7 +12,7 @@ __global__ void past_the_end(int *data) {
 }
 
 __global__ void before_the_start(int *data) {
-    data[T] = data[(int)T - 1]; // out-of-bounds: thread (0,0,0) of block (0,0,0) reads 4 bytes at offset -4 of
+    if (T < 16) data[T + 16] = data[(int)T - 1]; // out-of-bounds: thread (0,0,0) of block (0,0,0) reads 4 bytes at offset -4 of
 }
 
 __global__ void null_pointer(int *data) {
@@ -28,7 +28,7 @@ __global__ void into_the_next_array(int *data) {
     first[T] = second[T] = T;
     __syncthreads();
     data[T] = first[T + 1]; // out-of-bounds: thread (63,0,0) of block (0,0,0) reads 4 bytes at offset 256 of the 256-byte shared variable `first`
-    data[0] += second[T];
+    data[T] += second[T];
 }
 
 __global__ void too_little_dynamic(int *) {
@@ -39,6 +39,7 @@ __global__ void too_little_dynamic(int *) {
 __global__ void local_overflow(int *data) {
     int table[8];
     for (int i = 0; i < 8; i++) table[i] = data[i];
+    __syncthreads();
     data[T] = table[T]; // out-of-bounds: thread (8,0,0) of block (0,0,0) reads 4 bytes at offset 32 of its 32 bytes of local memory
 }
 
@@ -76,8 +77,8 @@ __global__ void bins_not_cleared(int *data) {
 
 __global__ void read_too_soon(int *data) {
     __shared__ int cells[BLOCK];
-    cells[T] = data[T]; // race: with no __syncthreads() in between
-    data[T] = cells[BLOCK - 1 - T];
+    cells[T] = data[T];
+    data[T] = cells[BLOCK - 1 - T]; // race: with no __syncthreads() in between
 }
 
 __global__ void overwritten_too_soon(int *data, int rounds) {
@@ -100,7 +101,7 @@ __global__ void wrong_syncwarp(int *data) {
     cells[T] = data[T];
     __syncwarp(0xffff << (T & 16));
     data[T] = cells[T ^ 15];
-    data[T] += cells[T ^ 16]; // race: thread (0,0,0) of block (0,0,0) reads 4 bytes at offset 64 of the 256-byte shared variable `cells`, which thread (16,0,0) wrote at defects.cu:
+    data[T] += cells[T ^ 16]; // race: thread (0,0,0) of block (0,0,0) reads 4 bytes at offset 64 of the 256-byte shared variable `cells`, which thread (16,0,0) writes at defects.cu:
 }
 
 __global__ void all_write_one_cell(int *data) {
@@ -130,8 +131,8 @@ __global__ void read_before_all_have_added(int *data) {
     __shared__ int sum;
     if (T == 0) sum = 0;
     __syncthreads();
-    atomicAdd(&sum, data[T]); // race: `sum`, which thread (0,0,0) read at
-    if (T == 0) *data = sum;
+    atomicAdd(&sum, data[T]);
+    if (T == 0) *data = sum; // race: `sum`, which thread (32,0,0) atomically updates at
 }
 
 __global__ void barrier_for_some(int *data) {
@@ -235,7 +236,8 @@ __global__ void volatile_reduction(int *data) {
     __shared__ volatile int sums[BLOCK];
     sums[T] = data[T];
     __syncthreads();
-    for (unsigned step = 32; T < 32 && step; step /= 2) sums[T] += sums[T + step];
+    for (unsigned step = 32; T < 32 && step; step /= 2)
+        sums[T] += sums[T + step]; // volatile-warp: counts on the warp moving in step
     if (T == 0) *data = *sums;
 }
 

@@ -60,7 +60,8 @@ static void drop_pages_on_credit(void) {
     arreach(entry, on_credit) {
         const SoftAllocation *allocation = soft_find(entry->address);
         madvise(allocation->host, allocation->bytes, MADV_DONTNEED);
-        if (allocation->shadow) madvise(allocation->shadow, allocation->bytes, MADV_DONTNEED);
+        if (allocation->shadow)
+            madvise(allocation->shadow, soft_shadow_bytes(allocation), MADV_DONTNEED);
     }
 }
 

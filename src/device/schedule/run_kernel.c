@@ -134,7 +134,7 @@ static KernelCost *record_result(const KernelWork *work, const WorkOrigin *origi
 
 static KernelCost *run_launch(const KernelWork *work, const WorkOrigin *origin, SoftLaunch launch,
                               bool sampled) {
-    Checker *checker = platform.checking ? check_begin(name_allocation_for_checker) : NULL;
+    Checker *checker = platform.checking ? check_begin(&launch, name_allocation_for_checker) : NULL;
     if (checker) launch.observer = check_observer(checker);
 
     SoftResult result;

@@ -5,61 +5,66 @@
 
 #include "base/vec.h"
 #include "soft/check.h"
-#include "soft/code/observer.h"
+#include "soft/check/race/races.h"
 
 // clang-format off
 typedef enum {
-    OUT_OF_BOUNDS, MISALIGNED, USE_AFTER_FREE, UNINITIALIZED, UNINITIALIZED_SHARED, RACE,
-    VOLATILE_RACE, DIVERGENT_BARRIER, DEFECT_KINDS
+    OUT_OF_BOUNDS, MISALIGNED, USE_AFTER_FREE, UNINITIALIZED, UNINITIALIZED_SHARED,
+    DIVERGENT_BARRIER, SHUFFLE_MASK,
+    // These have two places.
+    SHUFFLED_VALUE, RACE, ASYNC_RACE, LOCKSTEP, DEFECT_KINDS
 } DefectKind;
 // clang-format on
 
-// What the checker knows of one instruction.
+// What the checker knows of one op.
 typedef struct {
     bool known;
-    bool strong;    // an mbarrier's access: like an atomic one, it races with no other such
-    bool releases;  // its write passes on what the thread did before, with no fence
-    bool exchanges; // an atomic that does not depend on the old value
-    bool aligned;   // a barrier that all threads must reach together, as __syncthreads()
-    bool library;   // from the toolkit's headers
-    bool is_volatile;
-    bool swaps; // a compare-and-swap
-    bool raced;
-    uint8_t exits;                  // of a barrier: an Exits, once known
-    const Op *exits_since;          // the barrier before it, for which that holds
-    uint32_t defects[DEFECT_KINDS]; // its place in the analysis's `defects`, plus 1
+    bool aligned;      // a barrier that all threads must reach together, as __syncthreads()
+    bool orders_lanes; // __syncwarp
+    bool shuffles;
+    uint8_t exits;                    // of a barrier: an Exits, once known
+    const Op *exits_since;            // the barrier before it, for which that holds
+    uint32_t defects[SHUFFLED_VALUE]; // its place in the analysis's `defects`, plus 1
 } OpFacts;
+
+// Of the races of one pair of lines, the report tells of one that needs the strongest cure.
+typedef enum { WITHIN_WARP, BETWEEN_WARPS, BETWEEN_BLOCKS, LOST_UPDATE } RaceRank;
 
 typedef struct {
     SoftDefect defect;
     DefectKind kind;
-    SoftPlace other; // of a race
-    uint32_t origin; // of the first instruction that had it
-    bool between_warps;
+    RaceRank rank;
     uint64_t block, serial; // when it first occurred
 } KnownDefect;
 
 enum { RECENT_ALLOCATIONS = 8 };
 
-typedef struct Analysis Analysis;
+typedef struct {
+    SoftAllocation *allocation;
+    Region *region; // or NULL
+} KnownAllocation;
 
 // A block's `observed`.
 typedef struct {
     Analysis *analysis;
     uint8_t *shared_written; // a byte for each byte
     bool all_written;
-    struct Races *races;
+    BlockRaces races;
     struct Barriers *barriers;
+    struct Undefined *undefined; // NULL until a shuffle gives such a value
 } Watched;
 
 struct Analysis {
     pthread_t thread;
     AllocationNamer *namer;
+    const CodeFacts *code_facts;
+    Regions *regions;
+    CellPool pool;
+    void *far_words;      // see BlockOrder
     OpFacts *facts;       // a vector, by the op's origin
     KnownDefect *defects; // a vector
     Watched **spares;     // a vector: those of blocks that have ended
-    bool signals;         // threads may have waited for each other through volatile flags
-    SoftAllocation *recent[RECENT_ALLOCATIONS];
+    KnownAllocation recent[RECENT_ALLOCATIONS];
     unsigned next_recent;
 };
 
@@ -79,10 +84,10 @@ static inline OpFacts *analysis_facts(Analysis *analysis, const Warp *warp, cons
 
 // Counts one more thread with the defect. Returns where to put its text if it is new, else NULL.
 char **analysis_count_defect(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op);
-// The same, for a race with `other`. One between warps needs the stronger cure, so it takes the
-// place of one within a warp.
-char **analysis_count_race(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op,
-                           const Op *other, bool between_warps);
+// The same for a kind with two places, in either order. Returns the defect if it is new or this
+// outranks it, for the caller to give it a text and a fix; else NULL.
+SoftDefect *analysis_count_pair(Analysis *analysis, DefectKind kind, const Block *block,
+                                SoftPlace place, SoftPlace other, RaceRank rank);
 // A vector, whose texts remain those of the analyses.
 SoftDefect *defects_join(Analysis **analyses);
 
@@ -92,10 +97,14 @@ typedef struct {
     char text[400];
 } Phrase;
 Phrase phrase_printf(const char *format, ...) PRINTF_LIKE(1);
-Phrase phrase_offset(int64_t offset);                  // "at offset 4,096"
-Phrase phrase_thread(const Warp *warp, unsigned lane); // "thread (1,0,0)"
-Phrase phrase_block(const Warp *warp);                 // "block (1,0,0)"
-Phrase phrase_place(const Warp *warp, const Op *op);   // "at a.cu:12"
+Phrase phrase_offset(int64_t offset);                                     // "at offset 4,096"
+Phrase phrase_thread(const Warp *warp, unsigned lane);                    // "thread (1,0,0)"
+Phrase phrase_block(const Warp *warp);                                    // "block (1,0,0)"
+Phrase phrase_place(const Warp *warp, const Op *op);                      // "at a.cu:12"
+Phrase phrase_source(SoftPlace place, const PtxInstruction *instruction); // the same
+Phrase phrase_block_at(SoftDim index);
+// "at offset 16 of the 400-byte allocation made by ...", for any global address.
+Phrase phrase_global(const Analysis *analysis, const Warp *warp, uint64_t address, unsigned bytes);
 // "thread (1,0,0) of block (2,0,0) reads 4 bytes"
 Phrase phrase_access(const Warp *warp, unsigned lane, const ObservedAccess *access);
 // "at offset 16 of the 1,024-byte shared variable `tile`". With no variable, the nearest.
@@ -103,20 +112,34 @@ Phrase phrase_shared(const Warp *warp, const SharedVariable *variable, uint64_t 
 
 // ---- bounds.c ----
 
+// The live allocation that holds the address, or NULL. It is valid until the next call.
+KnownAllocation *bounds_find_allocation(Analysis *analysis, uint64_t address);
+// Whether one look shows all lanes of an access with a `span` to be valid, and all that they read
+// to be written. Gives the allocation of a global one.
+bool bounds_check_range(Analysis *analysis, const ObservedAccess *access, KnownAllocation **known);
 // The lanes whose access is valid. Also finds reads of what nothing wrote.
 Mask bounds_check(Analysis *analysis, Warp *warp, const Op *op, const ObservedAccess *access);
 
-// ---- races.c ----
+// ---- shuffles.c ----
 
-struct Races *races_new(const Block *block);
-// Makes it ready for another block of the launch.
-void races_restart(struct Races *races);
-void races_free(struct Races *races);
-void races_access(Analysis *analysis, Warp *warp, const Op *op, const ObservedAccess *access,
-                  Mask mask);
-void races_fence(Warp *warp);
-void races_warp_sync(Warp *warp, Mask mask);
-void races_barrier(Block *block, const Arrival *arrivals, size_t count, bool whole_block);
+// Before a shuffle, vote or __syncwarp.
+void shuffles_check(Analysis *analysis, Warp *warp, const Op *op, Mask mask,
+                    const Mask members[WARP_LANES]);
+
+// ---- undefined.c: follows the values that a shuffle leaves undefined, to where they are used ----
+
+// One such lane of a shuffle, for the report.
+typedef struct {
+    const Op *op;
+    uint8_t warp, lane, source;
+    const char *why; // "which has returned"
+} UndefinedSource;
+
+// Due before every shuffle of a traced warp too. Lane L gets the value of `sources[L]`.
+void undefined_shuffle(Warp *warp, const Op *op, Mask mask, const int32_t sources[WARP_LANES],
+                       Mask undefined, UndefinedSource first);
+void undefined_before_op(Warp *warp, const Op *op, Mask mask, const Run *run);
+void undefined_end(Watched *state, Block *block);
 
 // ---- exits.c: whether a kernel's source lets threads leave between two barriers ----
 

@@ -17,21 +17,42 @@ typedef struct {
     unsigned count;
 } MissedBarrier;
 
+// Each lane's last access since the last barrier.
+typedef struct {
+    const Op *of_all; // but the lanes of `apart`
+    Mask apart;
+    const Op *of_lane[WARP_LANES];
+} LastAccesses;
+
 typedef struct Barriers {
     MissedBarrier suspect;
     const Op *last_barrier;
-    Mask gone[WARP_LANES];   // by warp: the lanes that missed an earlier barrier
-    const Op *last_access[]; // by thread, since the last barrier
+    Mask gone[WARP_LANES]; // by warp: the lanes that missed an earlier barrier
+    LastAccesses last[];   // by warp
 } Barriers;
 
 static size_t barriers_size_for(const Block *block) {
-    return sizeof(Barriers) + block->warp_count * WARP_LANES * sizeof(const Op *);
+    return sizeof(Barriers) + block->warp_count * sizeof(LastAccesses);
 }
 
 Barriers *barriers_new(const Block *block) { return xmalloc(barriers_size_for(block)); }
-void barriers_restart(Barriers *barriers, const Block *block) {
-    memset(barriers, 0, barriers_size_for(block));
+
+static void forget_last_accesses(Barriers *barriers, const Block *block) {
+    for (LastAccesses *last = barriers->last; last < barriers->last + block->warp_count; last++)
+        last->of_all = NULL, last->apart = 0;
 }
+
+static const Op *last_access_of(const Barriers *barriers, unsigned thread) {
+    const LastAccesses *last = &barriers->last[thread / WARP_LANES];
+    return lanes_has(last->apart, thread % WARP_LANES) ? last->of_lane[thread % WARP_LANES]
+                                                       : last->of_all;
+}
+
+void barriers_restart(Barriers *barriers, const Block *block) {
+    memset(barriers, 0, sizeof *barriers);
+    forget_last_accesses(barriers, block);
+}
+
 void barriers_free(Barriers *barriers) { free(barriers); }
 
 static Exits exits_before_barrier(Analysis *analysis, const Arrival *arrival, const Op *since) {
@@ -82,11 +103,12 @@ void barriers_warp_absent(Analysis *analysis, const Warp *warp, const Op *op, Ma
 
 void barriers_access(Analysis *analysis, Warp *warp, const Op *op, Mask mask) {
     Barriers *barriers = watched_block_of(warp)->barriers;
-    const Op **last = &barriers->last_access[warp->number * WARP_LANES];
+    LastAccesses *last = &barriers->last[warp->number];
     if (mask == ALL_LANES) {
-        ALL_LANES_DO(lane) last[lane] = op;
+        last->of_all = op, last->apart = 0;
     } else {
-        EACH_LANE(lane, mask) last[lane] = op;
+        EACH_LANE(lane, mask) last->of_lane[lane] = op;
+        last->apart |= mask;
     }
     if (barriers->suspect.rejoin != op) return;
     report_absent_threads(analysis, warp->block, &barriers->suspect);
@@ -101,13 +123,13 @@ static MissedBarrier find_absent_threads(const Block *block, Barriers *barriers,
         Mask *gone = &barriers->gone[i / WARP_LANES], bit = 1U << i % WARP_LANES;
         if ((*gone | present[i / WARP_LANES]) & bit) continue;
         *gone |= bit;
-        if (suspect.count++ == 0 || (!suspect.rejoin && barriers->last_access[i]))
-            suspect.absent = i, suspect.rejoin = barriers->last_access[i];
+        if (suspect.count++ == 0 || (!suspect.rejoin && last_access_of(barriers, i)))
+            suspect.absent = i, suspect.rejoin = last_access_of(barriers, i);
     }
     // What both kinds of thread did lies before the barrier.
     for (unsigned i = 0; i < block->thread_count; i++)
         if (lanes_has(present[i / WARP_LANES], i % WARP_LANES) &&
-            barriers->last_access[i] == suspect.rejoin)
+            last_access_of(barriers, i) == suspect.rejoin)
             suspect.rejoin = NULL;
     return suspect;
 }
@@ -135,5 +157,5 @@ void barriers_open(Analysis *analysis, Block *block, const Arrival *arrivals, si
             barriers->suspect = suspect;
     }
     barriers->last_barrier = arrivals->op;
-    memset(barriers->last_access, 0, block->thread_count * sizeof(const Op *));
+    forget_last_accesses(barriers, block);
 }

@@ -2,14 +2,14 @@
 //
 // A read counts as uninitialised only if none of its bytes was written: compilers copy a struct's
 // padding along with its members.
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/units.h"
 #include "soft/check/analysis.h"
 #include "soft/code/lanes.h"
-#include "soft/memory/stray.h"
+#include "soft/memory/shadow.h"
+#include "soft/run/halves.h"
 #include "soft/services.h"
 
 // ---- One lane's access ----
@@ -24,24 +24,6 @@ typedef struct {
     uint64_t address;
 } LaneAccess;
 
-static Phrase phrase_global(const LaneAccess *probe) {
-    uint64_t address = probe->address;
-    HeapBlock block;
-    if (heap_find(address, &block) && block.address)
-        return phrase_printf("%s of the %s-byte %sblock from malloc in a kernel",
-                             phrase_offset((int64_t)(address - block.address)).text,
-                             units_count(block.bytes).text, block.freed ? "freed " : "");
-    Phrase name;
-    if (stray_describe(probe->warp->block->launch, address, probe->access->bytes,
-                       probe->analysis->namer, name.text, sizeof name.text))
-        return phrase_printf("at 0x%" PRIx64 ", %s", address, name.text);
-    const SoftAllocation *allocation = soft_find_near(address);
-    if (!allocation) return phrase_printf("at 0x%" PRIx64, address);
-    probe->analysis->namer(allocation, name.text, sizeof name.text);
-    return phrase_printf("%s of %s", phrase_offset((int64_t)(address - allocation->address)).text,
-                         name.text);
-}
-
 static Phrase phrase_location(const LaneAccess *probe) {
     const ObservedAccess *access = probe->access;
     switch (access->space) {
@@ -52,7 +34,7 @@ static Phrase phrase_location(const LaneAccess *probe) {
                              phrase_offset((int32_t)probe->address).text,
                              units_count(access->limit).text,
                              access->space == PTX_LOCAL ? "local memory" : "parameters");
-    default: return phrase_global(probe);
+    default: return phrase_global(probe->analysis, probe->warp, probe->address, access->bytes);
     }
 }
 
@@ -87,28 +69,44 @@ static bool check_alignment(const LaneAccess *probe) {
 
 // CUB reads shared cells and other blocks' results ahead of need, and ignores those not yet
 // written.
-static void check_and_mark_written(const LaneAccess *probe, uint8_t *shadow, DefectKind kind) {
+static void report_unwritten(const LaneAccess *probe, DefectKind kind) {
     const ObservedAccess *access = probe->access;
     bool excused = probe->library && access->kind == ACCESS_LOAD &&
                    (kind == UNINITIALIZED_SHARED || access->ordered);
-    if (probe->reads && !*shadow && !excused && !memchr(shadow, true, access->bytes))
-        report_bad_access(probe, kind);
-    if (access->kind != ACCESS_LOAD) memset(shadow, true, access->bytes);
+    if (probe->reads && !excused) report_bad_access(probe, kind);
 }
 
-static SoftAllocation *find_allocation(Analysis *analysis, uint64_t address) {
-    for (unsigned i = 0; i < RECENT_ALLOCATIONS; i++) {
-        SoftAllocation *recent = analysis->recent[i];
-        if (recent && address - recent->address < recent->bytes && !recent->freed) return recent;
-    }
+static void check_and_mark_global(const LaneAccess *probe, WrittenBytes *shadow, uint64_t offset) {
+    if (!bits_any(shadow->bits, offset, probe->access->bytes))
+        report_unwritten(probe, UNINITIALIZED);
+    if (probe->access->kind != ACCESS_LOAD)
+        bits_set_shared(shadow->bits, offset, probe->access->bytes);
+}
+
+static void check_and_mark_shared(const LaneAccess *probe) {
+    const ObservedAccess *access = probe->access;
+    uint8_t *written = ((Watched *)access->owner->observed)->shared_written + probe->address;
+    if (!memchr(written, true, access->bytes)) report_unwritten(probe, UNINITIALIZED_SHARED);
+    if (access->kind != ACCESS_LOAD) memset(written, true, access->bytes);
+}
+
+KnownAllocation *bounds_find_allocation(Analysis *analysis, uint64_t address) {
+    for (KnownAllocation *known = analysis->recent;
+         known < analysis->recent + RECENT_ALLOCATIONS && known->allocation; known++)
+        if (address - known->allocation->address < known->allocation->bytes &&
+            !known->allocation->freed)
+            return known;
     SoftAllocation *found = soft_find(address);
-    if (found && found->freed) return NULL;
-    if (found) analysis->recent[analysis->next_recent++ % RECENT_ALLOCATIONS] = found;
-    return found;
+    if (!found || found->freed) return NULL;
+    if (found->shadow) shadow_extend_prefix(found);
+    KnownAllocation *known = &analysis->recent[analysis->next_recent++ % RECENT_ALLOCATIONS];
+    *known = (KnownAllocation){found, regions_find(analysis->regions, found, false)};
+    return known;
 }
 
 static bool check_global_access(const LaneAccess *probe) {
-    const SoftAllocation *allocation = find_allocation(probe->analysis, probe->address);
+    const KnownAllocation *known = bounds_find_allocation(probe->analysis, probe->address);
+    const SoftAllocation *allocation = known ? known->allocation : NULL;
     if (!allocation) {
         allocation = soft_find_near(probe->address);
         bool freed =
@@ -125,9 +123,7 @@ static bool check_global_access(const LaneAccess *probe) {
         if (block.freed) return report_bad_access(probe, USE_AFTER_FREE);
     }
     if (allocation->shadow)
-        check_and_mark_written(
-            probe, (uint8_t *)allocation->shadow + (probe->address - allocation->address),
-            UNINITIALIZED);
+        check_and_mark_global(probe, allocation->shadow, probe->address - allocation->address);
     return true;
 }
 
@@ -144,60 +140,70 @@ static bool check_window_access(const LaneAccess *probe) {
     if (!window_contains(probe->access, probe->address, probe->access->bytes))
         return report_bad_access(probe, OUT_OF_BOUNDS);
     if (!check_alignment(probe)) return false;
-    if (probe->access->space == PTX_SHARED)
-        check_and_mark_written(probe,
-                               watched_block_of(probe->warp)->shared_written + probe->address,
-                               UNINITIALIZED_SHARED);
+    if (probe->access->space == PTX_SHARED) check_and_mark_shared(probe);
     return true;
 }
 
 // ---- All lanes at once ----
 
-// Marks what is stored in the shadow of the access's range. False if a lane needs a closer look.
-static bool check_and_mark_range(uint8_t *shadow, const ObservedAccess *access) {
+// These two mark what is stored. They are false if a lane needs a closer look.
+
+static bool check_and_mark_shared_range(uint8_t *written, const ObservedAccess *access) {
     const uint32_t *offsets = access->offsets;
     if (access->kind == ACCESS_STORE && access->bytes == 4) {
-        ALL_LANES_DO(lane) memset(shadow + offsets[lane], true, 4);
+        ALL_LANES_DO(lane) memset(written + offsets[lane], true, 4);
         return true;
     }
     if (access->kind == ACCESS_STORE) {
-        ALL_LANES_DO(lane) memset(shadow + offsets[lane], true, access->bytes);
+        ALL_LANES_DO(lane) memset(written + offsets[lane], true, access->bytes);
         return true;
     }
-    uint8_t written = true;
+    uint8_t all = true;
 #pragma GCC unroll 8
-    ALL_LANES_DO(lane) written &= shadow[offsets[lane]];
-    return written;
+    ALL_LANES_DO(lane) all &= written[offsets[lane]];
+    return all;
 }
 
-static bool range_is_sound(Analysis *analysis, Warp *warp, const ObservedAccess *access,
-                           bool global) {
-    if (!global) {
-        const Watched *state = watched_block_of(warp);
+static bool check_and_mark_global_range(WrittenBytes *shadow, uint64_t low,
+                                        const ObservedAccess *access) {
+    if (low + access->span <= shadow->prefix) return true;
+    bool in_halves = access->in_halves && access->mask == ALL_LANES;
+    uint64_t bytes = in_halves ? HALF_WARP * access->bytes : access->bytes;
+    EACH_LANE(lane, in_halves ? 1U | 1U << HALF_WARP : access->mask) {
+        if (access->kind == ACCESS_STORE)
+            bits_set_shared(shadow->bits, low + access->offsets[lane], bytes);
+        else if (!bits_all(shadow->bits, low + access->offsets[lane], bytes))
+            return false;
+    }
+    return true;
+}
+
+bool bounds_check_range(Analysis *analysis, const ObservedAccess *access, KnownAllocation **known) {
+    if (access->space != PTX_GLOBAL && access->space != PTX_CONST) {
+        const Watched *state = access->owner->observed;
         return window_contains(access, access->low, access->span) &&
                (access->space != PTX_SHARED || state->all_written ||
-                check_and_mark_range(state->shared_written + access->low, access));
+                check_and_mark_shared_range(state->shared_written + access->low, access));
     }
-    const SoftAllocation *allocation = find_allocation(analysis, access->low);
-    if (!allocation ||
-        !range_contains(allocation->address, allocation->bytes, access->low, access->span))
+    if (!(*known = bounds_find_allocation(analysis, access->low))) return false;
+    const SoftAllocation *allocation = (*known)->allocation;
+    if (!range_contains(allocation->address, allocation->bytes, access->low, access->span))
         return false;
     // A variable has no shadow, and the heap's blocks have bounds of their own.
     if (!allocation->shadow || allocation->name) return !allocation->shadow;
-    return check_and_mark_range((uint8_t *)allocation->shadow + (access->low - allocation->address),
-                                access);
+    return check_and_mark_global_range(allocation->shadow, access->low - allocation->address,
+                                       access);
 }
 
 Mask bounds_check(Analysis *analysis, Warp *warp, const Op *op, const ObservedAccess *access) {
     bool global = access->space == PTX_GLOBAL || access->space == PTX_CONST;
-    if (access->span && range_is_sound(analysis, warp, access, global)) return access->mask;
-    const OpFacts *facts = analysis_facts(analysis, warp, op);
+    const SiteFacts *site = &analysis->code_facts->sites[access->site];
     LaneAccess probe = {.analysis = analysis,
                         .warp = warp,
                         .op = op,
                         .access = access,
-                        .reads = access->kind != ACCESS_STORE && !facts->exchanges,
-                        .library = facts->library};
+                        .reads = access->kind != ACCESS_STORE && !site->exchanges,
+                        .library = site->library};
     Mask valid = 0;
     EACH_LANE(lane, access->mask) {
         probe.lane = lane;

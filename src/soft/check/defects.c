@@ -1,74 +1,89 @@
 // Keeps one defect for each kind and place, and joins those that several cores made.
-#include <string.h>
-
 #include "soft/check/analysis.h"
 
-static bool same_place(SoftPlace a, SoftPlace b) {
-    return a.line == b.line && (a.file && b.file ? strcmp(a.file, b.file) == 0 : a.file == b.file);
-}
+static const char *const kind_names[DEFECT_KINDS] = {[OUT_OF_BOUNDS] = "out-of-bounds",
+                                                     [MISALIGNED] = "misaligned",
+                                                     [USE_AFTER_FREE] = "use-after-free",
+                                                     [UNINITIALIZED] = "uninitialized",
+                                                     [UNINITIALIZED_SHARED] = "uninitialized",
+                                                     [DIVERGENT_BARRIER] = "divergent-barrier",
+                                                     [SHUFFLE_MASK] = "bad-shuffle",
+                                                     [SHUFFLED_VALUE] = "bad-shuffle",
+                                                     [RACE] = "race",
+                                                     [ASYNC_RACE] = "async-race",
+                                                     [LOCKSTEP] = "volatile-warp"};
 
-// A race seen from its other side is the same race.
+// A kernel has one copy of each file's name.
+static bool same_place(SoftPlace a, SoftPlace b) { return a.line == b.line && a.file == b.file; }
+
+// A race seen from its other side is the same race. A shuffle has one report, however it is used.
 static KnownDefect *find_known_defect(KnownDefect *defects, DefectKind kind, SoftPlace place,
                                       SoftPlace other) {
     arreach(known, defects) {
-        bool mirrored = (kind == RACE || kind == VOLATILE_RACE) &&
-                        same_place(known->other, place) && same_place(known->defect.place, other);
-        if (known->kind == kind && (mirrored || same_place(known->defect.place, place)))
+        const SoftDefect *defect = &known->defect;
+        if (known->kind == kind &&
+            (same_place(defect->place, place) ? kind < RACE || same_place(defect->other, other)
+                                              : kind >= RACE && same_place(defect->place, other) &&
+                                                    same_place(defect->other, place)))
             return known;
     }
     return NULL;
 }
 
-static KnownDefect *known_defect_for(Analysis *analysis, DefectKind kind, const Warp *warp,
-                                     const Op *op, const Op *other) {
-    static const char *const names[DEFECT_KINDS] = {
-        "out-of-bounds", "misaligned", "use-after-free", "uninitialized",
-        "uninitialized", "race",       "race",           "divergent-barrier"};
-    OpFacts *facts = analysis_facts(analysis, warp, op);
-    if (!facts->defects[kind]) {
-        const SoftKernel *kernel = warp->block->launch->kernel;
-        KnownDefect first = {.defect = {.kind = names[kind], .place = op_place(kernel, op)},
-                             .kind = kind,
-                             .other = op_place(kernel, other),
-                             .origin = op->origin,
-                             .block = warp->block->number,
-                             .serial = arrlenu(analysis->defects)};
-        const KnownDefect *known =
-            find_known_defect(analysis->defects, kind, first.defect.place, first.other);
-        if (!known) arrput(analysis->defects, first);
-        facts->defects[kind] = known ? known - analysis->defects + 1 : arrlen(analysis->defects);
-    }
-    return &analysis->defects[facts->defects[kind] - 1];
+static KnownDefect *known_defect_for(Analysis *analysis, DefectKind kind, const Block *block,
+                                     SoftPlace place, SoftPlace other) {
+    KnownDefect *known = find_known_defect(analysis->defects, kind, place, other);
+    if (known) return known;
+    KnownDefect first = {.defect = {.kind = kind_names[kind],
+                                    .place = place,
+                                    .other = other,
+                                    .is_note = kind == LOCKSTEP},
+                         .kind = kind,
+                         .block = block->number,
+                         .serial = arrlenu(analysis->defects)};
+    arrput(analysis->defects, first);
+    return &arrlast(analysis->defects);
 }
 
 char **analysis_count_defect(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op) {
-    SoftDefect *defect = &known_defect_for(analysis, kind, warp, op, op)->defect;
+    OpFacts *facts = analysis_facts(analysis, warp, op);
+    if (!facts->defects[kind]) {
+        SoftPlace place = op_place(warp->block->launch->kernel, op);
+        const KnownDefect *known =
+            known_defect_for(analysis, kind, warp->block, place, (SoftPlace){0});
+        facts->defects[kind] = (uint32_t)(known - analysis->defects) + 1;
+    }
+    SoftDefect *defect = &analysis->defects[facts->defects[kind] - 1].defect;
     return defect->count++ ? NULL : &defect->text;
 }
 
-char **analysis_count_race(Analysis *analysis, DefectKind kind, const Warp *warp, const Op *op,
-                           const Op *other, bool between_warps) {
-    analysis_facts(analysis, warp, op)->raced = true;
-    analysis_facts(analysis, warp, other)->raced = true;
-    KnownDefect *found = known_defect_for(analysis, kind, warp, op, other);
-    if (found->defect.count++ && (found->between_warps || !between_warps)) return NULL;
-    found->between_warps = between_warps;
-    found->defect.place = op_place(warp->block->launch->kernel, op);
-    found->other = op_place(warp->block->launch->kernel, other);
-    free(found->defect.text);
-    return &found->defect.text;
+SoftDefect *analysis_count_pair(Analysis *analysis, DefectKind kind, const Block *block,
+                                SoftPlace place, SoftPlace other, RaceRank rank) {
+    KnownDefect *known = known_defect_for(analysis, kind, block, place, other);
+    if (known->defect.count++ && rank <= known->rank) return NULL;
+    known->rank = rank;
+    known->defect.place = place, known->defect.other = other;
+    free(known->defect.text);
+    return &known->defect;
 }
 
 // ---- Joining ----
 
-// A read that lost a race to the first write also looks uninitialised; the race is the cause.
-static bool defect_stands(Analysis **analyses, const KnownDefect *found) {
-    arreach(analysis, analyses) {
-        const OpFacts *facts = (*analysis)->facts;
-        bool raced = found->origin < arrlenu(facts) && facts[found->origin].raced;
-        if (found->kind == UNINITIALIZED_SHARED && raced) return false;
-        if (found->kind == VOLATILE_RACE && (*analysis)->signals) return false;
-    }
+static bool is_of_lines(const SoftDefect *race, SoftPlace place) {
+    return same_place(race->place, place) || same_place(race->other, place);
+}
+
+// A read that lost a race to the first write also looks uninitialised; the race is the cause. And
+// lines that race between warps need more than what their lanes need.
+static bool is_explained_by(const KnownDefect *found, const KnownDefect *race) {
+    if (race->kind != RACE || !is_of_lines(&race->defect, found->defect.place)) return false;
+    if (found->kind == LOCKSTEP) return is_of_lines(&race->defect, found->defect.other);
+    return (found->kind == UNINITIALIZED || found->kind == UNINITIALIZED_SHARED) &&
+           race->rank != LOST_UPDATE && found->defect.place.file;
+}
+
+static bool defect_stands(const KnownDefect *all, const KnownDefect *found) {
+    arreach(other, all) if (is_explained_by(found, other)) return false;
     return true;
 }
 
@@ -80,28 +95,24 @@ static int by_occurrence(const void *left, const void *right) {
 
 static void merge_later_defect(KnownDefect *known, const KnownDefect *later) {
     int64_t count = known->defect.count + later->defect.count;
-    if (later->between_warps && !known->between_warps) *known = *later;
+    if (later->rank > known->rank) *known = *later;
     known->defect.count = count;
 }
 
 SoftDefect *defects_join(Analysis **analyses) {
     KnownDefect *all = NULL, *joined = NULL;
-    arreach(analysis, analyses) {
-        arreach(found, (*analysis)->defects) {
-            if (defect_stands(analyses, found)) arrput(all, *found);
-        }
-    }
+    arreach(analysis, analyses) arreach(found, (*analysis)->defects) arrput(all, *found);
     arrsort(all, by_occurrence);
     arreach(found, all) {
         KnownDefect *known =
-            find_known_defect(joined, found->kind, found->defect.place, found->other);
+            find_known_defect(joined, found->kind, found->defect.place, found->defect.other);
         if (known)
             merge_later_defect(known, found);
         else
             arrput(joined, *found);
     }
     SoftDefect *defects = NULL;
-    arreach(found, joined) arrput(defects, found->defect);
+    arreach(found, joined) if (defect_stands(joined, found)) arrput(defects, found->defect);
     arrfree(all);
     arrfree(joined);
     return defects;

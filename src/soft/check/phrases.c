@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "soft/check/analysis.h"
+#include "soft/memory/stray.h"
+#include "soft/services.h"
 
 Phrase phrase_printf(const char *format, ...) {
     Phrase made;
@@ -23,16 +25,20 @@ Phrase phrase_thread(const Warp *warp, unsigned lane) {
     return phrase_printf("thread (%u,%u,%u)", thread.x, thread.y, thread.z);
 }
 
-Phrase phrase_block(const Warp *warp) {
-    SoftDim block = warp->block->index;
-    return phrase_printf("block (%u,%u,%u)", block.x, block.y, block.z);
+Phrase phrase_block_at(SoftDim index) {
+    return phrase_printf("block (%u,%u,%u)", index.x, index.y, index.z);
+}
+
+Phrase phrase_block(const Warp *warp) { return phrase_block_at(warp->block->index); }
+
+Phrase phrase_source(SoftPlace place, const PtxInstruction *instruction) {
+    if (!place.file) return phrase_printf("at PTX line %u", instruction->text_line);
+    return phrase_printf("at %s:%u", basename(place.file), place.line);
 }
 
 Phrase phrase_place(const Warp *warp, const Op *op) {
     const SoftKernel *kernel = warp->block->launch->kernel;
-    SoftPlace place = op_place(kernel, op);
-    if (!place.file) return phrase_printf("at PTX line %u", op_instruction(kernel, op)->text_line);
-    return phrase_printf("at %s:%u", basename(place.file), place.line);
+    return phrase_source(op_place(kernel, op), op_instruction(kernel, op));
 }
 
 Phrase phrase_access(const Warp *warp, unsigned lane, const ObservedAccess *access) {
@@ -67,4 +73,21 @@ Phrase phrase_shared(const Warp *warp, const SharedVariable *variable, uint64_t 
         variable->bytes ? "" : "dynamic ", scope ? scope + 1 : name);
     free(name);
     return made;
+}
+
+Phrase phrase_global(const Analysis *analysis, const Warp *warp, uint64_t address, unsigned bytes) {
+    HeapBlock block;
+    if (heap_find(address, &block) && block.address)
+        return phrase_printf("%s of the %s-byte %sblock from malloc in a kernel",
+                             phrase_offset((int64_t)(address - block.address)).text,
+                             units_count(block.bytes).text, block.freed ? "freed " : "");
+    Phrase name;
+    if (stray_describe(warp->block->launch, address, bytes, analysis->namer, name.text,
+                       sizeof name.text))
+        return phrase_printf("at 0x%" PRIx64 ", %s", address, name.text);
+    const SoftAllocation *allocation = soft_find_near(address);
+    if (!allocation) return phrase_printf("at 0x%" PRIx64, address);
+    analysis->namer(allocation, name.text, sizeof name.text);
+    return phrase_printf("%s of %s", phrase_offset((int64_t)(address - allocation->address)).text,
+                         name.text);
 }

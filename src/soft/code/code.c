@@ -28,6 +28,7 @@ void code_free(Code *code) {
     arrfree(code->shared_variables);
     arrfree(code->indirect);
     arrfree(code->gang.slots);
+    free(code->facts);
     arena_free(&code->arena);
     free(code);
 }

@@ -81,6 +81,7 @@ typedef struct {
     // Of a clock's reading: the cycles of its run after it, and whether that run stores nothing.
     uint32_t cycles_after;
     bool only_waits;
+    bool moves_memory; // a plain load or store: see SiteInfo's `elements`
     uint8_t operand_count;
     uint8_t kinds[OP_MAX_OPERANDS]; // ValueKind
 } OpOrigin;
@@ -130,6 +131,11 @@ typedef struct {
     uint32_t register_bytes, local_bytes, local_alignment;
     CallSignature signature;
 } DeviceFunction;
+
+// Where its frame starts in local memory, if its caller's ends at `top`.
+static inline uint32_t callee_local_base(const DeviceFunction *callee, uint32_t top) {
+    return (top + callee->local_alignment - 1) & -callee->local_alignment;
+}
 
 enum { CALLEE_INDIRECT = -1 };
 typedef struct {
@@ -207,10 +213,12 @@ typedef struct Code {
     uint32_t dynamic_shared_offset;
     int32_t *indirect; // for each symbol of the program, its function or -1
     GangCode gang;
-    struct MachineCode *machine; // see soft_kernel_target
-    bool names_barriers;         // it has some that are not for the whole block
-    bool polls;                  // a thread may wait for one of another cluster
-    bool races;                  // what a block does may depend on how far others have come
+    struct MachineCode *machine;     // see soft_kernel_target
+    struct CodeFacts *_Atomic facts; // the checker's, made at first need: one block from malloc
+    bool is_debug;                   // built with -G
+    bool names_barriers;             // it has some that are not for the whole block
+    bool polls;                      // a thread may wait for one of another cluster
+    bool races;                      // what a block does may depend on how far others have come
 } Code;
 
 void code_free(Code *code);

@@ -114,6 +114,9 @@ typedef enum { ACCESS_LOAD, ACCESS_STORE, ACCESS_ATOMIC } AccessKind;
 // atomics on global memory must be atomic on the host. Local memory is not contiguous, so a lane
 // that points there faults. Returns the lanes that point into shared memory.
 Mask warp_resolve(Warp *warp, const Op *op, unsigned which, Mask mask, void *pointers[WARP_LANES]);
+// The same for a store whose bytes the observer is told: `data` has them, one lane after another.
+void warp_resolve_store(Warp *warp, const Op *op, unsigned which, Mask mask, const void *data,
+                        void *pointers[WARP_LANES]);
 // The same for one lane, `distance` bytes past the operand's address: a piece of a longer access.
 void *warp_resolve_piece(Warp *warp, const Op *op, unsigned which, unsigned lane,
                          uint32_t distance);

@@ -174,6 +174,7 @@ const SoftKernel *decode_kernel(SoftProgram *program, ProgramSymbol *symbol, Err
     const PtxFunction *source = symbol->function;
     Code *code = xcalloc(1, sizeof *code);
     code->isa = program->isa;
+    code->is_debug = symbol->unit->module->debug;
     code->kernel = (SoftKernel){.name = source->name,
                                 .max_threads = source->max_threads,
                                 .ptx_target = symbol->unit->module->target,

@@ -191,7 +191,7 @@ static void release_freed_allocations(void) {
             munmap(allocation->host - REACH_MARGIN,
                    soft_mapped_bytes(allocation->kind, allocation->bytes));
         free(allocation->touched_pages);
-        if (allocation->shadow) munmap(allocation->shadow, allocation->bytes + 1);
+        if (allocation->shadow) munmap(allocation->shadow, soft_shadow_bytes(allocation));
         allocation->touched_pages = allocation->shadow = NULL;
     }
     if (table.released < 2 * SOFT_FREED_KEPT) return;

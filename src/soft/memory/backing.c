@@ -68,7 +68,8 @@ static uint64_t resident_bytes_of_range(const uint8_t *start, uint64_t bytes) {
 uint64_t backing_resident_bytes(const SoftAllocation *allocation) {
     int saved = errno;
     uint64_t bytes = resident_bytes_of_range(allocation->host, allocation->bytes);
-    if (allocation->shadow) bytes += resident_bytes_of_range(allocation->shadow, allocation->bytes);
+    if (allocation->shadow)
+        bytes += resident_bytes_of_range(allocation->shadow, soft_shadow_bytes(allocation));
     errno = saved;
     return bytes;
 }

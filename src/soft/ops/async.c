@@ -1,7 +1,8 @@
 // Split barriers (mbarrier), asynchronous copies (cp.async), and the instructions that only wait or
 // give hints.
 //
-// A copy is complete as soon as it is issued, which is one of the orders that PTX allows.
+// A copy is complete as soon as it is issued, which is one of the orders that PTX allows. The
+// observer is told of the waits, so that it can find those that are missing.
 #include <string.h>
 
 #include "soft/decode/builder.h"
@@ -22,7 +23,25 @@ typedef union {
 enum { INIT, INVALIDATE, ARRIVE, ARRIVE_DROP, EXPECT, COMPLETE, TEST, TRY, PENDING_COUNT };
 #define BARRIER_STEPS \
     "init inval arrive arrive_drop expect_tx complete_tx test_wait try_wait pending_count"
-enum { STEP = 15, BY_PARITY = 16, EXPECTS_BYTES = 32 };
+// cp.async.mbarrier.arrive is AFTER_COPIES, with ARRIVE or with NO_CHANGE.
+enum { NO_CHANGE = PENDING_COUNT };
+enum { STEP = 15, BY_PARITY = 16, EXPECTS_BYTES = 32, AFTER_COPIES = 64 };
+
+static void tell_of_mbarrier(Warp *warp, const Op *op, Mask mask, const void *barrier,
+                             MbarrierEvent event) {
+    const Observer *observer = warp->block->launch->observer;
+    if (observer && mask) observer->mbarrier(observer->context, warp, op, mask, barrier, event);
+}
+
+static void tell_of_mbarrier_change(Warp *warp, const Op *op, Mask mask, const void *barrier) {
+    unsigned step = op->detail & STEP;
+    if (step == EXPECT) return;
+    tell_of_mbarrier(warp, op, mask, barrier,
+                     op->detail & AFTER_COPIES ? MBARRIER_AFTER_COPIES
+                     : step == COMPLETE        ? MBARRIER_AFTER_BULK
+                     : step == INIT            ? MBARRIER_INIT
+                                               : MBARRIER_ARRIVE);
+}
 
 static void advance_mbarrier(SplitBarrier *barrier, uint64_t detail, uint32_t argument) {
     unsigned step = detail & STEP;
@@ -33,7 +52,7 @@ static void advance_mbarrier(SplitBarrier *barrier, uint64_t detail, uint32_t ar
         barrier->pending -= arrivals;
         if (step == ARRIVE_DROP) barrier->expected -= arrivals;
     }
-    if (barrier->pending == 0 && barrier->transactions == 0) {
+    if (step != NO_CHANGE && barrier->pending == 0 && barrier->transactions == 0) {
         barrier->phase = !barrier->phase;
         barrier->pending = barrier->expected;
     }
@@ -44,6 +63,7 @@ static void run_mbarrier_change(Warp *warp, const Op *op, Mask mask) {
     warp_resolve(warp, op, 0, mask, barriers);
     uint64_t *tokens = op_lanes(warp, op, 0);
     const uint32_t *arguments = op_lanes(warp, op, 1);
+    Mask untold = 0;
     EACH_LANE(lane, mask) {
         SplitBarrier *barrier = barriers[lane], before = *barrier;
         if (op->detail == INIT)
@@ -51,6 +71,13 @@ static void run_mbarrier_change(Warp *warp, const Op *op, Mask mask) {
         else
             advance_mbarrier(barrier, op->detail, arguments[lane]);
         tokens[lane] = before.bits;
+        untold |= 1U << lane;
+        Mask later = mask & -2U << lane;
+        bool ends_phase = op->detail != INIT && barrier->phase != before.phase;
+        if (!ends_phase && later && barriers[__builtin_ctz(later)] == barrier) continue;
+        tell_of_mbarrier_change(warp, op, untold, barrier);
+        if (ends_phase) tell_of_mbarrier(warp, op, untold, barrier, MBARRIER_PHASE_END);
+        untold = 0;
     }
 }
 
@@ -65,6 +92,12 @@ static void run_mbarrier_test(Warp *warp, const Op *op, Mask mask) {
         over |= (Mask)(((const SplitBarrier *)barriers[lane])->phase != phase) << lane;
     }
     op_set_predicate(warp, op, 0, over, mask);
+    for (Mask rest = warp->block->launch->observer ? over : 0, alike; rest; rest &= ~alike) {
+        const void *barrier = barriers[__builtin_ctz(rest)];
+        alike = 0;
+        EACH_LANE(lane, rest) alike |= (Mask)(barriers[lane] == barrier) << lane;
+        tell_of_mbarrier(warp, op, alike, barrier, MBARRIER_PASS);
+    }
 }
 
 static uint64_t mbarrier_pending_count(const FormulaInputs *in) {
@@ -73,7 +106,7 @@ static uint64_t mbarrier_pending_count(const FormulaInputs *in) {
 
 // `address` is the place of that operand: a result may come before it, and an argument after.
 static bool emit_mbarrier(Decoder *decoder, unsigned address, unsigned detail) {
-    bool tests = (detail & STEP) >= TEST;
+    bool tests = (detail & STEP) == TEST || (detail & STEP) == TRY;
     const PtxOperand sink = {.kind = PTX_SINK};
     decode_result(decoder, address ? decode_operand(decoder, 0) : &sink,
                   tests ? PTX_PRED : PTX_B64);
@@ -114,7 +147,13 @@ static bool decode_mbarrier(Decoder *decoder, int variant) {
 // Of the TMA instructions, only this runs: thrust::transform and cuda::memcpy_async need it.
 enum { BULK_PIECE = 16 };
 
+static void tell_of_copies(Warp *warp, Mask mask, CopyEvent event, uint32_t groups) {
+    const Observer *observer = warp->block->launch->observer;
+    if (observer) observer->copies(observer->context, warp, mask, event, groups);
+}
+
 static void run_bulk_copy(Warp *warp, const Op *op, Mask mask) {
+    tell_of_copies(warp, mask, COPIES_BULK, 0);
     EACH_LANE(lane, mask) {
         uint32_t bytes = ((const uint32_t *)op_lanes(warp, op, 0))[lane];
         if (bytes % BULK_PIECE)
@@ -163,25 +202,34 @@ static void run_async_copy(Warp *warp, const Op *op, Mask mask) {
     }
     void *to[WARP_LANES], *from[WARP_LANES];
     if (reading) warp_resolve(warp, op, 1, reading, from);
-    warp_resolve(warp, op, 0, mask, to);
-    EACH_LANE(lane, mask) {
-        if (sizes[lane]) memmove(to[lane], from[lane], sizes[lane]);
-        memset((char *)to[lane] + sizes[lane], 0, bytes - sizes[lane]);
-    }
+    uint8_t data[WARP_LANES * WIDEST_ACCESS] = {0};
+    EACH_LANE(lane, reading) memcpy(data + lane * bytes, from[lane], sizes[lane]);
+    if (warp->block->launch->observer)
+        warp_resolve_store(warp, op, 0, mask, data, to);
+    else
+        warp_resolve(warp, op, 0, mask, to);
+    EACH_LANE(lane, mask) memcpy(to[lane], data + lane * bytes, bytes);
+}
+
+// The detail has the CopyEvent, and above that the groups that may stay in flight.
+static void run_copy_event(Warp *warp, const Op *op, Mask mask) {
+    tell_of_copies(warp, mask, (CopyEvent)(uint32_t)op->detail, (uint32_t)(op->detail >> 32));
 }
 
 static bool decode_async_copy(Decoder *decoder, int variant) {
     (void)variant;
     if (!decode_take(decoder, "async")) return false;
     if (decode_take(decoder, "bulk")) return decode_bulk_copy(decoder);
-    if (decode_choice(decoder, "commit_group wait_group wait_all") >= 0)
-        return decode_emit(decoder, NULL, 0);
+    int event = decode_choice(decoder, "commit_group wait_group wait_all");
+    if (event >= 0)
+        return decode_emit(decoder, run_copy_event,
+                           (event == COPIES_WAIT ? decode_operand(decoder, 0)->value << 32 : 0) |
+                               (unsigned)event);
     if (decode_take(decoder, "mbarrier")) {
         // Without .noinc it adds an arrival to wait for, which the finished copies make at once.
         if (!decode_take(decoder, "arrive") || decode_type(decoder) != PTX_B64) return false;
-        if (decode_take(decoder, "noinc")) return emit_mbarrier(decoder, 0, ARRIVE);
-        decode_space(decoder);
-        return decode_emit(decoder, NULL, 0);
+        return emit_mbarrier(decoder, 0,
+                             AFTER_COPIES | (decode_take(decoder, "noinc") ? ARRIVE : NO_CHANGE));
     }
     unsigned operands = decode_operand_count(decoder) - decode_take(decoder, "L2::cache_hint");
     decode_memory_hints(decoder);

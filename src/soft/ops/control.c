@@ -134,7 +134,7 @@ static bool decode_barrier(Decoder *decoder, int variant) {
 static void run_fence(Warp *warp, const Op *op, Mask mask) {
     const Observer *observer = warp->block->launch->observer;
     if (!op->detail) atomic_thread_fence(memory_order_seq_cst); // a block is all on one core
-    if (observer && observer->fence) observer->fence(observer->context, warp, mask);
+    if (observer) observer->fence(observer->context, warp, op, mask);
 }
 
 static bool decode_fence(Decoder *decoder, int variant) {

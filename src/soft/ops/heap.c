@@ -1,10 +1,20 @@
 // malloc and free in kernels.
 #include "soft/decode/family.h"
 
+#include <string.h>
+
+#include "soft/code/observer.h"
 #include "soft/memory/heap.h"
 
 static void run_malloc(Warp *warp, const Op *op, Mask mask) {
-    heap_allocate(warp->block->launch, mask, op_lanes(warp, op, 1), op_lanes(warp, op, 0));
+    uint64_t sizes[WARP_LANES], *addresses = op_lanes(warp, op, 0);
+    memcpy(sizes, op_lanes(warp, op, 1), sizeof sizes);
+    heap_allocate(warp->block->launch, mask, sizes, addresses);
+    const Observer *observer = warp->block->launch->observer;
+    EACH_LANE(lane, observer ? mask : 0) {
+        if (addresses[lane])
+            observer->allocated(observer->context, warp, addresses[lane], sizes[lane]);
+    }
 }
 
 static void run_free(Warp *warp, const Op *op, Mask mask) {

@@ -12,6 +12,7 @@ typedef enum { BASE_SHARED, BASE_GLOBAL } BaseKind;
 LANES_INLINE uint8_t *locate_repeat(Warp *warp, const Op *op, Site *site, Mask mask, BaseKind kind,
                                     unsigned bytes, bool watched) {
     const void *base = op_lanes(warp, op, 0);
+    if (watched && site->observed) return NULL;
     if (kind == BASE_SHARED) {
         uint32_t first = ((const uint32_t *)base)[first_lane(mask)];
         uint32_t address = first + (uint32_t)site->offset;
@@ -31,11 +32,7 @@ LANES_INLINE uint8_t *locate_repeat(Warp *warp, const Op *op, Site *site, Mask m
     site_hit(warp, op, site, address, watched);
     site_cover(site, low, site->span);
     uint8_t *host = site->host + (address - site->start);
-    // Warps tend to advance evenly, but with too much between for the processor to notice.
-    uintptr_t ahead = (uintptr_t)host + 2 * (address - site->previous);
-    __builtin_prefetch((void *)ahead);
-    __builtin_prefetch((void *)(ahead + (uintptr_t)site->pattern[HALF_WARP]));
-    site->previous = address;
+    site_prefetch(site, address, host);
     return host;
 }
 
@@ -269,10 +266,12 @@ SCALAR(store_global64, store_global64_anew, store_by_pattern64, store64x1, 64, B
 // The leader has checked and counted for the whole group, unless it left its pattern.
 #define FOLLOWER(name, watched_name, by_pattern, general)                                     \
     __attribute__((noinline)) static void watched_name(Warp *warp, const Op *op, Mask mask) { \
-        const Site *leader = &warp->sites[op->detail >> 32];                                  \
+        const Site *leader = &warp->sites[op->detail >> 32], *site = &warp->sites[op->site];  \
         uint8_t *first = leader->host + (int32_t)op->detail;                                  \
-        site_tell_watchers(warp, op, &warp->sites[op->site], leader,                          \
-                           (uint64_t)(first - warp->block->shared));                          \
+        uint64_t address = (uint64_t)(first - warp->block->shared);                           \
+        if (site->observed && !PER_ISA(site_tell_observer)(warp, op, site, leader, address))  \
+            return general(warp, op, mask);                                                   \
+        if (site->heard) site_tell_watchers(warp, op, site, leader, address);                 \
         by_pattern(warp, op, leader, first, mask);                                            \
     }                                                                                         \
     static void name(Warp *warp, const Op *op, Mask mask) {                                   \
@@ -362,6 +361,7 @@ static bool decode_access(Decoder *decoder, int kind) {
     if (ordered && !store) decode_polls(decoder);
     SiteInfo *site = decode_site(decoder);
     site->elements = (uint8_t)count;
+    decoder->step.origin.moves_memory = true;
 
     if (ordered && site->space != PTX_SHARED && site->space != PTX_LOCAL)
         decode_effects(decoder, EFFECT_BEYOND_RANGES | EFFECT_IN_TURN);

@@ -104,6 +104,7 @@ typedef struct {
     uint64_t low;
     uint32_t span, offsets[WARP_LANES];
     uint8_t *base;
+    const void *stored; // see warp_resolve_store
 } ResolvedAccess;
 
 static void measure_address_range(ResolvedAccess *resolved, Mask mask, unsigned bytes) {
@@ -145,37 +146,45 @@ static void sort_lanes_by_space(const Warp *warp, const Op *op, const Site *site
     if (in_windows && lanes[PTX_SHARED] != mask && lanes[PTX_LOCAL] != mask) resolved->span = 0;
 }
 
-static Mask observe_access(Warp *warp, const Op *op, const SiteInfo *info, PtxSpace space,
+// Lanes in the shared memory of other blocks of the cluster, one block at a time.
+static Mask observe_remote_lanes(Warp *warp, const Op *op, ObservedAccess access, Mask remote) {
+    const Observer *observer = warp->block->launch->observer;
+    const uint64_t *windowed = access.addresses;
+    uint64_t addresses[WARP_LANES];
+    ALL_LANES_DO(lane) addresses[lane] = windowed[lane] % PEER_WINDOW;
+    access.addresses = addresses, access.span = 0;
+    Mask valid = 0;
+    for (Mask rest = remote; rest; rest &= ~access.mask) {
+        uint64_t window = windowed[first_lane(rest)] / PEER_WINDOW;
+        access.mask = rest & LANES_WHERE(lane, windowed[lane] / PEER_WINDOW == window);
+        access.owner = warp->block->state->cluster[window - 1];
+        // One that has ended is a fault.
+        valid |=
+            access.owner ? observer->access(observer->context, warp, op, &access) : access.mask;
+    }
+    return valid;
+}
+
+static Mask observe_access(Warp *warp, const Op *op, const Site *site, PtxSpace space,
                            const ResolvedAccess *resolved) {
-    const Observer *observer = warp->state->worker->grid->observer;
-    Mask mask = resolved->lanes[space];
-    if (!observer || !observer->access || info->hidden) return mask;
+    Mask mask = resolved->lanes[space], remote = 0;
+    if (!site->observed) return mask;
     const SoftLaunch *launch = warp->block->launch;
-    Mask remote = 0;
     EACH_LANE(lane, space == PTX_SHARED && launch->cluster.x ? mask : 0) {
         remote |= (Mask)cluster_is_remote(launch, (uint32_t)resolved->addresses[lane]) << lane;
     }
-    if (remote == mask) return mask;
     const void *values[OP_MAX_OPERANDS];
-    bool has_values = info->kind == ACCESS_STORE && info->elements;
-    for (unsigned i = 0; has_values && i < info->elements; i++)
-        values[i] = op_lanes(warp, op, info->operand + 1 + i);
-    ObservedAccess access = {.space = space,
-                             .kind = info->kind,
-                             .ordered = info->ordered,
-                             .bytes = info->bytes,
-                             .mask = mask & ~remote,
-                             .addresses = resolved->addresses,
-                             .limit = space_limit(warp, space),
-                             .low = resolved->low,
-                             .span = remote ? 0 : resolved->span,
-                             .offsets = resolved->offsets,
-                             .values = has_values ? values : NULL,
-                             .element_bytes = has_values ? info->bytes / info->elements : 0};
-    arreach(variable, warp->state->worker->grid->code->shared_variables) {
-        if (space == PTX_SHARED && variable->name == info->variable) access.variable = variable;
-    }
-    return mask & (remote | observer->access(observer->context, warp, op, &access));
+    ObservedAccess access = observed_access_of(warp, op, site, space, values);
+    access.mask = mask & ~remote;
+    access.addresses = resolved->addresses;
+    access.limit = space_limit(warp, space);
+    access.low = resolved->low;
+    access.span = remote ? 0 : resolved->span;
+    access.offsets = resolved->offsets;
+    if (resolved->stored) access.values = &resolved->stored, access.element_bytes = access.bytes;
+    const Observer *observer = launch->observer;
+    return (access.mask ? observer->access(observer->context, warp, op, &access) : 0) |
+           (remote ? observe_remote_lanes(warp, op, access, remote) : 0);
 }
 
 static bool space_allows(const SiteInfo *info, PtxSpace space) {
@@ -193,13 +202,14 @@ static uint8_t *find_range_bytes(Warp *warp, Site *site, PtxSpace space,
 }
 
 static void resolve_access(Warp *warp, const Op *op, Site *site, Mask mask, uint32_t distance,
-                           ResolvedAccess *resolved) {
+                           const void *stored, ResolvedAccess *resolved) {
     const SiteInfo *info = site->info;
     sort_lanes_by_space(warp, op, site, mask, distance, resolved);
     resolved->base = NULL;
+    resolved->stored = stored;
     for (PtxSpace space = PTX_GLOBAL; space < PTX_SPACES; space++) {
         if (!resolved->lanes[space]) continue;
-        Mask lanes = observe_access(warp, op, info, space, resolved);
+        Mask lanes = observe_access(warp, op, site, space, resolved);
         if (lanes == mask && space_allows(info, space))
             resolved->base = find_range_bytes(warp, site, space, resolved);
         EACH_LANE(lane, resolved->lanes[space] & ~lanes) resolved->pointers[lane] = NULL;
@@ -213,7 +223,7 @@ static void resolve_access(Warp *warp, const Op *op, Site *site, Mask mask, uint
             if (address & (info->bytes - 1) && !info->hidden)
                 fault_on_access(warp, op, info, lane, space, address, SOFT_MISALIGNED_ADDRESS);
         }
-        if (site->watched) lanes_tell_watchers(warp, op, info, space, resolved->addresses, lanes);
+        if (site->heard) lanes_tell_watchers(warp, op, info, space, resolved->addresses, lanes);
         if (lanes) site_count(warp->state->worker, site, space, resolved->addresses, lanes);
     }
 }
@@ -234,7 +244,7 @@ static void transfer_lane_bytes(uint8_t *memory, uint8_t *data, size_t bytes, bo
 
 void access_slowly(Warp *warp, const Op *op, Site *site, Mask mask, uint8_t *data) {
     ResolvedAccess resolved;
-    resolve_access(warp, op, site, mask, 0, &resolved);
+    resolve_access(warp, op, site, mask, 0, NULL, &resolved);
     size_t bytes = site->info->bytes;
     bool store = site->info->kind == ACCESS_STORE;
     if (resolved.base && bytes == WORD_BYTES && !store) {
@@ -269,16 +279,23 @@ Mask warp_resolve(Warp *warp, const Op *op, unsigned which, Mask mask, void *poi
         return site->space == PTX_SHARED ? mask : 0;
     }
     ResolvedAccess resolved;
-    resolve_access(warp, op, site, mask, 0, &resolved);
+    resolve_access(warp, op, site, mask, 0, NULL, &resolved);
     EACH_LANE(lane, mask) pointers[lane] = pointer_or_nowhere(&resolved, lane);
     return resolved.lanes[PTX_SHARED];
+}
+
+void warp_resolve_store(Warp *warp, const Op *op, unsigned which, Mask mask, const void *data,
+                        void *pointers[WARP_LANES]) {
+    ResolvedAccess resolved;
+    resolve_access(warp, op, &warp->sites[op->site + which], mask, 0, data, &resolved);
+    EACH_LANE(lane, mask) pointers[lane] = pointer_or_nowhere(&resolved, lane);
 }
 
 void *warp_resolve_piece(Warp *warp, const Op *op, unsigned which, unsigned lane,
                          uint32_t distance) {
     Site *site = &warp->sites[op->site + which];
     ResolvedAccess resolved;
-    resolve_access(warp, op, site, 1U << lane, distance, &resolved);
+    resolve_access(warp, op, site, 1U << lane, distance, NULL, &resolved);
     return pointer_or_nowhere(&resolved, lane);
 }
 

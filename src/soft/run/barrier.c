@@ -8,18 +8,17 @@
 // The operands of a barrier's op.
 enum { BARRIER_NUMBER, BARRIER_THREADS, BARRIER_RESULT, BARRIER_VOTE };
 
-// Warps that only announced themselves (bar.arrive) are listed too, though they have moved on.
 static void report_barrier_opening(Block *block, const BlockBarrier *barrier,
                                    const Observer *observer) {
     Arrival arrivals[WARP_LANES * WARP_LANES];
     size_t count = 0;
-    EACH_LANE(number, barrier->waiting | barrier->passed) {
+    EACH_LANE(number, barrier->waiting) {
         Warp *warp = &block->warps[number];
-        if (barrier->waiting >> number & 1) EACH_PATH(path, warp->state)
+        EACH_PATH(path, warp->state)
         arrivals[count++] = (Arrival){warp, path->run->last, path->mask};
-        else arrivals[count++] = (Arrival){warp, barrier->passed_at, ALL_LANES};
     }
-    observer->barrier(observer->context, block, arrivals, count, !barrier->expected);
+    observer->barrier(observer->context, block, arrivals, count,
+                      (unsigned)(barrier - block->state->barriers), !barrier->expected);
 }
 
 static void write_barrier_votes(Warp *warp, const Path *path, const BlockBarrier *barrier) {
@@ -48,8 +47,7 @@ static inline void open_barrier_if_complete(Block *block, BlockBarrier *barrier)
     uint32_t expected = barrier->expected && barrier->expected < live ? barrier->expected : live;
     if (barrier->arrived < expected) return;
     const Observer *observer = block->launch->observer;
-    if (observer && observer->barrier && barrier->waiting)
-        report_barrier_opening(block, barrier, observer);
+    if (observer) report_barrier_opening(block, barrier, observer);
     if (block->launch->kernel->keeps_time) warps_meet_in_time(block, barrier->waiting);
     EACH_LANE(number, barrier->waiting & ~block->state->ganged)
     release_from_barrier(&block->warps[number], barrier);
@@ -89,8 +87,8 @@ static uint32_t arrive_at_any_barrier(Warp *warp) {
     wait_at_barrier(warp, number);
     if (op->detail == BARRIER_ARRIVE) {
         barrier->waiting &= ~(1U << warp->number);
-        barrier->passed |= 1U << warp->number;
-        barrier->passed_at = op;
+        const Observer *observer = warp->block->launch->observer;
+        if (observer) observer->barrier_passed(observer->context, warp, op, warp->live, number);
         release_from_barrier(warp, barrier);
         warp->block->state->runnable |= 1U << warp->number;
     }

@@ -61,7 +61,7 @@ static bool replace_site_pattern(Worker *worker, Site *site, const void *base, M
     site->shape = halves_step_by(site, site->info->bytes) ? SHAPE_CONTIGUOUS
                   : halves_step_by(site, 0)               ? SHAPE_UNIFORM
                                                           : SHAPE_SCATTERED;
-    if (site->watched) {
+    if (site->heard) {
         WatchedAccess access = {.offsets = site->pattern, .masks = &mask, .warp_count = 1};
         watched_find_stride(&access);
         site->stride = access.stride;
@@ -87,13 +87,36 @@ LANES_INLINE bool pattern_lies_below(const Site *site, uint32_t address, uint32_
     return low >= 0 && low + site->span <= limit;
 }
 
+bool PER_ISA(site_tell_observer)(Warp *warp, const Op *op, const Site *site, const Site *leader,
+                                 uint64_t first) {
+    const SiteInfo *group = leader->info;
+    int32_t low = leader->low - group->group_low;
+    LANES_ALIGNED uint64_t addresses[WARP_LANES];
+    LANES_ALIGNED uint32_t offsets[WARP_LANES];
+    const void *values[OP_MAX_OPERANDS];
+    if (leader->space == PTX_SHARED) first = (uint32_t)first;
+    ALL_LANES_DO(lane) addresses[lane] = first + (uint64_t)(int64_t)leader->pattern[lane];
+    ALL_LANES_DO(lane) offsets[lane] = (uint32_t)(leader->pattern[lane] - low);
+    ObservedAccess access = observed_access_of(warp, op, site, leader->space, values);
+    access.mask = leader->mask;
+    access.addresses = addresses;
+    access.limit =
+        leader->space == PTX_LOCAL ? warp->state->frame->local_top : warp->block->shared_bytes;
+    access.low = first + (uint64_t)(int64_t)low;
+    access.span = leader->span - (uint32_t)(group->group_high - group->group_low);
+    access.offsets = offsets;
+    access.in_halves = leader->shape == SHAPE_CONTIGUOUS;
+    const Observer *observer = warp->block->launch->observer;
+    return observer->sound_access(observer->context, warp, op, &access);
+}
+
 uint8_t *PER_ISA(site_locate)(Warp *warp, const Op *op, Site *site, Mask mask) {
     Worker *worker = warp->state->worker;
     const SiteInfo *info = site->info;
     uint64_t address = site_address(warp, op, site, first_lane(mask));
     PtxSpace space = info->space ? info->space : generic_space(address);
-    if (worker->grid->observer || space == PTX_LOCAL || space == PTX_PARAM ||
-        address & (info->bytes - 1) || !fit_site_to_access(warp, op, site, mask, space, address))
+    if (space == PTX_LOCAL || space == PTX_PARAM || address & (info->bytes - 1) ||
+        !fit_site_to_access(warp, op, site, mask, space, address))
         return NULL;
     uint8_t *host = NULL;
     if (space != PTX_SHARED)
@@ -103,7 +126,10 @@ uint8_t *PER_ISA(site_locate)(Warp *warp, const Op *op, Site *site, Mask mask) {
                                                site->shape != SHAPE_SCATTERED});
     else if (pattern_lies_below(site, (uint32_t)address, warp->block->shared_bytes))
         host = warp->block->shared + (uint32_t)address;
-    if (host) site_hit(warp, op, site, address, site->watched);
+    if (host && site->observed && space != PTX_SHARED) site_prefetch(site, address, host);
+    if (!host || (site->observed && !PER_ISA(site_tell_observer)(warp, op, site, site, address)))
+        return NULL;
+    site_hit(warp, op, site, address, site->heard);
     return host;
 }
 
@@ -111,14 +137,13 @@ bool PER_ISA(site_locate_local)(Warp *warp, const Op *op, Site *site, Mask mask,
     const WarpState *state = warp->state;
     const SiteInfo *info = site->info;
     uint64_t address = site_address(warp, op, site, first_lane(mask));
-    if ((info->space ? info->space : generic_space(address)) != PTX_LOCAL ||
-        (state->worker->grid->observer && !info->hidden))
-        return false;
+    if ((info->space ? info->space : generic_space(address)) != PTX_LOCAL) return false;
     *first = (uint32_t)address + (info->framed ? state->frame->local_base : 0);
     unsigned alignment = info->hidden && info->bytes > 4 ? 4 : info->bytes;
     if (*first & (alignment - 1) || !fit_site_to_access(warp, op, site, mask, PTX_LOCAL, address) ||
-        !pattern_lies_below(site, *first, state->frame->local_top))
+        !pattern_lies_below(site, *first, state->frame->local_top) ||
+        (site->observed && !PER_ISA(site_tell_observer)(warp, op, site, site, *first)))
         return false;
-    site_hit(warp, op, site, *first, site->watched);
+    site_hit(warp, op, site, *first, site->heard);
     return true;
 }

@@ -37,9 +37,10 @@ typedef struct Site {
     int32_t halves[2]; // unless scattered: the offset that lane 0 and lane 16 have, or would have
     uint32_t phases;   // a bit for each entry of `hits` in use
     uint8_t shape;
-    uint8_t space; // of the pattern: a generic operand may change it
-    bool watched;
-    int32_t stride; // if watched, as in WatchedAccess
+    uint8_t space;        // of the pattern: a generic operand may change it
+    bool heard, observed; // by watchers, and by the observer
+    bool watched;         // by either
+    int32_t stride;       // if heard, as in WatchedAccess
     int64_t offset;
     // Global: the range that accesses can use with no further ado, and where its start is. Shared:
     // `host` is where the last access had its first lane, or NULL if that was not by the pattern.
@@ -49,6 +50,7 @@ typedef struct Site {
     uint64_t previous;           // global address
     uint64_t hits[SECTOR_BYTES]; // of the pattern, by its first address within a sector
     const SiteInfo *info;
+    const SharedVariable *variable; // if observed, the one that `info` names
     Reach reach;
     SiteTotals *totals[PTX_SPACES]; // made at first need
 } Site;
@@ -78,9 +80,36 @@ static inline void site_hit(const Warp *warp, const Op *op, Site *site, uint64_t
     if (watched) site_tell_watchers(warp, op, site, site, address);
 }
 
+// All but the lanes and where they are. `values` is room for a store's.
+static inline ObservedAccess observed_access_of(const Warp *warp, const Op *op, const Site *site,
+                                                PtxSpace space, const void **values) {
+    const SiteInfo *info = site->info;
+    bool has_values = info->kind == ACCESS_STORE && info->elements;
+    for (unsigned i = 0; has_values && i < info->elements; i++)
+        values[i] = op_lanes(warp, op, info->operand + 1 + i);
+    return (ObservedAccess){.site = (uint32_t)(site - warp->sites),
+                            .space = space,
+                            .kind = info->kind,
+                            .ordered = info->ordered,
+                            .bytes = info->bytes,
+                            .values = has_values ? values : NULL,
+                            .element_bytes =
+                                has_values ? info->bytes >> __builtin_ctz(info->elements) : 0,
+                            .variable = space == PTX_SHARED ? site->variable : NULL,
+                            .owner = warp->block};
+}
+
 // Whether a global access lies in the range that needs no further ado.
 static inline bool site_holds(const Site *site, uint64_t low, uint64_t bytes) {
     return low - site->start < site->bytes && bytes <= site->bytes - (low - site->start);
+}
+
+// Warps tend to advance evenly, but with too much between for the processor to notice.
+static inline void site_prefetch(Site *site, uint64_t address, const uint8_t *host) {
+    uintptr_t ahead = (uintptr_t)host + 2 * (address - site->previous);
+    __builtin_prefetch((void *)ahead);
+    __builtin_prefetch((void *)(ahead + (uintptr_t)site->pattern[HALF_WARP]));
+    site->previous = address;
 }
 
 static inline void site_cover(Site *site, uint64_t low, uint64_t bytes) {
@@ -153,7 +182,11 @@ AccessHearer PER_ISA(sampler_hear);
 AccessCost PER_ISA(access_cost)(const SiteInfo *info, PtxSpace space, uint32_t start,
                                 const int32_t offsets[WARP_LANES], Mask mask);
 uint8_t *PER_ISA(site_locate)(Warp *warp, const Op *op, Site *site, Mask mask);
-// The same for local memory, where it gives the first lane's address in that space.
+// Tells the observer of an access by the pattern of `leader`, as site_tell_watchers does. False
+// unless all lanes go ahead.
+bool PER_ISA(site_tell_observer)(Warp *warp, const Op *op, const Site *site, const Site *leader,
+                                 uint64_t first);
+// As site_locate for local memory, where it gives the first lane's address in that space.
 bool PER_ISA(site_locate_local)(Warp *warp, const Op *op, Site *site, Mask mask, uint32_t *first);
 
 // Whether the lanes of `mask` are at the site's pattern from `first`.

@@ -11,7 +11,12 @@ void sites_follow_watchers(Worker *worker) {
         const SiteInfo *info = site->info;
         bool sampled =
             worker->sampler && (info->space <= PTX_GLOBAL || info->kind == ACCESS_ATOMIC);
-        site->watched = (all || sampled) && !info->hidden;
+        site->heard = (all || sampled) && !info->hidden;
+        site->observed = worker->grid->observer && !info->hidden;
+        site->watched = site->heard || site->observed;
+        arreach(variable, site->observed ? worker->grid->code->shared_variables : NULL) {
+            if (variable->name == info->variable) site->variable = variable;
+        }
     }
 }
 

@@ -1,0 +1,116 @@
+// Works out a kernel's CodeFacts, once.
+#include "soft/check/code_facts.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "soft/check/value_flow.h"
+
+bool instruction_has(const PtxInstruction *instruction, const char *modifier) {
+    for (uint32_t i = 0; i < instruction->modifier_count; i++)
+        if (strcmp(instruction->modifiers[i], modifier) == 0) return true;
+    return false;
+}
+
+MemoryScope instruction_scope(const PtxInstruction *is, MemoryScope usual) {
+    if (instruction_has(is, "cta")) return SCOPE_BLOCK;
+    return instruction_has(is, "cluster") ? SCOPE_CLUSTER : usual;
+}
+
+static bool kernel_is_librarys(const Code *code) {
+    return text_starts_with(code->kernel.name, "_ZN3cub") ||
+           text_starts_with(code->kernel.name, "_ZN6thrust");
+}
+
+static uint16_t manner_of_site(const SiteFacts *site) {
+    return (uint16_t)(site->bytes << 9 | site->kind << 7 | site->strength << 5 | site->scope << 3 |
+                      site->tested << 2 | site->swaps << 1 | site->async);
+}
+
+static SiteFacts facts_of_site(const Code *code, const SiteInfo *info, const PtxInstruction *is,
+                               RegisterFlow result) {
+    bool both = instruction_has(is, "acq_rel"), is_copy = strcmp(is->opcode, "cp") == 0;
+    SiteFacts site = {
+        .instruction = is,
+        .place = code->places[info->place],
+        .kind = info->kind,
+        .bytes = info->bytes,
+        .scope = instruction_scope(is, SCOPE_GRID),
+        .ignored = strcmp(is->opcode, "mbarrier") == 0 || instruction_has(is, "mbarrier"),
+        .acquires = both || instruction_has(is, "acquire"),
+        .releases = both || instruction_has(is, "release"),
+        .used = result.used && info->kind != ACCESS_STORE,
+        .swaps = instruction_has(is, "cas"),
+        .exchanges = instruction_has(is, "exch"),
+        .async = is_copy,
+        .bulk = is_copy && instruction_has(is, "bulk"),
+        .library = is->place.library || is->place.inlined_library || kernel_is_librarys(code)};
+    site.names_order = site.acquires || site.releases || instruction_has(is, "relaxed");
+    if (info->kind == ACCESS_ATOMIC || site.names_order || (info->ordered && site.library))
+        site.strength = STRENGTH_ATOMIC;
+    else if (info->ordered)
+        site.strength = STRENGTH_VOLATILE;
+    site.tested = site.strength && site.used &&
+                  (result.tested || (result.kept && site.strength == STRENGTH_ATOMIC));
+    site.past_l1 = site.strength || instruction_has(is, "cg");
+    site.manner = manner_of_site(&site);
+    return site;
+}
+
+static void add_store_origins(CodeFacts *facts, uint64_t origins) {
+    for (unsigned i = 0; i < facts->store_origin_count; i++)
+        if (facts->store_origins[i] == origins) return;
+    if (facts->store_origin_count < MOST_STORE_ORIGINS)
+        facts->store_origins[facts->store_origin_count++] = origins;
+    else
+        facts->store_origins[0] |= origins;
+}
+
+static void note_instruction(CodeFacts *facts, const Code *code, const CodeInstruction *listed,
+                             const RegisterFlow *flow) {
+    const PtxInstruction *is = listed->ptx;
+    bool is_fence = strcmp(is->opcode, "fence") == 0 || strcmp(is->opcode, "membar") == 0;
+    facts->releases |= is_fence && !instruction_has(is, "proxy");
+    bool orders_some = strcmp(is->opcode, "mbarrier") == 0 ||
+                       (strcmp(is->opcode, "barrier") == 0 && instruction_has(is, "cluster"));
+    facts->only_barriers &= !orders_some;
+    for (uint32_t i = listed->site; i < listed->site + listed->site_count; i++) {
+        const SiteInfo *info = &code->sites[i];
+        const SiteFacts *site = &facts->sites[i];
+        facts->sites[i] = facts_of_site(code, info, is, flow_of_result(flow, is));
+        facts->releases |= site->releases && !site->ignored;
+        facts->has_copies |= site->async;
+        facts->orders_its_blocks |= site->tested && site->kind == ACCESS_LOAD &&
+                                    info->space <= PTX_GLOBAL && kernel_is_librarys(code);
+        if (info->kind != ACCESS_LOAD && info->space <= PTX_GLOBAL && !site->ignored)
+            add_store_origins(facts, flow_address_origins(flow, is));
+    }
+}
+
+static CodeFacts *work_out_code_facts(const Code *code) {
+    CodeFacts *facts = xcalloc(1, sizeof *facts + arrlenu(code->sites) * sizeof *facts->sites);
+    facts->only_barriers = !code->names_barriers;
+    // One that is of no instruction completes a bulk copy's mbarrier.
+    for (size_t i = 0; i < arrlenu(code->sites); i++) facts->sites[i].ignored = true;
+    const CodeInstruction *all = code->instructions, *end = all + arrlen(all);
+    for (const CodeInstruction *first = all, *last; first < end; first = last) {
+        for (last = first; last < end && last->function == first->function;) last++;
+        RegisterFlow *flow = flow_through_function(code, first, last);
+        for (const CodeInstruction *listed = first; listed < last; listed++)
+            note_instruction(facts, code, listed, flow);
+        free(flow);
+    }
+    facts->only_barriers &= !facts->releases;
+    return facts;
+}
+
+const CodeFacts *code_facts(Code *code) {
+    CodeFacts *known = code->facts;
+    if (known) return known;
+    CodeFacts *made = work_out_code_facts(code);
+    if (atomic_compare_exchange_strong(&code->facts, &known, made)) return made;
+    free(made);
+    return known;
+}
