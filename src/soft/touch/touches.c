@@ -1,0 +1,322 @@
+// Records the bytes that a launch touches.
+//
+// Each core keeps a list of runs for each instruction, and most accesses only lengthen the last
+// run. Once a line's lists would outgrow a sixteenth of a bitmap of the allocation, all cores turn
+// to one such bitmap, which has a bit for each element.
+#include <pthread.h>
+#include <search.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "base/vec.h"
+#include "soft/touch/noting.h"
+#include "soft/touch/uses.h"
+
+enum { BITS = 32, HALF_OF_WARP = WARP_LANES / 2, RUNS_A_BATCH = 32, BITMAP_BYTES_A_RUN = 256 };
+
+// A Touch in the making.
+typedef struct {
+    Touch touch;
+    bool has_value;
+    ByteRun *runs;     // a vector
+    size_t run_count;  // of all cores' lists, in whole batches
+    ByteBitmap bitmap; // it has no words at first
+} Track;
+
+// One core's share of a track, for one instruction.
+typedef struct {
+    uint64_t start, bytes; // of the allocation
+    ByteBitmap bitmap;     // the track's, once this has heard of it
+    ByteRun last, *runs;   // `runs` is a vector of those before
+    bool may_store_one_value;
+    uint32_t origin;
+    AccessKind kind;
+    uint64_t value;
+    Track *track; // NULL if the allocation is left out
+} Trail;
+
+struct TouchCore {
+    TouchLog *log;
+    Trail **latest; // a vector, by the op's origin
+    void *trails;   // a tree
+};
+
+struct TouchLog {
+    const SoftKernel *kernel;
+    void (*before_use)(void *context, SoftAllocation *allocation);
+    void *context;
+    pthread_mutex_t lock; // for the rest, and for the tracks
+    TouchCore **cores;    // a vector
+    void *tracks;         // a tree
+};
+
+TouchLog *touches_begin(const SoftKernel *kernel,
+                        void (*before_use)(void *context, SoftAllocation *allocation),
+                        void *context) {
+    TouchLog *log = xmalloc(sizeof *log);
+    *log = (TouchLog){kernel, before_use, context, PTHREAD_MUTEX_INITIALIZER, NULL, NULL};
+    return log;
+}
+
+TouchCore *touches_new_core(TouchLog *log) {
+    if (!log) return NULL;
+    TouchCore *core = xcalloc(1, sizeof *core);
+    core->log = log;
+    pthread_mutex_lock(&log->lock);
+    arrput(log->cores, core);
+    pthread_mutex_unlock(&log->lock);
+    return core;
+}
+
+// ---- Finding an access's trail ----
+
+static int by_track_key(const void *left, const void *right) {
+    const Track *one = left, *other = right;
+    const Touch *a = &one->touch, *b = &other->touch;
+    return strcmp(a->place.file ?: "", b->place.file ?: "")
+               ?: COMPARE(a->place.line, b->place.line)
+               ?: COMPARE(a->allocation->serial, b->allocation->serial)
+               ?: COMPARE(a->use, b->use)
+               ?: COMPARE(one->bitmap.shift, other->bitmap.shift);
+}
+
+static int by_trail_key(const void *left, const void *right) {
+    const Trail *a = left, *b = right;
+    return COMPARE(a->origin, b->origin) ?: COMPARE(a->start, b->start) ?: COMPARE(a->kind, b->kind)
+           ?: COMPARE(a->bitmap.shift, b->bitmap.shift);
+}
+
+// What the tree has that equals `wanted`, or else a copy of that, which is put there.
+static void *find_or_add(void **tree, const void *wanted, size_t size,
+                         int (*compare)(const void *, const void *)) {
+    void **node = tfind(wanted, tree, compare);
+    if (node) return *node;
+    void *copy = memcpy(xmalloc(size), wanted, size);
+    if (!tsearch(copy, tree, compare)) abort();
+    return copy;
+}
+
+static void join_track(TouchLog *log, Trail *trail, SoftAllocation *allocation, const Op *op,
+                       const ObservedAccess *access) {
+    if (allocation->registered) log->before_use(log->context, allocation);
+    Track wanted = {.touch = {.allocation = allocation,
+                              .place = op_place(log->kernel, op),
+                              .use = use_of_access(op_instruction(log->kernel, op), access),
+                              .stores_one_value = true},
+                    .bitmap = trail->bitmap};
+    trail->may_store_one_value = wanted.touch.use == USE_WRITES;
+    pthread_mutex_lock(&log->lock);
+    trail->track = find_or_add(&log->tracks, &wanted, sizeof wanted, by_track_key);
+    pthread_mutex_unlock(&log->lock);
+}
+
+// NULL if the address is in no allocation.
+static Trail *find_trail(TouchCore *core, const Op *op, const ObservedAccess *access,
+                         uint64_t address) {
+    SoftAllocation *allocation = soft_find(address);
+    if (!allocation) return NULL;
+    unsigned shift = __builtin_ctz(access->bytes);
+    uint64_t a_word = (uint64_t)BITS << shift, base = allocation->address & -a_word;
+    size_t word_count = howmany(allocation->address + allocation->bytes - base, a_word);
+    Trail wanted = {.start = allocation->address,
+                    .bytes = allocation->bytes,
+                    .bitmap = {NULL, word_count, base, shift},
+                    .origin = op->origin,
+                    .kind = access->kind};
+    Trail *trail = find_or_add(&core->trails, &wanted, sizeof wanted, by_trail_key);
+    bool is_heap = allocation->kind == MEMORY_DEVICE && allocation->name;
+    if (!trail->track && !is_heap) join_track(core->log, trail, allocation, op, access);
+    size_t known = arrlenu(core->latest);
+    if (known <= op->origin) {
+        arrsetlen(core->latest, op->origin + 1);
+        memset(core->latest + known, 0, (op->origin + 1 - known) * sizeof(Trail *));
+    }
+    return core->latest[op->origin] = trail;
+}
+
+static inline Trail *trail_at(TouchCore *core, const Op *op, const ObservedAccess *access,
+                              uint64_t address) {
+    Trail *trail = op->origin < arrlenu(core->latest) ? core->latest[op->origin] : NULL;
+    bool fits = trail && address - trail->start < trail->bytes && trail->kind == access->kind &&
+                trail->bitmap.shift == (unsigned)__builtin_ctz(access->bytes);
+    return fits ? trail : find_trail(core, op, access, address);
+}
+
+// ---- Marking ----
+
+// Other cores mark the same words.
+static inline void set_bits(uint32_t *word, uint32_t bits) {
+    if (!(bits & ~__atomic_load_n(word, __ATOMIC_RELAXED))) return;
+    if (bits == UINT32_MAX)
+        __atomic_store_n(word, bits, __ATOMIC_RELAXED);
+    else
+        __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+}
+
+static inline void mark_in_bitmap(const ByteBitmap *bitmap, ByteRun run) {
+    uint64_t first = (run.start - bitmap->base) >> bitmap->shift;
+    uint64_t last = (run.end - 1 - bitmap->base) >> bitmap->shift;
+    uint32_t bits = UINT32_MAX << first % BITS;
+    for (uint64_t word = first / BITS; word < last / BITS; word++, bits = UINT32_MAX)
+        set_bits(&bitmap->words[word], bits);
+    set_bits(&bitmap->words[last / BITS], bits & UINT32_MAX >> (BITS - 1 - last % BITS));
+}
+
+static void begin_new_run(TouchLog *log, Trail *trail, ByteRun run) {
+    if (trail->last.end) arrput(trail->runs, trail->last);
+    trail->last = run;
+    if (!trail->runs || arrlenu(trail->runs) % RUNS_A_BATCH) return;
+    Track *track = trail->track;
+    ByteBitmap *bitmap = &track->bitmap;
+    pthread_mutex_lock(&log->lock);
+    track->run_count += RUNS_A_BATCH;
+    if (!bitmap->words && track->run_count * BITMAP_BYTES_A_RUN >= bitmap->word_count * BITS / 8)
+        bitmap->words = xcalloc(bitmap->word_count, sizeof *bitmap->words);
+    trail->bitmap.words = bitmap->words;
+    pthread_mutex_unlock(&log->lock);
+}
+
+static inline void mark_run(TouchLog *log, Trail *trail, uint64_t start, uint64_t bytes) {
+    ByteRun run = {start, start + bytes}, *last = &trail->last;
+    if (trail->bitmap.words)
+        mark_in_bitmap(&trail->bitmap, run);
+    else if (run.start >= last->start && run.start <= last->end)
+        last->end = MAX(last->end, run.end);
+    else
+        begin_new_run(log, trail, run);
+}
+
+// Lanes that follow each other in one word cost one look at it.
+static void mark_lanes_in_bitmap(const ByteBitmap *bitmap, const ObservedAccess *access) {
+    uint64_t low = access->low - bitmap->base,
+             word = ((low + *access->offsets) >> bitmap->shift) / BITS;
+    uint32_t bits = 0;
+    for (unsigned lane = 0; lane < WARP_LANES; lane++) {
+        uint64_t bit = (low + access->offsets[lane]) >> bitmap->shift;
+        if (bit / BITS != word) set_bits(&bitmap->words[word], bits), word = bit / BITS, bits = 0;
+        bits |= 1U << bit % BITS;
+    }
+    set_bits(&bitmap->words[word], bits);
+}
+
+// The length of the run that half a warp's lanes make, one after another or all alike; else 0.
+static inline uint32_t run_of_half_warp(const uint32_t *offsets, uint32_t bytes) {
+    uint32_t step = offsets[1] == offsets[0] ? 0 : bytes, expected = offsets[0], differs = 0;
+    for (unsigned lane = 0; lane < HALF_OF_WARP; lane++, expected += step)
+        differs |= offsets[lane] ^ expected;
+    return differs ? 0 : step * (HALF_OF_WARP - 1) + bytes;
+}
+
+// All lanes are in the trail's allocation. False if they have to be taken one by one.
+static inline bool mark_whole_warp(TouchLog *log, Trail *trail, const ObservedAccess *access) {
+    const uint32_t *lower = access->offsets, *upper = lower + HALF_OF_WARP;
+    if (access->span == access->bytes) return mark_run(log, trail, access->low, access->span), true;
+    uint32_t first = run_of_half_warp(lower, access->bytes);
+    uint32_t second = first ? run_of_half_warp(upper, access->bytes) : 0;
+    if (second && *lower + first == *upper) {
+        mark_run(log, trail, access->low, access->span);
+    } else if (second) {
+        mark_run(log, trail, access->low + *lower, first);
+        mark_run(log, trail, access->low + *upper, second);
+    } else if (trail->bitmap.words && !(access->bytes & (access->bytes - 1))) {
+        mark_lanes_in_bitmap(&trail->bitmap, access);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+// Before the lane is marked.
+static void compare_stored_value(Trail *trail, const ObservedAccess *access, unsigned lane) {
+    uint64_t value = 0;
+    bool is_word = access->values && access->bytes == access->element_bytes;
+    size_t room = access->bytes > sizeof(uint32_t) ? sizeof value : sizeof(uint32_t);
+    if (is_word)
+        memcpy(&value, (const char *)*access->values + lane * room, MIN(access->bytes, room));
+    trail->may_store_one_value =
+        is_word && (!trail->last.end ||
+                    (trail->last.start == access->addresses[lane] && trail->value == value));
+    trail->value = value;
+}
+
+static void mark_lane_by_lane(TouchCore *core, const Op *op, const ObservedAccess *access,
+                              Mask lanes) {
+    EACH_LANE(lane, lanes) {
+        Trail *trail = trail_at(core, op, access, access->addresses[lane]);
+        if (!trail || !trail->track) continue;
+        if (trail->may_store_one_value) compare_stored_value(trail, access, lane);
+        mark_run(core->log, trail, access->addresses[lane], access->bytes);
+    }
+}
+
+void touches_note(TouchCore *core, const Op *op, const ObservedAccess *access, Mask valid) {
+    if (!core || (access->space != PTX_GLOBAL && access->space != PTX_CONST)) return;
+    Trail *trail =
+        access->span && valid == access->mask ? trail_at(core, op, access, access->low) : NULL;
+    bool is_within = trail && access->span <= trail->start + trail->bytes - access->low;
+    if (is_within && !trail->track) return;
+    if (!is_within || trail->may_store_one_value || !mark_whole_warp(core->log, trail, access))
+        mark_lane_by_lane(core, op, access, valid);
+}
+
+// ---- The result ----
+
+static void end_trail(void *node) {
+    Trail *trail = node;
+    Track *track = trail->track;
+    if (track && trail->last.end) {
+        arrput(trail->runs, trail->last);
+        arreach(run, trail->runs) {
+            if (track->bitmap.words)
+                mark_in_bitmap(&track->bitmap, *run);
+            else
+                arrput(track->runs, *run);
+        }
+        Touch *touch = &track->touch;
+        touch->stores_one_value &=
+            trail->may_store_one_value && (!track->has_value || touch->value == trail->value);
+        touch->value = trail->value;
+        track->has_value = true;
+    }
+    arrfree(trail->runs);
+    free(trail);
+}
+
+static void take_touch_of_track(const void *node, VISIT visit, void *result) {
+    if (visit != postorder && visit != leaf) return;
+    Track *track = *(Track *const *)node;
+    if (!track->has_value) return;
+    Touch touch = track->touch, **touches = result;
+    touch.bytes =
+        track->bitmap.words ? byte_set_of_bitmap(track->bitmap) : byte_set_of_runs(track->runs);
+    touch.stores_one_value &=
+        touch.bytes->bounds.end - touch.bytes->bounds.start == 1U << track->bitmap.shift;
+    arrput(*touches, touch);
+}
+
+Touch *touches_end(TouchLog *log) {
+    arreach(core, log->cores) {
+        tdestroy((*core)->trails, end_trail);
+        arrfree((*core)->latest);
+        free(*core);
+    }
+    Touch *touches = NULL;
+    twalk_r(log->tracks, take_touch_of_track, &touches);
+    tdestroy(log->tracks, free);
+    arrfree(log->cores);
+    pthread_mutex_destroy(&log->lock);
+    free(log);
+    return touches;
+}
+
+void touches_free(Touch *touches) {
+    arreach(touch, touches) byte_set_release(touch->bytes);
+    arrfree(touches);
+}
+
+size_t touches_weight(const Touch *touches) {
+    size_t weight = arrcap(touches) * sizeof *touches;
+    arreach(touch, touches) weight += byte_set_weight(touch->bytes);
+    return weight;
+}

@@ -1,0 +1,7 @@
+// What the text of an instruction says of how it uses memory.
+#pragma once
+
+#include "soft/code/observer.h"
+
+// The USE_ bits of touch.h.
+unsigned use_of_access(const PtxInstruction *instruction, const ObservedAccess *access);
