@@ -23,7 +23,10 @@ typedef void AllocationNamer(const SoftAllocation *allocation, char *text, size_
 
 // Watches one launch: give check_observer's result as the launch's observer.
 typedef struct Checker Checker;
+struct TouchLog;
 Checker *check_begin(AllocationNamer *namer);
+// Before the launch: also tells the log of each valid access (see touch.h).
+void check_record_touches(Checker *checker, struct TouchLog *log);
 const struct Observer *check_observer(Checker *checker);
 // They live until check_end.
 const SoftDefect *check_defects(Checker *checker, size_t *count);

@@ -6,6 +6,7 @@
 #include "base/vec.h"
 #include "soft/check.h"
 #include "soft/code/observer.h"
+#include "soft/touch/noting.h"
 
 // clang-format off
 typedef enum {
@@ -55,6 +56,7 @@ typedef struct {
 struct Analysis {
     pthread_t thread;
     AllocationNamer *namer;
+    TouchCore *touches;
     OpFacts *facts;       // a vector, by the op's origin
     KnownDefect *defects; // a vector
     Watched **spares;     // a vector: those of blocks that have ended

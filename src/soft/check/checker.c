@@ -8,6 +8,7 @@
 struct Checker {
     Observer observer;
     AllocationNamer *namer;
+    TouchLog *touches;
     pthread_mutex_t lock; // for `analyses`
     Analysis **analyses;  // a vector
     SoftDefect *defects;  // a vector: what check_defects gave last
@@ -22,6 +23,7 @@ static Analysis *analysis_of_this_thread(Checker *checker) {
     if (!found) {
         found = xmalloc(sizeof *found);
         *found = (Analysis){.thread = pthread_self(), .namer = checker->namer};
+        found->touches = touches_new_core(checker->touches);
         arrput(checker->analyses, found);
     }
     pthread_mutex_unlock(&checker->lock);
@@ -79,6 +81,7 @@ static Mask check_access(void *context, Warp *warp, const Op *op, const Observed
     }
     Mask valid = bounds_check(analysis, warp, op, access);
     if (access->space == PTX_PARAM) return valid;
+    touches_note(analysis->touches, op, access, valid);
     if (valid) races_access(analysis, warp, op, access, valid);
     barriers_access(analysis, warp, op, access->mask);
     return valid;
@@ -126,6 +129,8 @@ Checker *check_begin(AllocationNamer *namer) {
                                    .fence = check_fence};
     return checker;
 }
+
+void check_record_touches(Checker *checker, TouchLog *log) { checker->touches = log; }
 
 const Observer *check_observer(Checker *checker) { return &checker->observer; }
 
