@@ -6,7 +6,8 @@ target_link_libraries(ws_result_use PRIVATE dep::zydis)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/result_use\\.c$")
 add_library(warpsight-soft MODULE ${sources})
-target_link_libraries(warpsight-soft PRIVATE ws_device ws_result_use ws_hooks ws_host_clock)
+target_link_libraries(warpsight-soft PRIVATE ws_device ws_result_use ws_hooks ws_host_clock
+                      ws_check_hooks dep::zydis)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 target_link_options(warpsight-soft PRIVATE LINKER:-soname,libcudart.so.13
                     LINKER:--version-script,${versions} LINKER:--exclude-libs,ALL LINKER:-z,nodelete)

@@ -7,11 +7,18 @@
 #include "gpu/model.h"
 #include "record/record.h"
 
+// A block of the host's heap.
+typedef struct {
+    uint64_t address, bytes;
+    bool owns_its_pages; // no other block lies in them
+} HostBlock;
+
 typedef struct {
     const GpuModel *model;
     int device_count;
     int cards[MAX_DEVICES]; // which of WARPSIGHT_SOFT_DEVICES each one is, by CUDA_VISIBLE_DEVICES
     bool checking;
+    bool watches_host;   // its faults come to races/host_watch.h
     bool skips_repeats;  // see watch/repeats.h
     bool untimed;        // kernels are only counted, to measure what the time model costs
     bool warp_by_warp;   // no lockstep
@@ -25,9 +32,16 @@ typedef struct {
     void (*after_kernel)(void);  // called once a kernel's records are written; may be NULL
     // Work that the host can watch with no call has come to this time. May be NULL.
     void (*host_may_see)(Time time);
+    // Under `check`; else NULL. A correlation that stands for the stack of the thread that asks.
+    uint32_t (*find_site)(void);
+    // Likewise. The block in which a range starts, if it ends no later than the range does.
+    bool (*find_host_block)(uint64_t address, uint64_t bytes, HostBlock *block);
 } Platform;
 
 extern Platform platform;
+
+// For a defect that may name the current call later; 0 if none will.
+static inline uint32_t site_of_call(void) { return platform.find_site ? platform.find_site() : 0; }
 
 static inline const GpuCosts *card_costs(void) { return &platform.model->costs; }
 static inline const HostCosts *host_costs(void) { return &platform.model->host_costs; }

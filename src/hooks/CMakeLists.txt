@@ -13,6 +13,10 @@ foreach(name clock_gettime pthread_cond_timedwait pthread_cond_clockwait pthread
 endforeach()
 target_compile_options(ws_host_clock PRIVATE -fno-sanitize=all)
 
+# These too, for `check`. They do nothing until they are asked to.
+add_library(ws_check_hooks OBJECT buffers.c faults.c heap_blocks.c)
+target_compile_options(ws_check_hooks PRIVATE -fno-sanitize=all)
+
 add_library(warpsight-hooks MODULE)
 target_link_libraries(warpsight-hooks ws_hooks)
 target_link_options(warpsight-hooks PRIVATE -fno-sanitize=all LINKER:--no-undefined)

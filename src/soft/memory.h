@@ -43,6 +43,10 @@ typedef struct SoftAllocation {
 SoftAllocation *soft_allocate(MemoryKind kind, int device, uint64_t bytes);
 // Lets kernels reach the program's own memory. NULL if that overlaps a live allocation.
 SoftAllocation *soft_register(void *host, uint64_t bytes, int device);
+// For managed or pinned memory that is mapped as shared, before any kernel uses it: moves `host` to
+// a second mapping of the same pages, so that those at `address` can be protected. False if there
+// is no room.
+bool soft_map_again(SoftAllocation *allocation);
 // Also undoes soft_register. The bytes stay until no kernel is running.
 void soft_free(SoftAllocation *allocation);
 

@@ -20,7 +20,8 @@ USES = {
     "device": ["soft", "binary"],  # the files that lie directly in it
     "device/objects": ["device"],
     "device/watch": ["device/objects"],
-    "device/schedule": ["device/objects", "device/watch"],
+    "device/races": ["device/watch"],
+    "device/schedule": ["device/objects", "device/watch", "device/races"],
     "device/graph": ["device/schedule"],
     "device/calls": ["device/graph"],
     "cuda": ["device/calls", "hooks"],  # the files that lie directly in it
@@ -49,6 +50,7 @@ NEVER = [
     *((user, used) for user in ("cli", "runner") for used in ("collector", "device", "cuda", "soft")),
     ("device/objects", "device/schedule"),
     ("device/watch", "device/schedule"),
+    ("device/races", "device/schedule"),
     ("device/calls", "cuda"),
     *(
         (user, used)

@@ -23,6 +23,7 @@ Status call_begin(const char *name, unsigned flags, const void *return_address) 
     if (!thread->caller.thread) thread->caller.thread = (uint32_t)gettid();
     thread->caller.name = name;
     thread->call.flags = flags;
+    thread->call.site = 0;
     thread->caller.correlation = thread_new_correlation();
     thread->call.recorded = platform.recording && process_records_calls();
     thread->call.has_site = thread->caller.wants_site = thread->caller.waited = false;

@@ -8,7 +8,6 @@
 #include "cuda/entry/saving.h"
 #include "cuda/entry/signals.h"
 #include "cuda/entry/thread.h"
-#include "cuda/entry/unchecked.h"
 #include "device/platform.h"
 #include "device/schedule/timeline.h"
 #include "device/watch/defects.h"
@@ -24,8 +23,7 @@ enum { GRACE_SECONDS = 1 };
 // Returns when the process ends, which is after all of its records.
 static Time gather_last_records(Time now) {
     Time faults_end = paging_note_all_host_touches();
-    saving_gather_records();
-    unchecked_report();
+    saving_gather_last_records();
     return MAX(MAX(now, faults_end), timeline_end());
 }
 

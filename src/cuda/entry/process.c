@@ -5,10 +5,12 @@
 #include <string.h>
 
 #include "cuda/entry/ending.h"
+#include "cuda/entry/host_races.h"
 #include "cuda/entry/saving.h"
 #include "cuda/entry/signals.h"
 #include "cuda/entry/thread.h"
 #include "device/platform.h"
+#include "device/races/guards.h"
 #include "hooks/hooks.h"
 #include "hooks/host_clock.h"
 #include "record/settings.h"
@@ -16,6 +18,7 @@
 
 #define REPEATS_VARIABLE "WARPSIGHT_SOFT_REPEATS"
 #define LOCKSTEP_VARIABLE "WARPSIGHT_SOFT_LOCKSTEP"
+#define HOST_RACES_VARIABLE "WARPSIGHT_SOFT_HOST_RACES"
 #define TIMING_VARIABLE "WARPSIGHT_SOFT_TIME_MODEL"
 
 static enum { FRESH, RECORDING, RUNNING, MISCONFIGURED, FORKED } state;
@@ -34,6 +37,7 @@ static void after_fork_in_child(void) {
     host_clock_after_fork();
     if (state == RECORDING) return ending_watch_shortcuts();
     state = FORKED;
+    guards_remove_all();
     platform.recording = platform.has_spool = platform.running = false;
 }
 
@@ -99,6 +103,7 @@ static void start_devices(void) {
     spool_put(&(Watch){.kind = WATCH_CLOCK_READS});
     if (platform.records_managed) spool_put(&(Watch){.kind = WATCH_MANAGED});
     if (platform.has_spool) signals_install();
+    if (platform.checking) host_races_start(environment_keeps(HOST_RACES_VARIABLE, "on", "off"));
     platform.host_may_see = host_clock_expose;
     if (!setting_on(SETTING_REAL_CLOCK)) this_thread.caller.now = host_clock_show();
     state = RUNNING;

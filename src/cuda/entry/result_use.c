@@ -2,24 +2,11 @@
 // path has read or overwritten eax.
 #include "cuda/entry/result_use.h"
 
-#include <Zydis/Zydis.h>
-#include <stdint.h>
+#include "cuda/entry/x86.h"
 
 enum { MOST_INSTRUCTIONS = 400 };
 
 typedef enum { USES, DROPS, GOES_ON, JUMPS, BRANCHES, RETURNS } ResultEffect;
-
-typedef struct {
-    ZydisDecodedInstruction is;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT]; // the implied ones too
-} X86Instruction;
-
-static bool decode_x86(const uint8_t *code, X86Instruction *in) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, ZYDIS_MAX_INSTRUCTION_LENGTH,
-                                               &in->is, in->operands));
-}
 
 static bool holds_result(ZydisRegister name) {
     return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name) == ZYDIS_REGISTER_RAX;

@@ -2,6 +2,8 @@
 #include "cuda/entry/saving.h"
 
 #include "base/units.h"
+#include "cuda/entry/unchecked.h"
+#include "device/races/judge.h"
 #include "device/schedule/timeline.h"
 #include "device/watch/counting.h"
 #include "device/watch/estimate_records.h"
@@ -21,6 +23,12 @@ void saving_gather_records(void) {
     counting_flush();
     estimate_flush();
     saving_gather_clock_reads();
+}
+
+void saving_gather_last_records(void) {
+    saving_gather_records();
+    judge_finish();
+    unchecked_report();
 }
 
 void saving_after_wait(void) {

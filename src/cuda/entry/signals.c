@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "cuda/entry/saving.h"
 #include "cuda/entry/thread.h"
-#include "cuda/entry/unchecked.h"
 #include "device/platform.h"
 #include "device/schedule/run_kernel.h"
 #include "device/watch/defects.h"
@@ -32,8 +31,7 @@ static bool lock_in_handler(void) {
 static void save_records_in_handler(void) {
     if (getpid() != owner) return;
     if (lock_in_handler()) {
-        saving_gather_records();
-        unchecked_report();
+        saving_gather_last_records();
         pthread_mutex_unlock(&device_lock);
     }
     spool_flush();
@@ -82,8 +80,7 @@ static void on_stop_request(int number) {
 static void end_if_stop_was_requested(void) {
     if (!requested) return;
     kernels_await_running();
-    saving_gather_records();
-    unchecked_report();
+    saving_gather_last_records();
     spool_flush();
     end_process_by(requested);
 }

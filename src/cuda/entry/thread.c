@@ -39,11 +39,13 @@ Status thread_queue(cudaStream_t stream, Queue **queue) {
 Time thread_run_programs_function(const HostWork *host, cudaError_t fault, Time start) {
     host_clock_resume_at(start);
     this_thread.in_callback = true;
+    this_thread.host_function = host->activity;
     if (host->callback)
         host->callback(host->stream, fault, host->data);
     else if (!fault)
         host->function(host->data);
     this_thread.in_callback = false;
+    this_thread.host_function = NULL;
     return MAX(host_clock_catch_up((const void *)host->function) - start, 0);
 }
 

@@ -15,12 +15,14 @@ typedef struct {
     Context *context;    // NULL until it chooses one
     cudaError_t last_error;
     bool in_callback;
-    volatile bool inside; // between process_enter and process_leave
-    uint32_t number;      // unlike its id, never that of an earlier thread; 0 until it is needed
+    struct Activity *host_function; // of that callback, or NULL
+    volatile bool inside;           // between process_enter and process_leave
+    uint32_t number; // unlike its id, never that of an earlier thread; 0 until it is needed
     struct {
         const void *return_address;
         unsigned flags;
         bool recorded, has_site;
+        uint32_t site; // see site_of_call; 0 until it is needed
         Time start;
         int saved_errno;
     } call;

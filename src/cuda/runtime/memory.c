@@ -75,7 +75,9 @@ static Status allocate_pinned(void **pointer, size_t bytes, unsigned flags) {
     if (flags & ~(cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined))
         return BAD_FLAGS(flags);
     TRY(allocate_memory(pointer, bytes, MEMORY_PINNED));
-    if (bytes) provenance_of(allocation_at(*pointer))->host_flags = flags;
+    if (!bytes) return STATUS_OK;
+    provenance_of(allocation_at(*pointer))->host_flags = flags;
+    if (flags & cudaHostAllocMapped) memory_note_mapped(allocation_at(*pointer));
     return STATUS_OK;
 }
 
@@ -99,15 +101,19 @@ static Status register_host(void *pointer, size_t bytes, unsigned flags) {
     if (!pointer) return IS_NULL("the memory");
     if (!bytes) return INVALID(NULL, "the size is 0");
     if (flags >= 2 * cudaHostRegisterReadOnly) return BAD_FLAGS(flags);
-    return memory_register(thread_caller(), thread_context(), pointer, bytes);
+    TRY(memory_register(thread_caller(), thread_context(), pointer, bytes,
+                        flags & cudaHostRegisterReadOnly));
+    if (flags & cudaHostRegisterMapped) memory_note_mapped(allocation_at(pointer));
+    return STATUS_OK;
 }
 
 static Status get_device_pointer(void **device, void *host) {
     const SoftAllocation *allocation = soft_find(address_of(host));
-    return allocation && allocation->host == pointer_to(allocation->address)
-               ? PUT(device, host)
-               : INVALID("allocate it with cudaHostAlloc, or call cudaHostRegister first.",
-                         "the pointer is not to pinned memory");
+    if (!allocation || soft_is_device_address(allocation->address))
+        return INVALID("allocate it with cudaHostAlloc, or call cudaHostRegister first.",
+                       "the pointer is not to pinned memory");
+    memory_note_mapped(allocation);
+    return PUT(device, host);
 }
 
 API(cudaMallocHost, (void **pointer, size_t bytes), allocate_pinned(pointer, bytes, 0));

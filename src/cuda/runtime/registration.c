@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "cuda/entry/process.h"
+#include "device/races/races.h"
 #include "device/watch/paging.h"
 
 typedef struct {
@@ -39,6 +40,7 @@ static Status place_managed_variables(Library *library) {
         TRY(library_share_variable(library, (*entry)->name, &allocation));
         if (!allocation) continue;
         paging_follow(allocation, thread_caller());
+        races_watch_memory(allocation);
         const void *address = *(*entry)->managed_pointer = pointer_to(allocation->address);
         hmput(variables, address, *entry);
     }

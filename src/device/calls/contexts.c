@@ -2,8 +2,10 @@
 #include "device/calls/contexts.h"
 
 #include "base/units.h"
+#include "base/vec.h"
 #include "device/graph/capture.h"
 #include "device/platform.h"
+#include "device/races/races.h"
 #include "device/schedule/timeline.h"
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
@@ -39,10 +41,20 @@ Status context_synchronize(DeviceCaller *caller, Context *context) {
     return drain_context(caller, context);
 }
 
+static void forget_guarded_memory(const Context *context) {
+    SoftAllocation **all = soft_allocations();
+    arreach(entry, all) {
+        if (provenance_of(*entry) && provenance_of(*entry)->context == context)
+            races_forget_memory(*entry);
+    }
+    arrfree(all);
+}
+
 void context_reset(DeviceCaller *caller, Context *context) {
     drain_context(caller, context);
     if (platform.checking) defects_report_leaks(context);
     heap_reset(context->id);
+    forget_guarded_memory(context);
     modules_unload(context);
     allocations_free_all(context);
     context_restore_defaults(context);

@@ -5,6 +5,9 @@
 #include "device/calls/streams.h"
 #include "device/graph/capture.h"
 #include "device/platform.h"
+#include "device/races/guards.h"
+#include "device/races/races.h"
+#include "device/schedule/free_order.h"
 #include "device/watch/paging.h"
 
 // The driver cuts smaller allocations from blocks that it already has.
@@ -33,17 +36,27 @@ Status memory_allocate(DeviceCaller *caller, Context *context, MemoryKind kind, 
     TRY(allocation_new(caller, context, kind, bytes, AT_ONCE, allocation));
     caller_spend(caller, allocation_ns(kind, bytes));
     if (kind == MEMORY_MANAGED) paging_follow(*allocation, caller);
+    if (kind == MEMORY_MANAGED || kind == MEMORY_PINNED) races_watch_memory(*allocation);
     return STATUS_OK;
 }
 
-Status memory_register(DeviceCaller *caller, Context *context, void *host, size_t bytes) {
+Status memory_register(DeviceCaller *caller, Context *context, void *host, size_t bytes,
+                       bool is_read_only) {
     const SoftAllocation *known = soft_find(address_of(host));
     if (known && !known->registered)
         return INVALID("register only the host's own memory, as from malloc.",
                        "the pointer is into %s", allocation_name(known).text);
     TRY(capture_refuse_unsafe_call(caller) ?: allocation_register(caller, context, host, bytes));
     caller_spend(caller, allocation_ns(MEMORY_PINNED, bytes));
+    // A guard would leave its pages writable.
+    if (!is_read_only) races_watch_memory(soft_find(address_of(host)));
     return STATUS_OK;
+}
+
+void memory_note_mapped(const SoftAllocation *allocation) {
+    if (allocation->kind != MEMORY_PINNED) return;
+    provenance_of(allocation)->is_mapped = true;
+    guard_expect_any_kernel(allocation);
 }
 
 Status memory_free(DeviceCaller *caller, SoftAllocation *allocation) {
@@ -56,9 +69,14 @@ Status memory_free(DeviceCaller *caller, SoftAllocation *allocation) {
         allocation_release(caller, allocation, AT_ONCE);
     queues_wait(caller, context);
     caller_spend(caller, free_ns(allocation));
-    // Kernels of any context may be using it.
-    queues_wait_everywhere(NULL);
+    // Kernels of any context may be using it. Pinned and managed memory is mapped into every
+    // device, so `check` lets the program count on that wait.
+    DeviceCaller untimed = *caller;
+    bool is_everywhere = platform.checking && !soft_is_device_address(allocation->address);
+    queues_wait_everywhere(is_everywhere ? &untimed : NULL);
     Status status = context_after_wait(caller, context);
+    races_forget_memory(allocation);
+    free_order_forget(allocation);
     if (!in_graph) return allocation_free(allocation), status;
     graph_memory_reach(in_graph, false);
     graph_memory_release(in_graph);
@@ -82,6 +100,8 @@ Status memory_allocate_in_order(DeviceCaller *caller, Queue *queue, MemoryPool *
     TRY(pool_allocate(caller, pool, bytes, &allocation));
     caller_spend(caller, host_costs()->pool_call_ns);
     *pointer = pointer_to(allocation->address);
+    DeviceWork mark = {.kind = WORK_ALLOCATE, .allocation = allocation};
+    if (platform.checking) task_release(queue_add(caller, queue, mark, SUBMIT_PROMPT));
     return STATUS_OK;
 }
 

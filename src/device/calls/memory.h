@@ -10,7 +10,10 @@
 Status memory_allocate(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
                        SoftAllocation **allocation);
 // Pins the program's own memory.
-Status memory_register(DeviceCaller *caller, Context *context, void *host, size_t bytes);
+Status memory_register(DeviceCaller *caller, Context *context, void *host, size_t bytes,
+                       bool is_read_only);
+// The program means kernels to use this pinned memory. Takes any allocation.
+void memory_note_mapped(const SoftAllocation *allocation);
 // Once the devices that may be using it are idle.
 Status memory_free(DeviceCaller *caller, SoftAllocation *allocation);
 

@@ -8,6 +8,7 @@
 #include "device/graph/capture.h"
 #include "device/objects/transfer.h"
 #include "device/platform.h"
+#include "device/races/copy_checks.h"
 #include "device/schedule/timeline.h"
 #include "device/watch/work_records.h"
 
@@ -16,6 +17,7 @@ Status stream_create(Context *context, unsigned flags, int priority, Queue **que
     if (priority > LEAST_PRIORITY) priority = LEAST_PRIORITY;
     if (priority < GREATEST_PRIORITY) priority = GREATEST_PRIORITY;
     *queue = queue_new(context, flags ? STREAM_NON_BLOCKING : STREAM_BLOCKING, priority);
+    (*queue)->site = site_of_call();
     return STATUS_OK;
 }
 
@@ -52,7 +54,8 @@ static bool stage_pageable_source(CopyWork *copy) {
     if (copy->extent.width > STAGING_BYTES || copy->extent.height > 1 || copy->extent.depth > 1)
         return false;
     copy->staged = xmalloc(copy->extent.width);
-    memcpy(copy->staged, pointer_to(copy->from.address), copy->extent.width);
+    memcpy(copy->staged, pointer_to(copy->from.address),
+           transfer_row_room(&copy->from, copy->extent, 0));
     return true;
 }
 
@@ -79,6 +82,8 @@ Status stream_submit_transfer(DeviceCaller *caller, Queue *queue, DeviceWork wor
     Submission how = async                    ? SUBMIT_ASYNC
                      : stays_on_device(&work) ? SUBMIT_PROMPT
                                               : SUBMIT_BLOCKING;
+    if (platform.checking && work.kind == WORK_COPY && !(async && queue->capture))
+        copy_check_ends(&work.copy, site_of_call());
     if (async && work.kind == WORK_COPY && !queue->capture && async_call_waits(&work.copy))
         how = SUBMIT_ASYNC_BUT_WAIT;
     return stream_submit(caller, queue, work, how);

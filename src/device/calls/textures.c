@@ -6,6 +6,7 @@
 #include "base/vec.h"
 #include "device/calls/memory.h"
 #include "device/handle.h"
+#include "device/races/guards.h"
 #include "device/watch/paging.h"
 
 Status array_create(DeviceCaller *caller, Context *context, Array wanted, Array **array) {
@@ -66,6 +67,10 @@ Status texture_object_create(const struct cudaResourceDesc *resource,
     if (sampling) object.sampling = *sampling;
     hmputs(objects, object);
     paging_expect_silent_reads(soft_find(address_of(texture.levels[0].data)));
+    // Fetches do not ask for a loan.
+    const SoftAllocation *texels = soft_find(texture.global_address);
+    if (texels && texels->registered) guard_remove(texels);
+    guard_expect_any_kernel(texels);
     return STATUS_OK;
 }
 

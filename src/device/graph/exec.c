@@ -6,6 +6,7 @@
 #include "base/vec.h"
 #include "device/handle.h"
 #include "device/platform.h"
+#include "device/races/copy_checks.h"
 #include "device/schedule/event.h"
 
 // The ids of those that allocate or free memory: a set.
@@ -130,8 +131,9 @@ static void queue_node(const GraphLaunch *launch, const GraphNode *node, unsigne
     }
     if (work->kind == WORK_GRAPH_ALLOCATE) graph_memory_allocate(caller, work->memory);
     if (work->kind == WORK_GRAPH_FREE) graph_memory_free(caller, work->memory, IN_STREAM_ORDER);
-    queue_add_node(caller, launch->queue, work_duplicate(work), launch->graph, node->context,
-                   branch);
+    DeviceWork own = work_duplicate(work);
+    if (platform.checking && own.kind == WORK_COPY) copy_check_ends(&own.copy, own.site);
+    queue_add_node(caller, launch->queue, own, launch->graph, node->context, branch);
 }
 
 // Where a branch of a graph has come to.

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "device/handle.h"
+#include "device/platform.h"
 
 Graph *graph_new(void) {
     static uint64_t last_id;
@@ -40,6 +41,7 @@ void node_set_work(GraphNode *node, DeviceWork work) {
     }
     graph_work_free(&node->work);
     node->work = work;
+    if (!work.site && work.kind != WORK_NOTHING) node->work.site = site_of_call();
     if (work.kind == WORK_KERNEL) node->context = work.kernel.function->context;
 }
 

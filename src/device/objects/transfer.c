@@ -1,6 +1,8 @@
 // Checks a copy or a fill, of up to three dimensions, as the card would.
 #include "device/objects/transfer.h"
 
+#include <sys/param.h>
+
 #include "base/units.h"
 
 static bool spans_within(size_t start, size_t length, size_t size) {
@@ -36,6 +38,12 @@ uint64_t transfer_span(const CopyEnd *end, struct cudaExtent extent) {
         __builtin_add_overflow(bytes, extent.width, &bytes))
         return UINT64_MAX;
     return bytes;
+}
+
+size_t transfer_row_room(const CopyEnd *end, struct cudaExtent extent, size_t offset) {
+    if (!end->excess) return extent.width;
+    uint64_t room = transfer_span(end, extent) - end->excess;
+    return offset >= room ? 0 : MIN(room - offset, extent.width);
 }
 
 static Status refuse_unallocated(uint64_t address, const char *role) {

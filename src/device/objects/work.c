@@ -21,3 +21,21 @@ void work_free(DeviceWork *work) {
     if (work_is_on_graph_memory(work)) graph_memory_release(work->memory);
     work->kind = WORK_NOTHING;
 }
+
+void work_visit_named_memory(const DeviceWork *work,
+                             void (*visit)(SoftAllocation *allocation, void *context),
+                             void *context) {
+    uint64_t ends[2] = {0};
+    const char *words = (const char *)ends;
+    size_t bytes = sizeof ends;
+    if (work->kind == WORK_KERNEL)
+        words = work->kernel.parameters, bytes = work->kernel.parameter_bytes;
+    if (work->kind == WORK_COPY) ends[0] = work->copy.to.address, ends[1] = work->copy.from.address;
+    if (work->kind == WORK_FILL) ends[0] = work->fill.to.address;
+    uint64_t word;
+    for (size_t at = 0; at + sizeof word <= bytes; at += sizeof word) {
+        memcpy(&word, words + at, sizeof word);
+        SoftAllocation *allocation = word ? soft_find(word) : NULL;
+        if (allocation) visit(allocation, context);
+    }
+}

@@ -13,6 +13,7 @@ typedef enum {
     WORK_FILL,
     WORK_HOST,
     WORK_PREFETCH,
+    WORK_ALLOCATE, // only under `check`: it marks the place of cudaMallocAsync in its stream
     WORK_FREE,
     WORK_GRAPH_ALLOCATE,
     WORK_GRAPH_FREE,
@@ -41,6 +42,7 @@ typedef struct {
     size_t pitch, rows;
     MemoryKind memory;
     int device;
+    uint64_t excess; // so many of its last bytes lie beyond the host's block, and are left out
     // How cudaMemcpy3DParms named it, for a node to give back. `at.x` is in bytes.
     cudaArray_const_t array;
     struct cudaPos at;
@@ -72,10 +74,12 @@ typedef struct HostWork {
     cudaStream_t stream;
     void *data;
     uint64_t value;
+    struct Activity *activity; // once it is queued: as in its WorkOrigin
 } HostWork;
 
 typedef struct {
     WorkKind kind;
+    uint32_t site; // of the call that put it in a graph: see site_of_call
     union {
 
         KernelWork kernel;
@@ -95,8 +99,9 @@ typedef struct {
     Context *context;
     uint32_t stream, correlation, graph;
     bool recorded, async;
-    bool announced;           // its records have been written once, with no times
-    struct MovedPages *moved; // gathers the managed memory that it moves
+    bool announced;            // its records have been written once, with no times
+    struct MovedPages *moved;  // gathers the managed memory that it moves
+    struct Activity *activity; // for the search for races, or NULL
 } WorkOrigin;
 
 typedef struct {
@@ -121,6 +126,12 @@ static inline int kernel_block_size(const KernelWork *work) {
 // any kind but WORK_GRAPH, for which graph/graph.h has its own.
 DeviceWork work_duplicate(const DeviceWork *work);
 void work_free(DeviceWork *work);
+
+// Visits the allocations at the ends of a copy or a fill, or into which a kernel's arguments seem
+// to point, perhaps more than once.
+void work_visit_named_memory(const DeviceWork *work,
+                             void (*visit)(SoftAllocation *allocation, void *context),
+                             void *context);
 
 static inline bool work_is_on_graph_memory(const DeviceWork *work) {
     return work->kind == WORK_GRAPH_ALLOCATE || work->kind == WORK_GRAPH_FREE;

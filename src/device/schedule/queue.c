@@ -8,6 +8,8 @@
 #include "base/vec.h"
 #include "device/handle.h"
 #include "device/platform.h"
+#include "device/races/races.h"
+#include "device/schedule/free_order.h"
 #include "device/schedule/timeline.h"
 #include "device/schedule/workers.h"
 #include "device/watch/paging.h"
@@ -72,9 +74,20 @@ static WorkOrigin origin_in_queue(const DeviceCaller *caller, const Queue *queue
                         .async = submission_is_async(how)};
 }
 
-static void order_task(Queue *queue, Task *task) {
+// `named` is the stream that the task's records name.
+static void show_to_race_search(const DeviceCaller *caller, const Queue *queue, Queue *named,
+                                Task *task) {
+    StreamLabel stream = {queue->id, queue->site, queue->kind, queue->context->device};
+    task->origin.activity = races_add_work(caller, &task->work, stream, task->origin.graph,
+                                           &task->clock, &named->chain);
+    if (task->work.kind == WORK_HOST) task->work.host.activity = task->origin.activity;
+    free_order_add(task);
+}
+
+static void order_task(const DeviceCaller *caller, Queue *queue, Queue *named, Task *task) {
     task_follow(task, queue->last);
     task_follow(task, end_of_front(queue->context, front_before_work(queue->kind)));
+    if (platform.checking) show_to_race_search(caller, queue, named, task);
     task_assign(&queue->last, task);
     for (Front front = 0; front < FRONTS; front++)
         if (front_includes(front, queue->kind))
@@ -97,13 +110,14 @@ static bool goes_through_host(const CopyWork *copy) {
            !devices_are_peers(copy->from.device, copy->to.device);
 }
 
-static Task *add_task(DeviceCaller *caller, Queue *queue, Task *task, Submission how,
+static Task *add_task(DeviceCaller *caller, Queue *queue, Queue *named, Task *task, Submission how,
                       WorkDelays delays) {
     WorkKind kind = task->work.kind;
     if (kind == WORK_KERNEL) paging_host_launches();
     if (kind == WORK_COPY) task->work.copy.through_host = goes_through_host(&task->work.copy);
     timeline_add(caller, task, delays);
-    order_task(queue, task);
+    order_task(caller, queue, named, task);
+    if (how != SUBMIT_ASYNC && task->origin.activity) races_expect_wait(task->clock);
     Task *long_ago = NULL;
     if (++queue->tasks % LONG_QUEUE == 0)
         long_ago = queue->milestone, queue->milestone = task_keep(task);
@@ -115,14 +129,14 @@ static Task *add_task(DeviceCaller *caller, Queue *queue, Task *task, Submission
         workers_run_here(task);
     else if (ready)
         workers_take(task);
-    timeline_wait(caller, long_ago);
+    timeline_stall(caller, long_ago);
     task_release(long_ago);
     return task;
 }
 
 Task *queue_add(DeviceCaller *caller, Queue *queue, DeviceWork work, Submission how) {
     WorkOrigin origin = origin_in_queue(caller, queue, how);
-    return add_task(caller, queue, task_new(work, origin, queue->context), how,
+    return add_task(caller, queue, queue, task_new(work, origin, queue->context), how,
                     work_delays(&work, &origin));
 }
 
@@ -130,7 +144,7 @@ Task *queue_add_mark(DeviceCaller *caller, Queue *queue, DeviceWork work, Task *
                      WorkDelays delays) {
     Task *task = task_new(work, origin_in_queue(caller, queue, SUBMIT_ASYNC), queue->context);
     task_follow(task, after);
-    return add_task(caller, queue, task, SUBMIT_ASYNC, delays);
+    return add_task(caller, queue, queue, task, SUBMIT_ASYNC, delays);
 }
 
 void queue_add_node(DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_t graph,
@@ -141,8 +155,8 @@ void queue_add_node(DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_
     if (!*named) *named = queue_new(context, STREAM_NON_BLOCKING, 0);
     WorkOrigin origin = origin_in_queue(caller, *named, SUBMIT_ASYNC);
     origin.graph = graph;
-    task_release(add_task(caller, queue, task_new(work, origin, queue->context), SUBMIT_ASYNC,
-                          work_delays(&work, &origin)));
+    task_release(add_task(caller, queue, *named, task_new(work, origin, queue->context),
+                          SUBMIT_ASYNC, work_delays(&work, &origin)));
 }
 
 void queue_branch_from(Queue *queue, Task *const *tasks, size_t count) {

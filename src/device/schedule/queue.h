@@ -9,6 +9,7 @@ typedef struct CUstream_st {
     uint32_t id;
     StreamKind kind;
     int priority;
+    uint32_t site;                        // of the call that created it, or 0: see site_of_call
     cudaLaunchAttributeValue *attributes; // NULL, or ATTRIBUTE_IDS of them
     struct Capture *capture;
     cudaGraphNode_t *tips; // while capturing, a vector of what the next node follows
@@ -16,6 +17,7 @@ typedef struct CUstream_st {
     // queue.c's.
     Task *milestone;
     uint64_t tasks;
+    uint32_t chain; // see activity_of_work
 } Queue;
 
 Queue *queue_new(Context *context, StreamKind kind, int priority);

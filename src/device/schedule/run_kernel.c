@@ -10,11 +10,14 @@
 #include "device/notice.h"
 #include "device/objects/function.h"
 #include "device/platform.h"
+#include "device/races/judge.h"
+#include "device/races/races.h"
 #include "device/watch/counting.h"
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
 #include "device/watch/repeats.h"
 #include "record/launch_board.h"
+#include "record/spool.h"
 #include "soft/check.h"
 
 static unsigned kernels_running;
@@ -69,10 +72,16 @@ static void report_kernel_fault(const KernelWork *work, const SoftFault *fault) 
 }
 
 // Returns whether there were any.
-static bool report_kernel_defects(const KernelWork *work, Checker *checker) {
+static bool report_kernel_defects(const KernelWork *work, Activity *activity, Checker *checker) {
     size_t count;
     const SoftDefect *defects = check_defects(checker, &count);
-    for (size_t i = 0; i < count; i++) defect_of_checker(work->function->kernel->name, &defects[i]);
+    for (size_t i = 0; i < count; i++) {
+        Defect defect = defect_of_checker(work->function->kernel->name, &defects[i]);
+        if (activity && strcmp(defects[i].kind, "uninitialized") == 0)
+            judge_doubt(activity, defect);
+        else
+            spool_put(&defect), spool_flush();
+    }
     return count;
 }
 
@@ -136,17 +145,21 @@ static KernelCost *run_launch(const KernelWork *work, const WorkOrigin *origin, 
                               bool sampled) {
     Checker *checker = platform.checking ? check_begin(name_allocation_for_checker) : NULL;
     if (checker) launch.observer = check_observer(checker);
+    TouchLog *log = races_begin_touches(origin->activity, launch.kernel);
+    if (checker) check_record_touches(checker, log);
 
     SoftResult result;
     RunStart start = repeats_before_run(work->function, &launch);
     kernels_running++;
     bool completed = launch_without_lock(&launch, &result);
+    Touch *touches = log ? touches_end(log) : NULL;
     paging_after_kernel(origin, &result, kernels_running > 1);
-    bool had_defects = checker && report_kernel_defects(work, checker);
+    bool had_defects = checker && report_kernel_defects(work, origin->activity, checker);
     if (checker) check_end(checker);
+    races_take_touches(origin->activity, touches);
     if (!completed) report_kernel_fault(work, &result.fault);
     KernelCost *cost = record_result(work, origin, sampled && completed, &result);
-    repeats_after_run(start, work->function, &launch, &result, had_defects);
+    repeats_after_run(start, work->function, &launch, &result, touches, had_defects);
     if (!--kernels_running) pthread_cond_broadcast(&kernels_ended);
     return cost;
 }
@@ -154,8 +167,10 @@ static KernelCost *run_launch(const KernelWork *work, const WorkOrigin *origin, 
 // NULL if the launch has to run.
 static KernelCost *skip_repeated_launch(const KernelWork *work, const WorkOrigin *origin,
                                         const SoftLaunch *launch, bool sampled) {
-    const SoftResult *result = repeats_recall(work->function, launch);
+    const Touch *touches;
+    const SoftResult *result = repeats_recall(work->function, launch, &touches);
     if (!result) return NULL;
+    races_take_touches(origin->activity, touches);
     debug_log(DEBUG_LAUNCH, "%s<<<(%u,%u,%u), (%u,%u,%u), %u>>> is a repeat: skipped",
               launch->kernel->name, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x,
               launch->block.y, launch->block.z, launch->dynamic_shared_bytes);

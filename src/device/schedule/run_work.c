@@ -2,9 +2,12 @@
 #include "device/schedule/run_work.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "device/objects/transfer.h"
 #include "device/platform.h"
+#include "device/races/copy_checks.h"
+#include "device/races/races.h"
 #include "device/schedule/run_kernel.h"
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
@@ -17,17 +20,13 @@ static uint8_t *bytes_to_transfer(const CopyEnd *end, struct cudaExtent extent,
                                   const WorkOrigin *origin) {
     if (end->memory == MEMORY_MANAGED || end->memory == MEMORY_MANAGED_STATIC)
         paging_before_transfer(soft_find(end->address));
-    if (!soft_is_device_address(end->address)) return pointer_to(end->address);
+    if (end->memory == MEMORY_PAGEABLE) return pointer_to(end->address);
     uint8_t *bytes = soft_host_pointer(end->address, transfer_span(end, extent));
+    if (!soft_is_device_address(end->address)) return bytes ?: pointer_to(end->address);
     if (!bytes || (platform.checking && soft_find(end->address)->freed))
         defect_freed_transfer(end->address, origin->correlation);
     if (!bytes) origin->context->fault = FAILED(cudaErrorIllegalAddress);
     return bytes;
-}
-
-// The offset of the nth of all rows.
-static size_t row_offset(const CopyEnd *end, struct cudaExtent extent, size_t row) {
-    return (row / extent.height * end->rows + row % extent.height) * end->pitch;
 }
 
 // A copy or a fill that is writing, without the lock.
@@ -57,11 +56,15 @@ static void run_copy(const CopyWork *copy, const WorkOrigin *origin) {
         copy->staged ? copy->staged : bytes_to_transfer(&copy->from, extent, origin);
     if (!to || !from) return;
     TransferWrite write = begin_write_and_unlock(&copy->to, extent);
+    UnwrittenBytes unwritten = {0};
     for (size_t row = 0; row < extent.height * extent.depth; row++) {
-        size_t to_offset = row_offset(&copy->to, extent, row);
-        size_t from_offset = row_offset(&copy->from, extent, row);
-        memmove(to + to_offset, from + from_offset, extent.width);
+        size_t to_offset = transfer_row_offset(&copy->to, extent, row);
+        size_t from_offset = transfer_row_offset(&copy->from, extent, row);
+        memmove(to + to_offset, from + from_offset,
+                MIN(transfer_row_room(&copy->to, extent, to_offset),
+                    transfer_row_room(&copy->from, extent, from_offset)));
         if (!platform.checking) continue;
+        copy_count_unwritten(copy, copy->from.address + from_offset, &unwritten);
         if (copy->from.memory == MEMORY_DEVICE)
             check_copied(copy->to.address + to_offset, copy->from.address + from_offset,
                          extent.width);
@@ -69,6 +72,7 @@ static void run_copy(const CopyWork *copy, const WorkOrigin *origin) {
             check_written(copy->to.address + to_offset, extent.width);
     }
     lock_and_end_write(write, origin);
+    copy_note_unwritten(copy, origin->activity, unwritten);
 }
 
 static void fill_row(uint8_t *row, const FillWork *fill) {
@@ -85,7 +89,7 @@ static void run_fill(const FillWork *fill, const WorkOrigin *origin) {
     if (!to) return;
     TransferWrite write = begin_write_and_unlock(&fill->to, extent);
     for (size_t row = 0; row < extent.height * extent.depth; row++) {
-        size_t offset = row_offset(&fill->to, extent, row);
+        size_t offset = transfer_row_offset(&fill->to, extent, row);
         fill_row(to + offset, fill);
         if (platform.checking) check_written(fill->to.address + offset, extent.width);
     }
@@ -101,8 +105,8 @@ static Time run_host_work(const HostWork *host, const Context *context, Time sta
     return duration;
 }
 
-void work_run(const DeviceWork *work, const WorkOrigin *origin, Time start, WorkOutcome *outcome) {
-    if (origin->context->fault && work->kind != WORK_HOST) return;
+static void run_by_kind(const DeviceWork *work, const WorkOrigin *origin, Time start,
+                        WorkOutcome *outcome) {
     switch (work->kind) {
     case WORK_KERNEL: outcome->kernel = kernel_run(&work->kernel, origin, start); break;
     case WORK_COPY: run_copy(&work->copy, origin); break;
@@ -119,4 +123,11 @@ void work_run(const DeviceWork *work, const WorkOrigin *origin, Time start, Work
     default: break;
     }
     outcome->completed = !origin->context->fault || work->kind == WORK_PREFETCH;
+}
+
+void work_run(const DeviceWork *work, const WorkOrigin *origin, Time start, WorkOutcome *outcome) {
+    races_before_work(origin->activity);
+    if (!origin->context->fault || work->kind == WORK_HOST)
+        run_by_kind(work, origin, start, outcome);
+    races_after_work(origin->activity);
 }

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "device/platform.h"
+#include "device/races/races.h"
 
 static uint64_t unfinished, worked;
 static Task *first_due, *last_due;
@@ -39,6 +40,7 @@ static void take_times_of(Task *task, const Task *earlier) {
 
 void task_follow(Task *task, Task *earlier) {
     if (!earlier) return;
+    if (earlier->clock) order_clock_join(&task->clock, earlier->clock);
     if (earlier->timed) return take_times_of(task, earlier);
     task_run_after(task, earlier);
     arrput(earlier->later_on_clock, task);
@@ -105,12 +107,16 @@ Task *task_keep(Task *task) {
 }
 
 void task_release(Task *task) {
-    if (task && !--task->references) free(task);
+    if (!task || --task->references) return;
+    order_clock_release(task->clock);
+    activity_release(task->origin.activity);
+    free(task);
 }
 
 bool task_is_done(const Task *task) { return !task || task->done; }
 
 void task_wait(Task *task) {
+    if (task) races_expect_wait(task->clock);
     if (task_is_done(task)) return;
     task_keep(task)->awaited = true;
     while (!task->done) pthread_cond_wait(&awaited_is_done, &device_lock);
@@ -141,6 +147,7 @@ Task *task_front_end(TaskFront *front) {
 bool tasks_are_all_done(void) { return !unfinished; }
 
 bool tasks_wait_until(const struct timespec *deadline) {
+    races_expect_wait_for_all();
     while (unfinished && !pthread_cond_timedwait(&awaited_is_done, &device_lock, deadline))
         continue;
     return !unfinished;

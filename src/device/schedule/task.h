@@ -14,6 +14,7 @@ typedef struct Task {
     WorkOutcome outcome;
     Context *home; // its stream's, where a graph's node may run in another
     uint64_t serial;
+    struct OrderClock *clock; // under `check`: the work that is over, on any GPU, when it is
     bool done, timed;
     size_t untimed; // of the tasks that it follows
     // When those that are timed end, and the last of them that is not a mere mark. Once the task is

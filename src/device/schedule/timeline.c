@@ -6,12 +6,12 @@
 #include "device/schedule/timeline.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/debug.h"
 #include "base/units.h"
 #include "device/platform.h"
+#include "device/races/races.h"
 #include "device/watch/work_records.h"
 #include "record/launch_board.h"
 
@@ -41,19 +41,19 @@ void timeline_add(DeviceCaller *caller, Task *task, WorkDelays delays) {
     if (!line.unannounced) line.unannounced = task;
 }
 
+static void note_if_pinned(SoftAllocation *allocation, void *found) {
+    *(bool *)found |= allocation->kind == MEMORY_PINNED;
+}
+
 // Whether the host may see it progress with no call, and so whether it may be waiting for the host.
 static bool talks_with_host(const DeviceWork *work) {
     if (work->kind == WORK_COPY)
         return work->copy.to.memory == MEMORY_PINNED &&
                extent_bytes(work->copy.extent) <= sizeof(uint64_t);
     if (work->kind != WORK_KERNEL) return work->kind == WORK_HOST;
-    uint64_t word;
-    for (size_t at = 0; at + sizeof word <= work->kernel.parameter_bytes; at += sizeof word) {
-        memcpy(&word, work->kernel.parameters + at, sizeof word);
-        const SoftAllocation *allocation = soft_find(word);
-        if (allocation && allocation->kind == MEMORY_PINNED) return true;
-    }
-    return false;
+    bool names_pinned = false;
+    work_visit_named_memory(work, note_if_pinned, &names_pinned);
+    return names_pinned;
 }
 
 static void show_host(const Task *task, Time time) {
@@ -145,11 +145,18 @@ Time timeline_start_of(Task *task) {
     return earliest_start(task);
 }
 
-void timeline_wait(DeviceCaller *caller, Task *task) {
+void timeline_stall(DeviceCaller *caller, Task *task) {
     if (!task) return;
     task_wait(task_keep(task));
     while (!task->timed) wait_for_line();
     caller->now = MAX(caller->now, task->end);
+    task_release(task);
+}
+
+void timeline_wait(DeviceCaller *caller, Task *task) {
+    if (!task) return;
+    timeline_stall(caller, task_keep(task));
+    races_after_wait(task->clock);
     task_release(task);
 }
 
@@ -163,9 +170,11 @@ void timeline_catch_up(void) { wait_for_line_or(NULL); }
 
 bool timeline_poll(DeviceCaller *caller, Task *task) {
     if (!task) return true;
+    races_expect_wait(task->clock);
     wait_for_line_or(task_keep(task));
     Time left = task->timed ? task->work_end - caller->now : INT64_MAX;
     Time step = task->timed ? MIN(left, caller->polled / POLL_GROWTH) : 0;
+    if (left <= 0) races_after_wait(task->clock);
     task_release(task);
     if (left <= 0) return true;
     caller->now += step;

@@ -17,6 +17,8 @@ Time timeline_start_of(Task *task);
 
 // These take NULL, and give up the lock.
 void timeline_wait(DeviceCaller *caller, Task *task);
+// The same for a call that only finds its stream full: the program cannot count on such a wait.
+void timeline_stall(DeviceCaller *caller, Task *task);
 // Whether the work up to the task has ended by the call's time. That may take simulating it.
 bool timeline_poll(DeviceCaller *caller, Task *task);
 

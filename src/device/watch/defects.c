@@ -32,16 +32,17 @@ void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, int
                  kind, text);
 }
 
-void defect_of_checker(const char *kernel, const SoftDefect *defect) {
-    defect_write((Defect){.count = defect->count,
-                          .kernel = spool_text(kernel),
-                          .file = spool_text(defect->place.file),
-                          .line = defect->place.line,
-                          .fix = spool_text(defect->fix),
-                          .other_file = spool_text(defect->other.file),
-                          .other_line = defect->other.line,
-                          .is_note = defect->is_note},
-                 defect->kind, defect->text);
+Defect defect_of_checker(const char *kernel, const SoftDefect *defect) {
+    return (Defect){.count = defect->count,
+                    .kind = spool_text(defect->kind),
+                    .text = spool_text(defect->text),
+                    .kernel = spool_text(kernel),
+                    .file = spool_text(defect->place.file),
+                    .line = defect->place.line,
+                    .fix = spool_text(defect->fix),
+                    .other_file = spool_text(defect->other.file),
+                    .other_line = defect->other.line,
+                    .is_note = defect->is_note};
 }
 
 ThreadName defect_thread_name(uint32_t id) {

@@ -12,7 +12,8 @@ void defect_write(Defect defect, const char *kind, const char *text);
 void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, int64_t count,
                       const char *format, ...) PRINTF_LIKE(5);
 
-void defect_of_checker(const char *kernel, const SoftDefect *defect);
+// The record for it, which is not yet written.
+Defect defect_of_checker(const char *kernel, const SoftDefect *defect);
 
 // A copy or a memset, queued by the call `correlation`, has met freed memory at that address.
 void defect_freed_transfer(uint64_t address, uint32_t correlation);

@@ -35,6 +35,7 @@ _Static_assert(sizeof(LaunchIdentity) == 64, "it is compared as bytes, so it has
 typedef struct {
     LaunchIdentity identity;
     SoftResult result;
+    Touch *touches;
     Time duration;
     WriteMark unchanged_at;
     // Serials only grow, so a later one at one of its addresses means that the memory was freed.
@@ -121,13 +122,14 @@ static RememberedLaunch *find_undisturbed_launch(const Function *function,
 // A writer that is under way may already have written, and told the program so. One that begins
 // later cannot be ordered before this launch. Without the wait, loops in two streams would keep
 // each other running for ever.
-const SoftResult *repeats_recall(const Function *function, const SoftLaunch *launch) {
+const SoftResult *repeats_recall(const Function *function, const SoftLaunch *launch,
+                                 const Touch **touches) {
     if (!platform.skips_repeats || launch->watcher_count) return NULL;
     WriteMark ready = write_log_now();
     for (const RememberedLaunch *earlier; (earlier = find_undisturbed_launch(function, launch));) {
         EarlierWriters writers = write_log_await_earlier(&earlier->result, ready);
         if (writers == WRITERS_OVERDUE) break;
-        if (writers == WRITERS_NONE) return &earlier->result;
+        if (writers == WRITERS_NONE) return *touches = earlier->touches, &earlier->result;
     }
     return NULL;
 }
@@ -137,6 +139,7 @@ const SoftResult *repeats_recall(const Function *function, const SoftLaunch *lau
 static void free_remembered_launch(RememberedLaunch *launch) {
     remembered_bytes -= launch->bytes;
     soft_result_free(&launch->result);
+    touches_free(launch->touches);
     free(launch);
 }
 
@@ -145,7 +148,7 @@ static void forget_all_launches(void) {
     hmfree(remembered);
 }
 
-// Fills in the rest of `facts`, and takes its result over.
+// Fills in the rest of `facts`, and takes its result and touches over.
 static void remember_launch(const Function *function, const SoftLaunch *launch,
                             const RememberedLaunch *facts) {
     size_t own_bytes = sizeof *facts + launch->kernel->parameter_bytes;
@@ -153,7 +156,7 @@ static void remember_launch(const Function *function, const SoftLaunch *launch,
     memcpy(kept->parameters, launch->parameters, launch->kernel->parameter_bytes);
     kept->identity = identity_of_launch(function, launch);
     kept->bytes = own_bytes + malloc_usable_size(kept->result.lines) +
-                  soft_demand_bytes(kept->result.demand) +
+                  soft_demand_bytes(kept->result.demand) + touches_weight(kept->touches) +
                   (arrcap(kept->result.read) + arrcap(kept->result.written)) * sizeof(SoftRange);
     if (remembered_bytes + kept->bytes > MOST_REMEMBERED_BYTES) forget_all_launches();
     uint64_t hash = hash_of_launch(kept->identity, launch);
@@ -176,8 +179,9 @@ RunStart repeats_before_run(const Function *function, const SoftLaunch *launch) 
 }
 
 void repeats_after_run(RunStart start, Function *function, const SoftLaunch *launch,
-                       SoftResult *result, bool had_defects) {
-    RememberedLaunch facts = {.result = *result, .duration = units_now_ns() - start.time};
+                       SoftResult *result, Touch *touches, bool had_defects) {
+    RememberedLaunch facts = {
+        .result = *result, .touches = touches, .duration = units_now_ns() - start.time};
     bool completed = result->fault.status == SOFT_OK;
     bool ran_alone = platform.skips_repeats && completed && !result->had_effects &&
                      launch_memory_is_logged(result, &facts.newest_allocation) &&
@@ -191,5 +195,5 @@ void repeats_after_run(RunStart start, Function *function, const SoftLaunch *lau
     if (ran_alone && !had_defects && !reads_what_it_writes(result))
         remember_launch(function, launch, &facts);
     else
-        soft_result_free(result);
+        soft_result_free(result), touches_free(touches);
 }

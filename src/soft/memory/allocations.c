@@ -182,14 +182,31 @@ SoftAllocation *soft_register(void *host, uint64_t bytes, int device) {
     return allocation;
 }
 
+bool soft_map_again(SoftAllocation *allocation) {
+    // With no old size, mremap maps the same pages again.
+    uint8_t *again = mremap(allocation->host - REACH_MARGIN, 0,
+                            soft_mapped_bytes(allocation->kind, allocation->bytes), MREMAP_MAYMOVE);
+    if (again == MAP_FAILED) return false;
+    pthread_rwlock_wrlock(&table.lock);
+    allocation->host = again + REACH_MARGIN;
+    pthread_rwlock_unlock(&table.lock);
+    return true;
+}
+
+static void unmap_allocation(const SoftAllocation *allocation) {
+    uint64_t bytes = soft_mapped_bytes(allocation->kind, allocation->bytes);
+    uint8_t *programs_view = (uint8_t *)(uintptr_t)allocation->address;
+    munmap(allocation->host - REACH_MARGIN, bytes);
+    if (programs_view != allocation->host && !soft_is_device_address(allocation->address))
+        munmap(programs_view - REACH_MARGIN, bytes);
+}
+
 // Running kernels keep host pointers, so freed bytes wait for the last of them.
 static void release_freed_allocations(void) {
     if (table.readers) return;
     for (; table.released < arrlenu(table.freed); table.released++) {
         SoftAllocation *allocation = table.freed[table.released];
-        if (!allocation->registered)
-            munmap(allocation->host - REACH_MARGIN,
-                   soft_mapped_bytes(allocation->kind, allocation->bytes));
+        if (!allocation->registered) unmap_allocation(allocation);
         free(allocation->touched_pages);
         if (allocation->shadow) munmap(allocation->shadow, allocation->bytes + 1);
         allocation->touched_pages = allocation->shadow = NULL;

@@ -1,0 +1,189 @@
+// Turns work into activities: which bytes it touches, and which pages it closes to the host.
+#include "device/races/races.h"
+
+#include "base/vec.h"
+#include "device/objects/transfer.h"
+#include "device/platform.h"
+#include "device/races/guards.h"
+#include "device/races/holds.h"
+#include "device/races/judge.h"
+#include "device/races/talks.h"
+#include "device/watch/shared_pages.h"
+
+// What another process does to shared memory, and how it orders that, is unknown.
+static bool is_followed(const SoftAllocation *allocation) {
+    return allocation && !(provenance_of(allocation) && provenance_of(allocation)->is_shared);
+}
+
+static void touch_runs(Activity *activity, SoftAllocation *allocation, unsigned use,
+                       ByteRun *runs) {
+    ByteSet *bytes = byte_set_of_runs(runs);
+    guard_close_for(activity, allocation, bytes->bounds);
+    judge_add_touch(activity, (Touch){.allocation = allocation, .use = use, .bytes = bytes});
+}
+
+static void touch_rows(Activity *activity, const CopyEnd *end, struct cudaExtent extent,
+                       unsigned use) {
+    SoftAllocation *allocation = end->memory == MEMORY_PAGEABLE ? NULL : soft_find(end->address);
+    if (!is_followed(allocation)) return;
+    ByteRun *runs = NULL;
+    for (size_t row = 0; row < extent.height * extent.depth; row++) {
+        uint64_t start = end->address + transfer_row_offset(end, extent, row);
+        if (runs && arrlast(runs).end == start)
+            arrlast(runs).end += extent.width;
+        else
+            arrput(runs, ((ByteRun){start, start + extent.width}));
+    }
+    if (runs) touch_runs(activity, allocation, use, runs);
+}
+
+static void touch_whole_allocation(Activity *activity, SoftAllocation *allocation) {
+    if (!is_followed(allocation)) return;
+    ByteRun *runs = NULL;
+    arrput(runs, ((ByteRun){allocation->address, allocation->address + allocation->bytes}));
+    touch_runs(activity, allocation, USE_WRITES, runs);
+}
+
+static void close_whole_allocation(SoftAllocation *allocation, void *kernel) {
+    guard_close_for(kernel, allocation,
+                    (ByteRun){allocation->address, allocation->address + allocation->bytes});
+}
+
+// False if the work is none.
+static bool kind_of_activity(WorkKind work, ActivityKind *kind) {
+    switch (work) {
+    case WORK_KERNEL: return *kind = ACTIVITY_KERNEL, true;
+    case WORK_COPY: return *kind = ACTIVITY_COPY, true;
+    case WORK_FILL: return *kind = ACTIVITY_FILL, true;
+    case WORK_HOST: return *kind = ACTIVITY_FUNCTION, true;
+    case WORK_ALLOCATE:
+    case WORK_GRAPH_ALLOCATE: return *kind = ACTIVITY_ALLOCATION, true;
+    case WORK_FREE:
+    case WORK_GRAPH_FREE: return *kind = ACTIVITY_FREE, true;
+    default: return false;
+    }
+}
+
+static void add_foreseen_touches(Activity *activity, const DeviceWork *work) {
+    if (work->kind == WORK_COPY) {
+        touch_rows(activity, &work->copy.from, work->copy.extent, 0);
+        touch_rows(activity, &work->copy.to, work->copy.extent, USE_WRITES);
+    } else if (work->kind == WORK_FILL) {
+        touch_rows(activity, &work->fill.to, work->fill.extent, USE_WRITES);
+    } else if (work->kind == WORK_HOST) {
+        // It may block until the host lets it go on.
+        talks_note_from_host(activity);
+    } else {
+        touch_whole_allocation(activity, work_is_on_graph_memory(work) ? work->memory->allocation
+                                                                       : work->allocation);
+    }
+}
+
+Activity *races_add_work(const DeviceCaller *caller, const DeviceWork *work, StreamLabel stream,
+                         bool is_node, OrderClock **clock, uint32_t *chain) {
+    ActivityKind kind;
+    if (!kind_of_activity(work->kind, &kind)) return NULL;
+    Activity *activity = activity_of_work(kind, clock, chain);
+    activity->name = kind == ACTIVITY_KERNEL
+                         ? activity_lasting_text(work->kernel.function->kernel->name)
+                         : caller->name;
+    activity->stream = stream;
+    activity->site = work->site ?: site_of_call();
+    if (is_node)
+        activity->graph_launch = caller->correlation, activity->graph_site = site_of_call();
+    judge_enlist(activity);
+    if (kind != ACTIVITY_KERNEL) {
+        add_foreseen_touches(activity, work);
+        judge_take_touches(activity);
+    } else if (guards_exist()) {
+        work_visit_named_memory(work, close_whole_allocation, activity);
+        guards_close_for_any_kernel(activity);
+    }
+    return activity;
+}
+
+// ---- Running ----
+
+static void lend_registered_memory(Activity *activity, Guard *guard) {
+    if (!guard || !guard->allocation || !guard->allocation->registered) return;
+    arreach(borrowed, activity->borrowed) if (*borrowed == guard) return;
+    guard_lend(guard);
+    arrput(activity->borrowed, guard);
+}
+
+void races_before_work(Activity *activity) {
+    if (!activity) return;
+    if (activity->guards || activity->kind == ACTIVITY_FUNCTION)
+        holds_await_release(activity->number);
+    // From now on the function may tell any thread that what it follows is over.
+    if (activity->kind == ACTIVITY_FUNCTION) activities_retire(activity->before, guards_open_after);
+    if (activity->kind == ACTIVITY_KERNEL) return;
+    arreach(guard, activity->guards) lend_registered_memory(activity, *guard);
+}
+
+void races_after_work(Activity *activity) {
+    if (!activity) return;
+    activity_end(activity);
+    arreach(guard, activity->borrowed) guard_take_back(*guard);
+    arrfree(activity->borrowed);
+    // What was opened for the function may be closed to the rest of the host.
+    if (activity->kind == ACTIVITY_FUNCTION) guards_close_holes();
+    if (!activity->touches_are_known) judge_take_touches(activity);
+}
+
+// On a thread that is running the kernel.
+static void lend_before_kernel_use(void *kernel, SoftAllocation *allocation) {
+    pthread_mutex_lock(&device_lock);
+    lend_registered_memory(kernel, guard_of(allocation));
+    pthread_mutex_unlock(&device_lock);
+}
+
+TouchLog *races_begin_touches(Activity *kernel, const SoftKernel *code) {
+    return kernel ? touches_begin(code, lend_before_kernel_use, kernel) : NULL;
+}
+
+// The host's side of a talk goes unseen in memory that was open to it.
+static void assume_talks_with_host(Activity *kernel, const Touch *touch) {
+    if (soft_is_device_address(touch->allocation->address) ||
+        guard_is_closed_for(kernel, touch->allocation))
+        return;
+    if (touch->use & USE_SIGNALS) talks_note_to_host(kernel);
+    if (touch->use & USE_LISTENS) talks_note_from_host(kernel);
+}
+
+void races_take_touches(Activity *kernel, const Touch *touches) {
+    if (!kernel || kernel->touches_are_known) return;
+    arreach(touch, touches) {
+        if (!is_followed(touch->allocation)) continue;
+        assume_talks_with_host(kernel, touch);
+        byte_set_keep(touch->bytes);
+        judge_add_touch(kernel, *touch);
+    }
+}
+
+// ---- The host ----
+
+void races_expect_wait(const OrderClock *clock) { holds_release_up_to(order_clock_latest(clock)); }
+
+void races_expect_wait_for_all(void) { holds_release_up_to(activities_now()); }
+
+void races_after_wait(OrderClock *clock) {
+    if (!clock) return;
+    activities_retire(clock, guards_open_after);
+    judge_settle();
+}
+
+void races_watch_memory(SoftAllocation *allocation) {
+    if (!platform.watches_host) return;
+    HostBlock block;
+    guard_add(allocation,
+              allocation->registered && platform.find_host_block &&
+                  platform.find_host_block(allocation->address, allocation->bytes, &block) &&
+                  block.owns_its_pages && block.address == allocation->address);
+}
+
+void races_forget_memory(const SoftAllocation *allocation) {
+    if (!guard_of(allocation)) return;
+    guard_remove(allocation);
+    if (!allocation->registered) shared_pages_give_up(allocation);
+}
