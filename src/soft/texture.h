@@ -16,6 +16,7 @@ typedef struct {
     uint8_t *data;                 // where the host can reach the texels
     uint32_t width, height, depth; // at least 1; layers and a cubemap's faces count as depth
     size_t pitch;                  // bytes from one row to the next
+    uint64_t address;              // of the texels, for the device
 } TextureLevel;
 
 // A surface needs only the members down to `channel_bytes`.

@@ -67,10 +67,7 @@ Status texture_object_create(const struct cudaResourceDesc *resource,
     if (sampling) object.sampling = *sampling;
     hmputs(objects, object);
     paging_expect_silent_reads(soft_find(address_of(texture.levels[0].data)));
-    // Fetches do not ask for a loan.
-    const SoftAllocation *texels = soft_find(texture.global_address);
-    if (texels && texels->registered) guard_remove(texels);
-    guard_expect_any_kernel(texels);
+    guard_expect_any_kernel(soft_find(texture.global_address));
     return STATUS_OK;
 }
 

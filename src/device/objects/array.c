@@ -40,7 +40,8 @@ Status array_level(const Array *array, TextureLevel *level) {
                             .width = (uint32_t)array->extent.width,
                             .height = (uint32_t)at_least_one(array->extent.height),
                             .depth = (uint32_t)at_least_one(array->extent.depth),
-                            .pitch = array->extent.width * format_bytes(&array->format)};
+                            .pitch = array->extent.width * format_bytes(&array->format),
+                            .address = array->address};
     return level->data ? STATUS_OK : FAILED(cudaErrorInvalidResourceHandle);
 }
 

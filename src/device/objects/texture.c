@@ -36,7 +36,11 @@ static Status describe_linear_texels(const void *pointer,
     texture->global_address = address_of(pointer);
     texture->global_bytes = bytes;
     texture->levels[0] = (TextureLevel){soft_host_pointer(address_of(pointer), bytes),
-                                        (uint32_t)size.width, (uint32_t)size.height, 1, pitch};
+                                        (uint32_t)size.width,
+                                        (uint32_t)size.height,
+                                        1,
+                                        pitch,
+                                        address_of(pointer)};
     return texture->levels[0].data
                ? STATUS_OK
                : INVALID(NULL, "the texture's %s bytes are not all in one allocation of CUDA's",

@@ -91,13 +91,13 @@ static Activity *enlist_host_activity(SoftAllocation *allocation, HostAccess acc
     return activity;
 }
 
-static void judge_host_access(SoftAllocation *allocation, HostAccess access) {
+static void judge_host_access(SoftAllocation *allocation, HostAccess access, bool may_poll) {
     if (access.is_scan) access.bytes.start -= SCAN_LEAD_BYTES;
     access.bytes = bytes_within(allocation, access.bytes);
     if (access.bytes.start >= access.bytes.end) return;
     Activity *activity = enlist_host_activity(allocation, access);
     activity->site = site_of_call();
-    activity->polls = is_polled(allocation, access);
+    activity->polls = may_poll && is_polled(allocation, access);
     if (activity->polls) holds_release_up_to(activities_now());
     judge_take_touches(activity);
     activity_release(activity);
@@ -195,7 +195,7 @@ HostFaultOutcome host_watch_fault(uint64_t address, HostAccess access) {
     if (!guard_is_on_watch(guard) || address < guard->closed.start || address >= guard->closed.end)
         return guard_open_briefly(page.start) ? HOST_FAULT_IS_OVER : HOST_FAULT_IS_FOREIGN;
     if (!judge_awaited() && open_free_window(guard, address, access)) return HOST_FAULT_IS_OVER;
-    judge_host_access(guard->allocation, access);
+    judge_host_access(guard->allocation, access, true);
     if (is_worth_a_step(guard, access) && guard_open_briefly(page.start))
         return steps_taken++, HOST_FAULT_NEEDS_STEP;
     judge_unseen_accesses(guard->allocation, page);
@@ -218,7 +218,7 @@ Guard *host_watch_lend(const SoftAllocation *allocation) {
 
 void host_watch_take_back(Guard *guard, HostAccess access) {
     if (guard->allocation && guard->users) {
-        judge_host_access(guard->allocation, access);
+        judge_host_access(guard->allocation, access, false);
         judge_unseen_accesses(guard->allocation, guard->pages);
     }
     guard_take_back(guard);

@@ -87,6 +87,11 @@ static Mask check_access(void *context, Warp *warp, const Op *op, const Observed
     return valid;
 }
 
+static void check_texels(void *context, Warp *warp, const Op *op, const ObservedAccess *access) {
+    (void)context;
+    touches_note(watched_block_of(warp)->analysis->touches, op, access, access->mask);
+}
+
 static void check_barrier(void *context, Block *block, const Arrival *arrivals, size_t count,
                           bool whole_block) {
     (void)context;
@@ -124,6 +129,7 @@ Checker *check_begin(AllocationNamer *namer) {
                                    .block_begin = check_block_begin,
                                    .block_end = check_block_end,
                                    .access = check_access,
+                                   .texels = check_texels,
                                    .barrier = check_barrier,
                                    .warp_sync = check_warp_sync,
                                    .fence = check_fence};

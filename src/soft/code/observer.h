@@ -49,6 +49,9 @@ typedef struct Observer {
     // Before the device's own checks. Returns the lanes that go ahead: the others read zero, write
     // nowhere and do not fault.
     Mask (*access)(void *context, Warp *warp, const Op *op, const ObservedAccess *access);
+    // A fetch from a texture, or an access to a surface, which is valid. It comes as one to global
+    // memory, with no span.
+    void (*texels)(void *context, Warp *warp, const Op *op, const ObservedAccess *access);
     // A barrier opens. `whole_block`: it has no thread count, so it waited for all but exited
     // threads.
     void (*barrier)(void *context, Block *block, const Arrival *arrivals, size_t count,

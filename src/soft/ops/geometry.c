@@ -1,6 +1,8 @@
 // The operands that name a texture or surface, and a place in it.
 #include "soft/ops/geometry.h"
 
+#include "soft/code/observer.h"
+
 const Texture *texture_operand(Warp *warp, const Op *op, unsigned operand, unsigned lane) {
     uint64_t handle = ((const uint64_t *)op_lanes(warp, op, operand))[lane];
     const Texture *texture = texture_find(handle);
@@ -9,6 +11,20 @@ const Texture *texture_operand(Warp *warp, const Op *op, unsigned operand, unsig
                    "0x%llx is no texture or surface object, or has been destroyed",
                    (unsigned long long)handle);
     return texture;
+}
+
+void observe_texels(Warp *warp, const Op *op, AccessKind kind, unsigned bytes, Mask mask,
+                    uint64_t start, const uint64_t offsets[WARP_LANES]) {
+    const Observer *observer = warp->block->launch->observer;
+    if (!mask || !observer->texels) return;
+    uint64_t addresses[WARP_LANES];
+    EACH_LANE(lane, mask) addresses[lane] = start + offsets[lane];
+    observer->texels(observer->context, warp, op,
+                     &(ObservedAccess){.space = PTX_GLOBAL,
+                                       .kind = kind,
+                                       .bytes = bytes,
+                                       .mask = mask,
+                                       .addresses = addresses});
 }
 
 void decode_three_items(Decoder *decoder, const PtxOperand *vector, unsigned first, unsigned count,

@@ -6,6 +6,8 @@
 
 #include "soft/ops/sampler.h"
 
+#include "soft/ops/geometry.h"
+
 enum { OUTSIDE = -1 };
 typedef int32_t LaneNumbers[WARP_LANES];
 
@@ -115,10 +117,20 @@ static void locate_texels(const Texture *texture, const TextureLevel *level,
     texels->data = level->data;
 }
 
+static void observe_fetch(const Texture *texture, const TextureLevel *level,
+                          const Positions *positions, const Texels *texels, Mask lanes) {
+    if (!positions->observed) return;
+    observe_texels(positions->observed, positions->op, ACCESS_LOAD,
+                   texture->channels * texture->channel_bytes,
+                   lanes & positions->wanted & ~texels->outside, level->address, texels->offsets);
+}
+
 static void read_first_corner(const Texture *texture, const TextureLevel *level,
-                              const TexelSpan spans[3], Samples *samples) {
+                              const Positions *positions, Mask lanes, const TexelSpan spans[3],
+                              Samples *samples) {
     Texels texels;
     locate_texels(texture, level, spans, 0, &texels);
+    observe_fetch(texture, level, positions, &texels, lanes);
     for (unsigned i = 0; i < TEXEL_CHANNELS; i++)
         texels_read(texture, &texels, i, samples->channels[i]);
 }
@@ -172,6 +184,9 @@ static void add_level(const Texture *texture, const TextureLevel *level, const P
         if (corner % 4 == 0) share_out_weights(weights, spans, corner, corners);
         Texels texels;
         locate_texels(texture, level, spans, corner, &texels);
+        if (positions->observed)
+            observe_fetch(texture, level, positions, &texels,
+                          LANES_WHERE(lane, corners[corner % 4][lane] > 0));
         add_texels(texture, &texels, corners[corner % 4], sums);
     }
 }
@@ -226,7 +241,7 @@ void PER_ISA(sampler_sample)(const Texture *texture, const Positions *positions,
         TexelSpan spans[3];
         Samples nearest;
         find_spans(texture, &texture->levels[level], positions, false, spans);
-        read_first_corner(texture, &texture->levels[level], spans, &nearest);
+        read_first_corner(texture, &texture->levels[level], positions, lanes, spans, &nearest);
         for (unsigned i = 0; i < TEXEL_CHANNELS; i++)
             lanes_write(samples->channels[i], nearest.channels[i], 4, lanes);
     }
@@ -249,7 +264,8 @@ void PER_ISA(sampler_fetch)(const Texture *texture, const Positions *positions, 
         }
         outside |= lanes_signs(indexes);
     }
-    if (outside != ALL_LANES) read_first_corner(texture, level, spans, samples);
+    if (outside != ALL_LANES)
+        read_first_corner(texture, level, positions, ALL_LANES, spans, samples);
     EACH_LANE(lane, outside) {
         for (unsigned i = 0; i < TEXEL_CHANNELS; i++) samples->channels[i][lane] = 0;
     }
@@ -263,6 +279,7 @@ void PER_ISA(sampler_gather)(const Texture *texture, const Positions *positions,
     for (unsigned i = 0; i < TEXEL_CHANNELS; i++) {
         Texels texels;
         locate_texels(texture, texture->levels, spans, anticlockwise[i], &texels);
+        observe_fetch(texture, texture->levels, positions, &texels, ALL_LANES);
         texels_read(texture, &texels, channel, samples->channels[i]);
     }
 }

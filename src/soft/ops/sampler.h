@@ -9,6 +9,10 @@ typedef struct {
     uint32_t slice[WARP_LANES]; // with fewer than 3 axes: the layer, or a cubemap's face
     unsigned axes;              // 1 to 3
     bool normalized;            // `at` runs from 0 to 1
+    // If the launch has an observer, which is to hear of the texels of these lanes; else NULL.
+    Warp *observed;
+    const Op *op;
+    Mask wanted;
 } Positions;
 
 // The bits of each channel: floats, unless the texture reads as integers.

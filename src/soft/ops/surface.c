@@ -40,7 +40,12 @@ static uint8_t *locate_surface_element(Warp *warp, const Op *op, unsigned lane) 
         if (form->boundary == ZERO || last[i] < 0) return NULL;
         at[i] = at[i] < 0 ? 0 : last[i];
     }
-    return level->data + (at[2] * level->height + at[1]) * level->pitch + at[0];
+    uint64_t offsets[WARP_LANES];
+    offsets[lane] = (at[2] * level->height + at[1]) * level->pitch + at[0];
+    if (warp->block->launch->observer)
+        observe_texels(warp, op, form->stores ? ACCESS_STORE : ACCESS_LOAD, (unsigned)bytes,
+                       1U << lane, level->address, offsets);
+    return level->data + offsets[lane];
 }
 
 static void run_surface(Warp *warp, const Op *op, Mask mask) {

@@ -55,11 +55,14 @@ static float level_of_gradients(const Warp *warp, const Op *op, unsigned lane,
     return log2f(fmaxf(squares[0], squares[1])) / 2;
 }
 
-static void sample_texture(const Warp *warp, const Op *op, const Texture *texture,
+static void sample_texture(Warp *warp, const Op *op, Mask mask, const Texture *texture,
                            Samples *samples) {
     const TextureForm *form = op->data;
     Positions positions;
     read_positions(warp, op, texture, &positions);
+    positions.observed = warp->block->launch->observer ? warp : NULL;
+    positions.op = op;
+    positions.wanted = mask;
     if (form->whole) return PER_ISA(sampler_fetch)(texture, &positions, samples);
     if (form->gathers >= 0)
         return PER_ISA(sampler_gather)(texture, &positions, form->gathers, samples);
@@ -84,7 +87,7 @@ static void run_texture(Warp *warp, const Op *op, Mask mask) {
         const Texture *texture = texture_operand(warp, op, HANDLE, first);
         if (texture->global_bytes)
             warp_note_read(warp, texture->global_address, texture->global_bytes);
-        sample_texture(warp, op, texture, &samples);
+        sample_texture(warp, op, same, texture, &samples);
         for (unsigned i = 0; i < TEXEL_CHANNELS; i++)
             lanes_write(op_lanes(warp, op, i), samples.channels[i], 4, same);
     }
