@@ -99,8 +99,9 @@ class Library(Case):
         others = set(re.findall(r" [TDBVW] (?!(?:__)?cuda)(\w+)", run("nm", "-D", LIBRARY).stdout))
         hooks = set(re.findall(r" [TD] (\w+)", run("nm", "-D", LIBRARY.with_name("libwarpsight-hooks.so")).stdout))
         waits = {name for name in others if re.search("sleep|poll|select|timed|clock|settime|^syscall$", name)}
-        self.assertTrue(all(hasattr(ctypes.CDLL(None), name) for name in waits), waits)
-        self.assertLessEqual(others, {"InitializeInjectionNvtx2", "__gmon_start__"} | hooks | waits)
+        for_check = {name for name in others if re.search("alloc|memalign|^free$|read|write|recv|send|getrandom|^sig", name)}
+        self.assertTrue(all(hasattr(ctypes.CDLL(None), name) for name in waits | for_check), waits | for_check)
+        self.assertLessEqual(others, {"InitializeInjectionNvtx2", "__gmon_start__"} | hooks | waits | for_check)
 
     def test_errors_have_the_real_runtimes_names_and_texts(self):
         real = ctypes.CDLL(real_runtime())

@@ -26,8 +26,8 @@ typedef struct {
 } StreamLabel;
 
 typedef struct {
-    struct Region *region; // a reference
-    Touch touch;           // its `allocation` may have been freed
+    struct RaceRegion *region; // a reference
+    LineTouch touch;           // its `allocation` may have been freed
 } RegionTouch;
 
 typedef struct Activity {

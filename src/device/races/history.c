@@ -19,33 +19,33 @@ typedef struct PastTree PastTree;
 
 static struct {
     uint64_t key; // a serial
-    Region *value;
+    RaceRegion *value;
 } * regions;
 static size_t weight_kept, weight_added;
 
-Region *region_of(const SoftAllocation *allocation) {
-    Region *region = hmget(regions, allocation->serial);
+RaceRegion *region_of(const SoftAllocation *allocation) {
+    RaceRegion *region = hmget(regions, allocation->serial);
     if (region) return region_keep(region);
     const Provenance *provenance = provenance_of(allocation);
     AllocationName name = allocation_name(allocation);
     region = xmalloc(sizeof *region);
-    *region = (Region){.serial = allocation->serial,
-                       .address = allocation->address,
-                       .bytes = allocation->bytes,
-                       .name = provenance ? xasprintf("%s" DEFECT_CALL_MARK "%" PRIu32, name.text,
-                                                      provenance->made_by)
-                                          : xstrdup(name.text)};
+    *region = (RaceRegion){.serial = allocation->serial,
+                           .address = allocation->address,
+                           .bytes = allocation->bytes,
+                           .name = provenance ? xasprintf("%s" DEFECT_CALL_MARK "%" PRIu32,
+                                                          name.text, provenance->made_by)
+                                              : xstrdup(name.text)};
     hmput(regions, allocation->serial, region);
     weight_added += sizeof *region;
     return region_keep(region);
 }
 
-Region *region_keep(Region *region) {
+RaceRegion *region_keep(RaceRegion *region) {
     region->references++;
     return region;
 }
 
-void region_release(Region *region) { region->references--; }
+void region_release(RaceRegion *region) { region->references--; }
 
 // ---- The treap: in order of start, and each node knows the farthest end below it ----
 
@@ -131,7 +131,7 @@ static bool visit_if_unordered(PastTouch *past, void *context) {
            search->visit(past, search->context);
 }
 
-bool history_visit_unordered(Region *region, unsigned mode, ByteRun bounds, Activity *viewer,
+bool history_visit_unordered(RaceRegion *region, unsigned mode, ByteRun bounds, Activity *viewer,
                              bool (*visit)(const PastTouch *past, void *context), void *context) {
     PastTree *tree = &region->trees[mode];
     if (!tree->root || (tree->after_all && activity_precedes(tree->after_all, viewer))) return true;
@@ -170,7 +170,7 @@ static size_t sweep_tree(PastTree *tree, uint64_t now) {
 static void sweep_all_regions(uint64_t now) {
     weight_kept = weight_added = 0;
     for (ptrdiff_t i = hmlen(regions) - 1; i >= 0; i--) {
-        Region *region = regions[i].value;
+        RaceRegion *region = regions[i].value;
         size_t weight = 0;
         for (unsigned mode = 0; mode < USE_MODES; mode++)
             weight += sweep_tree(&region->trees[mode], now);
@@ -186,7 +186,7 @@ static void sweep_all_regions(uint64_t now) {
 }
 
 // One that listens is kept, since work that is queued later may be what it heard from.
-static bool is_superseded(const PastTouch *past, const Activity *activity, const Touch *touch) {
+static bool is_superseded(const PastTouch *past, const Activity *activity, const LineTouch *touch) {
     return past->activity->retired_at < activity->number ||
            (past->activity != activity && !(past->touch.use & USE_LISTENS) &&
             activity_precedes(past->activity, activity) &&
@@ -207,8 +207,8 @@ static void thin_out_touches(PastTree *tree, PastTouch **touches, size_t allowed
     }
 }
 
-static void forget_for_new_touch(Region *region, unsigned mode, const Activity *activity,
-                                 const Touch *touch) {
+static void forget_for_new_touch(RaceRegion *region, unsigned mode, const Activity *activity,
+                                 const LineTouch *touch) {
     static PastTouch **found;
     PastTree *tree = &region->trees[mode];
     size_t kept = 0, weight = 0, allowed_weight = MAX(region->bytes / 2, ALWAYS_KEPT_BYTES);
@@ -227,7 +227,7 @@ static void forget_for_new_touch(Region *region, unsigned mode, const Activity *
     arrdeln(found, 0, kept);
 }
 
-void history_add(Region *region, Activity *activity, const Touch *touch) {
+void history_add(RaceRegion *region, Activity *activity, const LineTouch *touch) {
     static uint64_t last_serial;
     unsigned own_mode = touch->use % USE_MODES;
     for (unsigned mode = 0; mode < USE_MODES; mode++)

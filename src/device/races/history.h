@@ -7,7 +7,7 @@
 
 #include "device/races/activity.h"
 
-typedef struct Region {
+typedef struct RaceRegion {
     uint64_t serial, address, bytes; // of the allocation, which this may outlive
     char *name;                      // as allocation_describe gives it
     // The rest is history.c's.
@@ -17,25 +17,25 @@ typedef struct Region {
         size_t count;
         Activity *after_all; // a reference, or NULL: all of the tree precedes it
     } trees[USE_MODES];
-} Region;
+} RaceRegion;
 
 typedef struct PastTouch {
     Activity *activity;
-    Touch touch;
+    LineTouch touch;
     // The rest is history.c's.
     struct PastTouch *left, *right;
     uint64_t serial, priority, farthest;
 } PastTouch;
 
 // The caller gets a reference.
-Region *region_of(const SoftAllocation *allocation);
-Region *region_keep(Region *region);
-void region_release(Region *region);
+RaceRegion *region_of(const SoftAllocation *allocation);
+RaceRegion *region_keep(RaceRegion *region);
+void region_release(RaceRegion *region);
 
 // Activities come to these two in the order of their numbers.
 //
 // Visits the touches of one mode whose bounds overlap these, and whose work `viewer` neither
 // follows nor precedes, until `visit` returns false. Returns false if it did.
-bool history_visit_unordered(Region *region, unsigned mode, ByteRun bounds, Activity *viewer,
+bool history_visit_unordered(RaceRegion *region, unsigned mode, ByteRun bounds, Activity *viewer,
                              bool (*visit)(const PastTouch *past, void *context), void *context);
-void history_add(Region *region, Activity *activity, const Touch *touch);
+void history_add(RaceRegion *region, Activity *activity, const LineTouch *touch);

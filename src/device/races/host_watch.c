@@ -15,7 +15,8 @@
 #include "device/races/holds.h"
 #include "device/races/judge.h"
 
-enum { FIRST_STEPS = 20000, STEPS_FOR_EACH_WORK = 8 };
+// A step takes tens of microseconds in a virtual machine. The last is for one line on one page.
+enum { FIRST_STEPS = 16384, STEPS_FOR_EACH_WORK = 1, STEPS_OF_A_LINE = 1100 };
 // Since work was last queued: how many steps are taken before the kernels' touches are waited for,
 // and how many racing ones in a row before their pages are opened.
 enum { STEPS_IN_DOUBT = 64, RACING_STEPS = 40 };
@@ -87,20 +88,22 @@ static Activity *enlist_host_activity(SoftAllocation *allocation, HostAccess acc
     judge_enlist(activity);
     judge_add_touch(
         activity,
-        (Touch){.allocation = allocation, .use = access.use, .bytes = byte_set_of_runs(runs)});
+        (LineTouch){.allocation = allocation, .use = access.use, .bytes = byte_set_of_runs(runs)});
     return activity;
 }
 
-static void judge_host_access(SoftAllocation *allocation, HostAccess access, bool may_poll) {
+// Returns its site, or 0 if none of the bytes are the allocation's.
+static uint32_t judge_host_access(SoftAllocation *allocation, HostAccess access, bool may_poll) {
     if (access.is_scan) access.bytes.start -= SCAN_LEAD_BYTES;
     access.bytes = bytes_within(allocation, access.bytes);
-    if (access.bytes.start >= access.bytes.end) return;
+    if (access.bytes.start >= access.bytes.end) return 0;
     Activity *activity = enlist_host_activity(allocation, access);
-    activity->site = site_of_call();
+    uint32_t site = activity->site = site_of_call();
     activity->polls = may_poll && is_polled(allocation, access);
     if (activity->polls) holds_release_up_to(activities_now());
     judge_take_touches(activity);
     activity_release(activity);
+    return site;
 }
 
 // The host may do anything to these bytes from now on, and so give or take any signal.
@@ -121,7 +124,7 @@ static bool spares_bytes(const PastTouch *past, void *bytes) {
 }
 
 static bool is_free_to_use(const Guard *guard, ByteRun bytes, bool writes, Activity *function) {
-    Region *region = region_of(guard->allocation);
+    RaceRegion *region = region_of(guard->allocation);
     Activity *viewer = activity_of_host(function);
     ByteSet set = byte_set_of_range(bytes.start, bytes.end);
     bool is_free = true;
@@ -172,6 +175,18 @@ static bool has_steps_left(void) {
     return steps_taken < FIRST_STEPS + STEPS_FOR_EACH_WORK * activities_of_work();
 }
 
+// Counts one more, unless the line has had its share on this page.
+static bool take_step_of_line(uint32_t site, uint64_t page) {
+    static struct {
+        uint64_t key;
+        unsigned value;
+    } * steps;
+    uint64_t key = pair_key(site, (uint32_t)(page / SOFT_PAGE_BYTES));
+    unsigned taken = hmget(steps, key);
+    if (taken < STEPS_OF_A_LINE) hmput(steps, key, taken + 1);
+    return taken < STEPS_OF_A_LINE;
+}
+
 static bool is_worth_a_step(const Guard *guard, HostAccess access) {
     if (access.is_bulk || !has_steps_left()) return false;
     if (judge_awaited()) return since_work.steps_in_doubt++ < STEPS_IN_DOUBT;
@@ -195,8 +210,9 @@ HostFaultOutcome host_watch_fault(uint64_t address, HostAccess access) {
     if (!guard_is_on_watch(guard) || address < guard->closed.start || address >= guard->closed.end)
         return guard_open_briefly(page.start) ? HOST_FAULT_IS_OVER : HOST_FAULT_IS_FOREIGN;
     if (!judge_awaited() && open_free_window(guard, address, access)) return HOST_FAULT_IS_OVER;
-    judge_host_access(guard->allocation, access, true);
-    if (is_worth_a_step(guard, access) && guard_open_briefly(page.start))
+    uint32_t site = judge_host_access(guard->allocation, access, true);
+    if (is_worth_a_step(guard, access) && take_step_of_line(site, page.start) &&
+        guard_open_briefly(page.start))
         return steps_taken++, HOST_FAULT_NEEDS_STEP;
     judge_unseen_accesses(guard->allocation, page);
     open_pages(guard, page, access.use & USE_WRITES);

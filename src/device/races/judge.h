@@ -7,7 +7,7 @@
 // In the order of their numbers.
 void judge_enlist(Activity *activity);
 // Takes over the touch's reference to its bytes.
-void judge_add_touch(Activity *activity, Touch touch);
+void judge_add_touch(Activity *activity, LineTouch touch);
 // The activity has no more touches.
 void judge_take_touches(Activity *activity);
 

@@ -42,11 +42,11 @@ bool race_is_reported(RaceSide earlier, RaceSide later) {
 
 typedef struct {
     char text[400];
-} Words;
+} Wording;
 
-static Words words_printf(const char *format, ...) PRINTF_LIKE(1);
-static Words words_printf(const char *format, ...) {
-    Words made;
+static Wording words_printf(const char *format, ...) PRINTF_LIKE(1);
+static Wording words_printf(const char *format, ...) {
+    Wording made;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(made.text, sizeof made.text, format, arguments);
@@ -55,24 +55,24 @@ static Words words_printf(const char *format, ...) {
 }
 
 // " at app.cu:12".
-static Words words_for_site(uint32_t site) {
-    return site ? words_printf(DEFECT_CALL_MARK "%" PRIu32, site) : (Words){""};
+static Wording words_for_site(uint32_t site) {
+    return site ? words_printf(DEFECT_CALL_MARK "%" PRIu32, site) : (Wording){""};
 }
 
 // Its name, with neither a result, template arguments nor parameters.
-static Words words_for_kernel(const char *symbol) {
+static Wording words_for_kernel(const char *symbol) {
     static const char ANONYMOUS[] = "(anonymous namespace)::";
     char *name = text_demangle(symbol), *start = name;
     if (text_starts_with(start, "void ")) start += strlen("void ");
     for (char *found; (found = strstr(start, ANONYMOUS)) && found <= start + strcspn(start, "<(");)
         start = found + strlen(ANONYMOUS);
-    Words made = words_printf("%.*s()", (int)strcspn(start, "<("), start);
+    Wording made = words_printf("%.*s()", (int)strcspn(start, "<("), start);
     free(name);
     return made;
 }
 
 // "scale()", "the copy".
-static Words words_for_work(const Activity *work) {
+static Wording words_for_work(const Activity *work) {
     static const char *const nouns[] = {[ACTIVITY_COPY] = "copy",
                                         [ACTIVITY_FILL] = "memset",
                                         [ACTIVITY_ALLOCATION] = "allocation",
@@ -82,23 +82,24 @@ static Words words_for_work(const Activity *work) {
                                          : words_printf("the %s", nouns[work->kind]);
 }
 
-static Words words_for_stream(StreamLabel stream) {
-    Words device =
-        platform.device_count > 1 ? words_printf(" of device %d", stream.device) : (Words){""};
+static Wording words_for_stream(StreamLabel stream) {
+    Wording device =
+        platform.device_count > 1 ? words_printf(" of device %d", stream.device) : (Wording){""};
     if (stream.kind == STREAM_DEFAULT) return words_printf("the default stream%s", device.text);
     return words_printf("stream %" PRIu32 "%s", stream.id, device.text);
 }
 
-static Words words_for_streams_origin(StreamLabel stream) {
-    if (stream.kind == STREAM_DEFAULT) return (Words){""};
-    if (!stream.site) return (Words){", a thread's own default stream"};
+static Wording words_for_streams_origin(StreamLabel stream) {
+    if (stream.kind == STREAM_DEFAULT) return (Wording){""};
+    if (!stream.site) return (Wording){", a thread's own default stream"};
     return words_printf(", created%s", words_for_site(stream.site).text);
 }
 
 // "scale() (launched at app.cu:30 in stream 8, created at app.cu:20)".
-static Words words_for_queued_work(const Activity *work) {
-    Words name = words_for_work(work), site = words_for_site(work->site);
-    Words stream = words_for_stream(work->stream), origin = words_for_streams_origin(work->stream);
+static Wording words_for_queued_work(const Activity *work) {
+    Wording name = words_for_work(work), site = words_for_site(work->site);
+    Wording stream = words_for_stream(work->stream),
+            origin = words_for_streams_origin(work->stream);
     if (work->graph_launch)
         return words_printf("%s (a node made%s, of the graph launched%s in %s)", name.text,
                             site.text, words_for_site(work->graph_site).text, stream.text);
@@ -107,7 +108,7 @@ static Words words_for_queued_work(const Activity *work) {
                         stream.text, origin.text);
 }
 
-static Words words_for_doer(const Activity *activity) {
+static Wording words_for_doer(const Activity *activity) {
     if (activity->kind != ACTIVITY_HOST) return words_for_queued_work(activity);
     if (activity->function) return words_for_queued_work(activity->function);
     return words_printf("%s thread of the host", activity->is_main_thread ? "the main" : "another");
@@ -140,9 +141,9 @@ static const char *why_unordered(const Activity *earlier, const Activity *later)
     return "nothing orders the two";
 }
 
-static Words words_for_fix(const Activity *earlier, const Activity *later) {
+static Wording words_for_fix(const Activity *earlier, const Activity *later) {
     if (later->number < earlier->number) return words_for_fix(later, earlier);
-    Words first = words_for_work(earlier), first_stream = words_for_stream(earlier->stream);
+    Wording first = words_for_work(earlier), first_stream = words_for_stream(earlier->stream);
     if (later->kind == ACTIVITY_HOST && earlier->stream.kind == STREAM_DEFAULT)
         return words_printf("wait for %s first, with cudaDeviceSynchronize, or with "
                             "cudaEventSynchronize on an event recorded after it.",
@@ -151,7 +152,7 @@ static Words words_for_fix(const Activity *earlier, const Activity *later) {
         return words_printf("wait for %s first, with cudaStreamSynchronize on %s, or with "
                             "cudaEventSynchronize on an event recorded after it.",
                             first.text, first_stream.text);
-    Words second = words_for_work(later);
+    Wording second = words_for_work(later);
     if (are_nodes_of_one_launch(earlier, later))
         return words_printf(
             "add an edge from the node of %s to that of %s; in a capture, record an "
@@ -163,13 +164,13 @@ static Words words_for_fix(const Activity *earlier, const Activity *later) {
                         second.text);
 }
 
-void race_report(RaceSide earlier, RaceSide later, const Region *region, uint64_t address) {
+void race_report(RaceSide earlier, RaceSide later, const RaceRegion *region, uint64_t address) {
     if (race_is_reported(earlier, later)) return;
     hmputs(reported, (__typeof__(*reported)){key_of_race(earlier, later)});
     const Activity *first = earlier.activity, *second = later.activity->function ?: later.activity;
     SoftPlace here = later.touch->place, there = earlier.touch->place;
-    Words other_line =
-        there.file ? words_printf(" at %s:%u", basename(there.file), there.line) : (Words){""};
+    Wording other_line =
+        there.file ? words_printf(" at %s:%u", basename(there.file), there.line) : (Wording){""};
     // A sentence's first letter is made a capital, which a kernel's name must not get.
     char *text = xasprintf("%s%s %s offset %s of %s, which %s %s%s, and %s",
                            later.activity->kind == ACTIVITY_KERNEL ? "the kernel " : "",

@@ -7,4 +7,4 @@
 // Each pair of lines is reported once, whichever way round.
 bool race_is_reported(RaceSide earlier, RaceSide later);
 // `address` is a byte that both touch.
-void race_report(RaceSide earlier, RaceSide later, const Region *region, uint64_t address);
+void race_report(RaceSide earlier, RaceSide later, const RaceRegion *region, uint64_t address);

@@ -9,7 +9,7 @@
 // One of the two accesses of a race.
 typedef struct {
     Activity *activity;
-    const Touch *touch;
+    const LineTouch *touch;
 } RaceSide;
 
 // For two unordered touches that share a byte: whether they are a signal and its reception. If so,

@@ -14,15 +14,16 @@
 #include "soft/touch/uses.h"
 
 enum { BITS = 32, HALF_OF_WARP = WARP_LANES / 2, RUNS_A_BATCH = 32, BITMAP_BYTES_A_RUN = 256 };
+enum { FAR_BYTES = 1 << 20 };
 
-// A Touch in the making.
+// A LineTouch in the making.
 typedef struct {
-    Touch touch;
+    LineTouch touch;
     bool has_value;
     ByteRun *runs;     // a vector
     size_t run_count;  // of all cores' lists, in whole batches
     ByteBitmap bitmap; // it has no words at first
-} Track;
+} TouchTrack;
 
 // One core's share of a track, for one instruction.
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     uint32_t origin;
     AccessKind kind;
     uint64_t value;
-    Track *track; // NULL if the allocation is left out
+    TouchTrack *track; // NULL if the allocation is left out
 } Trail;
 
 struct TouchCore {
@@ -72,8 +73,8 @@ TouchCore *touches_new_core(TouchLog *log) {
 // ---- Finding an access's trail ----
 
 static int by_track_key(const void *left, const void *right) {
-    const Track *one = left, *other = right;
-    const Touch *a = &one->touch, *b = &other->touch;
+    const TouchTrack *one = left, *other = right;
+    const LineTouch *a = &one->touch, *b = &other->touch;
     return strcmp(a->place.file ?: "", b->place.file ?: "")
                ?: COMPARE(a->place.line, b->place.line)
                ?: COMPARE(a->allocation->serial, b->allocation->serial)
@@ -100,11 +101,11 @@ static void *find_or_add(void **tree, const void *wanted, size_t size,
 static void join_track(TouchLog *log, Trail *trail, SoftAllocation *allocation, const Op *op,
                        const ObservedAccess *access) {
     if (allocation->registered) log->before_use(log->context, allocation);
-    Track wanted = {.touch = {.allocation = allocation,
-                              .place = op_place(log->kernel, op),
-                              .use = use_of_access(op_instruction(log->kernel, op), access),
-                              .stores_one_value = true},
-                    .bitmap = trail->bitmap};
+    TouchTrack wanted = {.touch = {.allocation = allocation,
+                                   .place = op_place(log->kernel, op),
+                                   .use = use_of_access(op_instruction(log->kernel, op), access),
+                                   .stores_one_value = true},
+                         .bitmap = trail->bitmap};
     trail->may_store_one_value = wanted.touch.use == USE_WRITES;
     pthread_mutex_lock(&log->lock);
     trail->track = find_or_add(&log->tracks, &wanted, sizeof wanted, by_track_key);
@@ -167,7 +168,7 @@ static void begin_new_run(TouchLog *log, Trail *trail, ByteRun run) {
     if (trail->last.end) arrput(trail->runs, trail->last);
     trail->last = run;
     if (!trail->runs || arrlenu(trail->runs) % RUNS_A_BATCH) return;
-    Track *track = trail->track;
+    TouchTrack *track = trail->track;
     ByteBitmap *bitmap = &track->bitmap;
     pthread_mutex_lock(&log->lock);
     track->run_count += RUNS_A_BATCH;
@@ -192,6 +193,9 @@ static void mark_lanes_in_bitmap(const ByteBitmap *bitmap, const ObservedAccess 
     uint64_t low = access->low - bitmap->base,
              word = ((low + *access->offsets) >> bitmap->shift) / BITS;
     uint32_t bits = 0;
+    // An atomic instruction would wait for each miss of the cache in turn.
+    for (unsigned lane = 0; access->span > FAR_BYTES && lane < WARP_LANES; lane++)
+        __builtin_prefetch(&bitmap->words[((low + access->offsets[lane]) >> bitmap->shift) / BITS]);
     for (unsigned lane = 0; lane < WARP_LANES; lane++) {
         uint64_t bit = (low + access->offsets[lane]) >> bitmap->shift;
         if (bit / BITS != word) set_bits(&bitmap->words[word], bits), word = bit / BITS, bits = 0;
@@ -264,7 +268,7 @@ void touches_note(TouchCore *core, const Op *op, const ObservedAccess *access, M
 
 static void end_trail(void *node) {
     Trail *trail = node;
-    Track *track = trail->track;
+    TouchTrack *track = trail->track;
     if (track && trail->last.end) {
         arrput(trail->runs, trail->last);
         arreach(run, trail->runs) {
@@ -273,7 +277,7 @@ static void end_trail(void *node) {
             else
                 arrput(track->runs, *run);
         }
-        Touch *touch = &track->touch;
+        LineTouch *touch = &track->touch;
         touch->stores_one_value &=
             trail->may_store_one_value && (!track->has_value || touch->value == trail->value);
         touch->value = trail->value;
@@ -285,9 +289,9 @@ static void end_trail(void *node) {
 
 static void take_touch_of_track(const void *node, VISIT visit, void *result) {
     if (visit != postorder && visit != leaf) return;
-    Track *track = *(Track *const *)node;
+    TouchTrack *track = *(TouchTrack *const *)node;
     if (!track->has_value) return;
-    Touch touch = track->touch, **touches = result;
+    LineTouch touch = track->touch, **touches = result;
     touch.bytes =
         track->bitmap.words ? byte_set_of_bitmap(track->bitmap) : byte_set_of_runs(track->runs);
     touch.stores_one_value &=
@@ -295,13 +299,13 @@ static void take_touch_of_track(const void *node, VISIT visit, void *result) {
     arrput(*touches, touch);
 }
 
-Touch *touches_end(TouchLog *log) {
+LineTouch *touches_end(TouchLog *log) {
     arreach(core, log->cores) {
         tdestroy((*core)->trails, end_trail);
         arrfree((*core)->latest);
         free(*core);
     }
-    Touch *touches = NULL;
+    LineTouch *touches = NULL;
     twalk_r(log->tracks, take_touch_of_track, &touches);
     tdestroy(log->tracks, free);
     arrfree(log->cores);
@@ -310,12 +314,12 @@ Touch *touches_end(TouchLog *log) {
     return touches;
 }
 
-void touches_free(Touch *touches) {
+void touches_free(LineTouch *touches) {
     arreach(touch, touches) byte_set_release(touch->bytes);
     arrfree(touches);
 }
 
-size_t touches_weight(const Touch *touches) {
+size_t touches_weight(const LineTouch *touches) {
     size_t weight = arrcap(touches) * sizeof *touches;
     arreach(touch, touches) weight += byte_set_weight(touch->bytes);
     return weight;
