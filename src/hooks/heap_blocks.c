@@ -114,7 +114,6 @@ bool heap_block_ending_in(uint64_t address, uint64_t bytes, NotedBlock *block) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 INTERPOSED(malloc);
-INTERPOSED(free);
 INTERPOSED(realloc);
 INTERPOSED(memalign);
 INTERPOSED(aligned_alloc);
@@ -124,18 +123,34 @@ EXPORT void *malloc(size_t bytes) {
     return areas ? note_block(next_malloc()(bytes), bytes) : next_malloc()(bytes);
 }
 
-EXPORT void free(void *block) {
-    if (areas) forget_block(block);
-    next_free()(block);
+// dlsym itself may call free, for an earlier error's text, and before version 2.34 calloc, which it
+// can do without. So within a search for either, this gives NULL.
+static void *find_next_unless_nested(void *_Atomic *next, const char *name) {
+    static _Thread_local volatile bool is_searching __attribute__((tls_model("initial-exec")));
+    if (is_searching) return NULL;
+    is_searching = true;
+    *next = find_next_symbol(name);
+    is_searching = false;
+    return *next;
 }
 
-// Before version 2.34, dlsym calls this, and does without if it fails.
+EXPORT void free(void *block) {
+    static void *_Atomic next;
+    if (!next && !find_next_unless_nested(&next, "free")) return;
+    if (areas) forget_block(block);
+    ((__typeof__(free) *)next)(block);
+}
+
 EXPORT void *calloc(size_t count, size_t size) {
-    static __typeof__(calloc) *_Atomic next;
-    static _Thread_local volatile bool is_looking __attribute__((tls_model("initial-exec")));
-    if (!next && is_looking) return NULL;
-    if (!next) is_looking = true, next = (__typeof__(calloc) *)find_next_symbol("calloc");
-    return note_block(next(count, size), count * size);
+    static void *_Atomic next;
+    if (!next && !find_next_unless_nested(&next, "calloc")) return NULL;
+    return note_block(((__typeof__(calloc) *)next)(count, size), count * size);
+}
+
+// Later, the search would clear an error that the program has yet to ask dlerror for.
+__attribute__((constructor)) static void find_calloc_and_free(void) {
+    void *volatile block = calloc(1, 1);
+    free(block);
 }
 
 EXPORT void *realloc(void *block, size_t bytes) {

@@ -6,7 +6,8 @@
 #include "cuda/entry/x86.h"
 #include "device/caller.h"
 
-enum { PAGE_FAULT_WRITE = 2, DIRECTION_FLAG = 1 << 10, VECTOR_BYTES = 16, SCAN_INSTRUCTIONS = 5 };
+enum { PAGE_FAULT_WRITE = 2, DIRECTION_FLAG = 1 << 10, VECTOR_BYTES = 16 };
+enum { SCAN_INSTRUCTIONS = 5, SPIN_INSTRUCTIONS = 10 };
 
 // False unless it is a general register, or none.
 static bool read_register(const greg_t *registers, ZydisRegister name, uint64_t *value) {
@@ -68,6 +69,30 @@ static bool begins_search(const uint8_t *code) {
     return false;
 }
 
+// Whether some path leads from `code` to `load` with nothing on it that could step an index: only
+// loads, tests and branches, as in `while (!*flag);`. A call might be the launch of the very work.
+static bool idles_back_to(const uint8_t *code, const uint8_t *load, unsigned instructions) {
+    for (X86Instruction in; instructions-- && decode_x86(code, &in);) {
+        ZydisInstructionCategory category = in.is.meta.category;
+        ZydisMnemonic name = in.is.mnemonic;
+        code += in.is.length;
+        if (category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR) {
+            if (in.operands->type != ZYDIS_OPERAND_TYPE_IMMEDIATE) return false;
+            const uint8_t *target = code + in.operands->imm.value.s;
+            if (target == load || idles_back_to(target, load, instructions)) return true;
+            if (category == ZYDIS_CATEGORY_UNCOND_BR) return false;
+        } else if (category == ZYDIS_CATEGORY_DATAXFER) {
+            if (in.operands->type == ZYDIS_OPERAND_TYPE_MEMORY) return false;
+        } else if (category != ZYDIS_CATEGORY_SETCC && name != ZYDIS_MNEMONIC_CMP &&
+                   name != ZYDIS_MNEMONIC_TEST && name != ZYDIS_MNEMONIC_PAUSE &&
+                   name != ZYDIS_MNEMONIC_NOP) {
+            return false;
+        }
+        if (code == load) return true;
+    }
+    return false;
+}
+
 HostAccess faulting_access(const ucontext_t *context, uint64_t address) {
     const greg_t *registers = context->uc_mcontext.gregs;
     const uint8_t *code = pointer_to((uint64_t)registers[REG_RIP]);
@@ -84,6 +109,7 @@ HostAccess faulting_access(const ucontext_t *context, uint64_t address) {
         access.is_scan =
             !access.use && bytes.end - bytes.start >= VECTOR_BYTES && begins_search(code);
     }
+    access.is_in_spin = !access.use && idles_back_to(code, code, SPIN_INSTRUCTIONS);
     // As `rep movsb`, which memcpy uses for large blocks.
     access.is_bulk =
         in.is.attributes & ZYDIS_ATTRIB_HAS_REP && in.is.meta.category == ZYDIS_CATEGORY_STRINGOP;

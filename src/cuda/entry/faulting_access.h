@@ -5,5 +5,5 @@
 
 #include "device/races/host_watch.h"
 
-// Sets `bytes`, `use`, `is_scan` and `is_bulk`. Where the extent is in doubt, it gives less.
+// Sets all but what tells of the thread. Where the extent is in doubt, it gives less.
 HostAccess faulting_access(const ucontext_t *context, uint64_t address);

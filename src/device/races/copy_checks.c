@@ -15,10 +15,9 @@ static void check_end_against_heap(CopyEnd *end, struct cudaExtent extent, bool 
     uint64_t span = transfer_span(end, extent);
     HostBlock block;
     if (end->memory != MEMORY_PAGEABLE || !platform.find_host_block ||
-        !platform.find_host_block(end->address, span, &block))
+        !platform.find_host_block(end->address, span - 1, &block))
         return;
     uint64_t offset = end->address - block.address, excess = offset + span - block.bytes;
-    if (offset + span <= block.bytes) return;
     end->excess = excess < span ? excess : span;
     char text[DEFECT_TEXT_BYTES];
     snprintf(text, sizeof text,

@@ -5,7 +5,6 @@
 // within a budget. Beyond that, only the first read and the first write of each page are seen.
 #include "device/races/host_watch.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
@@ -26,7 +25,8 @@ enum { SCAN_LEAD_BYTES = 128 };
 enum { PATIENCE_NS = 300 * 1000 * 1000 };
 
 typedef struct {
-    uint64_t address, value;
+    ByteRun bytes;
+    uint64_t value;
     unsigned count;
 } RecentRead;
 
@@ -50,27 +50,37 @@ static ByteRun bytes_within(const SoftAllocation *allocation, ByteRun bytes) {
 
 // ---- Judging ----
 
+// The bytes of registered memory cannot be reached while they are closed, and give 0. A kernel may
+// be writing the word.
+__attribute__((no_sanitize("thread"))) static uint64_t
+value_of_word(const SoftAllocation *allocation, ByteRun word) {
+    uint64_t value = 0;
+    for (uint64_t at = word.start; !allocation->registered && at < word.end; at++)
+        value = value << 8 | ((const volatile uint8_t *)allocation->host)[at - allocation->address];
+    return value;
+}
+
 // Whether the host reads the word again and again, or has read it on both sides of a change. It is
 // then taken for a flag for as long as its allocation lives.
 static bool is_polled(const SoftAllocation *allocation, HostAccess access) {
     static struct {
         uint64_t key, value; // an address, and its allocation's serial
     } * polled;
-    uint64_t address = access.bytes.start, bytes = access.bytes.end - address, value = 0;
-    if (bytes > sizeof value) return false;
+    uint64_t address = access.bytes.start;
+    if (access.bytes.end - address > sizeof(uint64_t)) return false;
     if (hmget(polled, address) == allocation->serial) return !(access.use & USE_WRITES);
     RecentRead *read = since_work.reads;
-    while (read < since_work.reads + RECENT_READS && read->address != address) read++;
+    while (read < since_work.reads + RECENT_READS && read->bytes.start != address) read++;
     bool is_known = read < since_work.reads + RECENT_READS;
     if (access.use & USE_WRITES) {
         if (is_known) *read = (RecentRead){0};
         return false;
     }
-    // The bytes of registered memory cannot be reached while they are closed.
-    if (!allocation->registered)
-        memcpy(&value, allocation->host + (address - allocation->address), bytes);
+    uint64_t value = value_of_word(allocation, access.bytes);
+    if (access.is_in_spin) return true;
     if (!is_known) {
-        since_work.reads[since_work.next_read++ % RECENT_READS] = (RecentRead){address, value, 1};
+        since_work.reads[since_work.next_read++ % RECENT_READS] =
+            (RecentRead){access.bytes, value, 1};
         return false;
     }
     if (++read->count < READS_OF_A_POLL && read->value == value) return false;
@@ -221,7 +231,14 @@ HostFaultOutcome host_watch_fault(uint64_t address, HostAccess access) {
 
 void host_watch_stepped(uint64_t address) {
     Guard *guard = guard_of(host_watch_allocation_at(address));
-    if (guard) guard_close_again(guard, window_around(address, SOFT_PAGE_BYTES).start);
+    if (!guard) return;
+    guard_close_again(guard, window_around(address, SOFT_PAGE_BYTES).start);
+    // If the word changed during the step, a poll has ended with that one read.
+    for (const RecentRead *read = since_work.reads; read < since_work.reads + RECENT_READS; read++)
+        if (read->bytes.start == address &&
+            read->value != value_of_word(guard->allocation, read->bytes))
+            judge_host_access(guard->allocation,
+                              (HostAccess){.bytes = read->bytes, .is_in_spin = true}, true);
 }
 
 // ---- System calls ----

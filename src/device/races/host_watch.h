@@ -9,9 +9,10 @@ SoftAllocation *host_watch_allocation_at(uint64_t address);
 
 typedef struct {
     ByteRun bytes;
-    unsigned use; // USE_WRITES and USE_STRONG
-    bool is_scan; // it looks for the end of a string, and reads on beyond that
-    bool is_bulk; // one instruction takes many steps
+    unsigned use;    // USE_WRITES and USE_STRONG
+    bool is_scan;    // it looks for the end of a string, and reads on beyond that
+    bool is_in_spin; // its loop does nothing but read again
+    bool is_bulk;    // one instruction takes many steps
     bool is_main_thread;
     Activity *function; // the host function that is running on the thread, or NULL
 } HostAccess;

@@ -71,6 +71,8 @@ static void add_foreseen_touches(Activity *activity, const DeviceWork *work) {
     } else if (work->kind == WORK_FILL) {
         touch_rows(activity, &work->fill.to, work->fill.extent, USE_WRITES);
     } else if (work->kind == WORK_HOST) {
+        // A program that relies on host functions may never wait, and talks must not pile up.
+        judge_settle();
         // It may block until the host lets it go on.
         talks_note_from_host(activity);
     } else {

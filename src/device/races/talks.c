@@ -4,8 +4,8 @@
 #include "base/vec.h"
 
 enum { MOST_FOLLOWED = 128 };
-// A plain write can be a flag if it is this small: a copy's, and a kernel's, which may have one for
-// each block.
+// A plain access can be to a flag if either side's is this small: a copy's, or a kernel's, which
+// may have one for each block.
 enum { FLAG_BYTES = 8, FLAG_ARRAY_BYTES = 1024 };
 
 // References. NULL is the host: as speaker until the listener ends, and as listener from when the
@@ -40,15 +40,16 @@ static bool is_signal_to(RaceSide from, RaceSide to) {
     if (!(said & USE_WRITES) || from.activity->kind == ACTIVITY_ALLOCATION ||
         from.activity->kind == ACTIVITY_FREE)
         return false;
+    bool is_flag = is_flag_sized(from) || is_flag_sized(to);
     if (to.activity->kind == ACTIVITY_HOST) return said & USE_SIGNALS || to.activity->polls;
     if (to.activity->kind != ACTIVITY_KERNEL)
-        return said & USE_SIGNALS && !(heard & USE_WRITES) && is_flag_sized(to);
+        return said & USE_SIGNALS && !(heard & USE_WRITES) && is_flag;
     if (!(heard & USE_LISTENS)) return false;
     if (said & USE_STRONG) return true;
     // An atomic that hands out tickets does not wait for whatever clears its counter.
     if (from.activity->kind == ACTIVITY_HOST)
         return !(heard & USE_WRITES) || heard & (USE_SPINS | USE_SIGNALS);
-    return heard & USE_SPINS && is_flag_sized(from);
+    return heard & USE_SPINS && is_flag;
 }
 
 static bool note_if_signal_to(RaceSide from, RaceSide to) {

@@ -103,7 +103,7 @@ static void join_track(TouchLog *log, Trail *trail, SoftAllocation *allocation, 
     if (allocation->registered) log->before_use(log->context, allocation);
     TouchTrack wanted = {.touch = {.allocation = allocation,
                                    .place = op_place(log->kernel, op),
-                                   .use = use_of_access(op_instruction(log->kernel, op), access),
+                                   .use = use_of_access(log->kernel, op, access),
                                    .stores_one_value = true},
                          .bitmap = trail->bitmap};
     trail->may_store_one_value = wanted.touch.use == USE_WRITES;

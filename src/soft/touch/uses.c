@@ -8,6 +8,7 @@
 
 // How far a value is followed.
 enum { NEAR_INSTRUCTIONS = 48, MOST_DERIVED = 16 };
+enum { OPS_AFTER_FENCE = 12 };
 
 static bool carries_modifier(const PtxInstruction *instruction, const char *name) {
     for (uint32_t i = 0; i < instruction->modifier_count; i++)
@@ -70,10 +71,24 @@ static unsigned use_of_atomic(const PtxInstruction *atomic) {
     return use | USE_LISTENS | (atomic_only_looks(atomic) ? USE_SPINS : 0);
 }
 
-unsigned use_of_access(const PtxInstruction *instruction, const ObservedAccess *access) {
-    if (access->kind == ACCESS_ATOMIC) return use_of_atomic(instruction);
-    if (access->kind == ACCESS_STORE)
-        return USE_WRITES | (access->ordered ? USE_STRONG | USE_SIGNALS : 0);
-    if (!access->ordered) return 0;
-    return USE_STRONG | USE_LISTENS | (result_steers(instruction) ? USE_SPINS : 0);
+// As `__threadfence_system(); *done = 1;`.
+static bool follows_system_fence(const SoftKernel *kernel, const Op *op) {
+    Op earlier = {.origin = op->origin};
+    while (earlier.origin-- && op->origin - earlier.origin <= OPS_AFTER_FENCE) {
+        const PtxInstruction *is = op_instruction(kernel, &earlier);
+        if (is && (strcmp(is->opcode, "membar") == 0 || strcmp(is->opcode, "fence") == 0))
+            return carries_modifier(is, "sys");
+    }
+    return false;
+}
+
+unsigned use_of_access(const SoftKernel *kernel, const Op *op, const ObservedAccess *access) {
+    const PtxInstruction *instruction = op_instruction(kernel, op);
+    if (access->kind == ACCESS_LOAD && !access->ordered) return 0;
+    if (access->kind == ACCESS_LOAD)
+        return USE_STRONG | USE_LISTENS | (result_steers(instruction) ? USE_SPINS : 0);
+    unsigned use = access->kind == ACCESS_ATOMIC ? use_of_atomic(instruction)
+                   : access->ordered             ? USE_WRITES | USE_STRONG | USE_SIGNALS
+                                                 : USE_WRITES;
+    return use | (follows_system_fence(kernel, op) ? USE_SIGNALS : 0);
 }

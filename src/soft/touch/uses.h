@@ -4,4 +4,4 @@
 #include "soft/code/observer.h"
 
 // The USE_ bits of touch.h.
-unsigned use_of_access(const PtxInstruction *instruction, const ObservedAccess *access);
+unsigned use_of_access(const SoftKernel *kernel, const Op *op, const ObservedAccess *access);

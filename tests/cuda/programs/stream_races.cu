@@ -313,6 +313,16 @@ void handshake(Memory m) {
     REQUIRE(m.managed[1] == 42);
 }
 
+// The simulation has long ended when the host first looks.
+void late_look(Memory m) {
+    RUN(one, 1, m.pinned[1] = 7; __threadfence_system(); m.pinned[0] = 1);
+    cudaMemsetAsync(m.managed, 1, 4, two);
+    usleep(60000);
+    while (!*(volatile int *)m.pinned) usleep(1);
+    while (!*(volatile int *)m.managed) continue;
+    REQUIRE(m.pinned[1] == 7);
+}
+
 void copied_flag(Memory m) {
     RUN(one, 2, m.a[i] = 1);
     cudaMemcpyAsync(m.pinned + 1, m.a, 4, cudaMemcpyDeviceToHost, one);
@@ -402,19 +412,19 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(Memory);
-    } cases[] = {CASE(no_event),         CASE(early_event),  CASE(non_blocking),
-                 CASE(per_thread),       CASE(long_ago),     CASE(interleaved),
-                 CASE(columns),          CASE(atomics),      CASE(flags),
-                 CASE(repeats),          CASE(constant),     CASE(linear_texture),
-                 CASE(surface),          CASE(early_free),   CASE(early_use),
-                 CASE(fresh_memory),     CASE(captured),     CASE(child_graph),
-                 CASE(devices),          CASE(threads),      CASE(early_read),
-                 CASE(early_write),      CASE(wide_read),    CASE(halves),
-                 CASE(indirect),         CASE(variable),     CASE(bulk),
-                 CASE(strings),          CASE(system_calls), CASE(registered),
-                 CASE(handshake),        CASE(copied_flag),  CASE(in_function),
-                 CASE(told_by_function), CASE(own_handler),  CASE(forked),
-                 CASE(overruns),         CASE(notes)};
+    } cases[] = {CASE(no_event),     CASE(early_event),      CASE(non_blocking),
+                 CASE(per_thread),   CASE(long_ago),         CASE(interleaved),
+                 CASE(columns),      CASE(atomics),          CASE(flags),
+                 CASE(repeats),      CASE(constant),         CASE(linear_texture),
+                 CASE(surface),      CASE(early_free),       CASE(early_use),
+                 CASE(fresh_memory), CASE(captured),         CASE(child_graph),
+                 CASE(devices),      CASE(threads),          CASE(early_read),
+                 CASE(early_write),  CASE(wide_read),        CASE(halves),
+                 CASE(indirect),     CASE(variable),         CASE(bulk),
+                 CASE(strings),      CASE(system_calls),     CASE(registered),
+                 CASE(handshake),    CASE(copied_flag),      CASE(late_look),
+                 CASE(in_function),  CASE(told_by_function), CASE(own_handler),
+                 CASE(forked),       CASE(overruns),         CASE(notes)};
     right = !strcmp(words[1], "right");
     cudaStreamCreate(&one); // the first stream
     cudaStreamCreate(&two);
