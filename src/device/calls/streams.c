@@ -70,6 +70,11 @@ static bool stays_on_device(const DeviceWork *work) {
            is_in_device(&work->copy.from);
 }
 
+static bool crosses_devices(const DeviceWork *work) {
+    return work->kind == WORK_COPY && stays_on_device(work) &&
+           work->copy.to.device != work->copy.from.device;
+}
+
 // Pageable memory is the program's again when the call returns, and a copy within the host is done.
 static bool async_call_waits(CopyWork *copy) {
     if (copy->to.memory == MEMORY_PAGEABLE ||
@@ -84,6 +89,10 @@ Status stream_submit_transfer(DeviceCaller *caller, Queue *queue, DeviceWork wor
                                               : SUBMIT_BLOCKING;
     if (platform.checking && work.kind == WORK_COPY && !(async && queue->capture))
         copy_check_ends(&work.copy, site_of_call());
+    // In CUDA such a copy follows all work of both devices, and all later work follows it. `check`
+    // has no order but a wait that says so much.
+    if (platform.checking && !async && crosses_devices(&work) && !queue->capture)
+        queues_wait_everywhere(caller), how = SUBMIT_BLOCKING;
     if (async && work.kind == WORK_COPY && !queue->capture && async_call_waits(&work.copy))
         how = SUBMIT_ASYNC_BUT_WAIT;
     return stream_submit(caller, queue, work, how);

@@ -214,8 +214,10 @@ void devices(Memory m) {
     cudaMalloc(&there, 128);
     if (right) cudaStreamWaitEvent(0, event);
     cudaMemcpyPeerAsync(there, 1, m.a, 0, 128); // stream-race: devices
-    cudaFree(there);
+    cudaMemcpy(m.b, there, 128, cudaMemcpyDeviceToDevice);
     cudaSetDevice(0);
+    RUN(0, 32, m.b[i]++);
+    cudaFree(there);
 }
 
 static void *wait_for_one(void *) { return cudaStreamSynchronize(one), (void *)0; }
