@@ -4,7 +4,7 @@ import json
 import re
 
 from harness import WARPSIGHT, Case, main, run
-from soft import PROGRAMS, built, marked
+from soft import PROGRAMS, SANITIZED, built, marked
 
 SOURCE = (PROGRAMS / "stream_races.cu").read_text().splitlines()
 
@@ -40,7 +40,7 @@ class StreamRaces(Case):
     def test_each_mistake_is_reported_once_and_names_the_other_line(self):
         defects, places = self.check("wrong", status=1), markers()
         for (kind, name), lines in places.items():
-            if kind == "with":
+            if kind == "with" or (kind == "host-overrun" and SANITIZED):
                 continue
             with self.subTest(name):
                 (defect,) = (each for each in defects if each["kind"] == kind and each["line"] in lines)
@@ -57,6 +57,10 @@ class StreamRaces(Case):
 
     def test_every_run_says_the_same(self):
         self.assertEqual(self.check("wrong", status=1), self.check("wrong", status=1))
+
+    def test_a_race_that_crashes_the_program_is_still_reported(self):
+        (defect,) = self.check("fatal", status=1)
+        self.assertEqual((defect["kind"], [defect["line"]]), ("host-race", marked("stream_races", "the fatal read")))
 
     def test_blocking_launches_order_kernels(self):
         self.assertEqual(self.check("wrong", "no_event", "indirect", status=0, CUDA_LAUNCH_BLOCKING="1"), [])

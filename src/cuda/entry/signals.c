@@ -2,6 +2,7 @@
 #include "cuda/entry/signals.h"
 
 #include <signal.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "cuda/entry/saving.h"
 #include "cuda/entry/thread.h"
 #include "device/platform.h"
+#include "device/races/races.h"
 #include "device/schedule/run_kernel.h"
 #include "device/watch/defects.h"
 #include "record/call_stack.h"
@@ -28,10 +30,25 @@ static bool lock_in_handler(void) {
     return false;
 }
 
-static void save_records_in_handler(void) {
+// Under `check` this allocates, and so would wait for ever if the signal came from within malloc.
+static void gather_records_or_be_killed(bool has_crashed) {
+    enum { PATIENCE_SECONDS = 10 };
+    timer_t timer;
+    struct sigevent fatal = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    bool is_timed = platform.checking && timer_create(CLOCK_MONOTONIC, &fatal, &timer) == 0;
+    if (is_timed) {
+        spool_flush();
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = PATIENCE_SECONDS}, NULL);
+    }
+    if (has_crashed) races_before_crash();
+    saving_gather_last_records();
+    if (is_timed) timer_delete(timer);
+}
+
+static void save_records_in_handler(bool has_crashed) {
     if (getpid() != owner) return;
     if (lock_in_handler()) {
-        saving_gather_last_records();
+        gather_records_or_be_killed(has_crashed);
         pthread_mutex_unlock(&device_lock);
     }
     spool_flush();
@@ -59,7 +76,7 @@ static void on_crash_signal(int number, siginfo_t *info, void *context) {
     bool is_fault = info->si_code > 0;
     if (number == SIGSEGV && is_fault && getpid() == owner)
         report_host_fault(address_of(info->si_addr), was_write(context));
-    save_records_in_handler();
+    save_records_in_handler(true);
     if (!is_fault) raise(number);
 }
 
@@ -73,7 +90,7 @@ static void end_process_by(int number) {
 static void on_stop_request(int number) {
     if (atomic_exchange(&requested, number)) return;
     if (getpid() == owner && soft_interrupt()) return;
-    save_records_in_handler();
+    save_records_in_handler(false);
     end_process_by(number);
 }
 

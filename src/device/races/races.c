@@ -1,6 +1,7 @@
 // Turns work into activities: which bytes it touches, and which pages it closes to the host.
 #include "device/races/races.h"
 
+#include "base/units.h"
 #include "base/vec.h"
 #include "device/objects/transfer.h"
 #include "device/platform.h"
@@ -173,6 +174,12 @@ void races_after_wait(OrderClock *clock) {
     if (!clock) return;
     activities_retire(clock, guards_open_after);
     judge_settle();
+}
+
+void races_before_crash(void) {
+    enum { GRACE_NS = 2000 * 1000 * 1000 };
+    races_expect_wait_for_all();
+    judge_catch_up(units_now_ns() + GRACE_NS);
 }
 
 void races_watch_memory(SoftAllocation *allocation) {

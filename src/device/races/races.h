@@ -23,6 +23,9 @@ void races_expect_wait(const OrderClock *clock);
 void races_expect_wait_for_all(void);
 // It now knows that the work is over.
 void races_after_wait(OrderClock *clock);
+// A race may be why the program has crashed. Gives up the lock for a while, so that the kernels
+// that were queued can show their touches.
+void races_before_crash(void);
 
 // For new pinned, registered or managed memory; and for any allocation that is about to be freed.
 void races_watch_memory(SoftAllocation *allocation);

@@ -1,6 +1,7 @@
 // Races between streams and with the host, each beside its repair. With the argument `wrong` every
-// mistake is made once, and with `right` none. A line that is reported ends in "// KIND: NAME", and
-// the other line of its race in "// with: NAME". Further arguments choose cases.
+// mistake is made once, with `right` none, and with `fatal` one that crashes. A line that is
+// reported ends in "// KIND: NAME", and the other line of its race in "// with: NAME". Further
+// arguments choose cases.
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -18,7 +19,7 @@
 // Each launch has a kernel, and so a line, of its own.
 #define RUN(stream, threads, ...)                                               \
     run<<<((threads) + 63) / 64, (threads) < 64 ? (threads) : 64, 0, stream>>>( \
-        [=] __device__(int i) { __VA_ARGS__; })
+        [=] __device__([[maybe_unused]] int i) { __VA_ARGS__; })
 
 template <class Body> __global__ void run(Body body) {
     body(blockIdx.x * blockDim.x + threadIdx.x);
@@ -154,7 +155,7 @@ void surface(Memory m) {
     cudaFreeArray(array);
 }
 
-void early_free(Memory m) {
+void early_free(Memory) {
     int *scratch;
     cudaMallocAsync(&scratch, 128, one);
     follow(two, one);
@@ -162,7 +163,7 @@ void early_free(Memory m) {
     cudaFreeAsync(scratch, right ? two : one); // stream-race: early_free
 }
 
-void early_use(Memory m) {
+void early_use(Memory) {
     int *scratch;
     cudaMallocAsync(&scratch, 128, one); // with: early_use
     if (right) follow(two, one);
@@ -381,6 +382,7 @@ void forked(Memory m) {
 // ---- Copies by themselves ----
 
 void overruns(Memory m) {
+    if (!right && getenv("WARPSIGHT_SANITIZE")) return; // the heap is then the sanitizer's
     char *block = (char *)malloc(1000), *next = strdup("untouched");
     int *numbers = new int[100], on_stack[64];
     cudaMemcpy(block + 200, m.a, right ? 800 : 2000,
@@ -405,6 +407,12 @@ void notes(Memory m) {
                right ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost); // copy-direction: swapped
     cudaMemcpy(m.managed, m.a, 4, cudaMemcpyDeviceToHost);
     cudaFree(partly);
+}
+
+static int die_of_race() {
+    RUN(0, 1, total = 5);
+    if (total != 5) abort(); // the fatal read
+    return 0;
 }
 
 #define CASE(name) \
@@ -432,6 +440,7 @@ int main(int count, char **words) {
     cudaStreamCreate(&two);
     cudaStreamCreateWithFlags(&loner, cudaStreamNonBlocking);
     cudaEventCreate(&event);
+    if (!strcmp(words[1], "fatal")) return puts("done"), fflush(stdout), die_of_race();
     for (auto &each : cases) {
         bool chosen = count == 2;
         for (int i = 2; i < count; i++) chosen |= !strcmp(words[i], each.name);
