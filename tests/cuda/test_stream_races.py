@@ -1,6 +1,7 @@
 """`warpsight check` on races between streams and with the host, and on faulty copies."""
 
 import json
+import os
 import re
 
 from harness import WARPSIGHT, Case, main, run
@@ -28,7 +29,10 @@ def place(comment):
 class StreamRaces(Case):
     def check(self, *arguments, status, **environment):
         program = built("stream_races", "--extended-lambda")
-        environment = {"WARPSIGHT_SOFT_DEVICES": "2", **environment}
+        # To ThreadSanitizer, kernels that talk through a flag race.
+        (self.tmp / "allowed").write_text("race:warp_run\n")
+        environment["TSAN_OPTIONS"] = f"{os.environ.get('TSAN_OPTIONS', '')}:suppressions={self.tmp}/allowed"
+        environment["WARPSIGHT_SOFT_DEVICES"] = "2"
         done = run(WARPSIGHT, "check", "--json", "-", program, *arguments, env=environment, status=status)
         self.assertIn("done\n", done.stderr)
         result = json.loads(done.stdout)

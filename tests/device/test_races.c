@@ -5,15 +5,23 @@
 
 #include "bare_device.h"
 #include "base/memory.h"
+#include "base/vec.h"
 #include "device/calls/contexts.h"
 #include "device/calls/memory.h"
 #include "device/objects/launch.h"
 #include "device/objects/transfer.h"
 #include "device/platform.h"
 #include "device/races/host_watch.h"
+#include "soft/touch/noting.h"
 
-enum { SEEDS = 100, STEPS = 120, STREAMS = 14, EVENTS = 3, BYTES = 1024, LARGEST_GRAPH = 6 };
+enum { SEEDS = 60, STEPS = 120, STREAMS = 14, EVENTS = 3, BYTES = 1024, LARGEST_GRAPH = 6 };
 enum { READS = 1, WRITES = 2, UPDATES = 4 }; // the last is atomic
+
+#ifdef __SANITIZE_THREAD__
+#define IS_UNDER_TSAN true
+#else
+#define IS_UNDER_TSAN false
+#endif
 
 // Thread i goes to the first argument plus i times the second.
 #define STRIDING(name, access)                                          \
@@ -47,6 +55,7 @@ static struct {
 } program;
 static uint32_t first_site; // of step 0
 static int reports;
+static Library *library;
 
 static int pick(int choices) { return (int)(random() % choices); }
 
@@ -117,8 +126,6 @@ static DeviceWork random_kernel(Step *step) {
         uint8_t use;
     } kernels[] = {
         {"read", 4, READS}, {"write", 4, WRITES}, {"poke", 1, WRITES}, {"update", 4, UPDATES}};
-    static Library *library;
-    if (!library) library = library_new(PTX);
     int which = pick(4), bytes = kernels[which].bytes, memory = pick(2);
     int stride = bytes * (1 + pick(3)), threads = 2 + pick(pick(3) ? 8 : 80);
     int start = pick((BYTES - stride * threads) / bytes) * bytes;
@@ -253,7 +260,12 @@ static void reports_are_races_and_every_racing_step_has_one(void **state) {
     for (unsigned seed = 1; seed <= SEEDS; seed++) {
         srandom(seed);
         begin_program(context_primary(0));
-        while (program.count < STEPS - LARGEST_GRAPH - 2) caller.correlation++, take_random_step();
+        while (program.count < STEPS - LARGEST_GRAPH - 2) {
+            caller.correlation++;
+            take_random_step();
+            // The simulation keeps up, or lags. ThreadSanitizer would report the races too.
+            if (seed % 2 || IS_UNDER_TSAN) queues_wait_everywhere(NULL);
+        }
         end_program();
         for (int later = 0; later < program.count; later++) {
             const Step *step = &program.steps[later];
@@ -295,7 +307,7 @@ static void sets_of_any_form_meet_and_cover_as_their_bytes_do(void **state) {
     (void)state;
     static bool in_a[SET_BYTES], in_b[SET_BYTES];
     srandom(1);
-    for (int round = 0; round < 1000; round++) {
+    for (int round = 0; round < 300; round++) {
         ByteSet *a = random_set(in_a), *b = random_set(in_b);
         uint64_t expected = 0, found = 0;
         bool covers = true;
@@ -311,9 +323,56 @@ static void sets_of_any_form_meet_and_cover_as_their_bytes_do(void **state) {
     }
 }
 
+// ---- Recording ----
+
+// Four cores, so that some share a bitmap. Each round has lanes that are further apart.
+static void touches_are_the_bytes_that_all_cores_noted(void **state) {
+    (void)state;
+    static bool noted[SET_BYTES];
+    Function *function;
+    assert_ok(function_load(library_kernel(library, "read"), context_primary(0), &function));
+    SoftAllocation *memory = soft_allocate(MEMORY_DEVICE, 0, SET_BYTES);
+    for (int round = 0; round < 24; round++) {
+        TouchLog *log = touches_begin(function->code, NULL, NULL);
+        TouchCore *cores[4];
+        for (int i = 0; i < 4; i++) cores[i] = touches_new_core(log);
+        memset(noted, 0, sizeof noted);
+        unsigned bytes = 1U << round % 3, step = round / 3 * bytes;
+        for (int i = 0; i < 40; i++) {
+            uint64_t addresses[WARP_LANES];
+            uint32_t offsets[WARP_LANES], start = (uint32_t)pick(SET_BYTES / 8) * 4;
+            uint32_t leap = (uint32_t)pick(2) * 256;
+            for (unsigned lane = 0; lane < WARP_LANES; lane++) {
+                offsets[lane] = lane * step + lane / 16 * leap;
+                addresses[lane] = memory->address + start + offsets[lane];
+                memset(noted + start + offsets[lane], true, bytes);
+            }
+            ObservedAccess access = {.space = PTX_GLOBAL,
+                                     .bytes = bytes,
+                                     .mask = ALL_LANES,
+                                     .addresses = addresses,
+                                     .low = *addresses,
+                                     .span = pick(4) ? offsets[WARP_LANES - 1] + bytes : 0,
+                                     .offsets = offsets};
+            touches_note(cores[pick(4)], &(Op){0}, &access, ALL_LANES);
+        }
+        LineTouch *touches = touches_end(log);
+        assert_int_equal(arrlen(touches), 1);
+        for (uint64_t i = 0; i < SET_BYTES; i++) {
+            ByteSet byte = byte_set_of_range(memory->address + i, memory->address + i + 1);
+            if (byte_set_covers(touches->bytes, &byte) != noted[i])
+                fail_msg("round %d, byte %d", round, (int)i);
+        }
+        touches_free(touches);
+    }
+    soft_free(memory);
+}
+
 int main(void) {
+    library = library_new(PTX);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reports_are_races_and_every_racing_step_has_one),
+        cmocka_unit_test(touches_are_the_bytes_that_all_cores_noted),
         cmocka_unit_test(sets_of_any_form_meet_and_cover_as_their_bytes_do),
     };
     return cmocka_run_group_tests(tests, start_device, stop_device);

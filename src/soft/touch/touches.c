@@ -1,8 +1,9 @@
 // Records the bytes that a launch touches.
 //
 // Each core keeps a list of runs for each instruction, and most accesses only lengthen the last
-// run. Once a line's lists would outgrow a sixteenth of a bitmap of the allocation, all cores turn
-// to one such bitmap, which has a bit for each element.
+// run. Once a line's lists would outgrow a sixteenth of a bitmap of the allocation, the cores turn
+// to such bitmaps, which have a bit for each element. The first two cores have one each, which
+// needs no atomic instructions, and any others share a third.
 #include <pthread.h>
 #include <search.h>
 #include <string.h>
@@ -14,22 +15,24 @@
 #include "soft/touch/uses.h"
 
 enum { BITS = 32, HALF_OF_WARP = WARP_LANES / 2, RUNS_A_BATCH = 32, BITMAP_BYTES_A_RUN = 256 };
-enum { FAR_BYTES = 1 << 20 };
+enum { FAR_BYTES = 1 << 20, SHARED_SLOT = 2 };
 
 // A LineTouch in the making.
 typedef struct {
     LineTouch touch;
     bool has_value;
-    ByteRun *runs;     // a vector
-    size_t run_count;  // of all cores' lists, in whole batches
-    ByteBitmap bitmap; // it has no words at first
+    ByteRun *runs;                    // a vector
+    size_t run_count;                 // of all cores' lists, in whole batches
+    ByteBitmap bitmap;                // their shape
+    uint32_t *words[SHARED_SLOT + 1]; // by slot; NULL at first
 } TouchTrack;
 
 // One core's share of a track, for one instruction.
 typedef struct {
     uint64_t start, bytes; // of the allocation
-    ByteBitmap bitmap;     // the track's, once this has heard of it
-    ByteRun last, *runs;   // `runs` is a vector of those before
+    ByteBitmap bitmap;     // with no words until it turns to the track's
+    unsigned slot;
+    ByteRun last, *runs; // `runs` is a vector of those before
     bool may_store_one_value;
     uint32_t origin;
     AccessKind kind;
@@ -39,6 +42,7 @@ typedef struct {
 
 struct TouchCore {
     TouchLog *log;
+    unsigned slot;
     Trail **latest; // a vector, by the op's origin
     void *trails;   // a tree
 };
@@ -65,6 +69,7 @@ TouchCore *touches_new_core(TouchLog *log) {
     TouchCore *core = xcalloc(1, sizeof *core);
     core->log = log;
     pthread_mutex_lock(&log->lock);
+    core->slot = MIN(arrlenu(log->cores), SHARED_SLOT);
     arrput(log->cores, core);
     pthread_mutex_unlock(&log->lock);
     return core;
@@ -123,6 +128,7 @@ static Trail *find_trail(TouchCore *core, const Op *op, const ObservedAccess *ac
     Trail wanted = {.start = allocation->address,
                     .bytes = allocation->bytes,
                     .bitmap = {NULL, word_count, base, shift},
+                    .slot = core->slot,
                     .origin = op->origin,
                     .kind = access->kind};
     Trail *trail = find_or_add(&core->trails, &wanted, sizeof wanted, by_trail_key);
@@ -146,22 +152,22 @@ static inline Trail *trail_at(TouchCore *core, const Op *op, const ObservedAcces
 
 // ---- Marking ----
 
-// Other cores mark the same words.
-static inline void set_bits(uint32_t *word, uint32_t bits) {
-    if (!(bits & ~__atomic_load_n(word, __ATOMIC_RELAXED))) return;
-    if (bits == UINT32_MAX)
+static inline void set_bits(uint32_t *word, uint32_t bits, bool is_shared) {
+    if (!is_shared)
+        *word |= bits;
+    else if (bits == UINT32_MAX)
         __atomic_store_n(word, bits, __ATOMIC_RELAXED);
-    else
+    else if (bits & ~__atomic_load_n(word, __ATOMIC_RELAXED))
         __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
 }
 
-static inline void mark_in_bitmap(const ByteBitmap *bitmap, ByteRun run) {
+static inline void mark_in_bitmap(const ByteBitmap *bitmap, ByteRun run, bool is_shared) {
     uint64_t first = (run.start - bitmap->base) >> bitmap->shift;
     uint64_t last = (run.end - 1 - bitmap->base) >> bitmap->shift;
     uint32_t bits = UINT32_MAX << first % BITS;
     for (uint64_t word = first / BITS; word < last / BITS; word++, bits = UINT32_MAX)
-        set_bits(&bitmap->words[word], bits);
-    set_bits(&bitmap->words[last / BITS], bits & UINT32_MAX >> (BITS - 1 - last % BITS));
+        set_bits(&bitmap->words[word], bits, is_shared);
+    set_bits(&bitmap->words[last / BITS], bits & UINT32_MAX >> (BITS - 1 - last % BITS), is_shared);
 }
 
 static void begin_new_run(TouchLog *log, Trail *trail, ByteRun run) {
@@ -169,47 +175,65 @@ static void begin_new_run(TouchLog *log, Trail *trail, ByteRun run) {
     trail->last = run;
     if (!trail->runs || arrlenu(trail->runs) % RUNS_A_BATCH) return;
     TouchTrack *track = trail->track;
-    ByteBitmap *bitmap = &track->bitmap;
+    size_t count = track->bitmap.word_count;
+    uint32_t **words = &track->words[trail->slot];
     pthread_mutex_lock(&log->lock);
     track->run_count += RUNS_A_BATCH;
-    if (!bitmap->words && track->run_count * BITMAP_BYTES_A_RUN >= bitmap->word_count * BITS / 8)
-        bitmap->words = xcalloc(bitmap->word_count, sizeof *bitmap->words);
-    trail->bitmap.words = bitmap->words;
+    if (!*words && track->run_count * BITMAP_BYTES_A_RUN >= count * sizeof **words)
+        *words = xcalloc(count, sizeof **words);
+    trail->bitmap.words = *words;
     pthread_mutex_unlock(&log->lock);
 }
 
 static inline void mark_run(TouchLog *log, Trail *trail, uint64_t start, uint64_t bytes) {
     ByteRun run = {start, start + bytes}, *last = &trail->last;
     if (trail->bitmap.words)
-        mark_in_bitmap(&trail->bitmap, run);
+        mark_in_bitmap(&trail->bitmap, run, trail->slot == SHARED_SLOT);
     else if (run.start >= last->start && run.start <= last->end)
         last->end = MAX(last->end, run.end);
     else
         begin_new_run(log, trail, run);
 }
 
-// Lanes that follow each other in one word cost one look at it.
-static void mark_lanes_in_bitmap(const ByteBitmap *bitmap, const ObservedAccess *access) {
-    uint64_t low = access->low - bitmap->base,
-             word = ((low + *access->offsets) >> bitmap->shift) / BITS;
-    uint32_t bits = 0;
-    // An atomic instruction would wait for each miss of the cache in turn.
+static void mark_lanes_in_bitmap(const Trail *trail, const ObservedAccess *access) {
+    uint32_t *words = trail->bitmap.words, shift = trail->bitmap.shift;
+    const uint32_t *offsets = access->offsets;
+    uint64_t low = access->low - trail->bitmap.base;
+    if (trail->slot != SHARED_SLOT) {
+        for (unsigned lane = 0; lane < WARP_LANES; lane++) {
+            uint64_t bit = (low + offsets[lane]) >> shift;
+            words[bit / BITS] |= 1U << bit % BITS;
+        }
+        return;
+    }
+    // An atomic instruction would wait for each miss of the cache in turn. Lanes that follow each
+    // other in one word need only one.
     for (unsigned lane = 0; access->span > FAR_BYTES && lane < WARP_LANES; lane++)
-        __builtin_prefetch(&bitmap->words[((low + access->offsets[lane]) >> bitmap->shift) / BITS]);
+        __builtin_prefetch(&words[((low + offsets[lane]) >> shift) / BITS]);
+    uint64_t word = ((low + *offsets) >> shift) / BITS;
+    uint32_t bits = 0;
     for (unsigned lane = 0; lane < WARP_LANES; lane++) {
-        uint64_t bit = (low + access->offsets[lane]) >> bitmap->shift;
-        if (bit / BITS != word) set_bits(&bitmap->words[word], bits), word = bit / BITS, bits = 0;
+        uint64_t bit = (low + offsets[lane]) >> shift;
+        if (bit / BITS != word) set_bits(&words[word], bits, true), word = bit / BITS, bits = 0;
         bits |= 1U << bit % BITS;
     }
-    set_bits(&bitmap->words[word], bits);
+    set_bits(&words[word], bits, true);
 }
 
 // The length of the run that half a warp's lanes make, one after another or all alike; else 0.
 static inline uint32_t run_of_half_warp(const uint32_t *offsets, uint32_t bytes) {
-    uint32_t step = offsets[1] == offsets[0] ? 0 : bytes, expected = offsets[0], differs = 0;
-    for (unsigned lane = 0; lane < HALF_OF_WARP; lane++, expected += step)
-        differs |= offsets[lane] ^ expected;
-    return differs ? 0 : step * (HALF_OF_WARP - 1) + bytes;
+    typedef uint32_t FourLanes __attribute__((vector_size(16)));
+    uint32_t step = offsets[1] - offsets[0];
+    if (step && step != bytes) return 0;
+    FourLanes expected = (FourLanes){0, step, 2 * step, 3 * step} + *offsets, differs = {0}, four;
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < HALF_OF_WARP; lane += 4, expected += 4 * step) {
+        memcpy(&four, offsets + lane, sizeof four);
+        differs |= four ^ expected;
+    }
+    uint64_t halves[2];
+    memcpy(halves, &differs, sizeof halves);
+    return halves[0] | halves[1] ? 0 : step * (HALF_OF_WARP - 1) + bytes;
 }
 
 // All lanes are in the trail's allocation. False if they have to be taken one by one.
@@ -224,7 +248,7 @@ static inline bool mark_whole_warp(TouchLog *log, Trail *trail, const ObservedAc
         mark_run(log, trail, access->low + *lower, first);
         mark_run(log, trail, access->low + *upper, second);
     } else if (trail->bitmap.words && !(access->bytes & (access->bytes - 1))) {
-        mark_lanes_in_bitmap(&trail->bitmap, access);
+        mark_lanes_in_bitmap(trail, access);
     } else {
         return false;
     }
@@ -271,12 +295,7 @@ static void end_trail(void *node) {
     TouchTrack *track = trail->track;
     if (track && trail->last.end) {
         arrput(trail->runs, trail->last);
-        arreach(run, trail->runs) {
-            if (track->bitmap.words)
-                mark_in_bitmap(&track->bitmap, *run);
-            else
-                arrput(track->runs, *run);
-        }
+        arreach(run, trail->runs) arrput(track->runs, *run);
         LineTouch *touch = &track->touch;
         touch->stores_one_value &=
             trail->may_store_one_value && (!track->has_value || touch->value == trail->value);
@@ -287,13 +306,29 @@ static void end_trail(void *node) {
     free(trail);
 }
 
+static ByteSet *take_bytes_of_track(TouchTrack *track) {
+    ByteBitmap all = track->bitmap;
+    for (unsigned slot = 0; slot <= SHARED_SLOT; slot++) {
+        uint32_t *words = track->words[slot];
+        if (!all.words) all.words = words;
+        if (!words || words == all.words) continue;
+        // Pages that nothing has marked stay untouched.
+        for (size_t i = 0; i < all.word_count; i++)
+            if (words[i]) all.words[i] |= words[i];
+        free(words);
+    }
+    if (!all.words) return byte_set_of_runs(track->runs);
+    arreach(run, track->runs) mark_in_bitmap(&all, *run, false);
+    arrfree(track->runs);
+    return byte_set_of_bitmap(all);
+}
+
 static void take_touch_of_track(const void *node, VISIT visit, void *result) {
     if (visit != postorder && visit != leaf) return;
     TouchTrack *track = *(TouchTrack *const *)node;
     if (!track->has_value) return;
     LineTouch touch = track->touch, **touches = result;
-    touch.bytes =
-        track->bitmap.words ? byte_set_of_bitmap(track->bitmap) : byte_set_of_runs(track->runs);
+    touch.bytes = take_bytes_of_track(track);
     touch.stores_one_value &=
         touch.bytes->bounds.end - touch.bytes->bounds.start == 1U << track->bitmap.shift;
     arrput(*touches, touch);
