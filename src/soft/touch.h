@@ -23,7 +23,7 @@ typedef struct {
     // It is plain stores to one word, all of which store `value`.
     bool stores_one_value;
     uint64_t value;
-} LineTouch;
+} MemoryTouch;
 
 // Gathers the touches of one launch: see check_record_touches. `before_use` is called, on a thread
 // that runs the kernel, before the first access to each allocation of the program's own memory.
@@ -33,8 +33,8 @@ TouchLog *touches_begin(const SoftKernel *kernel,
                         void *context);
 // Frees the log. The vector is in the order of files and lines, whichever cores ran what. It leaves
 // out the kernels' heap, whose allocator orders the uses of each block.
-LineTouch *touches_end(TouchLog *log);
+MemoryTouch *touches_end(TouchLog *log);
 
-void touches_free(LineTouch *touches);
+void touches_free(MemoryTouch *touches);
 // Of host memory that they hold.
-size_t touches_weight(const LineTouch *touches);
+size_t touches_weight(const MemoryTouch *touches);

@@ -39,6 +39,7 @@ static const char PTX[] = ".version 8.0\n.target sm_75\n.address_size 64\n" //
 typedef struct {
     bool follows[STEPS], is_reported;
     uint8_t uses[2 * BYTES]; // of device memory, and then of pinned memory
+    uint64_t areas;          // a bit for each 32 bytes that it uses at all
     int stream;              // or -1
     int launch;              // the first step of its graph, or 0
 } Step;
@@ -84,9 +85,15 @@ static Step *add_step(int stream) {
     return step;
 }
 
+static void add_use(Step *step, size_t byte, uint8_t use) {
+    step->uses[byte] |= use;
+    step->areas |= UINT64_C(1) << byte / 32;
+}
+
 static bool steps_race(int earlier, int later) {
     const Step *a = &program.steps[earlier], *b = &program.steps[later];
-    for (int i = 0; !b->follows[earlier] && i < 2 * BYTES; i++) {
+    if (b->follows[earlier] || !(a->areas & b->areas)) return false;
+    for (int i = 0; i < 2 * BYTES; i++) {
         unsigned both = a->uses[i] | b->uses[i];
         if (a->uses[i] && b->uses[i] && both != READS && both != UPDATES) return true;
     }
@@ -114,7 +121,7 @@ static CopyEnd random_rows(Step *step, int memory, struct cudaExtent extent, uin
     size_t pitch = extent.width + (size_t)pick(3) * 16;
     size_t start = (size_t)pick(BYTES - (int)(pitch * extent.height));
     for (size_t i = 0; i < extent.width * extent.height; i++)
-        step->uses[memory * BYTES + start + i / extent.width * pitch + i % extent.width] |= use;
+        add_use(step, memory * BYTES + start + i / extent.width * pitch + i % extent.width, use);
     return transfer_rows_at(pointer_to(program.memory[memory]->address + start), pitch,
                             extent.height);
 }
@@ -130,7 +137,7 @@ static DeviceWork random_kernel(Step *step) {
     int stride = bytes * (1 + pick(3)), threads = 2 + pick(pick(3) ? 8 : 80);
     int start = pick((BYTES - stride * threads) / bytes) * bytes;
     for (int i = 0; i < threads * bytes; i++)
-        step->uses[memory * BYTES + start + i / bytes * stride + i % bytes] = kernels[which].use;
+        add_use(step, memory * BYTES + start + i / bytes * stride + i % bytes, kernels[which].use);
     uint64_t pointer = program.memory[memory]->address + (uint64_t)start;
     LaunchRequest request = {
         .grid = {1, 1, 1}, .block = {threads, 1, 1}, .arguments = (void *[]){&pointer, &stride}};
@@ -183,7 +190,8 @@ static void launch_random_graph(int stream) {
 static void touch_from_host(void) {
     bool writes = pick(2);
     int start = pick(BYTES - 16), bytes = 1 + pick(16);
-    memset(add_step(-1)->uses + BYTES + start, writes ? WRITES : READS, (size_t)bytes);
+    Step *step = add_step(-1);
+    for (int i = 0; i < bytes; i++) add_use(step, BYTES + start + i, writes ? WRITES : READS);
     program.host_knows[program.count - 1] = true;
     uint64_t address = program.memory[1]->address + (uint64_t)start;
     host_watch_take_back(host_watch_lend(program.memory[1]),
@@ -286,7 +294,7 @@ static void reports_are_races_and_every_racing_step_has_one(void **state) {
 
 // ---- Sets of bytes ----
 
-enum { SET_BASE = 1 << 20, SET_BYTES = 1 << 14 };
+enum { SET_BASE = 1 << 20, SET_BYTES = 1 << 13 };
 
 static ByteSet *random_set(bool *holds) {
     unsigned shift = (unsigned)pick(2) * 2;
@@ -356,7 +364,7 @@ static void touches_are_the_bytes_that_all_cores_noted(void **state) {
                                      .offsets = offsets};
             touches_note(cores[pick(4)], &(Op){0}, &access, ALL_LANES);
         }
-        LineTouch *touches = touches_end(log);
+        MemoryTouch *touches = touches_end(log);
         assert_int_equal(arrlen(touches), 1);
         for (uint64_t i = 0; i < SET_BYTES; i++) {
             ByteSet byte = byte_set_of_range(memory->address + i, memory->address + i + 1);

@@ -76,6 +76,8 @@ uint64_t activities_now(void) { return last_number; }
 
 uint64_t activities_of_work(void) { return work_count; }
 
+bool activities_have_forked(void) { return arrlen(chains) > 1; }
+
 // ---- Order ----
 
 static void (*on_retiring)(Activity *activity);

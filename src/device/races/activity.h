@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     struct RaceRegion *region; // a reference
-    LineTouch touch;           // its `allocation` may have been freed
+    MemoryTouch touch;         // its `allocation` may have been freed
 } RegionTouch;
 
 typedef struct Activity {
@@ -71,6 +71,9 @@ void activity_end(Activity *activity);
 uint64_t activities_now(void);
 // How many pieces of work there have been.
 uint64_t activities_of_work(void);
+
+// Whether any two pieces of work have been unordered so far.
+bool activities_have_forked(void);
 
 // Retires the work in a clock, and tells `visit` of each piece.
 void activities_retire(OrderClock *clock, void (*visit)(Activity *activity));

@@ -186,7 +186,8 @@ static void sweep_all_regions(uint64_t now) {
 }
 
 // One that listens is kept, since work that is queued later may be what it heard from.
-static bool is_superseded(const PastTouch *past, const Activity *activity, const LineTouch *touch) {
+static bool is_superseded(const PastTouch *past, const Activity *activity,
+                          const MemoryTouch *touch) {
     return past->activity->retired_at < activity->number ||
            (past->activity != activity && !(past->touch.use & USE_LISTENS) &&
             activity_precedes(past->activity, activity) &&
@@ -208,7 +209,7 @@ static void thin_out_touches(PastTree *tree, PastTouch **touches, size_t allowed
 }
 
 static void forget_for_new_touch(RaceRegion *region, unsigned mode, const Activity *activity,
-                                 const LineTouch *touch) {
+                                 const MemoryTouch *touch) {
     static PastTouch **found;
     PastTree *tree = &region->trees[mode];
     size_t kept = 0, weight = 0, allowed_weight = MAX(region->bytes / 2, ALWAYS_KEPT_BYTES);
@@ -227,7 +228,7 @@ static void forget_for_new_touch(RaceRegion *region, unsigned mode, const Activi
     arrdeln(found, 0, kept);
 }
 
-void history_add(RaceRegion *region, Activity *activity, const LineTouch *touch) {
+void history_add(RaceRegion *region, Activity *activity, const MemoryTouch *touch) {
     static uint64_t last_serial;
     unsigned own_mode = touch->use % USE_MODES;
     for (unsigned mode = 0; mode < USE_MODES; mode++)

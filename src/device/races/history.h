@@ -21,7 +21,7 @@ typedef struct RaceRegion {
 
 typedef struct PastTouch {
     Activity *activity;
-    LineTouch touch;
+    MemoryTouch touch;
     // The rest is history.c's.
     struct PastTouch *left, *right;
     uint64_t serial, priority, farthest;
@@ -38,4 +38,4 @@ void region_release(RaceRegion *region);
 // follows nor precedes, until `visit` returns false. Returns false if it did.
 bool history_visit_unordered(RaceRegion *region, unsigned mode, ByteRun bounds, Activity *viewer,
                              bool (*visit)(const PastTouch *past, void *context), void *context);
-void history_add(RaceRegion *region, Activity *activity, const LineTouch *touch);
+void history_add(RaceRegion *region, Activity *activity, const MemoryTouch *touch);

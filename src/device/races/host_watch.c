@@ -96,9 +96,9 @@ static Activity *enlist_host_activity(SoftAllocation *allocation, HostAccess acc
     ByteRun *runs = NULL;
     arrput(runs, access.bytes);
     judge_enlist(activity);
-    judge_add_touch(
-        activity,
-        (LineTouch){.allocation = allocation, .use = access.use, .bytes = byte_set_of_runs(runs)});
+    judge_add_touch(activity, (MemoryTouch){.allocation = allocation,
+                                            .use = access.use,
+                                            .bytes = byte_set_of_runs(runs)});
     return activity;
 }
 

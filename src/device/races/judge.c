@@ -11,9 +11,9 @@ enum { MANY_SUSPECTS = 1024 };
 
 // A race, unless a talk turns up among the activities up to the number `due`.
 typedef struct {
-    Activity *earlier, *later;            // references
-    LineTouch earlier_touch, later_touch; // without their bytes
-    RaceRegion *region;                   // a reference
+    Activity *earlier, *later;              // references
+    MemoryTouch earlier_touch, later_touch; // without their bytes
+    RaceRegion *region;                     // a reference
     uint64_t address, due;
 } Suspect;
 
@@ -32,7 +32,7 @@ typedef struct {
     const RegionTouch *own;
 } TouchInHand;
 
-static bool uses_conflict(const LineTouch *a, const LineTouch *b) {
+static bool uses_conflict(const MemoryTouch *a, const MemoryTouch *b) {
     return (a->use | b->use) & USE_WRITES && !(a->use & b->use & USE_STRONG) &&
            !(a->stores_one_value && b->stores_one_value && a->value == b->value &&
              a->bytes->bounds.start == b->bytes->bounds.start &&
@@ -42,7 +42,7 @@ static bool uses_conflict(const LineTouch *a, const LineTouch *b) {
 static bool compare_with_past_touch(const PastTouch *past, void *context) {
     const TouchInHand *hand = context;
     Activity *activity = hand->activity;
-    const LineTouch *touch = &hand->own->touch;
+    const MemoryTouch *touch = &hand->own->touch;
     RaceSide earlier = {past->activity, &past->touch}, later = {activity, touch};
     bool conflict = uses_conflict(&past->touch, touch);
     uint64_t address;
@@ -110,6 +110,8 @@ void judge_settle(void) {
 }
 
 void judge_doubt(Activity *activity, Defect defect) {
+    if (activity->stream.kind == STREAM_DEFAULT && !activities_have_forked())
+        return spool_put(&defect), spool_flush();
     if (!activity->doubts) {
         activity->next_doubtful = NULL;
         *(doubtful.first ? &doubtful.last->next_doubtful : &doubtful.first) = activity;
@@ -125,7 +127,7 @@ void judge_enlist(Activity *activity) {
     waiting.last = activity;
 }
 
-void judge_add_touch(Activity *activity, LineTouch touch) {
+void judge_add_touch(Activity *activity, MemoryTouch touch) {
     touch.place.file = activity_lasting_text(touch.place.file);
     arrput(activity->touches, ((RegionTouch){region_of(touch.allocation), touch}));
 }

@@ -7,7 +7,7 @@
 // In the order of their numbers.
 void judge_enlist(Activity *activity);
 // Takes over the touch's reference to its bytes.
-void judge_add_touch(Activity *activity, LineTouch touch);
+void judge_add_touch(Activity *activity, MemoryTouch touch);
 // The activity has no more touches.
 void judge_take_touches(Activity *activity);
 
@@ -17,7 +17,8 @@ const Activity *judge_awaited(void);
 bool judge_catch_up(Time deadline);
 
 // A read of unwritten bytes may only have lost a race, which is then the one thing to report. So
-// the defect is written once the activity can race no more, unless a read of it did.
+// the defect is written once the activity can race no more, unless a read of it did. A program
+// that keeps to the default stream has it written at once.
 void judge_doubt(Activity *activity, Defect defect);
 
 // Reports the races that no talk can explain any more. Due when the host has waited.

@@ -20,7 +20,7 @@ static void touch_runs(Activity *activity, SoftAllocation *allocation, unsigned 
                        ByteRun *runs) {
     ByteSet *bytes = byte_set_of_runs(runs);
     guard_close_for(activity, allocation, bytes->bounds);
-    judge_add_touch(activity, (LineTouch){.allocation = allocation, .use = use, .bytes = bytes});
+    judge_add_touch(activity, (MemoryTouch){.allocation = allocation, .use = use, .bytes = bytes});
 }
 
 static void touch_rows(Activity *activity, const CopyEnd *end, struct cudaExtent extent,
@@ -146,7 +146,7 @@ TouchLog *races_begin_touches(Activity *kernel, const SoftKernel *code) {
 }
 
 // The host's side of a talk goes unseen in memory that was open to it.
-static void assume_talks_with_host(Activity *kernel, const LineTouch *touch) {
+static void assume_talks_with_host(Activity *kernel, const MemoryTouch *touch) {
     if (soft_is_device_address(touch->allocation->address) ||
         guard_is_closed_for(kernel, touch->allocation))
         return;
@@ -154,7 +154,7 @@ static void assume_talks_with_host(Activity *kernel, const LineTouch *touch) {
     if (touch->use & USE_LISTENS) talks_note_from_host(kernel);
 }
 
-void races_take_touches(Activity *kernel, const LineTouch *touches) {
+void races_take_touches(Activity *kernel, const MemoryTouch *touches) {
     if (!kernel || kernel->touches_are_known) return;
     arreach(touch, touches) {
         if (!is_followed(touch->allocation)) continue;

@@ -9,7 +9,7 @@
 // One of the two accesses of a race.
 typedef struct {
     Activity *activity;
-    const LineTouch *touch;
+    const MemoryTouch *touch;
 } RaceSide;
 
 // For two unordered touches that share a byte: whether they are a signal and its reception. If so,

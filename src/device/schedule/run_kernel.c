@@ -152,7 +152,7 @@ static KernelCost *run_launch(const KernelWork *work, const WorkOrigin *origin, 
     RunStart start = repeats_before_run(work->function, &launch);
     kernels_running++;
     bool completed = launch_without_lock(&launch, &result);
-    LineTouch *touches = log ? touches_end(log) : NULL;
+    MemoryTouch *touches = log ? touches_end(log) : NULL;
     paging_after_kernel(origin, &result, kernels_running > 1);
     bool had_defects = checker && report_kernel_defects(work, origin->activity, checker);
     if (checker) check_end(checker);
@@ -167,7 +167,7 @@ static KernelCost *run_launch(const KernelWork *work, const WorkOrigin *origin, 
 // NULL if the launch has to run.
 static KernelCost *skip_repeated_launch(const KernelWork *work, const WorkOrigin *origin,
                                         const SoftLaunch *launch, bool sampled) {
-    const LineTouch *touches;
+    const MemoryTouch *touches;
     const SoftResult *result = repeats_recall(work->function, launch, &touches);
     if (!result) return NULL;
     races_take_touches(origin->activity, touches);

@@ -35,7 +35,7 @@ _Static_assert(sizeof(LaunchIdentity) == 64, "it is compared as bytes, so it has
 typedef struct {
     LaunchIdentity identity;
     SoftResult result;
-    LineTouch *touches;
+    MemoryTouch *touches;
     Time duration;
     WriteMark unchanged_at;
     // Serials only grow, so a later one at one of its addresses means that the memory was freed.
@@ -123,7 +123,7 @@ static RememberedLaunch *find_undisturbed_launch(const Function *function,
 // later cannot be ordered before this launch. Without the wait, loops in two streams would keep
 // each other running for ever.
 const SoftResult *repeats_recall(const Function *function, const SoftLaunch *launch,
-                                 const LineTouch **touches) {
+                                 const MemoryTouch **touches) {
     if (!platform.skips_repeats || launch->watcher_count) return NULL;
     WriteMark ready = write_log_now();
     for (const RememberedLaunch *earlier; (earlier = find_undisturbed_launch(function, launch));) {
@@ -179,7 +179,7 @@ RunStart repeats_before_run(const Function *function, const SoftLaunch *launch) 
 }
 
 void repeats_after_run(RunStart start, Function *function, const SoftLaunch *launch,
-                       SoftResult *result, LineTouch *touches, bool had_defects) {
+                       SoftResult *result, MemoryTouch *touches, bool had_defects) {
     RememberedLaunch facts = {
         .result = *result, .touches = touches, .duration = units_now_ns() - start.time};
     bool completed = result->fault.status == SOFT_OK;

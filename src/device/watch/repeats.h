@@ -9,7 +9,7 @@
 // give up the lock for a while, and the result and its touches last until the lock is next given
 // up.
 const SoftResult *repeats_recall(const Function *function, const SoftLaunch *launch,
-                                 const LineTouch **touches);
+                                 const MemoryTouch **touches);
 
 typedef struct {
     WriteMark mark;
@@ -21,4 +21,4 @@ typedef struct {
 // of its result.
 RunStart repeats_before_run(const Function *function, const SoftLaunch *launch);
 void repeats_after_run(RunStart start, Function *function, const SoftLaunch *launch,
-                       SoftResult *result, LineTouch *touches, bool had_defects);
+                       SoftResult *result, MemoryTouch *touches, bool had_defects);

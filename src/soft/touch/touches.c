@@ -17,9 +17,9 @@
 enum { BITS = 32, HALF_OF_WARP = WARP_LANES / 2, RUNS_A_BATCH = 32, BITMAP_BYTES_A_RUN = 256 };
 enum { FAR_BYTES = 1 << 20, SHARED_SLOT = 2 };
 
-// A LineTouch in the making.
+// A MemoryTouch in the making.
 typedef struct {
-    LineTouch touch;
+    MemoryTouch touch;
     bool has_value;
     ByteRun *runs;                    // a vector
     size_t run_count;                 // of all cores' lists, in whole batches
@@ -79,7 +79,7 @@ TouchCore *touches_new_core(TouchLog *log) {
 
 static int by_track_key(const void *left, const void *right) {
     const TouchTrack *one = left, *other = right;
-    const LineTouch *a = &one->touch, *b = &other->touch;
+    const MemoryTouch *a = &one->touch, *b = &other->touch;
     return strcmp(a->place.file ?: "", b->place.file ?: "")
                ?: COMPARE(a->place.line, b->place.line)
                ?: COMPARE(a->allocation->serial, b->allocation->serial)
@@ -296,7 +296,7 @@ static void end_trail(void *node) {
     if (track && trail->last.end) {
         arrput(trail->runs, trail->last);
         arreach(run, trail->runs) arrput(track->runs, *run);
-        LineTouch *touch = &track->touch;
+        MemoryTouch *touch = &track->touch;
         touch->stores_one_value &=
             trail->may_store_one_value && (!track->has_value || touch->value == trail->value);
         touch->value = trail->value;
@@ -327,20 +327,20 @@ static void take_touch_of_track(const void *node, VISIT visit, void *result) {
     if (visit != postorder && visit != leaf) return;
     TouchTrack *track = *(TouchTrack *const *)node;
     if (!track->has_value) return;
-    LineTouch touch = track->touch, **touches = result;
+    MemoryTouch touch = track->touch, **touches = result;
     touch.bytes = take_bytes_of_track(track);
     touch.stores_one_value &=
         touch.bytes->bounds.end - touch.bytes->bounds.start == 1U << track->bitmap.shift;
     arrput(*touches, touch);
 }
 
-LineTouch *touches_end(TouchLog *log) {
+MemoryTouch *touches_end(TouchLog *log) {
     arreach(core, log->cores) {
         tdestroy((*core)->trails, end_trail);
         arrfree((*core)->latest);
         free(*core);
     }
-    LineTouch *touches = NULL;
+    MemoryTouch *touches = NULL;
     twalk_r(log->tracks, take_touch_of_track, &touches);
     tdestroy(log->tracks, free);
     arrfree(log->cores);
@@ -349,12 +349,12 @@ LineTouch *touches_end(TouchLog *log) {
     return touches;
 }
 
-void touches_free(LineTouch *touches) {
+void touches_free(MemoryTouch *touches) {
     arreach(touch, touches) byte_set_release(touch->bytes);
     arrfree(touches);
 }
 
-size_t touches_weight(const LineTouch *touches) {
+size_t touches_weight(const MemoryTouch *touches) {
     size_t weight = arrcap(touches) * sizeof *touches;
     arreach(touch, touches) weight += byte_set_weight(touch->bytes);
     return weight;
