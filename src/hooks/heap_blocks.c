@@ -119,10 +119,6 @@ INTERPOSED(memalign);
 INTERPOSED(aligned_alloc);
 INTERPOSED(posix_memalign);
 
-EXPORT void *malloc(size_t bytes) {
-    return areas ? note_block(next_malloc()(bytes), bytes) : next_malloc()(bytes);
-}
-
 // dlsym itself may call free, for an earlier error's text, and before version 2.34 calloc, which it
 // can do without. So within a search for either, this gives NULL.
 static void *find_next_unless_nested(void *_Atomic *next, const char *name) {
@@ -134,17 +130,28 @@ static void *find_next_unless_nested(void *_Atomic *next, const char *name) {
     return *next;
 }
 
-EXPORT void free(void *block) {
+static void *malloc_and_note(size_t bytes) { return note_block(next_malloc()(bytes), bytes); }
+
+static void forget_and_free(void *block) {
     static void *_Atomic next;
     if (!next && !find_next_unless_nested(&next, "free")) return;
-    if (areas) forget_block(block);
+    forget_block(block);
     ((__typeof__(free) *)next)(block);
 }
+
+// Unless blocks are followed, these two become the next ones, and cost a program one jump.
+static __typeof__(malloc) *_Atomic malloc_in_use = malloc_and_note;
+static __typeof__(free) *_Atomic free_in_use = forget_and_free;
+
+EXPORT void *malloc(size_t bytes) { return malloc_in_use(bytes); }
+
+EXPORT void free(void *block) { free_in_use(block); }
 
 EXPORT void *calloc(size_t count, size_t size) {
     static void *_Atomic next;
     if (!next && !find_next_unless_nested(&next, "calloc")) return NULL;
-    return note_block(((__typeof__(calloc) *)next)(count, size), count * size);
+    __typeof__(calloc) *allocate = next;
+    return areas ? note_block(allocate(count, size), count * size) : allocate(count, size);
 }
 
 // Later, the search would clear an error that the program has yet to ask dlerror for.
@@ -154,6 +161,7 @@ __attribute__((constructor)) static void find_calloc_and_free(void) {
 }
 
 EXPORT void *realloc(void *block, size_t bytes) {
+    if (!areas) return next_realloc()(block, bytes);
     size_t before = forget_block(block);
     void *moved = next_realloc()(block, bytes);
     if (!moved && bytes) note_block(block, before);
@@ -182,6 +190,11 @@ EXPORT size_t malloc_usable_size(void *block) {
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
+void heap_blocks_ignore(void) {
+    malloc_in_use = next_malloc();
+    free_in_use = (__typeof__(free) *)find_next_symbol("free");
+}
+
 // Every block must come and go by way of this file, and be glibc's.
 void heap_blocks_follow(void) {
     Dl_info ours, in_use, behind, of_glibc;
@@ -190,4 +203,5 @@ void heap_blocks_follow(void) {
         dladdr((void *)next_malloc(), &behind) && dladdr(glibcs_own, &of_glibc) &&
         in_use.dli_fbase == ours.dli_fbase && behind.dli_fbase == of_glibc.dli_fbase)
         areas = map_zeros(AREA_COUNT * sizeof *areas);
+    if (!areas) heap_blocks_ignore();
 }

@@ -5,8 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// From now on, new blocks are noted.
+// One of these is due at load. After the first, new blocks are noted.
 void heap_blocks_follow(void);
+void heap_blocks_ignore(void);
 
 typedef struct {
     uint64_t address, bytes; // as they were asked for

@@ -5,6 +5,7 @@ import os
 import re
 
 from harness import WARPSIGHT, Case, main, run
+
 from soft import PROGRAMS, SANITIZED, built, marked
 
 SOURCE = (PROGRAMS / "stream_races.cu").read_text().splitlines()
@@ -55,7 +56,8 @@ class StreamRaces(Case):
 
     def test_a_report_names_the_byte_the_allocation_and_the_stream(self):
         between, with_host = self.check("wrong", "interleaved", "early_write", status=1)
-        self.assertIn(f"writes offset 16,382 of the 32,768-byte allocation made by cudaMalloc at {place('the first allocation')}", between["text"])
+        allocation = f"the 32,768-byte allocation made by cudaMalloc at {place('the first allocation')}"
+        self.assertIn(f"writes offset 16,382 of {allocation}", between["text"])
         self.assertIn(f"in stream 8 of device 0, created at {place('the first stream')}) writes", between["text"])
         self.assertIn("the main thread of the host writes offset 99 of", with_host["text"])
 

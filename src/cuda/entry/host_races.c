@@ -20,7 +20,7 @@
 
 // Blocks are made, and signals blocked, long before a program's first call of CUDA.
 __attribute__((constructor)) static void prepare_for_check(void) {
-    if (!setting_on(SETTING_CHECK)) return;
+    if (!setting_on(SETTING_CHECK)) return heap_blocks_ignore();
     heap_blocks_follow();
     faults_keep_unblocked();
 }
