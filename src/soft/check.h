@@ -24,7 +24,9 @@ typedef void AllocationNamer(const SoftAllocation *allocation, char *text, size_
 
 // Watches one launch: give check_observer's result as the launch's observer.
 typedef struct Checker Checker;
-Checker *check_begin(const SoftLaunch *launch, AllocationNamer *namer);
+struct TouchLog;
+// It also tells `touches`, which may be NULL, of each valid access: see touch.h.
+Checker *check_begin(const SoftLaunch *launch, AllocationNamer *namer, struct TouchLog *touches);
 const struct Observer *check_observer(Checker *checker);
 // They live until check_end.
 const SoftDefect *check_defects(Checker *checker, size_t *count);

@@ -257,7 +257,7 @@ static bool check_kernel(const Maker *maker, const char *text, unsigned seed) {
     kernel.launch.grid.x = (uint32_t)maker->blocks;
     kernel.launch.block.x = (uint32_t)maker->model.block_threads;
     if (maker->clustered) kernel.launch.cluster = kernel.launch.grid;
-    Checker *checker = check_begin(&kernel.launch, name_allocation);
+    Checker *checker = check_begin(&kernel.launch, name_allocation, NULL);
     kernel.launch.observer = check_observer(checker);
     small_run(&kernel, SOFT_OK);
     size_t count;

@@ -6,6 +6,7 @@
 #include "base/vec.h"
 #include "soft/check.h"
 #include "soft/check/race/races.h"
+#include "soft/touch/noting.h"
 
 // clang-format off
 typedef enum {
@@ -58,6 +59,7 @@ struct Analysis {
     pthread_t thread;
     AllocationNamer *namer;
     const CodeFacts *code_facts;
+    TouchCore *touches;
     Regions *regions;
     CellPool pool;
     void *far_words;      // see BlockOrder

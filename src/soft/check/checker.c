@@ -11,6 +11,7 @@ struct Checker {
     Observer observer;
     AllocationNamer *namer;
     const CodeFacts *facts;
+    TouchLog *touches;
     Regions regions;
     pthread_mutex_t lock; // for `analyses`
     Analysis **analyses;  // a vector
@@ -28,6 +29,7 @@ static Analysis *analysis_of_this_thread(Checker *checker) {
         *found = (Analysis){.thread = pthread_self(),
                             .namer = checker->namer,
                             .code_facts = checker->facts,
+                            .touches = touches_new_core(checker->touches),
                             .regions = &checker->regions};
         arrput(checker->analyses, found);
     }
@@ -76,6 +78,7 @@ static void check_block_end(void *context, Block *block) {
 
 static void follow_global_lanes(Analysis *analysis, Warp *warp, const Op *op,
                                 const ObservedAccess *access, Mask mask, KnownAllocation *known) {
+    touches_note(analysis->touches, op, access, mask);
     if (!known->region && access->kind != ACCESS_LOAD)
         known->region = regions_find(analysis->regions, known->allocation, true);
     if (known->region) races_access(analysis, warp, op, access, mask, known->region);
@@ -130,6 +133,11 @@ static Mask check_access(void *context, Warp *warp, const Op *op, const Observed
     }
     barriers_access(analysis, warp, op, access->mask);
     return valid;
+}
+
+static void check_texels(void *context, Warp *warp, const Op *op, const ObservedAccess *access) {
+    (void)context;
+    touches_note(watched_block_of(warp)->analysis->touches, op, access, access->mask);
 }
 
 static void check_allocated(void *context, Warp *warp, uint64_t address, uint64_t bytes) {
@@ -205,9 +213,10 @@ static void check_mbarrier(void *context, Warp *warp, const Op *op, Mask mask, c
 
 // ---- The launch ----
 
-Checker *check_begin(const SoftLaunch *launch, AllocationNamer *namer) {
+Checker *check_begin(const SoftLaunch *launch, AllocationNamer *namer, TouchLog *touches) {
     Checker *checker = xcalloc(1, sizeof *checker);
     checker->namer = namer;
+    checker->touches = touches;
     checker->facts = code_facts(launch->kernel->code);
     regions_begin(&checker->regions, launch, checker->facts);
     pthread_mutex_init(&checker->lock, NULL);
@@ -216,6 +225,7 @@ Checker *check_begin(const SoftLaunch *launch, AllocationNamer *namer) {
                                    .block_end = check_block_end,
                                    .access = check_access,
                                    .sound_access = check_sound_access,
+                                   .texels = check_texels,
                                    .barrier_passed = check_barrier_passed,
                                    .barrier = check_barrier,
                                    .warp_sync = check_warp_sync,

@@ -70,6 +70,9 @@ typedef struct Observer {
     // The same for an access with a `span`, before it counts. False, with nothing done, unless all
     // lanes go ahead: `access` then follows.
     bool (*sound_access)(void *context, Warp *warp, const Op *op, const ObservedAccess *access);
+    // A fetch from a texture, or an access to a surface, which is valid. It comes as one to global
+    // memory, with no span.
+    void (*texels)(void *context, Warp *warp, const Op *op, const ObservedAccess *access);
     // Lanes announce themselves at a barrier, and go on.
     void (*barrier_passed)(void *context, Warp *warp, const Op *op, Mask mask, unsigned number);
     // A barrier opens for the lanes that wait, if any. `whole_block`: it has no thread count, so it
