@@ -88,6 +88,8 @@ typedef struct {
     uint32_t text_line; // in the PTX
 } PtxInstruction;
 
+bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier);
+
 // Part of a variable's first value that is the address of a symbol.
 typedef struct {
     uint64_t offset, addend;

@@ -31,3 +31,9 @@ const char *ptx_space_name(PtxSpace space) {
                                                   "local",   "const",  "param"};
     return names[space];
 }
+
+bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier) {
+    for (uint32_t i = 0; i < instruction->modifier_count; i++)
+        if (strcmp(instruction->modifiers[i], modifier) == 0) return true;
+    return false;
+}

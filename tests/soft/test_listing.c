@@ -70,7 +70,7 @@ static void a_diverging_loop_is_counted_exactly_in_every_mode(void **state) {
     assert_string_equal(listing_of(&kernel, SOFT_OK), expected);
     kernel.launch.counting = false;
     assert_string_equal(listing_of(&kernel, SOFT_OK), expected);
-    Checker *checker = check_begin(name_allocation);
+    Checker *checker = check_begin(&kernel.launch, name_allocation, NULL);
     kernel.launch.observer = check_observer(checker);
     assert_string_equal(listing_of(&kernel, SOFT_OK), expected);
     check_end(checker);

@@ -42,7 +42,7 @@ enum { RECENT_ALLOCATIONS = 8 };
 
 typedef struct {
     SoftAllocation *allocation;
-    Region *region; // or NULL
+    CellRegion *region; // or NULL
 } KnownAllocation;
 
 // A block's `observed`.
@@ -60,7 +60,7 @@ struct Analysis {
     AllocationNamer *namer;
     const CodeFacts *code_facts;
     TouchCore *touches;
-    Regions *regions;
+    CellRegions *regions;
     CellPool pool;
     void *far_words;      // see BlockOrder
     OpFacts *facts;       // a vector, by the op's origin

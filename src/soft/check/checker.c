@@ -12,7 +12,7 @@ struct Checker {
     AllocationNamer *namer;
     const CodeFacts *facts;
     TouchLog *touches;
-    Regions regions;
+    CellRegions regions;
     pthread_mutex_t lock; // for `analyses`
     Analysis **analyses;  // a vector
     SoftDefect *defects;  // a vector: what check_defects gave last

@@ -8,15 +8,9 @@
 #include "base/vec.h"
 #include "soft/check/value_flow.h"
 
-bool instruction_has(const PtxInstruction *instruction, const char *modifier) {
-    for (uint32_t i = 0; i < instruction->modifier_count; i++)
-        if (strcmp(instruction->modifiers[i], modifier) == 0) return true;
-    return false;
-}
-
 MemoryScope instruction_scope(const PtxInstruction *is, MemoryScope usual) {
-    if (instruction_has(is, "cta")) return SCOPE_BLOCK;
-    return instruction_has(is, "cluster") ? SCOPE_CLUSTER : usual;
+    if (ptx_has_modifier(is, "cta")) return SCOPE_BLOCK;
+    return ptx_has_modifier(is, "cluster") ? SCOPE_CLUSTER : usual;
 }
 
 static bool kernel_is_librarys(const Code *code) {
@@ -31,30 +25,30 @@ static uint16_t manner_of_site(const SiteFacts *site) {
 
 static SiteFacts facts_of_site(const Code *code, const SiteInfo *info, const PtxInstruction *is,
                                RegisterFlow result) {
-    bool both = instruction_has(is, "acq_rel"), is_copy = strcmp(is->opcode, "cp") == 0;
+    bool both = ptx_has_modifier(is, "acq_rel"), is_copy = strcmp(is->opcode, "cp") == 0;
     SiteFacts site = {
         .instruction = is,
         .place = code->places[info->place],
         .kind = info->kind,
         .bytes = info->bytes,
         .scope = instruction_scope(is, SCOPE_GRID),
-        .ignored = strcmp(is->opcode, "mbarrier") == 0 || instruction_has(is, "mbarrier"),
-        .acquires = both || instruction_has(is, "acquire"),
-        .releases = both || instruction_has(is, "release"),
+        .ignored = strcmp(is->opcode, "mbarrier") == 0 || ptx_has_modifier(is, "mbarrier"),
+        .acquires = both || ptx_has_modifier(is, "acquire"),
+        .releases = both || ptx_has_modifier(is, "release"),
         .used = result.used && info->kind != ACCESS_STORE,
-        .swaps = instruction_has(is, "cas"),
-        .exchanges = instruction_has(is, "exch"),
+        .swaps = ptx_has_modifier(is, "cas"),
+        .exchanges = ptx_has_modifier(is, "exch"),
         .async = is_copy,
-        .bulk = is_copy && instruction_has(is, "bulk"),
+        .bulk = is_copy && ptx_has_modifier(is, "bulk"),
         .library = is->place.library || is->place.inlined_library || kernel_is_librarys(code)};
-    site.names_order = site.acquires || site.releases || instruction_has(is, "relaxed");
+    site.names_order = site.acquires || site.releases || ptx_has_modifier(is, "relaxed");
     if (info->kind == ACCESS_ATOMIC || site.names_order || (info->ordered && site.library))
         site.strength = STRENGTH_ATOMIC;
     else if (info->ordered)
         site.strength = STRENGTH_VOLATILE;
     site.tested = site.strength && site.used &&
                   (result.tested || (result.kept && site.strength == STRENGTH_ATOMIC));
-    site.past_l1 = site.strength || instruction_has(is, "cg");
+    site.past_l1 = site.strength || ptx_has_modifier(is, "cg");
     site.manner = manner_of_site(&site);
     return site;
 }
@@ -72,9 +66,9 @@ static void note_instruction(CodeFacts *facts, const Code *code, const CodeInstr
                              const RegisterFlow *flow) {
     const PtxInstruction *is = listed->ptx;
     bool is_fence = strcmp(is->opcode, "fence") == 0 || strcmp(is->opcode, "membar") == 0;
-    facts->releases |= is_fence && !instruction_has(is, "proxy");
+    facts->releases |= is_fence && !ptx_has_modifier(is, "proxy");
     bool orders_some = strcmp(is->opcode, "mbarrier") == 0 ||
-                       (strcmp(is->opcode, "barrier") == 0 && instruction_has(is, "cluster"));
+                       (strcmp(is->opcode, "barrier") == 0 && ptx_has_modifier(is, "cluster"));
     facts->only_barriers &= !orders_some;
     for (uint32_t i = listed->site; i < listed->site + listed->site_count; i++) {
         const SiteInfo *info = &code->sites[i];

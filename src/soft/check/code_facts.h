@@ -50,6 +50,5 @@ typedef struct CodeFacts {
 // They live as long as the code.
 const CodeFacts *code_facts(Code *code);
 
-bool instruction_has(const PtxInstruction *instruction, const char *modifier);
 // What it names, or `usual`.
 MemoryScope instruction_scope(const PtxInstruction *instruction, MemoryScope usual);

@@ -8,8 +8,8 @@ OpFacts *analysis_read_facts(Analysis *analysis, const Warp *warp, const Op *op)
     while (arrlenu(analysis->facts) <= op->origin) arrput(analysis->facts, (OpFacts){0});
     OpFacts *facts = &analysis->facts[op->origin];
     *facts = (OpFacts){.known = true,
-                       .aligned = strcmp(is->opcode, "bar") == 0 || instruction_has(is, "aligned"),
-                       .orders_lanes = instruction_has(is, "warp"),
+                       .aligned = strcmp(is->opcode, "bar") == 0 || ptx_has_modifier(is, "aligned"),
+                       .orders_lanes = ptx_has_modifier(is, "warp"),
                        .shuffles = strcmp(is->opcode, "shfl") == 0};
     return facts;
 }

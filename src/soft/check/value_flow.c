@@ -16,7 +16,7 @@ static bool opcode_is(const PtxInstruction *is, const char *opcodes) {
 
 static bool has_result(const PtxInstruction *is) {
     if (!is->operand_count || is->operands->kind == PTX_ADDRESS) return false;
-    return opcode_is(is, "bar barrier") ? instruction_has(is, "red")
+    return opcode_is(is, "bar barrier") ? ptx_has_modifier(is, "red")
                                         : !opcode_is(is, "bra brx call nanosleep");
 }
 
@@ -63,8 +63,8 @@ static bool carry_uses_back(RegisterFlow *flow, const PtxInstruction *is) {
     bool stores = opcode_is(is, "st");
     use = (RegisterFlow){.used = true,
                          .tested = use.tested || opcode_is(is, "setp set brx") ||
-                                   (stores && instruction_has(is, "param")),
-                         .kept = use.kept || (stores && !instruction_has(is, "global"))};
+                                   (stores && ptx_has_modifier(is, "param")),
+                         .kept = use.kept || (stores && !ptx_has_modifier(is, "global"))};
     bool changed = false;
     for (uint32_t i = has_result(is); i < is->operand_count; i++)
         changed |= add_to_operand(flow, &is->operands[i],

@@ -11,14 +11,14 @@ enum { OPS_AFTER_FENCE = 12 };
 // As atomicAdd(&flag, 0), or a compare-and-swap that waits for a value.
 static bool atomic_only_looks(const PtxInstruction *atomic) {
     const PtxOperand *value = &atomic->operands[atomic->operand_count - 1];
-    return instruction_has(atomic, "cas") ||
-           (value->kind == PTX_INTEGER && !value->value && !instruction_has(atomic, "exch"));
+    return ptx_has_modifier(atomic, "cas") ||
+           (value->kind == PTX_INTEGER && !value->value && !ptx_has_modifier(atomic, "exch"));
 }
 
 static unsigned use_of_atomic(const PtxInstruction *atomic, const SiteFacts *site) {
     unsigned use = USE_WRITES | USE_STRONG;
-    if (instruction_has(atomic, "sys") || instruction_has(atomic, "exch") ||
-        instruction_has(atomic, "release") || instruction_has(atomic, "acq_rel"))
+    if (ptx_has_modifier(atomic, "sys") || ptx_has_modifier(atomic, "exch") ||
+        ptx_has_modifier(atomic, "release") || ptx_has_modifier(atomic, "acq_rel"))
         use |= USE_SIGNALS;
     if (strcmp(atomic->opcode, "atom") != 0 || !site->tested) return use;
     return use | USE_LISTENS | (atomic_only_looks(atomic) ? USE_SPINS : 0);
@@ -30,7 +30,7 @@ static bool follows_system_fence(const SoftKernel *kernel, const Op *op) {
     while (earlier.origin-- && op->origin - earlier.origin <= OPS_AFTER_FENCE) {
         const PtxInstruction *is = op_instruction(kernel, &earlier);
         if (is && (strcmp(is->opcode, "membar") == 0 || strcmp(is->opcode, "fence") == 0))
-            return instruction_has(is, "sys");
+            return ptx_has_modifier(is, "sys");
     }
     return false;
 }

@@ -8,7 +8,7 @@
 #include "base/vec.h"
 #include "soft/run/state.h"
 
-enum { STAMP_BITS = 62, FEWEST_TIME_BITS = 10, WORD_BYTES = 4 };
+enum { STAMP_BITS = 62, FEWEST_TIME_BITS = 10 };
 enum { FIRST_CHUNK_BYTES = 8 << 10, LARGEST_CHUNK_BYTES = 1 << 20 };
 
 static unsigned bits_to_count(uint64_t count) {
@@ -144,7 +144,7 @@ void cell_unpack(const StampLayout *layout, Cell cell, Traces *traces) {
         const Stamp *words = cell_pointer(cell);
         for (unsigned first = 0, end; first < CELL_WORDS; first = end) {
             for (end = first + 1; end < CELL_WORDS && words[end] == words[first];) end++;
-            uint32_t bytes = bytes_from(first * WORD_BYTES, (end - first) * WORD_BYTES);
+            uint32_t bytes = bytes_from(first * CELL_WORD_BYTES, (end - first) * CELL_WORD_BYTES);
             if (words[first])
                 traces_add(layout, traces, trace_of_stamp(layout, words[first], bytes), true);
         }
@@ -156,14 +156,14 @@ void cell_unpack(const StampLayout *layout, Cell cell, Traces *traces) {
 static bool fits_in_words(const StampLayout *layout, const Trace *trace) {
     uint32_t firsts = trace->bytes & 0x11111111;
     return firsts * 0xf == trace->bytes &&
-           (trace->stamp & STAMP_SPREAD ? stamp_site(layout, trace->stamp)->bytes >= WORD_BYTES
+           (trace->stamp & STAMP_SPREAD ? stamp_site(layout, trace->stamp)->bytes >= CELL_WORD_BYTES
                                         : is_one_lane(trace->lanes));
 }
 
 static void write_words(const StampLayout *layout, Stamp *words, const Trace *trace) {
     EACH_TRACE_LANE(lane, own, trace, stamp_site(layout, trace->stamp)->bytes) {
         EACH_LANE(byte, own & 0x11111111)
-        words[byte / WORD_BYTES] = (trace->stamp & ~(Stamp)STAMP_SPREAD) | lane;
+        words[byte / CELL_WORD_BYTES] = (trace->stamp & ~(Stamp)STAMP_SPREAD) | lane;
     }
 }
 
@@ -180,10 +180,10 @@ Stamp *cell_words(CellPool *pool, const StampLayout *layout, Cell *cell) {
     Stamp stamp = *cell;
     if (!stamp) return make_words(pool, cell);
     unsigned bytes = stamp & STAMP_SPREAD ? stamp_site(layout, stamp)->bytes : CELL_BYTES;
-    if (bytes < WORD_BYTES) return NULL;
+    if (bytes < CELL_WORD_BYTES) return NULL;
     Stamp *words = make_words(pool, cell);
     for (unsigned i = 0; i < CELL_WORDS; i++)
-        words[i] = (stamp & ~(Stamp)STAMP_SPREAD) + (i * WORD_BYTES >> __builtin_ctz(bytes));
+        words[i] = (stamp & ~(Stamp)STAMP_SPREAD) + (i * CELL_WORD_BYTES >> __builtin_ctz(bytes));
     return words;
 }
 

@@ -8,7 +8,7 @@
 
 #include "soft/check/race/order.h"
 
-enum { CELL_BYTES = 32, CELL_WORDS = 8, MOST_TRACES = 96 };
+enum { CELL_BYTES = 32, CELL_WORDS = 8, CELL_WORD_BYTES = 4, MOST_TRACES = 96 };
 
 // One thread's access. From the lowest bit: the thread, two flags, the site plus 1, the block and
 // the block's tick. The launch decides the widths of the last three.

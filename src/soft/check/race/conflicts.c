@@ -57,9 +57,9 @@ typedef struct {
     Meeting meetings[MOST_TRACES]; // newest first
     unsigned count;
     bool updates;
-} Comparison;
+} Encounter;
 
-static bool has_same_threads(const Comparison *all, const Meeting *old) {
+static bool has_same_threads(const Encounter *all, const Meeting *old) {
     const Trace *a = &all->piece, *b = old->trace;
     if (!old->is_own || old->earlier.warp != all->visit->warp || old->earlier.site->async ||
         a->lanes != b->lanes)
@@ -69,7 +69,7 @@ static bool has_same_threads(const Comparison *all, const Meeting *old) {
            old->earlier.site->bytes == all->visit->site->bytes;
 }
 
-static Meeting meet_trace(const Comparison *all, Trace *trace) {
+static Meeting meet_trace(const Encounter *all, Trace *trace) {
     const Visit *visit = all->visit;
     const Block *block = visit->order->block;
     Meeting old = {.trace = trace, .earlier = stamp_read(&visit->regions->layout, trace->stamp)};
@@ -96,7 +96,7 @@ typedef struct {
     const SiteFacts *own_read; // its thread has just read the bytes, and no store had come before
 } LaneHistory;
 
-static bool lane_stores_same_value(const Comparison *all, unsigned lane, uint32_t own) {
+static bool lane_stores_same_value(const Encounter *all, unsigned lane, uint32_t own) {
     const Visit *visit = all->visit;
     uint8_t value[CELL_BYTES];
     if (visit->site->kind != ACCESS_STORE || !visit->access->values) return false;
@@ -115,7 +115,7 @@ static uint32_t bytes_of_lanes(const Meeting *old, Mask lanes) {
     return trace_bytes_of(old->trace, old->earlier.site->bytes, lanes);
 }
 
-static LaneHistory look_back_from_lane(Comparison *all, unsigned lane, uint32_t own) {
+static LaneHistory look_back_from_lane(Encounter *all, unsigned lane, uint32_t own) {
     const Visit *visit = all->visit;
     LaneHistory history = {.same_value = lane_stores_same_value(all, lane, own)};
     for (Meeting *old = all->meetings; old < all->meetings + all->count; old++) {
@@ -136,7 +136,7 @@ static LaneHistory look_back_from_lane(Comparison *all, unsigned lane, uint32_t 
     return history;
 }
 
-static uint32_t bytes_followed(const Comparison *all, uint16_t manner) {
+static uint32_t bytes_followed(const Encounter *all, uint16_t manner) {
     uint32_t bytes = 0;
     for (const Meeting *old = all->meetings; old < all->meetings + all->count; old++)
         if (old->earlier.site->manner == manner)
@@ -145,7 +145,7 @@ static uint32_t bytes_followed(const Comparison *all, uint16_t manner) {
 }
 
 // Threads that store one value do no harm, nor does a read that follows any of them.
-static bool one_value_excuses(const Comparison *all, const LaneHistory *history, const Meeting *old,
+static bool one_value_excuses(const Encounter *all, const LaneHistory *history, const Meeting *old,
                               uint32_t disputed) {
     const SiteFacts *site = old->earlier.site;
     if (all->visit->site->kind == ACCESS_LOAD)
@@ -157,7 +157,7 @@ static bool one_value_excuses(const Comparison *all, const LaneHistory *history,
 }
 
 // Whether the other thread, like this one, reads the bytes and then writes them.
-static bool both_update(const Comparison *all, const LaneHistory *history, const Meeting *old) {
+static bool both_update(const Encounter *all, const LaneHistory *history, const Meeting *old) {
     const Visit *visit = all->visit;
     if (!history->own_read || visit->site->kind != ACCESS_STORE) return false;
     if (old->earlier.site->kind != ACCESS_LOAD)
@@ -166,7 +166,7 @@ static bool both_update(const Comparison *all, const LaneHistory *history, const
            lanes_has(all->piece.lanes, first_lane(old->unordered));
 }
 
-static void report_meeting(const Comparison *all, const LaneHistory *history, const Meeting *old,
+static void report_meeting(const Encounter *all, const LaneHistory *history, const Meeting *old,
                            unsigned lane, uint32_t own) {
     const Visit *visit = all->visit;
     Race race = {
@@ -184,7 +184,7 @@ static void report_meeting(const Comparison *all, const LaneHistory *history, co
 }
 
 // Returns whether the lane has just read what it stores to.
-static bool check_lane(Comparison *all, unsigned lane, uint32_t own) {
+static bool check_lane(Encounter *all, unsigned lane, uint32_t own) {
     LaneHistory history = look_back_from_lane(all, lane, own);
     uint32_t observed = 0; // it follows a test of these bytes, which saw the writes before that
     const SoftPlace *reported = NULL;
@@ -202,7 +202,7 @@ static bool check_lane(Comparison *all, unsigned lane, uint32_t own) {
     return history.own_read;
 }
 
-static void check_lanes(Comparison *all) {
+static void check_lanes(Encounter *all) {
     uint32_t unordered[MOST_TRACES];
     memset(unordered, 0, all->count * sizeof *unordered);
     EACH_TRACE_LANE(lane, own, &all->piece, all->visit->site->bytes) {
@@ -216,7 +216,7 @@ static void check_lanes(Comparison *all) {
 
 // ---- What is kept ----
 
-static void remove_superseded(const Comparison *all, Meeting *old) {
+static void remove_superseded(const Encounter *all, Meeting *old) {
     const Visit *visit = all->visit;
     const SiteFacts *site = visit->site, *before = old->earlier.site;
     uint32_t gone = old->ordered;
@@ -238,7 +238,7 @@ static void remove_superseded(const Comparison *all, Meeting *old) {
 }
 
 // The bytes in which any later access that would clash with the piece must clash with a trace.
-static uint32_t bytes_with_stand_ins(const Comparison *all) {
+static uint32_t bytes_with_stand_ins(const Encounter *all) {
     const Visit *visit = all->visit;
     const SiteFacts *site = visit->site;
     if (site->tested || site->kind == ACCESS_STORE || site->async) return 0;
@@ -302,7 +302,7 @@ static bool list_is_quiet(const Visit *visit, Cell cell, uint32_t bytes) {
            list->quiet_key == quiet_key_of(visit);
 }
 
-static void record_piece(Comparison *all, Traces *traces) {
+static void record_piece(Encounter *all, Traces *traces) {
     const SiteFacts *site = all->visit->site;
     for (unsigned i = 0; i < all->count; i++) remove_superseded(all, &all->meetings[i]);
     Trace added = all->piece;
@@ -318,7 +318,7 @@ void conflicts_visit(Visit *visit, Cell *cell, Trace piece, const uint8_t *bytes
     const StampLayout *layout = &visit->regions->layout;
     if (list_is_quiet(visit, *cell, piece.bytes)) return;
     Traces traces;
-    Comparison all;
+    Encounter all;
     all.visit = visit, all.piece = piece, all.bytes = bytes, all.count = 0, all.updates = false;
     cell_unpack(layout, *cell, &traces);
     bool is_open = false, all_settled = true;
@@ -342,7 +342,7 @@ void conflicts_visit(Visit *visit, Cell *cell, Trace piece, const uint8_t *bytes
                   is_needless && all_settled ? piece.bytes : 0);
 }
 
-void conflicts_shrink(const Regions *regions, CellPool *pool, Cell *cell) {
+void conflicts_shrink(const CellRegions *regions, CellPool *pool, Cell *cell) {
     if (!(*cell & CELL_HAS_LIST)) return;
     Traces traces;
     const SiteFacts *past[MOST_TRACES];

@@ -76,7 +76,7 @@ void races_free(BlockRaces *races) {
     arrfree(races->lists);
 }
 
-void races_forget(Analysis *analysis, Region *region, uint64_t address, uint64_t bytes) {
+void races_forget(Analysis *analysis, CellRegion *region, uint64_t address, uint64_t bytes) {
     const StampLayout *layout = &analysis->regions->layout;
     for (uint64_t at = address - region->start, end = at + bytes, step; at < end; at += step) {
         CellPage *page = region->pages[at / CELL_PAGE_BYTES];
@@ -201,7 +201,7 @@ static void visit_shared(Analysis *analysis, BlockRaces *races, const Warp *warp
 }
 
 static void visit_global(Analysis *analysis, BlockRaces *races, const Warp *warp,
-                         const ObservedAccess *access, Mask mask, Stamp stamp, Region *region) {
+                         const ObservedAccess *access, Mask mask, Stamp stamp, CellRegion *region) {
     const SoftAllocation *allocation = region->allocation;
     Visit visit;
     visit_begin(&visit, analysis, races, warp, access, stamp);
@@ -234,7 +234,7 @@ void races_access_reserved(Warp *warp, const Op *op, const ObservedAccess *acces
 }
 
 void races_access(Analysis *analysis, Warp *warp, const Op *op, const ObservedAccess *access,
-                  Mask mask, Region *region) {
+                  Mask mask, CellRegion *region) {
     BlockRaces *races = &watched_block_of(warp)->races;
     BlockOrder *order = races->order;
     const SiteFacts *site = &order->facts->sites[access->site];

@@ -2,6 +2,8 @@
 // them. The verdict follows from order.h, and not from which thread came first.
 #pragma once
 
+#include <string.h>
+
 #include "soft/check/race/regions.h"
 
 typedef struct Analysis Analysis;
@@ -41,16 +43,16 @@ void races_settle(BlockRaces *races, Analysis *analysis);
 
 // For the valid lanes of an access to shared memory, or to the allocation of `region`.
 void races_access(Analysis *analysis, Warp *warp, const Op *op, const ObservedAccess *access,
-                  Mask mask, Region *region);
+                  Mask mask, CellRegion *region);
 // The same for the shared memory that cooperative groups keep, which only orders other accesses.
 void races_access_reserved(Warp *warp, const Op *op, const ObservedAccess *access);
 // The bytes start a new life.
-void races_forget(Analysis *analysis, Region *region, uint64_t address, uint64_t bytes);
+void races_forget(Analysis *analysis, CellRegion *region, uint64_t address, uint64_t bytes);
 
 // An access, on its way through the cells.
 typedef struct {
     Analysis *analysis;
-    const Regions *regions;
+    const CellRegions *regions;
     CellPool *pool;
     BlockRaces *races;
     const BlockOrder *order;
@@ -63,25 +65,37 @@ typedef struct {
     bool checks_only;             // one that is about to wait
     const ObservedAccess *access; // NULL with `records_only`
     Cell *cells;                  // of shared memory
-    Region *region;               // or of global memory,
+    CellRegion *region;           // or of global memory,
     CellPage *page;               // and the page in use
     uint64_t start;               // the address of the first cell
     uint8_t *host;                // and where its bytes are
 } Visit;
 
+// A lane's bytes, if the access has values.
+static inline void visit_value(const Visit *visit, unsigned lane, uint8_t value[CELL_BYTES]) {
+    const ObservedAccess *access = visit->access;
+    unsigned element = access->element_bytes,
+             stride = element < CELL_WORD_BYTES ? CELL_WORD_BYTES : element;
+    for (unsigned i = 0, done = 0; done < access->bytes; i++, done += element) {
+        const uint8_t *from = (const uint8_t *)access->values[i] + lane * stride;
+        if (element == CELL_WORD_BYTES)
+            memcpy(value + done, from, CELL_WORD_BYTES);
+        else
+            memcpy(value + done, from, element);
+    }
+}
+
 // ---- visit.c ----
 
 // The lanes are at `low` plus their offsets, each within one cell.
 void visit_lanes(Visit *visit, Mask mask, uint64_t low, const uint32_t offsets[WARP_LANES]);
-// A lane's value, if the access has values.
-void visit_value(const Visit *visit, unsigned lane, uint8_t value[CELL_BYTES]);
 
 // ---- conflicts.c ----
 
 // Checks and records lanes in one cell, whatever that holds. `bytes` is where the cell's are.
 void conflicts_visit(Visit *visit, Cell *cell, Trace piece, const uint8_t *bytes);
 // Leaves of the blocks that are past only what a later access could still be the first to meet.
-void conflicts_shrink(const Regions *regions, CellPool *pool, Cell *cell);
+void conflicts_shrink(const CellRegions *regions, CellPool *pool, Cell *cell);
 
 // ---- reports.c ----
 

@@ -15,7 +15,8 @@
 #define MOST_BLOCKS_MARKED (UINT64_C(1) << 28)
 
 // A store's address is a parameter plus others that are offsets. False if none is an address.
-static bool add_writable_parameters(Regions *regions, const SoftLaunch *launch, uint64_t origins) {
+static bool add_writable_parameters(CellRegions *regions, const SoftLaunch *launch,
+                                    uint64_t origins) {
     bool any = false;
     for (unsigned slot = 0; slot < ORIGIN_VARIABLE_BIT; slot++) {
         uint64_t address;
@@ -29,14 +30,14 @@ static bool add_writable_parameters(Regions *regions, const SoftLaunch *launch, 
     return any;
 }
 
-void regions_begin(Regions *regions, const SoftLaunch *launch, const CodeFacts *facts) {
+void regions_begin(CellRegions *regions, const SoftLaunch *launch, const CodeFacts *facts) {
     const Code *code = launch->kernel->code;
     uint64_t blocks = (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z;
-    *regions =
-        (Regions){.layout = stamp_layout(facts, arrlenu(code->sites), blocks),
-                  .blocks_are_isolated = !(facts->releases && code->races) && !launch->cluster.x,
-                  .ended = xcalloc(MIN(blocks, MOST_BLOCKS_MARKED) / 64 + 1, sizeof(uint64_t)),
-                  .lock = PTHREAD_MUTEX_INITIALIZER};
+    *regions = (CellRegions){
+        .layout = stamp_layout(facts, arrlenu(code->sites), blocks),
+        .blocks_are_isolated = !(facts->releases && code->races) && !launch->cluster.x,
+        .ended = xcalloc(MIN(blocks, MOST_BLOCKS_MARKED) / 64 + 1, sizeof(uint64_t)),
+        .lock = PTHREAD_MUTEX_INITIALIZER};
     for (unsigned i = 0; i < facts->store_origin_count; i++) {
         uint64_t origins = facts->store_origins[i];
         bool of_variable = origins >> ORIGIN_VARIABLE_BIT & 1;
@@ -47,27 +48,29 @@ void regions_begin(Regions *regions, const SoftLaunch *launch, const CodeFacts *
     }
 }
 
-void regions_end(Regions *regions) {
+void regions_end(CellRegions *regions) {
     tdestroy(regions->tree, free);
     arrfree(regions->writable);
     free(regions->ended);
 }
 
-static bool may_be_written(const Regions *regions, const SoftAllocation *allocation) {
+static bool may_be_written(const CellRegions *regions, const SoftAllocation *allocation) {
     if (allocation->constant) return false;
     arreach(writable, regions->writable) if (*writable == allocation) return true;
     return regions->all_are_writable || (regions->variables_are_writable && allocation->name);
 }
 
 static int by_allocation(const void *left, const void *right) {
-    return COMPARE(((const Region *)left)->allocation->serial,
-                   ((const Region *)right)->allocation->serial);
+    return COMPARE(((const CellRegion *)left)->allocation->serial,
+                   ((const CellRegion *)right)->allocation->serial);
 }
 
-Region *regions_find(Regions *regions, const SoftAllocation *allocation, bool being_written) {
+CellRegion *regions_find(CellRegions *regions, const SoftAllocation *allocation,
+                         bool being_written) {
     pthread_mutex_lock(&regions->lock);
-    Region **known = tfind(&(Region){.allocation = allocation}, &regions->tree, by_allocation);
-    Region *region = known ? *known : NULL;
+    CellRegion **known =
+        tfind(&(CellRegion){.allocation = allocation}, &regions->tree, by_allocation);
+    CellRegion *region = known ? *known : NULL;
     if (!region && (being_written || may_be_written(regions, allocation))) {
         size_t pages = allocation->bytes / CELL_PAGE_BYTES + 2;
         region = xcalloc(1, sizeof *region + pages * sizeof *region->pages);
@@ -79,7 +82,7 @@ Region *regions_find(Regions *regions, const SoftAllocation *allocation, bool be
     return region;
 }
 
-CellPage *region_make_page(Region *region, CellPool *pool, uint64_t page) {
+CellPage *region_make_page(CellRegion *region, CellPool *pool, uint64_t page) {
     CellPage *made = cell_pool_take(pool, sizeof *made), *known = NULL;
     return atomic_compare_exchange_strong(&region->pages[page], &known, made) ? made : known;
 }
@@ -91,11 +94,11 @@ void page_lock(CellPage *page) {
         if (tries % SPINS == 0) sched_yield();
 }
 
-bool regions_block_is_past(const Regions *regions, uint64_t block) {
+bool regions_block_is_past(const CellRegions *regions, uint64_t block) {
     return regions->blocks_are_isolated && block < MOST_BLOCKS_MARKED &&
            bits_has(regions->ended, block);
 }
 
-void regions_end_block(Regions *regions, uint64_t block) {
+void regions_end_block(CellRegions *regions, uint64_t block) {
     if (block < MOST_BLOCKS_MARKED) bits_set_shared(regions->ended, block, 1);
 }

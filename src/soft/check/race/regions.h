@@ -18,7 +18,7 @@ typedef struct {
     const SoftAllocation *allocation;
     uint64_t start;            // the address of its first cell
     CellPage *_Atomic pages[]; // made at first need
-} Region;
+} CellRegion;
 
 typedef struct {
     StampLayout layout;
@@ -30,16 +30,17 @@ typedef struct {
     void *tree;
     bool all_are_writable, variables_are_writable;
     const SoftAllocation **writable; // a vector
-} Regions;
+} CellRegions;
 
-void regions_begin(Regions *regions, const SoftLaunch *launch, const CodeFacts *facts);
-void regions_end(Regions *regions);
+void regions_begin(CellRegions *regions, const SoftLaunch *launch, const CodeFacts *facts);
+void regions_end(CellRegions *regions);
 // NULL if the allocation needs none, which it always does when it is `being_written`.
-Region *regions_find(Regions *regions, const SoftAllocation *allocation, bool being_written);
+CellRegion *regions_find(CellRegions *regions, const SoftAllocation *allocation,
+                         bool being_written);
 
-CellPage *region_make_page(Region *region, CellPool *pool, uint64_t page);
+CellPage *region_make_page(CellRegion *region, CellPool *pool, uint64_t page);
 
-static inline CellPage *region_page(Region *region, CellPool *pool, uint64_t page) {
+static inline CellPage *region_page(CellRegion *region, CellPool *pool, uint64_t page) {
     return region->pages[page] ?: region_make_page(region, pool, page);
 }
 
@@ -49,5 +50,5 @@ static inline void page_unlock(CellPage *page) {
 }
 
 // Whether the block has ended, and nothing that is still to come is ordered after it.
-bool regions_block_is_past(const Regions *regions, uint64_t block);
-void regions_end_block(Regions *regions, uint64_t block);
+bool regions_block_is_past(const CellRegions *regions, uint64_t block);
+void regions_end_block(CellRegions *regions, uint64_t block);

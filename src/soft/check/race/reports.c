@@ -8,7 +8,7 @@ typedef struct {
     const SiteFacts *site;
     uint64_t block;
     unsigned warp, lane;
-} Side;
+} RaceSide;
 
 // What stands between the two threads, and what to change.
 typedef struct {
@@ -105,7 +105,7 @@ static Cure cure_for_race(const Visit *visit, const Race *race, RaceRank rank) {
     return cure;
 }
 
-static Phrase phrase_side(const Visit *visit, const Side *side, bool with_block) {
+static Phrase phrase_side(const Visit *visit, const RaceSide *side, bool with_block) {
     const Block *block = visit->order->block;
     Phrase thread = phrase_thread(&block->warps[side->warp], side->lane);
     return phrase_printf(
@@ -125,7 +125,7 @@ static Phrase phrase_memory(const Visit *visit, const Race *race, unsigned bytes
 }
 
 // The report stands on the later of the two lines, whichever ran first. With a copy, on the other.
-static bool comes_second_in_report(const Side *a, const Side *b) {
+static bool comes_second_in_report(const RaceSide *a, const RaceSide *b) {
     if (a->site->async != b->site->async) return a->site->async;
     return a->site->place.file == b->site->place.file && a->site->place.line < b->site->place.line;
 }
@@ -133,10 +133,10 @@ static bool comes_second_in_report(const Side *a, const Side *b) {
 void report_race(const Visit *visit, const Race *race) {
     static const char *const verbs[] = {"reads", "writes", "atomically updates"};
     const Block *block = visit->order->block;
-    Side now = {visit->site, block->number, visit->warp, race->lane};
-    Side before = {race->other.site, race->other.block, race->other.warp, race->other_lane};
+    RaceSide now = {visit->site, block->number, visit->warp, race->lane};
+    RaceSide before = {race->other.site, race->other.block, race->other.warp, race->other_lane};
     bool swapped = comes_second_in_report(&now, &before);
-    const Side *first = swapped ? &before : &now, *second = swapped ? &now : &before;
+    const RaceSide *first = swapped ? &before : &now, *second = swapped ? &now : &before;
     DefectKind kind = race->clash == CLASH_LOCKSTEP           ? LOCKSTEP
                       : now.site->async || before.site->async ? ASYNC_RACE
                                                               : RACE;

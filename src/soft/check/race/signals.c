@@ -52,11 +52,11 @@ static Mask lanes_with_one_past(const WarpOrder *own, Mask rest) {
 }
 
 void signals_fence(BlockOrder *order, const Warp *warp, Mask mask, const PtxInstruction *fence) {
-    if (instruction_has(fence, "proxy") || instruction_has(fence, "mbarrier_init")) return;
+    if (ptx_has_modifier(fence, "proxy") || ptx_has_modifier(fence, "mbarrier_init")) return;
     WarpOrder *own = &order->warps[warp->number];
     MemoryScope scope = instruction_scope(fence, SCOPE_GRID);
-    bool acquires = !instruction_has(fence, "release"),
-         releases = !instruction_has(fence, "acquire");
+    bool acquires = !ptx_has_modifier(fence, "release"),
+         releases = !ptx_has_modifier(fence, "acquire");
     for (Mask rest = mask, alike; rest; rest &= ~alike) {
         alike = lanes_with_one_past(own, rest);
         if (acquires) acquire_what_was_seen(order, knowledge_to_change(own, alike), scope);

@@ -6,10 +6,8 @@
 #include "soft/run/halves.h"
 #include "soft/run/state.h"
 
-enum { WORD_BYTES = 4 };
-
 // What an access does to the one stamp that it meets, where that is sure to be no race.
-typedef enum { STEP_LOOK_CLOSER, STEP_REPLACE, STEP_UPDATE, STEP_KEEP } Step;
+typedef enum { STEP_LOOK_CLOSER, STEP_REPLACE, STEP_UPDATE, STEP_KEEP } StampStep;
 
 // The steps for one earlier instruction: if the bytes were another thread's, or the same one's.
 typedef struct {
@@ -21,7 +19,7 @@ static bool is_plain_store(const SiteFacts *site) {
     return site->kind == ACCESS_STORE && !site->strength && !site->async;
 }
 
-static Step step_for_other_thread(const Visit *visit, const Earlier *earlier) {
+static StampStep step_for_other_thread(const Visit *visit, const Earlier *earlier) {
     const SiteFacts *site = visit->site;
     bool alike = site->manner == earlier->site->manner;
     if (order_has_settled(visit->order, earlier) &&
@@ -35,7 +33,8 @@ static Step step_for_other_thread(const Visit *visit, const Earlier *earlier) {
                                                                               : STEP_LOOK_CLOSER;
 }
 
-static Step step_for_same_thread(const Visit *visit, const Earlier *earlier, bool had_updated) {
+static StampStep step_for_same_thread(const Visit *visit, const Earlier *earlier,
+                                      bool had_updated) {
     const SiteFacts *site = visit->site, *before = earlier->site;
     bool is_recent = earlier->time == (Tick)(visit->stamp >> visit->regions->layout.time_shift);
     if (before->async || site->async) return STEP_LOOK_CLOSER;
@@ -49,19 +48,20 @@ static Step step_for_same_thread(const Visit *visit, const Earlier *earlier, boo
 
 static void work_out_steps(const Visit *visit, Stamp old, KnownSteps *known) {
     Earlier earlier = stamp_read(&visit->regions->layout, old);
-    Step other = step_for_other_thread(visit, &earlier), same = other;
+    StampStep other = step_for_other_thread(visit, &earlier), same = other;
     if (other == STEP_LOOK_CLOSER && earlier.block == visit->order->block->number)
         same = step_for_same_thread(visit, &earlier, old & STAMP_UPDATES);
     *known = (KnownSteps){old & ~(Stamp)STAMP_THREAD, {other, same}};
 }
 
-LANES_INLINE Step step_for(const Visit *visit, KnownSteps *known, Stamp old, bool same_thread) {
+LANES_INLINE StampStep step_for(const Visit *visit, KnownSteps *known, Stamp old,
+                                bool same_thread) {
     if (!old) return STEP_REPLACE;
     if ((old & ~(Stamp)STAMP_THREAD) != known->earlier) work_out_steps(visit, old, known);
     return known->steps[same_thread];
 }
 
-LANES_INLINE bool take_step(Step step, Stamp *place, Stamp stamp) {
+LANES_INLINE bool take_step(StampStep step, Stamp *place, Stamp stamp) {
     if (step == STEP_REPLACE) *place = stamp;
     if (step == STEP_UPDATE) *place = stamp | STAMP_UPDATES;
     return step != STEP_LOOK_CLOSER;
@@ -95,24 +95,12 @@ static bool cell_stands_for_group(const Visit *visit, KnownSteps *known, Cell ce
     if (!(cell & CELL_HAS_WORDS)) return step_for(visit, known, cell, false) == STEP_KEEP;
     const Stamp *words = cell_pointer(cell);
     EACH_LANE(byte, bytes & (0x11111111 | -bytes)) {
-        if (step_for(visit, known, words[byte / WORD_BYTES], false) != STEP_KEEP) return false;
+        if (step_for(visit, known, words[byte / CELL_WORD_BYTES], false) != STEP_KEEP) return false;
     }
     return true;
 }
 
 // ---- Values ----
-
-void visit_value(const Visit *visit, unsigned lane, uint8_t value[CELL_BYTES]) {
-    const ObservedAccess *access = visit->access;
-    unsigned element = access->element_bytes, stride = element < WORD_BYTES ? WORD_BYTES : element;
-    for (unsigned i = 0, done = 0; done < access->bytes; i++, done += element) {
-        const uint8_t *from = (const uint8_t *)access->values[i] + lane * stride;
-        if (element == WORD_BYTES)
-            memcpy(value + done, from, WORD_BYTES);
-        else
-            memcpy(value + done, from, element);
-    }
-}
 
 static bool lanes_store_one_value(const Visit *visit, unsigned lane, unsigned other) {
     uint8_t values[2][CELL_BYTES];
@@ -127,8 +115,8 @@ static bool lanes_store_one_value(const Visit *visit, unsigned lane, unsigned ot
 LANES_INLINE void store_ahead(const Visit *visit, unsigned lane, uint64_t offset) {
     const ObservedAccess *access = visit->access;
     if (visit->site->kind != ACCESS_STORE || !access->values) return;
-    if (access->bytes == WORD_BYTES && access->element_bytes == WORD_BYTES)
-        memcpy(visit->host + offset, (const uint32_t *)*access->values + lane, WORD_BYTES);
+    if (access->bytes == CELL_WORD_BYTES && access->element_bytes == CELL_WORD_BYTES)
+        memcpy(visit->host + offset, (const uint32_t *)*access->values + lane, CELL_WORD_BYTES);
     else
         visit_value(visit, lane, visit->host + offset);
 }
@@ -197,7 +185,7 @@ static void store_cell_ahead(const Visit *visit, Mask lanes, uint64_t at) {
     const ObservedAccess *access = visit->access;
     unsigned size = visit->site->bytes;
     if (visit->site->kind != ACCESS_STORE || !access->values) return;
-    if (access->element_bytes == size && size >= WORD_BYTES)
+    if (access->element_bytes == size && size >= CELL_WORD_BYTES)
         memcpy(visit->host + at, (const uint8_t *)*access->values + first_lane(lanes) * size,
                CELL_BYTES);
     else
@@ -229,25 +217,26 @@ static Mask visit_private_words(const Visit *visit, KnownSteps *known, Mask mask
         unsigned lane = first_lane(rest);
         uint64_t at = low + offsets[lane];
         if (!(cells[at / CELL_BYTES] & CELL_HAS_WORDS)) break;
-        Stamp *word = (Stamp *)cell_pointer(cells[at / CELL_BYTES]) + at % CELL_BYTES / WORD_BYTES;
+        Stamp *word =
+            (Stamp *)cell_pointer(cells[at / CELL_BYTES]) + at % CELL_BYTES / CELL_WORD_BYTES;
         if (*word < unsettled)
             *word = stamp | lane;
         else if (!visit_words(visit, known, word, stamp | lane, 1))
             break;
-        if (values) memcpy(host + at, values + lane, WORD_BYTES);
+        if (values) memcpy(host + at, values + lane, CELL_WORD_BYTES);
     }
     return mask & ~rest;
 }
 
 static bool has_private_words(const Visit *visit) {
     const ObservedAccess *access = visit->access;
-    return visit->is_private && !visit->checks_only && visit->site->bytes == WORD_BYTES &&
-           (!access || !access->values || access->element_bytes == WORD_BYTES);
+    return visit->is_private && !visit->checks_only && visit->site->bytes == CELL_WORD_BYTES &&
+           (!access || !access->values || access->element_bytes == CELL_WORD_BYTES);
 }
 
 void visit_lanes(Visit *visit, Mask mask, uint64_t low, const uint32_t offsets[WARP_LANES]) {
     KnownSteps known = {0};
-    unsigned words = visit->checks_only ? 0 : visit->site->bytes / WORD_BYTES;
+    unsigned words = visit->checks_only ? 0 : visit->site->bytes / CELL_WORD_BYTES;
     bool private_words = has_private_words(visit);
     low -= visit->start;
     for (Mask done; mask; mask &= ~done) {
@@ -266,7 +255,7 @@ void visit_lanes(Visit *visit, Mask mask, uint64_t low, const uint32_t offsets[W
             stamps = *cell & CELL_HAS_WORDS
                          ? cell_pointer(*cell)
                          : cell_words(visit->pool, &visit->regions->layout, cell);
-        if (stamps && visit_words(visit, &known, stamps + at % CELL_BYTES / WORD_BYTES,
+        if (stamps && visit_words(visit, &known, stamps + at % CELL_BYTES / CELL_WORD_BYTES,
                                   visit->stamp | lane, words)) {
             store_ahead(visit, lane, at);
             done = 1U << lane;

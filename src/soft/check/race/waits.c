@@ -52,7 +52,7 @@ void waits_copies(BlockOrder *order, const Warp *warp, Mask mask, CopyEvent even
 // One that is relaxed releases only what a fence has prepared.
 static void release_at_arrival(BlockOrder *order, const Warp *warp, const PtxInstruction *arrival,
                                Mask mask, View **into) {
-    if (instruction_has(arrival, "relaxed"))
+    if (ptx_has_modifier(arrival, "relaxed"))
         knowledge_add_fenced(order, warp->number, mask, SCOPE_BLOCK, into);
     else
         knowledge_add_all(order, warp->number, mask, into);
@@ -87,7 +87,7 @@ static View **releases_of_cluster(BlockOrder *order) {
 
 void waits_cluster_arrive(BlockOrder *order, const Warp *warp, const PtxInstruction *instruction,
                           Mask mask) {
-    bool is_whole = mask == warp->live && !instruction_has(instruction, "relaxed");
+    bool is_whole = mask == warp->live && !ptx_has_modifier(instruction, "relaxed");
     release_at_arrival(order, warp, instruction, is_whole ? warp_threads(warp) : mask,
                        releases_of_cluster(order));
     order->warps[warp->number].arrived = is_whole;
