@@ -33,5 +33,7 @@ bool option_is(const char *value, const char *word);
 
 // The starts of rows that are the same in several tables.
 #define FORCE_OPTION "force-overwrite", 'f', NULL, option_allow_replacing
+#define SCHEDULE_OPTION(offset) \
+    "schedule", 0, "SEED", option_keep_whole, offset, .most = UINT32_MAX, .ours = true
 #define TIMEOUT_OPTION(offset) \
     "timeout", 't', "SECONDS", option_keep_number, offset, .most = 999999999, .unit = "seconds"

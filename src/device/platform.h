@@ -16,6 +16,7 @@ typedef struct {
     bool untimed;        // kernels are only counted, to measure what the time model costs
     bool warp_by_warp;   // no lockstep
     bool serial_kernels; // on the clock, no two overlap
+    uint64_t schedule;   // 0, or what --schedule's seed gives: see schedule/turns.h
     bool has_spool;
     bool running;   // the devices have started, in this process
     bool recording; // there is a spool, and the profiler is not stopped

@@ -76,6 +76,7 @@ static void add_setup(Job *job, const Profile *profile) {
     Profile *merged = job->profile;
     merged->origin = carry_text(job, profile, profile->origin);
     merged->launches_per_kernel = profile->launches_per_kernel;
+    merged->schedule = profile->schedule;
     arreach(request, profile->requests) {
         Request same = {carry_text(job, profile, request->name), .is_event = request->is_event};
         arrput(merged->requests, same);

@@ -12,6 +12,7 @@ Profile *profile_new(Backend backend) {
     profile->index = xcalloc(1, sizeof *profile->index);
     profile->index->backend = backend;
     profile->index->last_pid = UNKNOWN(int64_t);
+    profile->schedule = UNKNOWN(int64_t);
     profile_text(profile, "", 0);
     return profile;
 }

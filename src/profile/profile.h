@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Text origin; // for an import, what wrote it: "Nsight Systems", "PyTorch", "nvprof"
     uint32_t launches_per_kernel; // counters were read on at most this many; 0 means on all
+    int64_t schedule;             // the seed of --schedule, or unknown
     Request *requests;
 
     // Set before the first record, to keep only `totals` of kernels, copies, calls and unified

@@ -134,10 +134,11 @@ static bool save_heading(Store *store, const Profile *profile) {
         "CREATE TABLE requests (name INTEGER REFERENCES strings, kernels INTEGER REFERENCES "
         "strings, devices INTEGER REFERENCES strings, is_event INTEGER);"
         "CREATE TABLE profile (written_by TEXT, backend INTEGER, origin INTEGER REFERENCES "
-        "strings, launches_per_kernel INTEGER);"
-        "INSERT INTO profile VALUES (%Q, %d, %u, %u)",
+        "strings, launches_per_kernel INTEGER, schedule INTEGER);"
+        "INSERT INTO profile VALUES (%Q, %d, %u, %u, %lld)",
         STORE_APPLICATION_ID, STORE_VERSION, "warpsight " WARPSIGHT_VERSION,
-        profile->index->backend, profile->origin, profile->launches_per_kernel);
+        profile->index->backend, profile->origin, profile->launches_per_kernel,
+        (long long)profile->schedule);
     bool saved = sqlite3_exec(store->database, sql, NULL, NULL, NULL) == SQLITE_OK;
     sqlite3_free(sql);
     arreach(request, profile->requests) {
@@ -203,13 +204,16 @@ static bool load_strings(Store *store, Profile *profile) {
 }
 
 static bool load_heading(Store *store, Profile *profile) {
-    if (!prepare_statement(store, "SELECT backend, origin, launches_per_kernel FROM profile"))
+    if (!prepare_built_statement(
+            store, sqlite3_mprintf("SELECT backend, origin, launches_per_kernel, %s FROM profile",
+                                   store->version < 3 ? "-1" : "schedule")))
         return false;
     if (!next_row(store) || (uint64_t)integer_column(store, 0) > BACKEND_IMPORT)
         return store->damage = "profile", false;
     profile->index->backend = (Backend)integer_column(store, 0);
     profile->origin = text_column(store, 1, "profile");
     profile->launches_per_kernel = (uint32_t)integer_column(store, 2);
+    if (integer_column(store, 3) >= 0) profile->schedule = integer_column(store, 3);
     if (!prepare_statement(store, "SELECT name, kernels, devices, is_event FROM requests"))
         return false;
     while (next_row(store)) {

@@ -28,6 +28,8 @@
 #define SETTING_ONLY_LAUNCHES "WARPSIGHT_ONLY_LAUNCHES"
 // Look for bugs (`warpsight check`).
 #define SETTING_CHECK "WARPSIGHT_CHECK"
+// The seed of --schedule.
+#define SETTING_SCHEDULE "WARPSIGHT_SCHEDULE"
 // Samples for each kernel and launch shape; unset means all.
 #define SETTING_LAUNCHES_PER_KERNEL "WARPSIGHT_LAUNCHES_PER_KERNEL"
 // Launches share their estimates only where those are the same.

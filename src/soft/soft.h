@@ -90,6 +90,12 @@ typedef struct {
     uint32_t watcher_count;
     // If set, grows by the blocks that end, some at a time. Any thread may read it.
     _Atomic uint64_t *blocks_ended;
+    // Unless 0, the seed of the order in which blocks, warps and diverged lanes take turns, all on
+    // the calling thread, and of the garbage in shared and local memory and the heap.
+    uint64_t schedule;
+    // With a schedule, if set: called now and then between turns, to let other work go on. It is
+    // `stalled` if its threads may all be waiting for that.
+    void (*give_way)(bool stalled);
 } SoftLaunch;
 
 typedef enum {
@@ -162,3 +168,4 @@ void soft_result_free(SoftResult *result);
 // Ends running and later launches within milliseconds, with SOFT_INTERRUPTED and the place where a
 // thread was. Returns whether one was running. Safe in a signal handler.
 bool soft_interrupt(void);
+bool soft_was_interrupted(void);

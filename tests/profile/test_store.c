@@ -19,6 +19,7 @@ static void make_and_save(unsigned seed) {
     profile_free(made);
     made = profile_new(seed % 3);
     made->launches_per_kernel = seed;
+    made->schedule = (int64_t)seed - 2;
     made->origin = text_of_made("it's made up");
     Request request = {text_of_made("ipc"), text_of_made("::scan:2"), text_of_made("0"), seed % 2};
     arrput(made->requests, request);
@@ -41,6 +42,7 @@ static void saving_then_loading_is_the_identity(void **state) {
             assert_same_records(made, loaded, type);
         assert_string_equal(profile_backend_name(loaded), profile_backend_name(made));
         assert_int_equal(loaded->launches_per_kernel, seed);
+        assert_int_equal(loaded->schedule, made->schedule);
         assert_string_equal(profile_string(loaded, loaded->origin), "it's made up");
         assert_string_equal(profile_string(loaded, loaded->requests[0].kernels), "::scan:2");
         assert_int_equal(loaded->requests[0].is_event, seed % 2);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/chance.h"
 #include "cuda/entry/ending.h"
 #include "cuda/entry/saving.h"
 #include "cuda/entry/signals.h"
@@ -50,6 +51,8 @@ static void start_recording(void) {
         platform.has_spool && !platform.checking && !setting_on(SETTING_NO_MANAGED);
     platform.launches_per_kernel = setting_number(SETTING_LAUNCHES_PER_KERNEL, 0);
     platform.estimates_each_launch = setting_on(SETTING_ESTIMATE_EACH);
+    if (setting_on(SETTING_SCHEDULE))
+        platform.schedule = chance_seed_for((uint64_t)setting_number(SETTING_SCHEDULE, 0), 0);
     state = RECORDING;
 }
 

@@ -5,6 +5,7 @@
 #include "device/calls/streams.h"
 #include "device/graph/capture.h"
 #include "device/platform.h"
+#include "device/schedule/turns.h"
 #include "device/watch/paging.h"
 
 // The driver cuts smaller allocations from blocks that it already has.
@@ -79,6 +80,8 @@ Status memory_allocate_in_order(DeviceCaller *caller, Queue *queue, MemoryPool *
     }
     SoftAllocation *allocation;
     TRY(capture_refuse_use(caller, queue));
+    // Frees that a schedule has held back may make the room.
+    if (platform.schedule && bytes > pool_room(pool)) turns_try_to_finish(NULL);
     TRY(pool_allocate(caller, pool, bytes, &allocation));
     caller_spend(caller, host_costs()->pool_call_ns);
     *pointer = pointer_to(allocation->address);

@@ -12,6 +12,7 @@
 #include "base/units.h"
 #include "base/vec.h"
 #include "device/notice.h"
+#include "device/objects/fresh_memory.h"
 #include "device/objects/host_room.h"
 #include "device/platform.h"
 #include "record/spool.h"
@@ -116,6 +117,7 @@ Status allocation_new(DeviceCaller *caller, Context *context, MemoryKind kind, s
     record_allocation(caller, *allocation, timing);
     allocation_set_charged(*allocation, memory_is_on_device(kind));
     host_room_take(*allocation);
+    fresh_memory_fill(*allocation);
     return STATUS_OK;
 }
 

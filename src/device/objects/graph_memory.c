@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
+#include "device/objects/fresh_memory.h"
 #include "device/platform.h"
 #include "soft/check.h"
 
@@ -87,4 +88,6 @@ void graph_memory_free(DeviceCaller *caller, GraphMemory *memory, AllocationTimi
 void graph_memory_reach(GraphMemory *memory, bool allocates) {
     memory->lives += allocates ? 1 : -1;
     if (memory->allocation) set_bytes_live(memory, memory->lives > 0);
+    if (memory->allocation && allocates && memory->lives == 1)
+        fresh_memory_fill(memory->allocation);
 }

@@ -64,6 +64,11 @@ static void give_back_to_pool(SoftAllocation *allocation) {
     free_pool_if_unused(pool);
 }
 
+uint64_t pool_room(const MemoryPool *pool) {
+    uint64_t on_device = device_free_bytes(pool->context->device);
+    return pool->limit - pool->used < on_device ? pool->limit - pool->used : on_device;
+}
+
 Status pool_allocate(DeviceCaller *caller, MemoryPool *pool, size_t bytes,
                      SoftAllocation **allocation) {
     if (pool->limit != UINT64_MAX && bytes > pool->limit - pool->used)

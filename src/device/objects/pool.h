@@ -23,5 +23,7 @@ Status pool_make_current(int device, MemoryPool *pool);
 // A context that may reach one pool of another device can reach all of that device's memory.
 void pool_set_access(MemoryPool *pool, Context *reader, bool allowed);
 
+// What its limit and its device leave for more allocations.
+uint64_t pool_room(const MemoryPool *pool);
 Status pool_allocate(DeviceCaller *caller, MemoryPool *pool, size_t bytes,
                      SoftAllocation **allocation);

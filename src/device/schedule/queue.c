@@ -150,7 +150,7 @@ void queue_branch_from(Queue *queue, Task *const *tasks, size_t count) {
     Task *fork = task_new((DeviceWork){.kind = WORK_NOTHING},
                           (WorkOrigin){.context = queue->context}, queue->context);
     for (size_t i = 0; i < count; i++) task_follow(fork, tasks[i]);
-    task_run_after(fork, queue->last);
+    if (!platform.schedule) task_run_after(fork, queue->last);
     task_release(queue->last);
     queue->last = fork;
     if (task_start(fork)) workers_run_here(fork);

@@ -48,7 +48,7 @@ Task *queue_add_mark(DeviceCaller *caller, Queue *queue, DeviceWork work, Task *
 void queue_add_node(DeviceCaller *caller, Queue *queue, DeviceWork work, uint32_t graph,
                     Context *context, unsigned branch);
 // On the clock, what is queued next follows these tasks in place of the stream's earlier work. It
-// still runs after that.
+// still runs after that, but under a seeded schedule.
 void queue_branch_from(Queue *queue, Task *const *tasks, size_t count);
 
 // Each of these is about what has been queued so far. See timeline_poll and timeline_wait.

@@ -10,6 +10,7 @@
 #include "device/notice.h"
 #include "device/objects/function.h"
 #include "device/platform.h"
+#include "device/schedule/turns.h"
 #include "device/watch/counting.h"
 #include "device/watch/defects.h"
 #include "device/watch/paging.h"
@@ -171,6 +172,7 @@ KernelCost *kernel_run(const KernelWork *work, const WorkOrigin *origin, Time st
         return NULL;
     }
     SoftLaunch launch = soft_launch_of(work, start);
+    if (platform.schedule) turns_seed_launch(&launch, origin->stream);
     bool sampled = origin->recorded && !platform.checking && counting_wants(work);
     paging_before_kernel();
     KernelCost *cost = skip_repeated_launch(work, origin, &launch, sampled)

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "device/platform.h"
+#include "device/schedule/turns.h"
 
 static uint64_t unfinished, worked;
 static Task *first_due, *last_due;
@@ -113,6 +114,7 @@ bool task_is_done(const Task *task) { return !task || task->done; }
 void task_wait(Task *task) {
     if (task_is_done(task)) return;
     task_keep(task)->awaited = true;
+    if (platform.schedule) turns_wait_for(task);
     while (!task->done) pthread_cond_wait(&awaited_is_done, &device_lock);
     task_release(task);
 }

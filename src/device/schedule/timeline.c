@@ -12,6 +12,7 @@
 #include "base/debug.h"
 #include "base/units.h"
 #include "device/platform.h"
+#include "device/schedule/turns.h"
 #include "device/watch/work_records.h"
 #include "record/launch_board.h"
 
@@ -121,6 +122,7 @@ static uint64_t simulation_progress(void) { return tasks_worked() + board_blocks
 
 // Until a task is timed, or the line has been cleared of what seems stuck.
 static void wait_for_line(void) {
+    if (platform.schedule) return time_tasks_in_turn(true); // earlier work may be held back
     Time *patience =
         talks_with_host(&line.first->work) ? &patience_with_talkers : &patience_with_others;
     uint64_t progress = simulation_progress();
@@ -163,7 +165,9 @@ void timeline_catch_up(void) { wait_for_line_or(NULL); }
 
 bool timeline_poll(DeviceCaller *caller, Task *task) {
     if (!task) return true;
-    wait_for_line_or(task_keep(task));
+    task_keep(task);
+    if (platform.schedule) turns_try_to_finish(task);
+    wait_for_line_or(task);
     Time left = task->timed ? task->work_end - caller->now : INT64_MAX;
     Time step = task->timed ? MIN(left, caller->polled / POLL_GROWTH) : 0;
     task_release(task);

@@ -3,16 +3,18 @@
 // A few tasks run at a time, since a kernel brings its own threads. But programs count on a GPU's
 // concurrency: a kernel may spin until one in another stream runs, and a host function may block.
 // So whenever ready tasks have seen none start for a while, one more may run, up to each engine's
-// limit. Threads are started as that needs them, and stay.
+// limit. Threads are started as that needs them, and stay. Under a seeded schedule, turns.c takes
+// the pool's place.
 #include "device/schedule/workers.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 #include "base/debug.h"
 #include "device/platform.h"
 #include "device/schedule/run_work.h"
 #include "device/schedule/timeline.h"
+#include "device/schedule/turns.h"
+#include "device/schedule/worker_thread.h"
 
 enum { USUALLY_RUNNING = 4, PATIENCE_NS = 2000000 };
 
@@ -43,6 +45,7 @@ static WorkEngine *engine_of_task(const Task *task) {
 }
 
 static void list_as_ready(Task *task) {
+    if (platform.schedule) return turns_hold(task);
     WorkEngine *engine = engine_of_task(task);
     task->next = NULL;
     *(engine->first ? &engine->last->next : &engine->first) = task;
@@ -120,17 +123,8 @@ static void *serve_streams(void *unused) {
     return unused;
 }
 
-// The thread takes none of the program's signals, only those of its own faults.
 static bool start_worker(void) {
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    pthread_t thread;
-    bool started = pthread_create(&thread, NULL, serve_streams, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!started) return false;
-    pthread_detach(thread);
+    if (!worker_thread_start(serve_streams)) return false;
     pool.threads++;
     debug_log(DEBUG_SCHEDULE, "started worker %u", pool.threads);
     return true;
@@ -151,11 +145,13 @@ static void dispatch_ready_tasks(void) {
 }
 
 void workers_take(Task *task) {
+    if (platform.schedule) return turns_submit(task, run_task);
     list_as_ready(task);
     dispatch_ready_tasks();
 }
 
 void workers_run_here(Task *task) {
+    if (platform.schedule && task->work.kind != WORK_NOTHING) return workers_take(task);
     run_task(task);
     dispatch_ready_tasks();
 }

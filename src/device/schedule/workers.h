@@ -5,5 +5,5 @@
 
 // Both take a task that is ready.
 void workers_take(Task *task);
-// On this thread, which gives up the lock meanwhile.
+// On this thread, which gives up the lock meanwhile. A seeded schedule may put work off instead.
 void workers_run_here(Task *task);

@@ -289,6 +289,7 @@ void json_report_write(const Report *report, FILE *stream, JsonStyle style) {
     put_sources(json, profile);
     json_bool(json, "partial", profile_is_partial(profile));
     json_amount(json, "launches_per_kernel", unknown_if_0(profile->launches_per_kernel));
+    json_amount(json, "schedule", profile->schedule);
     put_totals(&document, "kernels", kernel_totals(&document), put_kernel_total);
     put_totals(&document, "copies", profile_totals(profile, TOTAL_COPY, ALL_PROCESSES),
                put_copy_total);

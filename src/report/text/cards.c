@@ -12,8 +12,12 @@ enum { TIME_WIDTH = 10 };
 void print_modelled_card(const Sheet *sheet) {
     const ModelledCard *card = card_of_run(sheet->profile);
     if (!card) return;
-    sheet_heading(sheet, "Modelled card: %s (%s); times are estimated",
-                  profile_string(sheet->profile, card->name), card_label(sheet->profile, card));
+    char schedule[40] = "";
+    if (is_known(sheet->profile->schedule))
+        snprintf(schedule, sizeof schedule, "; schedule %lld", (long long)sheet->profile->schedule);
+    sheet_heading(sheet, "Modelled card: %s (%s); times are estimated%s",
+                  profile_string(sheet->profile, card->name), card_label(sheet->profile, card),
+                  schedule);
     Error text;
     if (card_caveat(card, &text)) sheet_heading(sheet, "%s", text.message);
 }

@@ -57,6 +57,8 @@ Environment settings_of_request(const RunRequest *request, const Profile *profil
     if (profile->launches_per_kernel)
         environment_set(&environment, SETTING_LAUNCHES_PER_KERNEL, "%u",
                         profile->launches_per_kernel);
+    if (is_known(profile->schedule))
+        environment_set(&environment, SETTING_SCHEDULE, "%lld", (long long)profile->schedule);
     if (request->replay == REPLAY_APPLICATION) environment_set(&environment, SETTING_PASS, "0");
     if (request->backend->replays_kernels && profile->requests)
         set_counter_plan(&environment, request, profile);

@@ -72,6 +72,7 @@ void other_cards_collect(const RunRequest *request, const RunListener *listener,
         card.model = profile_text_of(profile, model->id);
         card.name = profile_text_of(profile, model->name);
         Profile *again = profile_new(request->backend->id);
+        again->schedule = profile->schedule;
         Outcome outcome = {0};
         Error why = {"it was not run, since an earlier run was stopped"};
         if (stopped || !run_as_card(request, listener, model, again, &outcome, &why) ||

@@ -63,12 +63,13 @@ static void screen_accesses(void *context, const Block *block, const WatchedAcce
     for (size_t i = 0; i < count; i++) screen_access(context, block, accesses[i]);
 }
 
-// The checker, the listing and clusters follow single warps.
+// The checker, the listing, clusters and seeded schedules follow single warps.
 static bool grid_suits_gangs(const Grid *grid) {
     const SoftLaunch *launch = grid->launch;
     if (!grid->code->gang.slots || grid->code->names_barriers || grid->code->kernel.keeps_time ||
         grid->thread_count <= WARP_LANES || grid->observer || grid->op_counts || launch->cluster.x)
         return false;
+    if (launch->schedule) return false;
     if (launch->lockstep != LOCKSTEP_IF_IT_PAYS) return launch->lockstep == LOCKSTEP_IF_IT_CAN;
     return grid->block_count >= FEWEST_BLOCKS &&
            grid->block_count >= FEWEST_THREADS / grid->thread_count;

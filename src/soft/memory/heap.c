@@ -7,14 +7,18 @@
 #include <pthread.h>
 #include <sys/param.h>
 
+#include "base/chance.h"
 #include "base/memory.h"
 #include "base/vec.h"
 #include "soft/check.h"
 #include "soft/memory/backing.h"
+#include "soft/memory/garbage.h"
 #include "soft/services.h"
 
 // A block takes whole granules, and at least GUARD bytes more than it asked for.
 enum { GRANULE = 32, GUARD = 16 };
+// Of a larger block, the rest stays untouched, and so takes none of the host's memory.
+enum { MOST_GARBAGE = 1 << 20 };
 enum { BACKING_STEP = (1 << 20) / GRANULE };
 
 // What is known at a chunk's first granule.
@@ -117,7 +121,7 @@ static int64_t find_backed_chunk(Heap *heap, uint64_t wanted) {
     return -1;
 }
 
-static uint64_t allocate_heap_block(Heap *heap, uint64_t bytes) {
+static uint64_t allocate_heap_block(Heap *heap, uint64_t bytes, uint64_t schedule) {
     if (bytes > heap->memory->bytes) return 0;
     uint64_t wanted = (bytes + GUARD + GRANULE - 1) / GRANULE;
     int64_t at = heap->too_many && wanted >= heap->too_many ? -1 : find_backed_chunk(heap, wanted);
@@ -129,6 +133,9 @@ static uint64_t allocate_heap_block(Heap *heap, uint64_t bytes) {
     heap->next = at + wanted;
     uint64_t address = heap->memory->address + at * GRANULE;
     check_forget(address, bytes);
+    if (schedule)
+        garbage_fill(heap->memory->host + at * GRANULE, MIN(bytes, MOST_GARBAGE),
+                     chance_seed_for(schedule, (uint64_t)at));
     return address;
 }
 
@@ -174,7 +181,8 @@ void heap_allocate(const SoftLaunch *launch, uint32_t lanes, const uint64_t *siz
     Heap *heap = heap_of_context(launch->context);
     bool open = heap->memory || open_heap(heap, launch);
     for (unsigned lane = 0; lanes; lane++, lanes >>= 1)
-        if (lanes & 1) addresses[lane] = open ? allocate_heap_block(heap, sizes[lane]) : 0;
+        if (lanes & 1)
+            addresses[lane] = open ? allocate_heap_block(heap, sizes[lane], launch->schedule) : 0;
     pthread_mutex_unlock(&lock);
 }
 

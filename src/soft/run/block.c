@@ -5,6 +5,7 @@
 #include "base/vec.h"
 #include "soft/code/isa.h"
 #include "soft/gang/gang.h"
+#include "soft/memory/garbage.h"
 #include "soft/run/cluster.h"
 #include "soft/timing/sampling.h"
 
@@ -79,6 +80,18 @@ static void begin_gangs(Worker *worker, Block *block) {
     }
 }
 
+// A block that has ended has no warp that lags or is preempted.
+static void begin_seeded_block(Worker *worker, Block *block) {
+    garbage_fill(block->shared, block->shared_bytes, chance_next(&worker->chance));
+    for (uint32_t i = 0; i < block->warp_count; i++) {
+        WarpState *state = block->warps[i].state;
+        state->preemption.stores_met = state->preemption.last_chosen = 0;
+        if (state->local)
+            garbage_fill(state->local, (size_t)state->kernel_frame.local_top * WARP_LANES,
+                         chance_next(&worker->chance));
+    }
+}
+
 Block *block_begin(Worker *worker, uint64_t number) {
     const Grid *grid = worker->grid;
     Block *block = arrlen(worker->spare_blocks) ? arrpop(worker->spare_blocks) : block_new(worker);
@@ -104,6 +117,7 @@ Block *block_begin(Worker *worker, uint64_t number) {
         if (state->gangs[i]->formed) gang_disband(state->gangs[i]);
     EACH_LANE(i, warps_in_no_gang(block))
     warp_begin(&block->warps[i], grid->code->functions);
+    if (grid->launch->schedule) begin_seeded_block(worker, block);
     if (grid->lockstep) begin_gangs(worker, block);
     if (grid->observer && grid->observer->block_begin)
         grid->observer->block_begin(grid->observer->context, block);
@@ -176,7 +190,10 @@ void block_end(Worker *worker, Block *block) {
 }
 
 void block_free(Block *block) {
-    for (uint32_t i = 0; i < block->warp_count; i++) free(block->warps[i].state->local);
+    for (uint32_t i = 0; i < block->warp_count; i++) {
+        free(block->warps[i].state->local);
+        arrfree(block->warps[i].state->preemption.leaders);
+    }
     for (uint32_t i = 0; i < block->state->gang_count; i++) gang_free(block->state->gangs[i]);
     free(block);
 }

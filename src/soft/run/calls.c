@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "soft/code/lanes.h"
+#include "soft/memory/garbage.h"
 #include "soft/run/state.h"
 
 enum { MAX_DEPTH = 1 << 13, WORD_BYTES = 4 };
@@ -19,7 +20,10 @@ void frame_reserve_local(Warp *warp, const Op *op, Mask mask, uint64_t top) {
     state->local_capacity = ((uint32_t)(top + top / 2) + LOCAL_MARGIN + 2 * WORD_BYTES) & ~3U;
     size_t has = (size_t)state->local_capacity * WARP_LANES;
     state->local = xrealloc(state->local, has);
-    memset(state->local + had, 0, has - had);
+    if (warp->block->launch->schedule)
+        garbage_fill(state->local + had, has - had, chance_next(&state->worker->chance));
+    else
+        memset(state->local + had, 0, has - had);
 }
 
 static Frame *take_frame(Worker *worker, int32_t index) {

@@ -14,6 +14,8 @@ bool soft_interrupt(void) {
     return launches_running > 0;
 }
 
+bool soft_was_interrupted(void) { return launches_interrupted; }
+
 SoftDim warp_thread(const Warp *warp, unsigned lane) {
     uint32_t(*indexes)[WARP_LANES] = warp->state->worker->grid->thread_indexes[warp->number];
     return (SoftDim){indexes[0][lane], indexes[1][lane], indexes[2][lane]};

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 
+#include "base/chance.h"
 #include "soft/code/code.h"
 #include "soft/reach.h"
 #include "soft/timing/samples.h"
@@ -46,6 +47,26 @@ typedef struct {
     uint32_t repeats; // of that one, since the first reading
 } WarpClock;
 
+// Why a warp's turn has ended. All but the first two are of a seeded schedule.
+typedef enum {
+    TURN_OVER,    // it has ended, or waits at a barrier
+    TURN_YIELDED, // it may be waiting for another
+    TURN_PREEMPTED,
+    TURN_LAGS_IN_BLOCK, // preempted, and to go on only when no other warp of its block can
+    TURN_LAGS_IN_GRID,  // the same, of any block
+} TurnEnd;
+
+// Where a seeded schedule has stopped the running path, which is not among the warp's `paths`.
+typedef struct {
+    const Op *op; // the next to run, or NULL if the warp is not preempted
+    Path path;
+    TurnEnd why;
+    bool traced;
+    Mask last_chosen;           // of its diverged paths
+    uint64_t stores_met;        // a bit for each, by its origin
+    struct KeptLeader *leaders; // a vector
+} Preemption;
+
 typedef struct WarpState {
     struct Worker *worker;
     Frame *frame; // of the running path
@@ -61,6 +82,7 @@ typedef struct WarpState {
     uint32_t local_capacity; // a thread's bytes
     Frame kernel_frame;
     Path paths[WARP_LANES];
+    Preemption preemption;
 } WarpState;
 
 typedef struct {
@@ -83,7 +105,8 @@ typedef struct BlockState {
     uint64_t waited; // the most of any warp
     BlockSampling sampling;
     struct Gang *gangs[MOST_GANGS];
-    uint32_t gang_count; // 0 while its warps run one by one
+    uint32_t gang_count;                        // 0 while its warps run one by one
+    uint32_t lagging_in_block, lagging_in_grid; // a bit for each warp: see TurnEnd
 } BlockState;
 
 // What one site has reached of one allocation.
@@ -123,6 +146,10 @@ typedef struct Worker {
     Footprints footprints; // but those that its sites still hold
     // The origin of the op that faulted, plus 1, and the lanes that had come to it.
     uint32_t fault_origin, fault_lanes;
+    Chance chance;                      // of a seeded schedule
+    uint32_t accesses_left;             // of the running warp's turn
+    const PtxInstruction *first_access; // the one with site 0
+    bool has_stored;                    // in this round of turns
     jmp_buf stopped;
 } Worker;
 
@@ -188,6 +215,19 @@ static inline void warp_use_frame(Warp *warp, Frame *frame) {
 // ---- warp.c: runs a warp until it has ended, waits at a barrier, or has yielded (true) ----
 
 bool warp_run(Warp *warp);
+// The same under a seeded schedule, which may also preempt it.
+TurnEnd warp_run_seeded(Warp *warp);
+
+// ---- preemption.c ----
+
+void preemption_begin(Worker *worker);
+// Runs the ops of a run, or the rest of them if the warp was preempted. False if it now is.
+bool run_ops_until_preempted(Warp *warp, const Run *run, Mask mask);
+
+// ---- interleaving.c ----
+
+// Runs all blocks of a launch that has a schedule.
+void run_blocks_interleaved(Worker *worker);
 
 // ---- paths.c ----
 
@@ -197,6 +237,8 @@ void paths_add(WarpState *state, const Run *run, Frame *frame, Mask mask, PathSt
 const Run *paths_horizon(const WarpState *state, const Frame *frame);
 // Makes the paths that yielded ready. False if there are none.
 bool paths_wake(WarpState *state);
+// For a seeded schedule: `earliest`, or another ready path that no earlier one is on its way to.
+Path *paths_choose_by_chance(WarpState *state, Path *earliest);
 
 // ---- collective.c ----
 

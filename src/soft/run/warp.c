@@ -1,6 +1,9 @@
 // The interpreter's loop: one path of a warp at a time, run by run.
 #include "soft/run/state.h"
 
+// For what is compiled twice, so that `seeded` costs an ordinary launch nothing.
+#define FOR_EACH_SCHEDULE __attribute__((always_inline)) static inline
+
 // Whether lanes at the end of a loop should let others run. Lanes that leave the loop are a sign
 // that it is getting somewhere, as when each in turn wins a compare-and-swap.
 static bool loses_patience(Warp *warp, const Run *run, Mask mask) {
@@ -78,9 +81,9 @@ __attribute__((noinline)) static void run_traced_ops(Warp *warp, const Run *run,
     }
 }
 
-// Runs lanes until they split, wait, end, or reach where others are. Returns the run whose end is
-// still to be carried out, or NULL.
-static const Run *run_path(Warp *warp, const Run *run, Mask mask) {
+// Runs lanes until they split, wait, end, reach where others are, or are preempted. Returns the run
+// whose end is still to be carried out, or NULL.
+FOR_EACH_SCHEDULE const Run *run_path(Warp *warp, const Run *run, Mask mask, bool seeded) {
     WarpState *state = warp->state;
     Tally *tallies = state->worker->tallies;
     const Run *horizon = state->path_count ? paths_horizon(state, state->frame) : NULL;
@@ -88,17 +91,22 @@ static const Run *run_path(Warp *warp, const Run *run, Mask mask) {
     const uint32_t idle = state->due & ~mask ? lane_count(state->due & ~mask) : 0;
     warp->active = mask;
     for (const Run *next;; run = next) {
-        tallies[run->tally][TALLY_WARPS]++;
-        tallies[run->tally][TALLY_LANES] += lanes;
-        if (idle) tallies[run->tally][TALLY_IDLE] += idle;
-        state->instructions += run->instructions;
-        state->clock.cycles += run->cycles;
-        state->patience -= (int64_t)run->effort;
-        if (warp->traced)
+        if (!seeded || !state->preemption.op) {
+            tallies[run->tally][TALLY_WARPS]++;
+            tallies[run->tally][TALLY_LANES] += lanes;
+            if (idle) tallies[run->tally][TALLY_IDLE] += idle;
+            state->instructions += run->instructions;
+            state->clock.cycles += run->cycles;
+            state->patience -= (int64_t)run->effort;
+        }
+        if (seeded) {
+            if (!run_ops_until_preempted(warp, run, mask)) return NULL;
+        } else if (warp->traced) {
             run_traced_ops(warp, run, mask);
-        else
+        } else {
             for (const Op *op = run->first, *last = run->last; op != last; op++)
                 op->run(warp, op, mask);
+        }
         next = run->next;
         if (run->end == END_BRANCH) {
             Mask taken = (op_predicate(warp, run->last, 0) ^ run->invert) & mask;
@@ -130,7 +138,7 @@ static bool path_goes_before(const Path *a, const Path *b) {
 }
 
 // Puts the path that should run now last. False if none can.
-static bool choose_next_path(Warp *warp) {
+static bool choose_next_path(Warp *warp, bool seeded) {
     WarpState *state = warp->state;
     Path *best = NULL;
     bool gathering = false;
@@ -138,8 +146,9 @@ static bool choose_next_path(Warp *warp) {
         gathering |= path->state == PATH_AT_COLLECTIVE;
         if (path->state == PATH_READY && (!best || path_goes_before(path, best))) best = path;
     }
-    if (gathering && collective_complete(warp, false)) return choose_next_path(warp);
+    if (gathering && collective_complete(warp, false)) return choose_next_path(warp, seeded);
     if (!best) return false;
+    if (seeded) best = paths_choose_by_chance(state, best);
     Path *last = &state->paths[state->path_count - 1];
     if (best != last) {
         Path chosen = *best;
@@ -163,24 +172,30 @@ static bool end_warp_turn(Warp *warp, bool *yielded) {
     return true;
 }
 
-bool warp_run(Warp *warp) {
+FOR_EACH_SCHEDULE TurnEnd run_warp_turn(Warp *warp, bool seeded) {
     WarpState *state = warp->state;
     for (bool yielded = false;;) {
+        bool resumes = seeded && state->preemption.op;
         bool alone = state->path_count == 1 && state->paths->state == PATH_READY;
-        if (!alone && !choose_next_path(warp)) {
-            if (end_warp_turn(warp, &yielded)) return yielded;
+        if (!resumes && !alone && !choose_next_path(warp, seeded)) {
+            if (end_warp_turn(warp, &yielded)) return yielded ? TURN_YIELDED : TURN_OVER;
             continue;
         }
-        Path *path = &state->paths[--state->path_count];
+        const Path *path = resumes ? &state->preemption.path : &state->paths[--state->path_count];
         Mask mask = path->mask;
         warp_use_frame(warp, path->frame);
-        const Run *run = run_path(warp, path->run, mask);
+        const Run *run = run_path(warp, path->run, mask, seeded);
+        if (seeded && state->preemption.op) return state->preemption.why;
         if (!run) continue;
         if (run->end == END_BARRIER && mask == warp->live) {
             state->paths[state->path_count++] = (Path){run, state->frame, mask, PATH_AT_BARRIER};
             barrier_arrive(warp);
-            return false;
+            return TURN_OVER;
         }
         leave_run(warp, run, mask);
     }
 }
+
+bool warp_run(Warp *warp) { return run_warp_turn(warp, false) == TURN_YIELDED; }
+
+TurnEnd warp_run_seeded(Warp *warp) { return run_warp_turn(warp, true); }

@@ -92,7 +92,8 @@ static void run_blocks(Worker *worker) {
 }
 
 static void run_until_stopped(Worker *worker) {
-    if (!setjmp(worker->stopped)) run_blocks(worker);
+    if (setjmp(worker->stopped)) return;
+    (worker->grid->launch->schedule ? run_blocks_interleaved : run_blocks)(worker);
 }
 
 static void worker_begin(Worker *worker) {

@@ -146,6 +146,7 @@ int live_run(const Options *options, Log *log) {
     Profile *profile = profile_new(backend->id);
     profile->totals_only = !present_needs_records(options);
     profile->launches_per_kernel = launches_per_kernel(options, backend);
+    profile->schedule = options->schedule;
     Text *named = NULL;
     fault = requests_resolve_live(options, profile, &named, &error);
     RunRequest request = request_of(options, backend);

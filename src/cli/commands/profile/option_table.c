@@ -97,6 +97,9 @@ static const Option before_writers[] = {
      "run on the software device as this card: a model that warpsight info lists, or a file from "
      "warpsight bench. With several, and commas between, also give each kernel's time on each",
      .ours = true},
+    {SCHEDULE_OPTION(IN(schedule)),
+     .help = "run on the software device with warps, blocks and streams in the order that this "
+             "number chooses, and garbage in fresh memory, so that a race gives its wrong answer"},
     {"deep", 0, SWITCH(deep),
      "on a GPU, run the program again for counters, ceilings and source lines", .ours = true},
     {"clock", 0, WORD("model|real", clock),
@@ -224,9 +227,10 @@ static const Option after_writers[] = {
     IGNORED("cpu-profiling-explain-ccff", "FILE"),
 };
 
-Option *option_table(void) {
+Option *option_table(bool nvprof) {
     Option *table = NULL;
-    for (size_t i = 0; i < COUNT_OF(before_writers); i++) arrput(table, before_writers[i]);
+    for (size_t i = 0; i < COUNT_OF(before_writers); i++)
+        if (!nvprof || before_writers[i].offset != IN(schedule)) arrput(table, before_writers[i]);
     const Writer *writer;
     for (size_t i = 0; (writer = report_writer(i)); i++)
         arrput(table, ((Option){writer->name, 0, "FILE", add_writer_output, IN(outputs),

@@ -4,5 +4,5 @@
 #include "cli/option_parser.h"
 
 // A vector of all options, those of the writers included, for the struct Options. The caller frees
-// it.
-Option *option_table(void);
+// it. nvprof has no --schedule.
+Option *option_table(bool nvprof);

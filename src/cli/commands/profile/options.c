@@ -6,8 +6,18 @@
 Options options_default(bool nvprof) {
     return (Options){.style.nvprof = nvprof,
                      .launches_per_kernel = UNKNOWN(int64_t),
+                     .schedule = UNKNOWN(int64_t),
                      .kernels = "",
                      .devices = ""};
+}
+
+static bool schedule_suits_options(const Options *options, Error *error) {
+    if (options->inputs)
+        return error_set(error, "--schedule is for a program that is run: a saved profile keeps "
+                                "the order that it was made in.");
+    return !option_is(options->backend, "gpu") ||
+           error_set(error, "--schedule orders the software device's work, so it cannot go with "
+                            "--backend gpu.");
 }
 
 Fault options_conclude(void *settings, Error *error) {
@@ -39,7 +49,9 @@ Fault options_conclude(void *settings, Error *error) {
         return error_set(error, "--gpu chooses the software device's card, so it cannot go with "
                                 "--backend gpu. CUDA_VISIBLE_DEVICES chooses among real GPUs."),
                FAULT_BAD_OPTION;
-    if (options->cards) options->backend = "soft";
+    if (is_known(options->schedule) && !schedule_suits_options(options, error))
+        return FAULT_BAD_OPTION;
+    if (options->cards || is_known(options->schedule)) options->backend = "soft";
     if (style->nvprof && options->children && options->export_profile &&
         !pattern_has(options->export_profile, 'p'))
         return error_set(error, "With --profile-child-processes, the name of the output file must "

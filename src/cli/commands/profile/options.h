@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     TextStyle style;
     bool version, query_metrics, query_events, summary, quiet, children, deep;
-    int64_t launches_per_kernel; // unknown unless it is given
+    int64_t launches_per_kernel, schedule; // unknown unless they are given
     double timeout;
     const char *backend, *export_profile, *log_file, *time_unit, *demangling;
     const char *from_start, *unified_memory, *api_trace, *clock, *concurrent, *trace, *replay,

@@ -51,7 +51,7 @@ static int do_what_options_ask(const Options *options) {
 
 int profiling_run(int argc, char **argv, bool nvprof) {
     Options options = options_default(nvprof);
-    Option *table = option_table();
+    Option *table = option_table(nvprof);
     Syntax syntax = {.options = table,
                      .operands = offsetof(Options, program),
                      .runs_program = true,
