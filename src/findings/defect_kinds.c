@@ -1,7 +1,11 @@
 // The table of the kinds of defect.
 #include "findings/defect_kinds.h"
 
+#include <string.h>
+
+#include "base/arena.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 static const DefectKindInfo kinds[] = {
     {"out-of-bounds", "a kernel's access outside its allocation or variable", false},
@@ -33,4 +37,46 @@ static const DefectKindInfo kinds[] = {
 
 const DefectKindInfo *defect_kind_at(size_t index) {
     return index < COUNT_OF(kinds) ? &kinds[index] : NULL;
+}
+
+const DefectKindInfo *defect_kind_named(const char *id) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strcmp(kinds[i].id, id) == 0) return &kinds[i];
+    return NULL;
+}
+
+static DefectKindSet set_of_one_kind(const char *id) {
+    const DefectKindInfo *kind = defect_kind_named(id);
+    return kind ? (DefectKindSet)1 << (kind - kinds) : 0;
+}
+
+bool defect_kinds_include(DefectKindSet set, const char *id) { return set & set_of_one_kind(id); }
+
+static bool refuse_unknown_kind(const char *word, Error *error) {
+    Arena arena = {0};
+    Suggestion near = {.word = word};
+    const char *all = NULL;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        text_suggest(&near, kinds[i].id);
+        all = all ? arena_printf(&arena, "%s, %s", all, kinds[i].id) : kinds[i].id;
+    }
+    error_set(error, "there is no kind '%.80s'%s. The kinds are %s", word,
+              *word && near.best ? arena_printf(&arena, " (did you mean '%s'?)", near.best) : "",
+              all);
+    arena_free(&arena);
+    return false;
+}
+
+bool defect_kinds_add(DefectKindSet *set, const char *list, Error *error) {
+    // An unset variable in a script gives an empty list.
+    if (!list[strspn(list, ", ")]) return refuse_unknown_kind("", error);
+    char *words = xstrdup(list), *rest = NULL;
+    bool known = true;
+    for (char *word = strtok_r(words, ", ", &rest); known && word;
+         word = strtok_r(NULL, ", ", &rest)) {
+        *set |= set_of_one_kind(word);
+        known = defect_kind_named(word) || refuse_unknown_kind(word, error);
+    }
+    free(words);
+    return known;
 }

@@ -24,6 +24,21 @@ static bool is_kernel_fault(int32_t result) {
            (result >= STACK && result <= LAUNCH_FAILED);
 }
 
+bool evidence_has_no_fault(const Profile *profile, Error *why) {
+    arreach(defect, profile->defects) {
+        if (defect->is_fatal)
+            return error_set(why, "%.300s() did not run to its end (%.80s)",
+                             profile_kernel_short_name(profile, defect->kernel),
+                             profile_string(profile, defect->kind));
+    }
+    arreach(call, profile->calls) {
+        if (is_kernel_fault(call->result))
+            return error_set(why, "a kernel faulted (%s returned error %d)",
+                             profile_string(profile, call->name), call->result);
+    }
+    return true;
+}
+
 bool evidence_covers_kernels(const Profile *profile, Error *why) {
     if (!evidence_is_whole(profile, why)) return false;
     arreach(defect, profile->defects) {
@@ -31,11 +46,9 @@ bool evidence_covers_kernels(const Profile *profile, Error *why) {
             return error_set(why, "the program has a bug (%s)",
                              profile_string(profile, defect->kind));
     }
+    if (!evidence_has_no_fault(profile, why)) return false;
     arreach(call, profile->calls) {
-        if (!call->result) continue;
         const char *name = profile_string(profile, call->name);
-        if (is_kernel_fault(call->result))
-            return error_set(why, "a kernel faulted (%s returned error %d)", name, call->result);
         if (call->result > 0 && strstr(name, "Launch"))
             return error_set(why, "a launch failed (%s returned error %d)", name, call->result);
     }

@@ -1,6 +1,8 @@
 // Runs every rule on a profile, stage by stage, and ranks what they find.
 #include "findings/findings.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "findings/kernel/roofline.h"
 #include "findings/kernel/subject.h"
@@ -21,6 +23,13 @@ const char *findings_rule_id(size_t index) {
     static const char *const of_jobs[] = {RULE_EXPOSED_COMMUNICATION, RULE_STRAGGLER, NULL};
     if (index < COUNT_OF(rules)) return rules[index]->id;
     return index - COUNT_OF(rules) < COUNT_OF(of_jobs) ? of_jobs[index - COUNT_OF(rules)] : NULL;
+}
+
+const char *findings_rule_meaning(const char *id) {
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (strcmp(rules[i]->id, id) == 0) return rules[i]->meaning;
+    return strcmp(id, RULE_STRAGGLER) == 0 ? "a rank for which the job's others wait"
+                                           : "communication with no compute beside it";
 }
 
 // Whether a kernel's symbol, or its demangled name, holds the one or the other.

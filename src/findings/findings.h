@@ -83,3 +83,5 @@ int findings_by_rank(const void *left, const void *right);
 
 // The rules' ids in turn, and then NULL.
 const char *findings_rule_id(size_t index);
+// What the rule of that id finds, as a phrase with a lower-case start.
+const char *findings_rule_meaning(const char *id);

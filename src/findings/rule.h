@@ -38,6 +38,7 @@ enum { NEEDS_WORK = 1, NEEDS_CALLS = 2, NEEDS_CLOCK = 4 };
 
 typedef struct Rule {
     const char *id;      // "uncoalesced"
+    const char *meaning; // what it finds, as a phrase with a lower-case start
     const char *example; // "examples/transpose.cu", unless the finding names another
     void (*run)(Diagnosis *diagnosis);
 

@@ -13,6 +13,8 @@ typedef struct {
     const Findings *findings;
     Progress *progress;    // may be NULL
     const struct Job *job; // if the profile is the sum of a job's ranks
+    const char *subject;   // the program or the file, as it was named
+    const char *gap;       // why the lack of findings would prove nothing, or NULL
 } Report;
 
 // A format behind `--NAME FILE`: the file writer_NAME.c defines `const Writer writer_NAME`.

@@ -9,6 +9,8 @@ __global__ void strided(int *a) { a[(blockIdx.x * 256 + threadIdx.x) * 32] = 1; 
 
 __global__ void fine(int *a) { a[blockIdx.x * 256 + threadIdx.x] = 1; }
 
+__global__ void dies() { __trap(); } // trap
+
 static volatile sig_atomic_t asked_to_end;
 
 static void note_signal(int) { asked_to_end = 1; }
@@ -16,6 +18,18 @@ static void note_signal(int) { asked_to_end = 1; }
 static const char *how;
 
 static bool is(const char *word) { return !strcmp(how, word); }
+
+// Four launches fail for one reason. The error is seen at once, by a peek, after other calls, and
+// never.
+static void refuse_launches(int *a) {
+    fine<<<1, 2048>>>(a); // noticed
+    cudaGetLastError();
+    fine<<<1, 2048>>>(a); // noticed
+    cudaPeekAtLastError();
+    fine<<<1, 2048>>>(a); // noticed
+    cudaDeviceSynchronize(), cudaGetLastError();
+    for (int i = 0; i < 100; i++) fine<<<1, 2048>>>(a); // unnoticed
+}
 
 int main(int, char **argv) {
     how = argv[1];
@@ -31,6 +45,8 @@ int main(int, char **argv) {
         fine<<<is("beside") ? 4096 : 4, 256>>>(a);
     if (is("plain") || is("beside") || is("quit")) strided<<<4, 256>>>(a);
     if (is("misshapen")) strided<<<1, 2048>>>(a), cudaGetLastError();
+    if (is("refusals")) refuse_launches(a);
+    if (is("trap")) dies<<<1, 1>>>();
     if (is("fault")) strided<<<1, 256>>>(NULL);
     if (is("refused")) cudaGetExportTable(NULL, NULL);
     cudaDeviceSynchronize();

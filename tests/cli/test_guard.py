@@ -9,7 +9,7 @@ import stat
 from gate import SOFT, program
 from harness import NVPROF, WARPSIGHT, Case, main, run
 
-WRITERS = ("--json", "--html", "--perfetto", "--log-file")
+WRITERS = ("--json", "--html", "--perfetto", "--sarif", "--log-file")
 MACHINE = (("info",), ("topo",), ("doctor",), ("inspect", "app"))
 
 
@@ -36,7 +36,7 @@ class Guard(Case):
     def commands(self, name):
         """Each way to write a file, and the status with which it refuses."""
         yield from (((*SOFT, option, name, "./app", "fine"), 1) for option in WRITERS)
-        yield (WARPSIGHT, "check", "--json", name, "./app", "fine"), 1
+        yield from (((WARPSIGHT, "check", option, name, "./app", "fine"), 1) for option in ("--sarif", "--json"))
         yield (WARPSIGHT, "diff", "--json", name, "a.db", "a.db"), 2
         yield from (((WARPSIGHT, words[0], f"--json={name}", *words[1:]), 1) for words in MACHINE)
 

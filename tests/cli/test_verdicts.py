@@ -94,7 +94,7 @@ class Verdicts(Case):
 
     def test_check_says_what_it_did_not_look_for_and_what_failed(self):
         done = self.says("the limit is 1,024", WARPSIGHT, "check", "--json", "-", program(), "misshapen", status=0)
-        self.assertRegex(done.stderr.splitlines()[-1], "No defects found.*Not looked for: paths that this run did not take")
+        self.assertRegex(done.stderr.splitlines()[-1], "No defects found.*Not looked for: paths that this run")
         (failed,) = json.loads(done.stdout)["failed_calls"]
         self.assertEqual((failed["call"], Path(failed["file"]).name), ("cudaLaunchKernel", "gate.cu"))
 

@@ -1,7 +1,8 @@
 """Files of earlier format versions open whole in every release.
 
-Of version 1, two were recorded on an H200 from tests/hardware. soft.db is of tests/report/modelled.cu with a stride of 32,
-on a software device that had no time model. Version 2's is of a kernel that writes through a null pointer.
+Of version 1, two were recorded on an H200 from tests/hardware. soft.db is of tests/report/modelled.cu with a
+stride of 32, on a software device that had no time model. Version 2's is of a kernel that writes through a null
+pointer.
 """
 
 import sqlite3

@@ -1,5 +1,7 @@
 // warpsight check: runs a program on the software device, and reports its bugs.
 
+#include <string.h>
+
 #include "base/units.h"
 #include "cli/card_choice.h"
 #include "cli/command.h"
@@ -38,9 +40,11 @@ static void print_all_kinds_for_help(void) {
 
 typedef struct {
     double timeout;
+    int64_t schedule; // unknown unless it is given
+    DefectKindSet ignored;
     // Vectors.
     const GpuModel **cards;
-    Destination *json;
+    Destination *outputs;
     const char **nvcc_flags, **program;
 } CheckOptions;
 
@@ -50,14 +54,32 @@ static Fault refuse_other_backends(const GivenOption *given, Error *error) {
     return FAULT_BAD_VALUE;
 }
 
+static Fault add_ignored_kinds(const GivenOption *given, Error *error) {
+    if (defect_kinds_add(given->member, given->value, error)) return FAULT_NONE;
+    return error_prefix(error, "%s", given->spelling), FAULT_BAD_VALUE;
+}
+
+static Fault add_sarif_file(const GivenOption *given, Error *error) {
+    destinations_add(given->member,
+                     (Destination){.kind = OUTPUT_CHECK_SARIF, .name = given->value});
+    return option_check_name(given, error);
+}
+
 static const Option OPTIONS[] = {
     {"backend", 0, "auto|soft", refuse_other_backends,
      .help = "accepted, as in a profiling run; both mean the software device"},
     {"gpu", 0, "MODEL", option_keep_cards, offsetof(CheckOptions, cards),
      .help = "the card whose limits apply: a model that warpsight info lists, or a card file"},
-    {"json", 0, "FILE", option_add_json_file, offsetof(CheckOptions, json),
+    {SCHEDULE_OPTION(offsetof(CheckOptions, schedule)),
+     .help = "run warps, blocks and streams in the order that this number chooses, with garbage in "
+             "fresh memory"},
+    {"ignore", 0, "KINDS", add_ignored_kinds, offsetof(CheckOptions, ignored),
+     .help = "leave out defects and notes of these kinds, with commas between"},
+    {"json", 0, "FILE", option_add_json_file, offsetof(CheckOptions, outputs),
      .help = "also write the result as JSON; - is standard output"},
-    {FORCE_OPTION, .help = "let --json replace any file but an input"},
+    {"sarif", 0, "FILE", add_sarif_file, offsetof(CheckOptions, outputs),
+     .help = "also write it as SARIF, for code scanning"},
+    {FORCE_OPTION, .help = "let an output replace any file but an input"},
     {"nvcc-flags", 0, "FLAGS", option_append_word, offsetof(CheckOptions, nvcc_flags),
      .help = "more flags for building FILE.cu"},
     {TIMEOUT_OPTION(offsetof(CheckOptions, timeout)),
@@ -77,7 +99,9 @@ static Fault conclude_check_options(void *settings, Error *error) {
 }
 
 // The build has found more inputs.
-static bool claim_json_again(void *json, Error *error) { return destinations_claim(json, error); }
+static bool claim_check_outputs(void *outputs, Error *error) {
+    return destinations_claim(outputs, error);
+}
 
 static bool run_under_checker(const CheckOptions *options, Profile *profile, Outcome *outcome,
                               Error *error) {
@@ -85,14 +109,14 @@ static bool run_under_checker(const CheckOptions *options, Profile *profile, Out
                           .words = options->program,
                           .nvcc_flags = options->nvcc_flags,
                           .timeout = options->timeout,
-                          .output_aside = destinations_use_stdout(options->json),
+                          .output_aside = destinations_use_stdout(options->outputs),
                           .check = true};
     RunListener listener = run_news_listener();
-    listener.on_built = claim_json_again;
-    listener.context = options->json;
+    listener.on_built = claim_check_outputs;
+    listener.context = options->outputs;
     card_choice_apply(options->cards);
     guard_add_program(options->program);
-    return destinations_claim(options->json, error) &&
+    return destinations_claim(options->outputs, error) &&
            runner_profile(&request, &listener, profile, outcome, error);
 }
 
@@ -100,34 +124,64 @@ static int print_check_verdict(const CheckResult *result) {
     size_t defects = profile_bug_count(result->profile);
     defects_print(result->profile, stderr, console_width(stderr));
     check_print_failed_calls(result, stderr, console_width(stderr));
+    char *remarks = check_verdict_remarks(result);
     if (!defects && result->exit_status && !result->gap)
         console_note("The program itself exited with %d.", result->exit_status);
-    if (result->gap) console_error(0, "The program was not fully checked: %s.", result->gap);
-    if (result->gap && !defects) return EXIT_FAILURE;
-    console_note("%s defect%s found in %s kernel launch%s. Not looked for: " CHECK_NOT_LOOKED_FOR
-                 ".",
-                 defects ? units_count(defects).text : "No", defects == 1 ? "" : "s",
-                 units_count((uint64_t)result->launches).text, result->launches == 1 ? "" : "es");
-    return defects ? EXIT_FAILURE : result->exit_status;
+    if (result->gap)
+        console_error(0, "The program was not fully checked: %s%s.", result->gap,
+                      defects ? "" : remarks);
+    if (defects || !result->gap)
+        console_note(
+            "%s defect%s found in %s kernel launch%s%s. Not looked for: " CHECK_NOT_LOOKED_FOR ".",
+            defects ? units_count(defects).text : "No", defects == 1 ? "" : "s",
+            units_count((uint64_t)result->launches).text, result->launches == 1 ? "" : "es",
+            remarks);
+    free(remarks);
+    return defects || result->gap ? EXIT_FAILURE : result->exit_status;
 }
 
 static void print_check_json(const void *result, FILE *stream) { check_write_json(result, stream); }
 
+static void print_check_sarif(const void *result, FILE *stream) {
+    check_write_sarif(result, stream);
+}
+
+// One that fails does not keep the others from being written.
+static bool write_check_outputs(const Destination *outputs, const CheckResult *result) {
+    bool all = true;
+    arreach(output, outputs) {
+        bool is_sarif = strcmp(output->kind, OUTPUT_CHECK_SARIF) == 0;
+        Error error;
+        if (destination_write(output, 0, is_sarif ? print_check_sarif : print_check_json, result,
+                              &error))
+            continue;
+        console_error(0, "%s", error.message);
+        all = false;
+    }
+    return all;
+}
+
 static int check_program(const CheckOptions *options, Profile *profile) {
     Error error, why;
     Outcome outcome = {0};
+    profile->schedule = options->schedule;
     if (!run_under_checker(options, profile, &outcome, &error))
         return console_error(EXIT_FAILURE, "%s", error.message);
-    bool whole = outcome_is_whole(&outcome, &why) && evidence_is_whole(profile, &why);
-    CheckResult result =
-        check_result_of(profile, outcome_status(&outcome), whole ? NULL : why.message);
+    // This is judged before any defect is ignored.
+    bool whole = outcome_is_whole(&outcome, &why) && evidence_is_whole(profile, &why) &&
+                 evidence_has_no_fault(profile, &why);
+    CheckResult result = {.program = options->program[0],
+                          .exit_status = outcome_status(&outcome),
+                          .gap = whole ? NULL : why.message};
+    check_result_gather(&result, profile, options->ignored);
     int status = print_check_verdict(&result);
-    if (destinations_write(options->json, print_check_json, &result, &error)) return status;
-    return console_error(EXIT_FAILURE, "%s", error.message);
+    if (!write_check_outputs(options->outputs, &result)) status = EXIT_FAILURE;
+    check_result_free(&result);
+    return status;
 }
 
 static int run_check(int argc, char **argv) {
-    CheckOptions options = {0};
+    CheckOptions options = {.schedule = UNKNOWN(int64_t)};
     int status;
     if (command_read_options(&command_check, argc, argv, &options, &status)) {
         Profile *profile = profile_new(soft_backend.id);
@@ -135,7 +189,7 @@ static int run_check(int argc, char **argv) {
         profile_free(profile);
     }
     arrfree(options.cards);
-    arrfree(options.json);
+    arrfree(options.outputs);
     arrfree(options.nvcc_flags);
     arrfree(options.program);
     return status;

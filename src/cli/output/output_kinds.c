@@ -14,6 +14,10 @@ enum { SAMPLE_BYTES = 8192 };
 #define KEY(name) GAP "\"" name "\":" GAP
 #define JSON(first_key) "^\\{" KEY("schema") "[0-9]+," KEY(first_key)
 #define TEXT "\"([^\"\\]|\\\\.)*\","
+#define SARIF(tool)                             \
+    "^\\{" KEY("\\$schema") TEXT KEY("version") \
+        TEXT KEY("runs") "\\[" GAP              \
+                         "\\{" KEY("tool") "\\{" KEY("driver") "\\{" KEY("name") "\"" tool "\""
 // The first line of a log is a message under either name, a heading, or a defect.
 #define LOG_LEAD "^(warpsight:|==[0-9]+==|========) "
 #define LOG_LINE                                                                             \
@@ -31,6 +35,8 @@ static const struct {
     {"html", "^<!DOCTYPE html>\n<!-- A warpsight report\\.", ""},
     {"perfetto", "^\\{" KEY("traceEvents"), KEY("events_left_out") "[0-9]+\\}\\}\n$"},
     {"check", JSON("backend") TEXT KEY("partial"), ""},
+    {"sarif", SARIF("warpsight"), ""},
+    {OUTPUT_CHECK_SARIF, SARIF("warpsight check"), ""},
     {"diff", JSON("before") "\\{" KEY("file") TEXT KEY("backend"), ""},
     {"bench", JSON("(device|error)") ".*" KEY("figures"), ""},
     {"card", "^" CARD_FILE_HEADING, ""},

@@ -7,6 +7,7 @@
 // ("check", "info"), or by one of these.
 #define OUTPUT_LOG "log"
 #define OUTPUT_PROFILE "profile"
+#define OUTPUT_CHECK_SARIF "check sarif"
 
 // Whether a file is output of that kind. No file is for a kind that is not known here, nor for
 // OUTPUT_PROFILE: a profile holds a run that cannot be had again, and so only -f replaces it.

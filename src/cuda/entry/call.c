@@ -43,6 +43,7 @@ static void record_call_failure(Status status) {
         spool_put(&failure);
         // No subject that is a real address is as low as the number of a text.
         thread_sample_site(pointer_to(failure.reason));
+        if (platform.checking) thread_record_site();
     }
     if (platform.checking) unchecked_note_failure(status);
 }

@@ -146,5 +146,7 @@ static void find_atomic_contention(Diagnosis *diagnosis) {
                   check_kernel_atomics);
 }
 
-const Rule rule_atomic_contention = {
-    .id = "atomic-contention", .example = "examples/histogram.cu", .run = find_atomic_contention};
+const Rule rule_atomic_contention = {.id = "atomic-contention",
+                                     .meaning = "atomics that queue for a few addresses",
+                                     .example = "examples/histogram.cu",
+                                     .run = find_atomic_contention};

@@ -98,5 +98,7 @@ static void find_bank_conflicts(Diagnosis *diagnosis) {
                   check_kernel_banks);
 }
 
-const Rule rule_bank_conflict = {
-    .id = "bank-conflict", .example = "examples/transpose_shared.cu", .run = find_bank_conflicts};
+const Rule rule_bank_conflict = {.id = "bank-conflict",
+                                 .meaning = "shared accesses that conflict in their banks",
+                                 .example = "examples/transpose_shared.cu",
+                                 .run = find_bank_conflicts};

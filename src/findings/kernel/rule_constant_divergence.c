@@ -36,5 +36,6 @@ static void find_constant_divergence(Diagnosis *diagnosis) {
 }
 
 const Rule rule_constant_divergence = {.id = "constant-divergence",
+                                       .meaning = "__constant__ memory indexed by thread",
                                        .example = "examples/lookup_table.cu",
                                        .run = find_constant_divergence};

@@ -235,5 +235,7 @@ static void find_divergence(Diagnosis *diagnosis) {
                   check_kernel_divergence);
 }
 
-const Rule rule_divergence = {
-    .id = "divergence", .example = "examples/odd_even.cu", .run = find_divergence};
+const Rule rule_divergence = {.id = "divergence",
+                              .meaning = "warps that run with many threads idle",
+                              .example = "examples/odd_even.cu",
+                              .run = find_divergence};

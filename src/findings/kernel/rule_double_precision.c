@@ -96,5 +96,7 @@ static void find_double_precision(Diagnosis *diagnosis) {
 }
 
 const Rule rule_double_precision = {.id = "double-precision",
+                                    .meaning =
+                                        "double-precision arithmetic that costs a kernel time",
                                     .example = "examples/distance_matrix.cu",
                                     .run = find_double_precision};

@@ -186,4 +186,6 @@ static void find_local_memory(Diagnosis *diagnosis) {
         check_kernel_local_memory);
 }
 
-const Rule rule_local_memory = {.id = "local-memory", .run = find_local_memory};
+const Rule rule_local_memory = {.id = "local-memory",
+                                .meaning = "spilled registers, or a thread's array in memory",
+                                .run = find_local_memory};

@@ -110,5 +110,7 @@ static void find_low_occupancy(Diagnosis *diagnosis) {
     check_launched(diagnosis, check_kernel_occupancy);
 }
 
-const Rule rule_low_occupancy = {
-    .id = "low-occupancy", .example = "examples/stencil.cu", .run = find_low_occupancy};
+const Rule rule_low_occupancy = {.id = "low-occupancy",
+                                 .meaning = "a kernel that can use few of an SM's threads",
+                                 .example = "examples/stencil.cu",
+                                 .run = find_low_occupancy};

@@ -147,5 +147,8 @@ static void find_low_reuse(Diagnosis *diagnosis) {
     check_traffic(diagnosis, shows_reuse, check_kernel_reuse);
 }
 
-const Rule rule_low_reuse = {
-    .id = "low-reuse", .example = "examples/register_tile.cu", .run = find_low_reuse};
+const Rule rule_low_reuse = {.id = "low-reuse",
+                             .meaning =
+                                 "inputs that are fetched again and again from global memory",
+                             .example = "examples/register_tile.cu",
+                             .run = find_low_reuse};

@@ -213,7 +213,9 @@ static void find_mapped_memory(Diagnosis *diagnosis) {
     hmfree(search.kernels);
 }
 
-const Rule rule_mapped_memory = {.id = "mapped-memory",
-                                 .example = "examples/zero_copy.cu",
-                                 .run = find_mapped_memory,
-                                 .stage = STAGE_CAUSE};
+const Rule rule_mapped_memory = {
+    .id = "mapped-memory",
+    .meaning = "kernels that use mapped host memory where a copy would move less",
+    .example = "examples/zero_copy.cu",
+    .run = find_mapped_memory,
+    .stage = STAGE_CAUSE};

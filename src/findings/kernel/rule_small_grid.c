@@ -114,5 +114,7 @@ static void check_kernel_grid(Diagnosis *diagnosis, const Subject *subject) {
 
 static void find_small_grids(Diagnosis *diagnosis) { check_launched(diagnosis, check_kernel_grid); }
 
-const Rule rule_small_grid = {
-    .id = "small-grid", .example = "examples/vector_add.cu", .run = find_small_grids};
+const Rule rule_small_grid = {.id = "small-grid",
+                              .meaning = "a grid that does not fill the GPU",
+                              .example = "examples/vector_add.cu",
+                              .run = find_small_grids};

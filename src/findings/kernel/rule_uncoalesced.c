@@ -129,5 +129,7 @@ static void find_uncoalesced(Diagnosis *diagnosis) {
                   check_kernel_coalescing);
 }
 
-const Rule rule_uncoalesced = {
-    .id = "uncoalesced", .example = "examples/transpose.cu", .run = find_uncoalesced};
+const Rule rule_uncoalesced = {.id = "uncoalesced",
+                               .meaning = "global accesses that touch more sectors than they need",
+                               .example = "examples/transpose.cu",
+                               .run = find_uncoalesced};

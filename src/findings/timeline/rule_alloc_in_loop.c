@@ -141,6 +141,7 @@ static void find_alloc_in_loop_in_totals(Diagnosis *diagnosis) {
 }
 
 const Rule rule_alloc_in_loop = {.id = "alloc-in-loop",
+                                 .meaning = "memory that is freed and allocated again in a loop",
                                  .example = "examples/scratch_buffer.cu",
                                  .run = find_alloc_in_loop,
                                  .needs = NEEDS_CALLS,

@@ -159,6 +159,7 @@ static void find_api_errors(Diagnosis *diagnosis) {
 }
 
 const Rule rule_api_error = {.id = "api-error",
+                             .meaning = "a call or launch that failed",
                              .example = "examples/error_check.cu",
                              .run = find_api_errors,
                              .needs = NEEDS_CALLS};

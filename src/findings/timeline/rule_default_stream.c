@@ -125,8 +125,10 @@ static void find_default_stream_turns(Diagnosis *diagnosis) {
     rule_propose(diagnosis, &finding, search.changes);
 }
 
-const Rule rule_default_stream = {.id = "default-stream",
-                                  .example = "examples/default_stream.cu",
-                                  .run = find_default_stream_turns,
-                                  .stage = STAGE_CAUSE,
-                                  .needs = NEEDS_CALLS | NEEDS_WORK};
+const Rule rule_default_stream = {
+    .id = "default-stream",
+    .meaning = "work in the legacy default stream makes other streams take turns",
+    .example = "examples/default_stream.cu",
+    .run = find_default_stream_turns,
+    .stage = STAGE_CAUSE,
+    .needs = NEEDS_CALLS | NEEDS_WORK};

@@ -117,6 +117,7 @@ static void find_device_imbalance(Diagnosis *diagnosis) {
 }
 
 const Rule rule_device_imbalance = {.id = "device-imbalance",
+                                    .meaning = "one GPU has more than its share of the work",
                                     .example = "examples/multi_gpu.cu",
                                     .run = find_device_imbalance,
                                     .stage = STAGE_ARRANGEMENT,

@@ -183,6 +183,7 @@ static void find_excess_sync_in_totals(Diagnosis *diagnosis) {
 }
 
 const Rule rule_excess_sync = {.id = "excess-sync",
+                               .meaning = "waits after which the host reads no result",
                                .example = "examples/time_steps.cu",
                                .run = find_excess_sync,
                                .needs = NEEDS_CALLS | NEEDS_WORK,

@@ -206,6 +206,7 @@ static void find_idle_gpu(Diagnosis *diagnosis) {
 }
 
 const Rule rule_idle_gpu = {.id = "idle-gpu",
+                            .meaning = "the GPU pauses repeatedly while the host works alone",
                             .example = "examples/double_buffer.cu",
                             .run = find_idle_gpu,
                             .stage = STAGE_HOST,

@@ -49,6 +49,7 @@ static void find_jit(Diagnosis *diagnosis) {
 }
 
 const Rule rule_jit = {.id = "jit",
+                       .meaning = "the driver compiles PTX at run time",
                        .example = "examples/jit.cu",
                        .run = find_jit,
                        .stage = STAGE_ONCE,

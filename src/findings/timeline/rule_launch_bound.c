@@ -231,6 +231,7 @@ static void find_launch_bound_in_totals(Diagnosis *diagnosis) {
 }
 
 const Rule rule_launch_bound = {.id = "launch-bound",
+                                .meaning = "kernels that end sooner than the next is launched",
                                 .example = "examples/graph_launch.cu",
                                 .run = find_launch_bound,
                                 .stage = STAGE_ARRANGEMENT,

@@ -412,6 +412,7 @@ static void find_managed_faults(Diagnosis *diagnosis) {
 }
 
 const Rule rule_managed_faults = {.id = "managed-faults",
+                                  .meaning = "managed memory that moves by page faults",
                                   .example = "examples/managed_prefetch.cu",
                                   .run = find_managed_faults,
                                   .stage = STAGE_CAUSE,

@@ -157,9 +157,11 @@ static void find_needless_streams(Diagnosis *diagnosis) {
     rule_propose(diagnosis, &finding, search.changes);
 }
 
-const Rule rule_needless_streams = {.id = "needless-streams",
-                                    .example = "examples/too_many_streams.cu",
-                                    .run = find_needless_streams,
-                                    .stage = STAGE_CAUSE,
-                                    .needs = NEEDS_CALLS | NEEDS_WORK,
-                                    .least_share = 0.1};
+const Rule rule_needless_streams = {
+    .id = "needless-streams",
+    .meaning = "a job split over streams in pieces too small to gain from it",
+    .example = "examples/too_many_streams.cu",
+    .run = find_needless_streams,
+    .stage = STAGE_CAUSE,
+    .needs = NEEDS_CALLS | NEEDS_WORK,
+    .least_share = 0.1};

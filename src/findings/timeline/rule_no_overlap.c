@@ -205,6 +205,7 @@ static void find_no_overlap(Diagnosis *diagnosis) {
 }
 
 const Rule rule_no_overlap = {.id = "no-overlap",
+                              .meaning = "copies and kernels that take turns, and could overlap",
                               .example = "examples/overlap.cu",
                               .run = find_no_overlap,
                               .stage = STAGE_ARRANGEMENT,

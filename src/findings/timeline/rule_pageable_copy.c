@@ -179,7 +179,9 @@ static void find_pageable_copies(Diagnosis *diagnosis) {
     buffers_free(buffers);
 }
 
-const Rule rule_pageable_copy = {.id = "pageable-copy",
-                                 .example = "examples/pinned_memory.cu",
-                                 .run = find_pageable_copies,
-                                 .needs = NEEDS_WORK};
+const Rule rule_pageable_copy = {
+    .id = "pageable-copy",
+    .meaning = "large copies from or to pageable memory that is worth pinning",
+    .example = "examples/pinned_memory.cu",
+    .run = find_pageable_copies,
+    .needs = NEEDS_WORK};

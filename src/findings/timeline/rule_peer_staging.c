@@ -69,6 +69,7 @@ static void find_peer_staging(Diagnosis *diagnosis) {
 }
 
 const Rule rule_peer_staging = {.id = "peer-staging",
+                                .meaning = "copies between GPUs by way of the host",
                                 .example = "examples/peer_copy.cu",
                                 .run = find_peer_staging,
                                 .stage = STAGE_CAUSE,

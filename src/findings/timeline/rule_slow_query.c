@@ -160,6 +160,7 @@ static void find_slow_queries_in_totals(Diagnosis *diagnosis) {
 }
 
 const Rule rule_slow_query = {.id = "slow-query",
+                              .meaning = "a slow query about a device or kernel in a loop",
                               .example = "examples/device_query.cu",
                               .run = find_slow_queries,
                               .stage = STAGE_CAUSE,

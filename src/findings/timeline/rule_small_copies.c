@@ -163,6 +163,7 @@ static void find_small_copies_in_totals(Diagnosis *diagnosis) {
 }
 
 const Rule rule_small_copies = {.id = "small-copies",
+                                .meaning = "many small copies that could travel together",
                                 .example = "examples/batched_copies.cu",
                                 .run = find_small_copies,
                                 .needs = NEEDS_CALLS | NEEDS_WORK,

@@ -87,6 +87,8 @@ static void find_startup_in_totals(Diagnosis *diagnosis) {
 }
 
 const Rule rule_startup = {.id = "startup",
+                           .meaning =
+                               "the cost of starting CUDA, billed to a call that may be timed",
                            .example = "examples/hello.cu",
                            .run = find_startup,
                            .stage = STAGE_ONCE,

@@ -35,19 +35,19 @@ static void write_defects_or_notes(JsonWriter *json, const Profile *profile, boo
     json_end_array(json);
 }
 
-static void write_failed_calls(JsonWriter *json, const Profile *profile) {
-    FailedCall *failed = check_failed_calls(profile);
+static void write_failed_calls(JsonWriter *json, const CheckResult *result) {
+    const Profile *profile = result->profile;
     json_begin_array(json, "failed_calls");
-    for (const FailedCall *call = failed; call && call < failed + hmlen(failed); call++) {
+    arreach(call, result->failed) {
         json_begin_object(json, NULL);
         json_string(json, "call", profile_string(profile, call->key.call));
-        write_place(json, profile, call->file, call->line);
+        write_place(json, profile, call->key.file, call->key.line);
+        json_integer(json, "count", call->count);
         json_string(json, "reason", profile_string(profile, call->key.reason));
         json_string(json, "fix", call->fix ? profile_string(profile, call->fix) : NULL);
         json_end_object(json);
     }
     json_end_array(json);
-    hmfree(failed);
 }
 
 void check_write_json(const CheckResult *result, FILE *stream) {
@@ -60,9 +60,15 @@ void check_write_json(const CheckResult *result, FILE *stream) {
     json_string(json, "incomplete", result->gap);
     json_integer(json, "exit_status", result->exit_status);
     json_integer(json, "launches", result->launches);
+    json_amount(json, "schedule", profile->schedule);
     write_defects_or_notes(json, profile, false);
     write_defects_or_notes(json, profile, true);
-    write_failed_calls(json, profile);
+    write_failed_calls(json, result);
+    json_begin_object(json, "ignored");
+    arreach(ignored, result->ignored) {
+        json_integer(json, profile_string(profile, ignored->kind), ignored->reports);
+    }
+    json_end_object(json);
     json_string(json, "not_looked_for", CHECK_NOT_LOOKED_FOR);
     json_end_object(json);
     json_close(json);

@@ -157,12 +157,16 @@ Fault present_report(const Options *options, const Report *report, const Outcome
     }
     const Profile *profile = report->profile;
     bool has_events = profile->kernels || profile->copies || profile->calls || profile->ranges;
+    Report judged = *report;
+    Error gap;
+    judged.subject = options->program ? options->program[0] : options->inputs[0];
+    judged.gap = has_complete_evidence(report, outcome, &gap) ? NULL : gap.message;
     arreach(output, options->outputs) {
         if (profile_output_writer(output)->needs_events && !has_events)
             console_warning("--%s has no events to show: %s", output->kind,
                             report->job ? "a job's report holds totals. Give one rank's file."
                                         : "this profile holds totals at most.");
-        keep_write_failure(profile_output_write(output, report, pid, &cause), &cause, &fault,
+        keep_write_failure(profile_output_write(output, &judged, pid, &cause), &cause, &fault,
                            error);
     }
     if (fault || !options->gate.given) return fault;
