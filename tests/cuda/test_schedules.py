@@ -49,6 +49,7 @@ class Answers(Case):
         result = json.loads(done.stdout)
         lines = {defect["line"] for defect in result["defects"] if defect["kind"] == "uninitialized"}
         self.assertLessEqual(set(marked("schedules", "uninitialized")), lines)
+        self.assertIn("pinned wrong\nmanaged wrong\n", done.stderr)
         self.assertEqual(result["schedule"], 1)
         self.assertIn("; schedule 1.", done.stderr.splitlines()[-1])
 

@@ -17,7 +17,6 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "device/notice.h"
-#include "device/objects/fresh_memory.h"
 #include "device/platform.h"
 #include "device/watch/residency.h"
 #include "device/watch/shared_pages.h"
@@ -124,7 +123,6 @@ void paging_follow(SoftAllocation *allocation, const DeviceCaller *caller) {
         return notice_once(NOTICE_WARNING,
                            "Some managed memory's migrations are not counted: the process "
                            "has no room for another mapping.");
-    if (provenance_of(allocation)) fresh_memory_fill(allocation); // its pages are new
     allocation->before_touch = before_kernel_touch;
     begin_host_watch(residency, caller);
 }

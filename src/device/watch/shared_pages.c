@@ -12,6 +12,7 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "device/objects/fresh_memory.h"
 #include "soft/reach.h"
 
 enum { STRETCH_BYTES = 64 << 20, LARGEST_VIEW = 1 << 20 };
@@ -64,6 +65,7 @@ bool shared_pages_take(const SoftAllocation *allocation) {
     bool shared = (bytes <= LARGEST_VIEW && view_of_stretch(start, bytes)) ||
                   map_anonymous(start, bytes, MAP_SHARED | MAP_FIXED);
     if (kept) memcpy(allocation->host, values, kept);
+    if (shared && !allocation->name) fresh_memory_fill(allocation);
     free(values);
     return shared;
 }

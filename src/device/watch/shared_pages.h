@@ -3,7 +3,7 @@
 
 #include "soft/memory.h"
 
-// Its bytes are kept only if it is a variable. False if the host has no room.
+// Its bytes are kept if it is a variable, and else are fresh again. False if the host has no room.
 bool shared_pages_take(const SoftAllocation *allocation);
 // Due before soft_free.
 void shared_pages_give_up(const SoftAllocation *allocation);
