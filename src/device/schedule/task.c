@@ -7,6 +7,7 @@
 #include "base/vec.h"
 #include "device/platform.h"
 #include "device/races/races.h"
+#include "device/schedule/turns.h"
 
 static uint64_t unfinished, worked;
 static Task *first_due, *last_due;
@@ -119,6 +120,7 @@ void task_wait(Task *task) {
     if (task) races_expect_wait(task->clock);
     if (task_is_done(task)) return;
     task_keep(task)->awaited = true;
+    if (platform.schedule) turns_wait_for(task);
     while (!task->done) pthread_cond_wait(&awaited_is_done, &device_lock);
     task_release(task);
 }
