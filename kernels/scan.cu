@@ -53,7 +53,7 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void single_pass_scan(Pass<
     unsigned lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
     size_t tile = (size_t)blockIdx.x * TILE, first = tile + warp * ROWS * ROW + lane * LENGTH;
     bool whole = tile >= pass.skip && tile + TILE <= pass.end;
-    unsigned epoch = warp == 0 && gridDim.x > 1 ? __ldcg(&pass.scratch->epoch) : 0;
+    unsigned epoch = warp == 0 && gridDim.x > 1 ? load_relaxed(&pass.scratch->epoch) : 0;
 
     Vector<T> rows[ROWS];
     if (whole && (uintptr_t)pass.in % sizeof(Vector<T>) == 0) {
@@ -83,10 +83,10 @@ __global__ __launch_bounds__(THREADS, BLOCKS_PER_SM) void single_pass_scan(Pass<
     if (warp == 0) {
         T *carry = (T *)&pass.scratch->carry, own;
         T within = warp_exclusive_scan(lane < THREADS / WARP ? of_warp[lane] : 0, &own);
-        T before =
-            look_back<T>(pass.scratch, epoch, pass.continues && blockIdx.x == 0 ? *carry : 0, own);
+        T seed = pass.continues && blockIdx.x == 0 ? load_relaxed(carry) : 0;
+        T before = look_back<T>(pass.scratch, epoch, seed, own);
         of_warp[lane] = before + within;
-        if (lane == 0 && blockIdx.x == SCAN_SLOTS - 1) *carry = before + own;
+        if (lane == 0 && blockIdx.x == SCAN_SLOTS - 1) store_relaxed(carry, before + own);
     }
     __syncthreads();
 

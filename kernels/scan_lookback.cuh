@@ -14,6 +14,26 @@ namespace wsk {
 // Tags are 2 * (epoch + 1) for a tile's own sum, and one more for its prefix; 0 is never a tag.
 constexpr unsigned EPOCHS = 1 << 30;
 
+// For a word that one tile reads and the last replaces. No fence orders the two, so both are atomic.
+template <typename T> __device__ T load_relaxed(const T *word) {
+    if constexpr (sizeof(T) == 4) {
+        unsigned bits;
+        asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(bits) : "l"(word));
+        return bits_as<T>(bits);
+    } else {
+        unsigned long long bits;
+        asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(bits) : "l"(word));
+        return bits_as<T>(bits);
+    }
+}
+
+template <typename T> __device__ void store_relaxed(T *word, T value) {
+    if constexpr (sizeof(T) == 4)
+        asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(word), "r"(bits_as<unsigned>(value)));
+    else
+        asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(bits_as<unsigned long long>(value)));
+}
+
 template <typename T> __device__ void publish(TileStatus *status, unsigned tag, T value) {
     unsigned halves[2] = {};
     memcpy(halves, &value, sizeof value);
@@ -54,7 +74,7 @@ template <typename T> __device__ T sum_of_earlier_tiles(const Scratch *scratch, 
 // status in turn, so that none lives until its tag comes round again.
 __device__ inline void end_epoch(Scratch *scratch, unsigned epoch) {
     if (epoch % SCAN_SLOTS >= gridDim.x) publish(&scratch->tiles[epoch % SCAN_SLOTS], 0, 0);
-    scratch->epoch = (epoch + 1) % EPOCHS;
+    store_relaxed(&scratch->epoch, (epoch + 1) % EPOCHS);
 }
 
 // For one whole warp of each block: the sum of all before this tile, whose own sum is `own`.
