@@ -76,6 +76,9 @@ class HostMemory(Case):
         self.assertEqual(facts["error"], "cudaSuccess")
         self.assertLess(facts["peak"], HOST)
 
+    def test_a_pool_waits_for_queued_frees_before_it_refuses(self):
+        self.assertEqual(self.facts("reuse")["error"], "cudaSuccess")
+
     def test_an_allocation_larger_than_the_host_may_be_used_sparsely(self):
         facts = self.facts("huge", "sparsely")
         self.assertLess(facts.pop("peak"), HOST // 8)

@@ -8,6 +8,7 @@
 #include "device/races/guards.h"
 #include "device/races/races.h"
 #include "device/schedule/free_order.h"
+#include "device/schedule/timeline.h"
 #include "device/schedule/turns.h"
 #include "device/watch/paging.h"
 
@@ -98,8 +99,9 @@ Status memory_allocate_in_order(DeviceCaller *caller, Queue *queue, MemoryPool *
     }
     SoftAllocation *allocation;
     TRY(capture_refuse_use(caller, queue));
-    // Frees that a schedule has held back may make the room.
+    // Frees that are still queued may make the room.
     if (platform.schedule && bytes > pool_room(pool)) turns_try_to_finish(NULL);
+    if (!platform.schedule && bytes > pool_room(pool)) timeline_catch_up();
     TRY(pool_allocate(caller, pool, bytes, &allocation));
     caller_spend(caller, host_costs()->pool_call_ns);
     *pointer = pointer_to(allocation->address);

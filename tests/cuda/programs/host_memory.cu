@@ -111,6 +111,15 @@ static void run_ahead_of_the_stream() {
     show("error", error ? error : cudaDeviceSynchronize());
 }
 
+// The card has room for a few of the blocks, and the host is faster than their frees.
+static void reuse_pool() {
+    cudaError_t error = cudaSuccess;
+    char *block;
+    for (int i = 0; i < 100 && !(error = cudaMallocAsync(&block, 16384 * MIB, 0)); i++)
+        touch<<<1, 32>>>(block, 1), cudaFreeAsync(block, 0);
+    show("error", error ? error : cudaDeviceSynchronize());
+}
+
 static void use_huge_allocation(const char *how) {
     char *huge, *small, last = 0;
     show("allocated", cudaMalloc(&huge, 16384 * MIB));
@@ -139,6 +148,7 @@ int main(int argc, char **argv) {
     if (!strcmp(what, "loop")) allocate_until_failure(how, argc > 3);
     if (!strcmp(what, "compare")) compare_answers();
     if (!strcmp(what, "ahead")) run_ahead_of_the_stream();
+    if (!strcmp(what, "reuse")) reuse_pool();
     if (!strcmp(what, "huge")) use_huge_allocation(how);
     if (!strcmp(what, "heap")) use_heap();
     rusage usage;
