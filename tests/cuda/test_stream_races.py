@@ -37,7 +37,7 @@ class StreamRaces(Case):
         done = run(WARPSIGHT, "check", "--json", "-", program, *arguments, env=environment, status=status)
         self.assertIn("done\n", done.stderr)
         result = json.loads(done.stdout)
-        return result["defects"] + result.get("notes", [])
+        return result["defects"] + result["notes"]
 
     def test_the_repairs_are_clean(self):
         self.assertEqual(self.check("right", status=0), [])
@@ -52,6 +52,8 @@ class StreamRaces(Case):
                 defects.remove(defect)
                 named = {int(line) for line in re.findall(r"stream_races\.cu:(\d+)", defect["text"])}
                 self.assertEqual(kind.endswith("-race"), bool(named.intersection(places.get(("with", name), []))))
+                if kind.endswith("-race"):
+                    self.assertIn(defect["other"]["line"], places["with", name])
         self.assertEqual(defects, [])
 
     def test_a_report_names_the_byte_the_allocation_and_the_stream(self):
@@ -60,6 +62,8 @@ class StreamRaces(Case):
         self.assertIn(f"writes offset 16,382 of {allocation}", between["text"])
         self.assertIn(f"in stream 8 of device 0, created at {place('the first stream')}) writes", between["text"])
         self.assertIn("the main thread of the host writes offset 99 of", with_host["text"])
+        self.assertIn("wait for it with cudaStreamWaitEvent", between["fix"])
+        self.assertIn("with cudaStreamSynchronize on", with_host["fix"])
 
     def test_every_run_says_the_same(self):
         self.assertEqual(self.check("wrong", status=1), self.check("wrong", status=1))

@@ -123,6 +123,16 @@ __global__ void first_holder_has_no_fence(int *data) {
     atomicExch(data + FLAG, 0);
 }
 
+__global__ void second_holder_has_a_narrow_fence(int *data) {
+    if (T) return;
+    while (atomicCAS(data + FLAG, 0, 1)) continue;
+    if (blockIdx.x) __threadfence_block();
+    else __threadfence();
+    *(volatile int *)data = I + 1; // race: of block | __threadfence() after
+    __threadfence();
+    atomicExch(data + FLAG, 0);
+}
+
 __global__ void written_after_arriving(int *data) {
     __shared__ int cells[32];
     if (T < 32) {
@@ -377,6 +387,7 @@ int main(int, char **argv) {
     RUN(fence_too_narrow, 2, BLOCK)(data);
     RUN(flag_not_acquired, 2, BLOCK)(data);
     RUN(first_holder_has_no_fence, 2, BLOCK)(data);
+    RUN(second_holder_has_a_narrow_fence, 2, BLOCK)(data);
     RUN(written_after_arriving, 1, BLOCK)(data);
     RUN(peer_read_too_soon, 2, BLOCK)(data);
     RUN(one_group_too_many, 1, BLOCK)(data);

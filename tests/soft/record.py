@@ -1,6 +1,6 @@
 """On an sm_90 GPU with compute-sanitizer, records anew what this folder's tests compare with.
 
-record.py [NAME...]    of opcodes, textures, language, clusters, services, defects and races; default: all
+record.py [NAME...]    of opcodes, textures, language, clusters, services and defects; default: all
 """
 
 import re
@@ -13,7 +13,7 @@ from opcodes import results
 
 HERE = Path(__file__).resolve().parent
 PRINTING = {"language": [], "clusters": [], "services": ["print"]}
-MAY_HANG = {"mask_too_wide", "mask_without_caller"}
+MAY_HANG = {"mask_too_wide"}
 
 
 def record_output(name):
@@ -32,7 +32,7 @@ def record_sanitizer(name):
     """Each kernel, with the tools that name it. Only memcheck survives an invalid access."""
     source = HERE / f"{name}.cu"
     program = harness.nvcc(source, "-arch=sm_90", "-lineinfo")
-    kernels = re.findall(r"__global__ void (?:\S+ )?(\w+)\(", source.read_text())
+    kernels = re.findall(r"__global__ void (\w+)", source.read_text())
     verdicts = {kernel: [] for kernel in kernels if kernel not in MAY_HANG}
     valid = list(verdicts)
     for tool in ["memcheck", "initcheck", "racecheck", "synccheck"]:
@@ -52,7 +52,7 @@ RECORDERS = {
     "opcodes": record_results,
     "textures": record_results,
     **dict.fromkeys(PRINTING, record_output),
-    **dict.fromkeys(["defects", "races"], record_sanitizer),
+    "defects": record_sanitizer,
 }
 
 if __name__ == "__main__":

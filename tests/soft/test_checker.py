@@ -12,11 +12,11 @@ FLAGS = ("-lineinfo", "-arch=compute_90")
 TOOLS = {
     **dict.fromkeys(["out-of-bounds", "misaligned", "use-after-free"], "memcheck"),
     "uninitialized": "initcheck",
-    **dict.fromkeys(["race", "async-race", "volatile-warp"], "racecheck"),
-    **dict.fromkeys(["divergent-barrier", "bad-shuffle"], "synccheck"),
+    **dict.fromkeys(["race", "volatile-warp"], "racecheck"),
+    "divergent-barrier": "synccheck",
 }
 # Kernels that compute-sanitizer reports, and that pass here by design.
-EXCUSED = {DEFECTS: {"fenced_flag", "copy_padding"}, RACES: set()}
+EXCUSED = {"fenced_flag", "copy_padding"}
 
 
 def expected(source):
@@ -59,13 +59,12 @@ class Checker(harness.Case):
             self.assert_as_marked(source, self.check(source, ["-G", "-arch=compute_90"]))
 
     def test_what_compute_sanitizer_finds_is_found(self):
-        for source in DEFECTS, RACES:
-            ours = {}
-            for defect in self.check(source, FLAGS):
-                ours.setdefault(kernel_of(defect), set()).add(TOOLS[defect["kind"]])
-            recording = source.with_suffix(".sm90.txt").read_text().splitlines()
-            theirs = {kernel: set(tools) for kernel, *tools in map(str.split, recording)}
-            self.assertEqual({k for k, tools in theirs.items() if tools - ours.get(k, set())}, EXCUSED[source])
+        ours = {}
+        for defect in self.check(DEFECTS, FLAGS):
+            ours.setdefault(kernel_of(defect), set()).add(TOOLS[defect["kind"]])
+        recording = DEFECTS.with_suffix(".sm90.txt").read_text().splitlines()
+        theirs = {kernel: set(tools) for kernel, *tools in map(str.split, recording)}
+        self.assertEqual({k for k, tools in theirs.items() if tools - ours.get(k, set())}, EXCUSED)
 
     def test_the_cores_findings_are_joined(self):
         (defect,) = self.check(DEFECTS, FLAGS, "too_little_dynamic", env={"MANY_BLOCKS": "1"})
@@ -82,6 +81,11 @@ class Checker(harness.Case):
             correct = source.read_text().partition("Correct kernels")[2]
             kernels = re.findall(r"__global__ void (?:\S+ )?(\w+)\(", correct)
             self.assertEqual({d["kind"] for d in self.check(source, FLAGS, *kernels, status=0)} - {"volatile-warp"}, set())
+
+    def test_the_verdicts_do_not_depend_on_the_schedule(self):
+        for seed in "1", "2", "3":
+            found = {(kernel_of(d), d["kind"]) for d in self.check(RACES, FLAGS, options=("--schedule", seed))}
+            self.assertEqual(found, {mark[:2] for mark in expected(RACES)})
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ static const struct {
 
 static bool program_has_asked;
 
-// The checker's shadow has a byte for each byte of linear device memory.
+// For the checker's shadow of linear device memory: what is written, and who has touched it.
 static unsigned host_bytes_for_each(MemoryKind kind) {
     return platform.checking && kind == MEMORY_DEVICE ? 2 : 1;
 }

@@ -77,9 +77,24 @@ void copy_check_ends(CopyWork *copy, uint32_t site) {
 
 // ---- Unwritten bytes ----
 
+// One small struct, such as Thrust's pair of a value and an index, with gaps only before members
+// that are aligned to 8 bytes.
+static bool lacks_only_padding(uint64_t address, uint64_t bytes) {
+    enum { LARGEST_STRUCT = 32, ALIGNMENT = 8 };
+    uint64_t first, end = address + bytes;
+    if (bytes > LARGEST_STRUCT || address % ALIGNMENT || bytes % ALIGNMENT) return false;
+    for (uint64_t word = address; word < end; word += ALIGNMENT)
+        if (check_count_unwritten(word, word + ALIGNMENT < end ? 1 : ALIGNMENT, &first))
+            return false;
+    return true;
+}
+
 void copy_count_unwritten(const CopyWork *copy, uint64_t row, UnwrittenBytes *unwritten) {
     if (copy->from.memory != MEMORY_DEVICE || !transfer_is_host(copy->to.memory)) return;
     uint64_t first = 0, bytes = check_count_unwritten(row, copy->extent.width, &first);
+    if (bytes && extent_bytes(copy->extent) == copy->extent.width &&
+        lacks_only_padding(row, copy->extent.width))
+        return;
     if (!unwritten->bytes) unwritten->first = first;
     unwritten->bytes += bytes;
 }

@@ -126,6 +126,16 @@ static Text short_function_name(Profile *profile, const SourceFrame *frame) {
     return profile_text_of(profile, profile_kernel_short_name(profile, symbol));
 }
 
+static bool is_in_system_header(const SourceFrame *frame) {
+    return frame->file && strstr(frame->file, "/include/c++/");
+}
+
+// The C++ library's templates count only until a line of the user's is found.
+static bool improves_on(const SourceFrame *frame, const SourceFrame *best) {
+    if (best) return is_in_system_header(best) && frame->file && !is_in_system_header(frame);
+    return frame->function && strcmp(frame->function, "_start") != 0;
+}
+
 // The user's frame is the first with a name outside the outermost frame of the runtime, most of
 // whose own functions have no name. False if the stack has none. The frame after it becomes a
 // Caller.
@@ -141,8 +151,8 @@ static bool users_frame(Profile *profile, Located **places, const CallSite *stac
             stub = frame->function && strstr(frame->function, STUB) ? frame->function : NULL;
             if (launches || is_runtime_frame(profile, frame)) {
                 best = outer = NULL;
-            } else if (!best && frame->function && strcmp(frame->function, "_start") != 0) {
-                best = frame;
+            } else if (improves_on(frame, best)) {
+                best = frame, outer = NULL;
                 *chosen = *site;
             } else if (best && !outer) {
                 outer = frame;

@@ -14,6 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <numeric>
+
 #define REQUIRE(condition) \
     ((condition) ? (void)0 : (printf("failed: line %d\n", __LINE__), exit(3)))
 // Each launch has a kernel, and so a line, of its own.
@@ -240,6 +242,12 @@ void early_read(Memory m) {
     sink = m.pinned[0]; // host-race: early_read
 }
 
+void in_template(Memory m) {
+    cudaMemsetAsync(m.pinned, 1, 4, one); // with: in_template
+    if (right) cudaStreamSynchronize(one);
+    sink = std::accumulate(m.pinned, m.pinned + 4, 0); // host-race: in_template
+}
+
 void early_write(Memory m) {
     cudaMemcpyAsync(m.a, m.pinned, 100, cudaMemcpyHostToDevice, one); // with: early_write
     sink = m.pinned[0];
@@ -403,6 +411,8 @@ void notes(Memory m) {
     cudaMalloc(&partly, 400);
     cudaMemset(partly, 0, right ? 400 : 300);
     cudaMemcpy(m.pinned, partly, 400, cudaMemcpyDeviceToHost); // unwritten-copy: tail
+    cudaMemset(partly + 90, 0, 4), cudaMemset(partly + 92, 0, 8);
+    cudaMemcpy(m.pinned, partly + 90, 16, cudaMemcpyDeviceToHost); // an int, padding and a long
     cudaMemcpy(m.a, m.pinned, 4,
                right ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost); // copy-direction: swapped
     cudaMemcpy(m.managed, m.a, 4, cudaMemcpyDeviceToHost);
@@ -434,7 +444,8 @@ int main(int count, char **words) {
                  CASE(strings),      CASE(system_calls),     CASE(registered),
                  CASE(handshake),    CASE(copied_flag),      CASE(late_look),
                  CASE(in_function),  CASE(told_by_function), CASE(own_handler),
-                 CASE(forked),       CASE(overruns),         CASE(notes)};
+                 CASE(forked),       CASE(overruns),         CASE(notes),
+                 CASE(in_template)};
     right = !strcmp(words[1], "right");
     cudaStreamCreate(&one); // the first stream
     cudaStreamCreate(&two);

@@ -136,6 +136,7 @@ static Trace trace_of_stamp(const StampLayout *layout, Stamp stamp, uint32_t byt
 }
 
 void cell_unpack(const StampLayout *layout, Cell cell, Traces *traces) {
+    traces->has_lost = cell & CELL_HAS_LIST && ((const TraceList *)cell_pointer(cell))->has_lost;
     traces->count = 0;
     if (cell & CELL_HAS_LIST) {
         const TraceList *list = cell_pointer(cell);
@@ -204,13 +205,14 @@ static void make_list(CellPool *pool, Cell *cell, const Traces *traces) {
         *cell = (uintptr_t)list | CELL_HAS_LIST;
     }
     list->count = (uint8_t)traces->count;
+    list->has_lost = traces->has_lost;
     memcpy(list->traces, traces->at, traces->count * sizeof(Trace));
 }
 
 void cell_pack(CellPool *pool, const StampLayout *layout, Cell *cell, Traces *traces) {
     unsigned count = 0;
     uint32_t taken = 0;
-    bool as_words = true;
+    bool as_words = !traces->has_lost;
     for (const Trace *trace = traces->at; trace < traces->at + traces->count; trace++) {
         if (!trace->bytes || !trace->lanes) continue;
         as_words = as_words && !(taken & trace->bytes) && fits_in_words(layout, trace);
@@ -218,7 +220,7 @@ void cell_pack(CellPool *pool, const StampLayout *layout, Cell *cell, Traces *tr
         traces->at[count++] = *trace;
     }
     traces->count = count;
-    if (!count || (count == 1 && fits_in_stamp(traces->at))) {
+    if (!count || (count == 1 && !traces->has_lost && fits_in_stamp(traces->at))) {
         cell_clear(pool, cell);
         if (count) *cell = traces->at->stamp | first_lane(traces->at->lanes);
     } else if (as_words) {

@@ -57,10 +57,11 @@ typedef struct {
 typedef struct {
     Trace at[MOST_TRACES + 1]; // oldest first
     unsigned count;
+    bool has_lost; // for lack of room, a running block's store or test, which may excuse its reads
 } Traces;
 
 typedef struct {
-    uint8_t count, size_class;
+    uint8_t count, size_class : 7, has_lost : 1;
     uint16_t noted; // tells the block that last listed it, to shrink it at its end
     // In these bytes, accesses of one manner by one block before its next barrier need no look.
     uint32_t quiet_bytes;

@@ -35,7 +35,7 @@ typedef struct {
     Tick bulk_at;   // when they last began a bulk copy
     Mask informed;  // the lanes that have an entry in `lanes`
     Mask taking;    // those that have taken a lock, and made no access since
-    Mask unfenced;  // those that hold one and have passed no fence
+    Mask unfenced;  // those that hold one and have passed no fence of the grid's scope
     bool has_pairs; // since `synced`
     Tick (*pairs)[WARP_LANES]; // what each lane knows of each other. These are made at first need.
     HeldLock *locks;           // by lane

@@ -61,7 +61,7 @@ void races_end(BlockRaces *races, Analysis *analysis) {
     regions_end_block(analysis->regions, block->number);
     arreach(place, races->lists) {
         page_lock(place->page);
-        conflicts_shrink(analysis->regions, &analysis->pool, place->cell);
+        keeping_shrink(analysis->regions, &analysis->pool, place->cell);
         page_unlock(place->page);
     }
     if (races->lists) arrdeln(races->lists, 0, arrlen(races->lists));

@@ -8,6 +8,10 @@
 
 typedef struct Analysis Analysis;
 
+static inline bool site_is_plain_store(const SiteFacts *site) {
+    return site->kind == ACCESS_STORE && !site->strength;
+}
+
 // Between two barriers, much of shared memory is only read, or only added to. So reads and atomics
 // stay out of the cells until an access that may clash with them comes near.
 typedef struct {
@@ -94,8 +98,11 @@ void visit_lanes(Visit *visit, Mask mask, uint64_t low, const uint32_t offsets[W
 
 // Checks and records lanes in one cell, whatever that holds. `bytes` is where the cell's are.
 void conflicts_visit(Visit *visit, Cell *cell, Trace piece, const uint8_t *bytes);
+
+// ---- keeping.c ----
+
 // Leaves of the blocks that are past only what a later access could still be the first to meet.
-void conflicts_shrink(const CellRegions *regions, CellPool *pool, Cell *cell);
+void keeping_shrink(const CellRegions *regions, CellPool *pool, Cell *cell);
 
 // ---- reports.c ----
 

@@ -94,9 +94,12 @@ void page_lock(CellPage *page) {
         if (tries % SPINS == 0) sched_yield();
 }
 
+bool regions_block_has_ended(const CellRegions *regions, uint64_t block) {
+    return block < MOST_BLOCKS_MARKED && bits_has(regions->ended, block);
+}
+
 bool regions_block_is_past(const CellRegions *regions, uint64_t block) {
-    return regions->blocks_are_isolated && block < MOST_BLOCKS_MARKED &&
-           bits_has(regions->ended, block);
+    return regions->blocks_are_isolated && regions_block_has_ended(regions, block);
 }
 
 void regions_end_block(CellRegions *regions, uint64_t block) {

@@ -51,4 +51,5 @@ static inline void page_unlock(CellPage *page) {
 
 // Whether the block has ended, and nothing that is still to come is ordered after it.
 bool regions_block_is_past(const CellRegions *regions, uint64_t block);
+bool regions_block_has_ended(const CellRegions *regions, uint64_t block);
 void regions_end_block(CellRegions *regions, uint64_t block);

@@ -3,12 +3,12 @@
 #include "soft/check/analysis.h"
 #include "soft/run/cluster.h"
 
-// One of the two.
+// One of the two accesses.
 typedef struct {
     const SiteFacts *site;
     uint64_t block;
     unsigned warp, lane;
-} RaceSide;
+} Racer;
 
 // What stands between the two threads, and what to change.
 typedef struct {
@@ -40,14 +40,13 @@ static Cure cure_for_copy(const SiteFacts *copy, bool copy_came_first) {
     if (copy->bulk)
         return (Cure){", and no wait has covered that copy",
                       "wait for the phase of the copy's mbarrier first. If the buffer's earlier "
-                      "contents are meant, "
-                      "let all threads finish with those before the copy begins."};
+                      "contents are meant, let all threads finish with those before the copy."};
     return (Cure){
         ", and no wait has covered that copy for this thread",
         "wait for the copy's group first (cp.async.wait_group or __pipeline_wait_prior, "
         "with few enough groups left pending), and then call __syncthreads() if another thread "
-        "made the copy. "
-        "If the buffer's earlier contents are meant, call __syncthreads() before the copy."};
+        "made the copy. If the buffer's earlier contents are meant, call __syncthreads() before "
+        "the copy."};
 }
 
 static bool kernel_has_flags(const Visit *visit) {
@@ -88,7 +87,7 @@ static Cure cure_for_race(const Visit *visit, const Race *race, RaceRank rank) {
     if (kernel_has_flags(visit) && (apart || !visit->order->facts->only_barriers || visit->region))
         cure.fix = "if a flag or a lock is to order them, call __threadfence() before setting or "
                    "freeing it and after seeing or taking it (__threadfence_block() does not reach "
-                   "other blocks). Otherwise use an atomic, a barrier or a launch of its own.";
+                   "other blocks). Otherwise use an atomic, a barrier or another launch.";
     else if (a->kind != ACCESS_LOAD && b->kind != ACCESS_LOAD && a->instruction == b->instruction)
         cure.fix =
             "give each thread an element of its own (look at the index), let only one of them "
@@ -105,7 +104,7 @@ static Cure cure_for_race(const Visit *visit, const Race *race, RaceRank rank) {
     return cure;
 }
 
-static Phrase phrase_side(const Visit *visit, const RaceSide *side, bool with_block) {
+static Phrase phrase_side(const Visit *visit, const Racer *side, bool with_block) {
     const Block *block = visit->order->block;
     Phrase thread = phrase_thread(&block->warps[side->warp], side->lane);
     return phrase_printf(
@@ -125,7 +124,7 @@ static Phrase phrase_memory(const Visit *visit, const Race *race, unsigned bytes
 }
 
 // The report stands on the later of the two lines, whichever ran first. With a copy, on the other.
-static bool comes_second_in_report(const RaceSide *a, const RaceSide *b) {
+static bool comes_second_in_report(const Racer *a, const Racer *b) {
     if (a->site->async != b->site->async) return a->site->async;
     return a->site->place.file == b->site->place.file && a->site->place.line < b->site->place.line;
 }
@@ -133,10 +132,10 @@ static bool comes_second_in_report(const RaceSide *a, const RaceSide *b) {
 void report_race(const Visit *visit, const Race *race) {
     static const char *const verbs[] = {"reads", "writes", "atomically updates"};
     const Block *block = visit->order->block;
-    RaceSide now = {visit->site, block->number, visit->warp, race->lane};
-    RaceSide before = {race->other.site, race->other.block, race->other.warp, race->other_lane};
+    Racer now = {visit->site, block->number, visit->warp, race->lane};
+    Racer before = {race->other.site, race->other.block, race->other.warp, race->other_lane};
     bool swapped = comes_second_in_report(&now, &before);
-    const RaceSide *first = swapped ? &before : &now, *second = swapped ? &now : &before;
+    const Racer *first = swapped ? &before : &now, *second = swapped ? &now : &before;
     DefectKind kind = race->clash == CLASH_LOCKSTEP           ? LOCKSTEP
                       : now.site->async || before.site->async ? ASYNC_RACE
                                                               : RACE;

@@ -65,7 +65,7 @@ void signals_fence(BlockOrder *order, const Warp *warp, Mask mask, const PtxInst
     if (!acquires) return;
     EACH_LANE(lane, mask & own->taking)
     own->locks[lane].scope = (int8_t)MAX(own->locks[lane].scope, (int)scope);
-    own->unfenced &= ~mask;
+    if (scope >= SCOPE_GRID) own->unfenced &= ~mask;
 }
 
 // ---- Locks ----

@@ -15,15 +15,15 @@ typedef struct {
     uint8_t steps[2];
 } KnownSteps;
 
-static bool is_plain_store(const SiteFacts *site) {
-    return site->kind == ACCESS_STORE && !site->strength && !site->async;
+static bool is_direct_plain_store(const SiteFacts *site) {
+    return site_is_plain_store(site) && !site->async;
 }
 
 static StampStep step_for_other_thread(const Visit *visit, const Earlier *earlier) {
     const SiteFacts *site = visit->site;
     bool alike = site->manner == earlier->site->manner;
     if (order_has_settled(visit->order, earlier) &&
-        (visit->is_private || is_plain_store(site) || (alike && !site->tested)))
+        (visit->is_private || is_direct_plain_store(site) || (alike && !site->tested)))
         return STEP_REPLACE;
     bool get_along = alike && (site->kind == ACCESS_LOAD ||
                                (site->strength == STRENGTH_ATOMIC && site->scope == SCOPE_GRID));
@@ -38,10 +38,10 @@ static StampStep step_for_same_thread(const Visit *visit, const Earlier *earlier
     const SiteFacts *site = visit->site, *before = earlier->site;
     bool is_recent = earlier->time == (Tick)(visit->stamp >> visit->regions->layout.time_shift);
     if (before->async || site->async) return STEP_LOOK_CLOSER;
-    if (is_plain_store(site))
+    if (is_direct_plain_store(site))
         return is_recent && (had_updated || before->kind == ACCESS_LOAD) ? STEP_UPDATE
                                                                          : STEP_REPLACE;
-    if (site->kind == ACCESS_LOAD && is_plain_store(before) && is_recent) return STEP_KEEP;
+    if (site->kind == ACCESS_LOAD && is_direct_plain_store(before) && is_recent) return STEP_KEEP;
     return site->manner == before->manner && site->kind != ACCESS_STORE ? STEP_REPLACE
                                                                         : STEP_LOOK_CLOSER;
 }
