@@ -14,7 +14,8 @@ namespace wsk {
 // Tags are 2 * (epoch + 1) for a tile's own sum, and one more for its prefix; 0 is never a tag.
 constexpr unsigned EPOCHS = 1 << 30;
 
-// For a word that one tile reads and the last replaces. No fence orders the two, so both are atomic.
+// For a word that one tile reads and the last replaces. No fence orders the two, so both are
+// atomic.
 template <typename T> __device__ T load_relaxed(const T *word) {
     if constexpr (sizeof(T) == 4) {
         unsigned bits;
@@ -29,9 +30,11 @@ template <typename T> __device__ T load_relaxed(const T *word) {
 
 template <typename T> __device__ void store_relaxed(T *word, T value) {
     if constexpr (sizeof(T) == 4)
-        asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(word), "r"(bits_as<unsigned>(value)));
+        asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(word),
+                     "r"(bits_as<unsigned>(value)));
     else
-        asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word), "l"(bits_as<unsigned long long>(value)));
+        asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(word),
+                     "l"(bits_as<unsigned long long>(value)));
 }
 
 template <typename T> __device__ void publish(TileStatus *status, unsigned tag, T value) {

@@ -21,7 +21,7 @@ __device__ static void wait_for_phase(unsigned long long *barrier, int parity) {
     PTX("mbarrier.arrive.expect_tx.shared.b64 _, [%2], 256;"                                      \
         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];", \
         "r"(in_shared(to)), "l"(from), "r"(in_shared(barrier)))
-#define PEER(cells) ((int *)__cluster_map_shared_rank(cells, 1 - __clusterRelativeBlockRank()))
+#define PEER(cells) ((int *)__cluster_map_shared_rank(cells, 1 - blockIdx.x % 2))
 #define CLUSTER_SYNC() PTX("barrier.cluster.arrive; barrier.cluster.wait;")
 
 __global__ void lost_update(int *data) {

@@ -51,4 +51,4 @@ typedef struct CodeFacts {
 const CodeFacts *code_facts(Code *code);
 
 // What it names, or `usual`.
-MemoryScope instruction_scope(const PtxInstruction *instruction, MemoryScope usual);
+MemoryScope instruction_scope(const PtxInstruction *is, MemoryScope usual);

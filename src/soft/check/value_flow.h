@@ -15,6 +15,6 @@ RegisterFlow *flow_through_function(const Code *code, const CodeInstruction *fir
                                     const CodeInstruction *end);
 
 // Of all the registers that an instruction writes.
-RegisterFlow flow_of_result(const RegisterFlow *flow, const PtxInstruction *instruction);
+RegisterFlow flow_of_result(const RegisterFlow *flow, const PtxInstruction *is);
 // Of its first memory operand. Never 0.
-uint64_t flow_address_origins(const RegisterFlow *flow, const PtxInstruction *instruction);
+uint64_t flow_address_origins(const RegisterFlow *flow, const PtxInstruction *is);

@@ -35,4 +35,4 @@ void view_raise(View **into, Agent agent, Tick tick);
 
 View *view_keep(View *view);
 // Leaves NULL in its place.
-void view_drop(View **view);
+void view_drop(View **place);
