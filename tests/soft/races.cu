@@ -11,6 +11,11 @@ enum { WORDS = 4096, BLOCK = 64, FLAG = WORDS - 1, RESULT = WORDS - 2 };
 
 __device__ static unsigned in_shared(const void *place) { return __cvta_generic_to_shared(place); }
 
+__device__ static int *in_peer(int *place) {
+    asm("mapa.u64 %0, %0, %1;" : "+l"(place) : "r"(1 - blockIdx.x % 2));
+    return place;
+}
+
 __device__ static void wait_for_phase(unsigned long long *barrier, int parity) {
     PTX("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }",
         "r"(in_shared(barrier)), "r"(parity));
@@ -21,7 +26,6 @@ __device__ static void wait_for_phase(unsigned long long *barrier, int parity) {
     PTX("mbarrier.arrive.expect_tx.shared.b64 _, [%2], 256;"                                      \
         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 256, [%2];", \
         "r"(in_shared(to)), "l"(from), "r"(in_shared(barrier)))
-#define PEER(cells) ((int *)__cluster_map_shared_rank(cells, 1 - blockIdx.x % 2))
 #define CLUSTER_SYNC() PTX("barrier.cluster.arrive; barrier.cluster.wait;")
 
 __global__ void lost_update(int *data) {
@@ -149,7 +153,7 @@ __global__ void __cluster_dims__(2) peer_read_too_soon(int *data) {
     CLUSTER_SYNC();
     cells[T] = I;
     __syncthreads();
-    data[I] = PEER(cells)[T]; // race: `cells` in block (1,0,0) | cluster.sync()
+    data[I] = in_peer(cells)[T]; // race: `cells` in block (1,0,0) | cluster.sync()
     CLUSTER_SYNC();
 }
 
@@ -299,7 +303,7 @@ __global__ void __cluster_dims__(2) peers_in_order(int *data) {
     __shared__ int cells[BLOCK];
     cells[T] = data[I] = I;
     CLUSTER_SYNC();
-    data[2 * BLOCK + I] = PEER(cells)[T ^ 32] + data[I ^ BLOCK];
+    data[2 * BLOCK + I] = in_peer(cells)[T ^ 32] + data[I ^ BLOCK];
     CLUSTER_SYNC();
 }
 
