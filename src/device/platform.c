@@ -8,6 +8,11 @@
 Platform platform;
 pthread_mutex_t device_lock = PTHREAD_MUTEX_INITIALIZER;
 
+bool device_wait_until(pthread_cond_t *condition, Time due) {
+    struct timespec deadline = {due / 1000000000, due % 1000000000};
+    return !pthread_cond_clockwait(condition, &device_lock, CLOCK_MONOTONIC, &deadline);
+}
+
 Status device_check(int device) {
     if (device >= 0 && device < platform.device_count) return STATUS_OK;
     return FAIL(cudaErrorInvalidDevice,

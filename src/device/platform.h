@@ -52,6 +52,8 @@ static inline double bytes_ns(double bytes, double rate) { return bytes / rate *
 // Guards all of the device's state. Its functions are called with it held, and give it up only
 // while they wait, or run a kernel, a copy or a function of the program.
 extern pthread_mutex_t device_lock;
+// Gives it up until the condition is signalled. False if `due`, of units_now_ns, came first.
+bool device_wait_until(pthread_cond_t *condition, Time due);
 
 // Fails unless there is a device of that number.
 Status device_check(int device);

@@ -100,8 +100,8 @@ Status memory_allocate_in_order(DeviceCaller *caller, Queue *queue, MemoryPool *
     SoftAllocation *allocation;
     TRY(capture_refuse_use(caller, queue));
     // Frees that are still queued may make the room.
-    if (platform.schedule && bytes > pool_room(pool)) turns_try_to_finish(NULL);
-    if (!platform.schedule && bytes > pool_room(pool)) timeline_catch_up();
+    if (bytes > pool_room(pool))
+        platform.schedule ? turns_try_to_finish(NULL) : timeline_catch_up();
     TRY(pool_allocate(caller, pool, bytes, &allocation));
     caller_spend(caller, host_costs()->pool_call_ns);
     *pointer = pointer_to(allocation->address);

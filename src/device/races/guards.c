@@ -150,8 +150,7 @@ static bool is_user_of(const Activity *work, const Guard *guard) {
 
 static void close_guard_for(Activity *work, Guard *guard, ByteRun bytes) {
     if (!guard) return;
-    ByteRun pages = pages_around(bytes);
-    pages = (ByteRun){MAX(pages.start, guard->pages.start), MIN(pages.end, guard->pages.end)};
+    ByteRun pages = byte_run_within(pages_around(bytes), guard->pages);
     if (pages.start >= pages.end) return;
     if (!is_user_of(work, guard)) arrput(work->guards, guard), guard->users++;
     close_pages(guard, pages);
@@ -194,7 +193,7 @@ void guards_open_after(Activity *work) {
 bool guard_is_on_watch(const Guard *guard) { return guard->users && !guard->loans; }
 
 bool guard_open_pages(Guard *guard, ByteRun pages, bool for_writing) {
-    pages = (ByteRun){MAX(pages.start, guard->closed.start), MIN(pages.end, guard->closed.end)};
+    pages = byte_run_within(pages, guard->closed);
     if (!guard->holes || pages.start != guard->last_hole_end) note_hole(guard);
     guard->last_hole_end = pages.end;
     if (guard->holes <= MOST_HOLES &&

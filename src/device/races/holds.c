@@ -23,10 +23,8 @@ void holds_release_up_to(uint64_t number) {
 void holds_await_release(uint64_t number) {
     if (number <= released) return;
     Time due = units_now_ns() + patience;
-    struct timespec deadline = {due / 1000000000, due % 1000000000};
     while (number > released) {
-        if (!pthread_cond_clockwait(&more_is_released, &device_lock, CLOCK_MONOTONIC, &deadline))
-            continue;
+        if (device_wait_until(&more_is_released, due)) continue;
         patience = MAX(patience / 2, SHORTEST_HOLD_NS);
         return holds_release_up_to(activities_now());
     }

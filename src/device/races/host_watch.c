@@ -44,8 +44,8 @@ SoftAllocation *host_watch_allocation_at(uint64_t address) {
 }
 
 static ByteRun bytes_within(const SoftAllocation *allocation, ByteRun bytes) {
-    return (ByteRun){MAX(bytes.start, allocation->address),
-                     MIN(bytes.end, allocation->address + allocation->bytes)};
+    return byte_run_within(bytes,
+                           (ByteRun){allocation->address, allocation->address + allocation->bytes});
 }
 
 // ---- Judging ----

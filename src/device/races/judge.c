@@ -149,10 +149,7 @@ void judge_take_touches(Activity *activity) {
 const Activity *judge_awaited(void) { return waiting.first; }
 
 bool judge_catch_up(Time deadline) {
-    struct timespec until = {deadline / 1000000000, deadline % 1000000000};
-    while (waiting.first &&
-           !pthread_cond_clockwait(&caught_up, &device_lock, CLOCK_MONOTONIC, &until))
-        continue;
+    while (waiting.first && device_wait_until(&caught_up, deadline)) continue;
     return !waiting.first;
 }
 

@@ -2,12 +2,12 @@
 #include "device/races/race_report.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/phrase.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/vec.h"
@@ -38,80 +38,66 @@ bool race_is_reported(RaceSide earlier, RaceSide later) {
     return hmgeti(reported, key_of_race(earlier, later)) >= 0;
 }
 
-// ---- Parts of a sentence, returned by value ----
-
-typedef struct {
-    char text[400];
-} Wording;
-
-static Wording words_printf(const char *format, ...) PRINTF_LIKE(1);
-static Wording words_printf(const char *format, ...) {
-    Wording made;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(made.text, sizeof made.text, format, arguments);
-    va_end(arguments);
-    return made;
-}
+// ---- Parts of a sentence ----
 
 // " at app.cu:12".
-static Wording words_for_site(uint32_t site) {
-    return site ? words_printf(DEFECT_CALL_MARK "%" PRIu32, site) : (Wording){""};
+static Phrase words_for_site(uint32_t site) {
+    return site ? phrase_printf(DEFECT_CALL_MARK "%" PRIu32, site) : (Phrase){""};
 }
 
 // Its name, with neither a result, template arguments nor parameters.
-static Wording words_for_kernel(const char *symbol) {
+static Phrase words_for_kernel(const char *symbol) {
     static const char ANONYMOUS[] = "(anonymous namespace)::";
     char *name = text_demangle(symbol), *start = name;
     if (text_starts_with(start, "void ")) start += strlen("void ");
     for (char *found; (found = strstr(start, ANONYMOUS)) && found <= start + strcspn(start, "<(");)
         start = found + strlen(ANONYMOUS);
-    Wording made = words_printf("%.*s()", (int)strcspn(start, "<("), start);
+    Phrase made = phrase_printf("%.*s()", (int)strcspn(start, "<("), start);
     free(name);
     return made;
 }
 
 // "scale()", "the copy".
-static Wording words_for_work(const Activity *work) {
+static Phrase words_for_work(const Activity *work) {
     static const char *const nouns[] = {[ACTIVITY_COPY] = "copy",
                                         [ACTIVITY_FILL] = "memset",
                                         [ACTIVITY_ALLOCATION] = "allocation",
                                         [ACTIVITY_FREE] = "free",
                                         [ACTIVITY_FUNCTION] = "host function"};
     return work->kind == ACTIVITY_KERNEL ? words_for_kernel(work->name)
-                                         : words_printf("the %s", nouns[work->kind]);
+                                         : phrase_printf("the %s", nouns[work->kind]);
 }
 
-static Wording words_for_stream(StreamLabel stream) {
-    Wording device =
-        platform.device_count > 1 ? words_printf(" of device %d", stream.device) : (Wording){""};
-    if (stream.kind == STREAM_DEFAULT) return words_printf("the default stream%s", device.text);
-    return words_printf("stream %" PRIu32 "%s", stream.id, device.text);
+static Phrase words_for_stream(StreamLabel stream) {
+    Phrase device =
+        platform.device_count > 1 ? phrase_printf(" of device %d", stream.device) : (Phrase){""};
+    if (stream.kind == STREAM_DEFAULT) return phrase_printf("the default stream%s", device.text);
+    return phrase_printf("stream %" PRIu32 "%s", stream.id, device.text);
 }
 
-static Wording words_for_streams_origin(StreamLabel stream) {
-    if (stream.kind == STREAM_DEFAULT) return (Wording){""};
-    if (!stream.site) return (Wording){", a thread's own default stream"};
-    return words_printf(", created%s", words_for_site(stream.site).text);
+static Phrase words_for_streams_origin(StreamLabel stream) {
+    if (stream.kind == STREAM_DEFAULT) return (Phrase){""};
+    if (!stream.site) return (Phrase){", a thread's own default stream"};
+    return phrase_printf(", created%s", words_for_site(stream.site).text);
 }
 
 // "scale() (launched at app.cu:30 in stream 8, created at app.cu:20)".
-static Wording words_for_queued_work(const Activity *work) {
-    Wording name = words_for_work(work), site = words_for_site(work->site);
-    Wording stream = words_for_stream(work->stream),
-            origin = words_for_streams_origin(work->stream);
+static Phrase words_for_queued_work(const Activity *work) {
+    Phrase name = words_for_work(work), site = words_for_site(work->site);
+    Phrase stream = words_for_stream(work->stream), origin = words_for_streams_origin(work->stream);
     if (work->graph_launch)
-        return words_printf("%s (a node made%s, of the graph launched%s in %s)", name.text,
-                            site.text, words_for_site(work->graph_site).text, stream.text);
-    return words_printf("%s (%s%s in %s%s)", name.text,
-                        work->kind == ACTIVITY_KERNEL ? "launched" : work->name, site.text,
-                        stream.text, origin.text);
+        return phrase_printf("%s (a node made%s, of the graph launched%s in %s)", name.text,
+                             site.text, words_for_site(work->graph_site).text, stream.text);
+    return phrase_printf("%s (%s%s in %s%s)", name.text,
+                         work->kind == ACTIVITY_KERNEL ? "launched" : work->name, site.text,
+                         stream.text, origin.text);
 }
 
-static Wording words_for_doer(const Activity *activity) {
+static Phrase words_for_doer(const Activity *activity) {
     if (activity->kind != ACTIVITY_HOST) return words_for_queued_work(activity);
     if (activity->function) return words_for_queued_work(activity->function);
-    return words_printf("%s thread of the host", activity->is_main_thread ? "the main" : "another");
+    return phrase_printf("%s thread of the host",
+                         activity->is_main_thread ? "the main" : "another");
 }
 
 static const char *verb_of_side(RaceSide side) {
@@ -141,27 +127,27 @@ static const char *why_unordered(const Activity *earlier, const Activity *later)
     return "nothing orders the two";
 }
 
-static Wording words_for_fix(const Activity *earlier, const Activity *later) {
+static Phrase words_for_fix(const Activity *earlier, const Activity *later) {
     if (later->number < earlier->number) return words_for_fix(later, earlier);
-    Wording first = words_for_work(earlier), first_stream = words_for_stream(earlier->stream);
+    Phrase first = words_for_work(earlier), first_stream = words_for_stream(earlier->stream);
     if (later->kind == ACTIVITY_HOST && earlier->stream.kind == STREAM_DEFAULT)
-        return words_printf("wait for %s first, with cudaDeviceSynchronize, or with "
-                            "cudaEventSynchronize on an event recorded after it.",
-                            first.text);
+        return phrase_printf("wait for %s first, with cudaDeviceSynchronize, or with "
+                             "cudaEventSynchronize on an event recorded after it.",
+                             first.text);
     if (later->kind == ACTIVITY_HOST)
-        return words_printf("wait for %s first, with cudaStreamSynchronize on %s, or with "
-                            "cudaEventSynchronize on an event recorded after it.",
-                            first.text, first_stream.text);
-    Wording second = words_for_work(later);
+        return phrase_printf("wait for %s first, with cudaStreamSynchronize on %s, or with "
+                             "cudaEventSynchronize on an event recorded after it.",
+                             first.text, first_stream.text);
+    Phrase second = words_for_work(later);
     if (are_nodes_of_one_launch(earlier, later))
-        return words_printf(
+        return phrase_printf(
             "add an edge from the node of %s to that of %s; in a capture, record an "
             "event after the one and call cudaStreamWaitEvent before the other.",
             first.text, second.text);
-    return words_printf("record an event in %s after %s, and make %s wait for it with "
-                        "cudaStreamWaitEvent before %s.",
-                        first_stream.text, first.text, words_for_stream(later->stream).text,
-                        second.text);
+    return phrase_printf("record an event in %s after %s, and make %s wait for it with "
+                         "cudaStreamWaitEvent before %s.",
+                         first_stream.text, first.text, words_for_stream(later->stream).text,
+                         second.text);
 }
 
 void race_report(RaceSide earlier, RaceSide later, const RaceRegion *region, uint64_t address) {
@@ -169,8 +155,8 @@ void race_report(RaceSide earlier, RaceSide later, const RaceRegion *region, uin
     hmputs(reported, (__typeof__(*reported)){key_of_race(earlier, later)});
     const Activity *first = earlier.activity, *second = later.activity->function ?: later.activity;
     SoftPlace here = later.touch->place, there = earlier.touch->place;
-    Wording other_line =
-        there.file ? words_printf(" at %s:%u", basename(there.file), there.line) : (Wording){""};
+    Phrase other_line =
+        there.file ? phrase_printf(" at %s:%u", basename(there.file), there.line) : (Phrase){""};
     // A sentence's first letter is made a capital, which a kernel's name must not get.
     char *text = xasprintf("%s%s %s offset %s of %s, which %s %s%s, and %s",
                            later.activity->kind == ACTIVITY_KERNEL ? "the kernel " : "",

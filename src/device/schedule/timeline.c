@@ -127,9 +127,7 @@ static void wait_for_line(void) {
         talks_with_host(&line.first->work) ? &patience_with_talkers : &patience_with_others;
     uint64_t progress = simulation_progress();
     Time due = units_now_ns() + *patience;
-    struct timespec deadline = {due / 1000000000, due % 1000000000};
-    if (!pthread_cond_clockwait(&task_was_timed, &device_lock, CLOCK_MONOTONIC, &deadline) ||
-        !line.first || simulation_progress() != progress)
+    if (device_wait_until(&task_was_timed, due) || !line.first || simulation_progress() != progress)
         return;
     *patience = MAX(*patience / 2, MILLISECOND);
     time_tasks_in_turn(true);

@@ -124,12 +124,6 @@ static void *serve_turns(void *unused) {
 
 // ---- Where real time decides ----
 
-static void wait_on_for(pthread_cond_t *condition, Time duration) {
-    Time due = units_now_ns() + duration;
-    struct timespec deadline = {due / 1000000000, due % 1000000000};
-    pthread_cond_clockwait(condition, &device_lock, CLOCK_MONOTONIC, &deadline);
-}
-
 static void shorten_patience(void) { turns.patience = MAX(turns.patience / 4, LEAST_PATIENCE); }
 
 static void *watch_for_silent_waits(void *unused) {
@@ -138,7 +132,7 @@ static void *watch_for_silent_waits(void *unused) {
     for (;;) {
         while (!has_work_for_turns()) pthread_cond_wait(&turns.work_is_held, &device_lock);
         uint64_t host_calls = turns.host_calls, turns_begun = turns.turns_begun;
-        wait_on_for(&never, turns.patience);
+        device_wait_until(&never, units_now_ns() + turns.patience);
         if (turns.turns_begun != turns_begun || turns.handed) continue;
         if (turns.holder && turns.holder->work.kind == WORK_HOST) {
             shorten_patience();
@@ -201,7 +195,8 @@ void turns_submit(Task *task, void (*run)(Task *task)) {
 // An interrupted kernel goes on out of turn, to say where it was.
 static void await_next_turn(const Task *task, pthread_cond_t *resume) {
     enum { BETWEEN_LOOKS = 20 * MILLISECOND };
-    while (turns.holder != task && !soft_was_interrupted()) wait_on_for(resume, BETWEEN_LOOKS);
+    while (turns.holder != task && !soft_was_interrupted())
+        device_wait_until(resume, units_now_ns() + BETWEEN_LOOKS);
     for (ptrdiff_t i = 0; turns.holder != task && i < arrlen(turns.held); i++)
         if (turns.held[i].task == task) arrdelswap(turns.held, i);
 }

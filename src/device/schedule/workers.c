@@ -10,6 +10,7 @@
 #include <inttypes.h>
 
 #include "base/debug.h"
+#include "base/units.h"
 #include "device/platform.h"
 #include "device/schedule/run_work.h"
 #include "device/schedule/timeline.h"
@@ -90,14 +91,9 @@ static void run_first_task(WorkEngine *engine) {
 }
 
 static void allow_more_unless_one_starts(void) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_nsec += PATIENCE_NS;
-    deadline.tv_sec += deadline.tv_nsec / 1000000000, deadline.tv_nsec %= 1000000000;
     uint64_t started = pool.started;
     pool.patient = true;
-    bool waited_in_full =
-        pthread_cond_clockwait(&pool.wake, &device_lock, CLOCK_MONOTONIC, &deadline) != 0;
+    bool waited_in_full = !device_wait_until(&pool.wake, units_now_ns() + PATIENCE_NS);
     pool.patient = false;
     if (waited_in_full && pool.started == started && next_engine()) pool.allowed = pool.running + 1;
 }

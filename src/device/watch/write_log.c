@@ -66,7 +66,6 @@ EarlierWriters write_log_await_earlier(const SoftResult *launch, WriteMark mark)
     }
     if (due == INT64_MAX) return WRITERS_NONE;
     if (due <= units_now_ns()) return WRITERS_OVERDUE;
-    struct timespec deadline = {due / 1000000000, due % 1000000000};
-    pthread_cond_clockwait(&writer_ended, &device_lock, CLOCK_MONOTONIC, &deadline);
+    device_wait_until(&writer_ended, due);
     return WRITERS_AWAITED;
 }

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "base/phrase.h"
 #include "base/vec.h"
 #include "soft/check.h"
 #include "soft/check/race/races.h"
@@ -93,12 +94,8 @@ SoftDefect *analysis_count_pair(Analysis *analysis, DefectKind kind, const Block
 // A vector, whose texts remain those of the analyses.
 SoftDefect *defects_join(Analysis **analyses);
 
-// ---- phrases.c: parts of a defect's text, returned by value ----
+// ---- phrases.c: parts of a defect's text ----
 
-typedef struct {
-    char text[400];
-} Phrase;
-Phrase phrase_printf(const char *format, ...) PRINTF_LIKE(1);
 Phrase phrase_offset(int64_t offset);                                     // "at offset 4,096"
 Phrase phrase_thread(const Warp *warp, unsigned lane);                    // "thread (1,0,0)"
 Phrase phrase_block(const Warp *warp);                                    // "block (1,0,0)"

@@ -65,7 +65,7 @@ static void add_store_origins(CodeFacts *facts, uint64_t origins) {
 static void note_instruction(CodeFacts *facts, const Code *code, const CodeInstruction *listed,
                              const RegisterFlow *flow) {
     const PtxInstruction *is = listed->ptx;
-    bool is_fence = strcmp(is->opcode, "fence") == 0 || strcmp(is->opcode, "membar") == 0;
+    bool is_fence = opcode_is(is, "fence membar");
     facts->releases |= is_fence && !ptx_has_modifier(is, "proxy");
     bool orders_some = strcmp(is->opcode, "mbarrier") == 0 ||
                        (strcmp(is->opcode, "barrier") == 0 && ptx_has_modifier(is, "cluster"));

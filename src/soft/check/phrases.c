@@ -1,6 +1,5 @@
 // The words in which defects name threads, accesses and shared variables.
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,15 +9,6 @@
 #include "soft/check/analysis.h"
 #include "soft/memory/stray.h"
 #include "soft/services.h"
-
-Phrase phrase_printf(const char *format, ...) {
-    Phrase made;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(made.text, sizeof made.text, format, arguments);
-    va_end(arguments);
-    return made;
-}
 
 Phrase phrase_thread(const Warp *warp, unsigned lane) {
     SoftDim thread = warp_thread(warp, lane);

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "soft/check/analysis.h"
+#include "soft/check/value_flow.h"
 #include "soft/code/lanes.h"
 #include "soft/run/guard.h"
 #include "soft/run/site.h"
@@ -213,10 +214,6 @@ static void follow_return(const Warp *warp, Mask mask) {
 
 // ---- Other ops ----
 
-static bool opcode_is(const PtxInstruction *instruction, const char *opcode) {
-    return strcmp(instruction->opcode, opcode) == 0;
-}
-
 // The lanes in which an operand is a defined 0.
 static Mask lanes_at_zero(const Warp *warp, const Op *op, const OpOrigin *origin, unsigned index) {
     const uint32_t *narrow = op_lanes(warp, op, index);
@@ -238,8 +235,7 @@ static Mask lanes_that_use(const Warp *warp, const Op *op, const OpOrigin *origi
     if (opcode_is(is, "or") && origin->kinds[other] == VALUE_PREDICATE)
         return lanes_at_zero(warp, op, origin, other) |
                taint_of_operand(warp, op, other, ALL_LANES).lanes;
-    bool multiplies = opcode_is(is, "and") || opcode_is(is, "mul") || opcode_is(is, "mad") ||
-                      opcode_is(is, "fma");
+    bool multiplies = opcode_is(is, "and mul mad fma");
     return multiplies ? ~lanes_at_zero(warp, op, origin, other) : ALL_LANES;
 }
 
@@ -253,7 +249,7 @@ static void follow_op(const Warp *warp, const Op *op, Mask mask, const Taint *gu
         Taint source = origin->written >> i & 1 ? (Taint){0} : taint_of_operand(warp, op, i, mask);
         if (source.lanes) taint_add(&taint, &source, lanes_that_use(warp, op, origin, i));
     }
-    if (opcode_is(is, "atom") || opcode_is(is, "red")) {
+    if (opcode_is(is, "atom red")) {
         report_use(warp, op, &taint, "gives what comes of it to an atomic");
         taint.lanes = 0;
     }
@@ -279,8 +275,7 @@ void undefined_before_op(Warp *warp, const Op *op, Mask mask, const Run *run) {
         return (void)(warp->traced = false);
     if (op == run->last) return follow_end_of_run(warp, run, mask);
     if (op->run == run_nothing) return;
-    if (op->run != run_guard_if && op->run != run_guard_unless)
-        return follow_op(warp, op, mask, &(Taint){0});
+    if (!op_is_guard(op)) return follow_op(warp, op, mask, &(Taint){0});
     Taint guard = taint_of_operand(warp, op, 0, mask);
     Mask on = op->run == run_guard_if ? op_predicate(warp, op, 0) : ~op_predicate(warp, op, 0);
     follow_op(warp, op + 1, mask & on, &guard);

@@ -10,7 +10,7 @@
 enum { MOST_PASSES = 16 };
 #define UNKNOWN_ORIGIN (UINT64_C(1) << ORIGIN_UNKNOWN_BIT)
 
-static bool opcode_is(const PtxInstruction *is, const char *opcodes) {
+bool opcode_is(const PtxInstruction *is, const char *opcodes) {
     return word_place_in(opcodes, is->opcode) >= 0;
 }
 

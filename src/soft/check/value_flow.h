@@ -10,6 +10,9 @@ typedef struct {
     bool kept;   // it leads to a store that may be to shared or local memory
 } RegisterFlow;
 
+// `opcodes` has spaces between.
+bool opcode_is(const PtxInstruction *is, const char *opcodes);
+
 // By register, for the instructions of one function. The caller frees it.
 RegisterFlow *flow_through_function(const Code *code, const CodeInstruction *first,
                                     const CodeInstruction *end);

@@ -5,3 +5,7 @@
 #include "soft/code/op.h"
 
 Handler run_guard_if, run_guard_unless, run_nothing;
+
+static inline bool op_is_guard(const Op *op) {
+    return op->run == run_guard_if || op->run == run_guard_unless;
+}

@@ -11,10 +11,6 @@ typedef struct KeptLeader {
     uint8_t pattern[offsetof(Site, lowest)];
 } KeptLeader;
 
-static bool op_is_guard(const Op *op) {
-    return op->run == run_guard_if || op->run == run_guard_unless;
-}
-
 // The access that an op makes or guards, or NULL. An op with no access has site 0 too.
 static const SiteInfo *access_of_op(const Worker *worker, const Op *op) {
     const Code *code = worker->grid->code;

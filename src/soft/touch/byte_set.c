@@ -100,16 +100,12 @@ size_t byte_set_weight(const ByteSet *set) {
            set->bitmap.word_count * sizeof *set->bitmap.words;
 }
 
-static ByteRun common_part(ByteRun a, ByteRun b) {
-    return (ByteRun){MAX(a.start, b.start), MIN(a.end, b.end)};
-}
-
 // The first run of the set's bytes that lie `within`. If there is none, it starts at or after its
 // end.
 static ByteRun next_run(const ByteSet *set, ByteRun within) {
-    within = common_part(within, set->bounds);
+    within = byte_run_within(within, set->bounds);
     if (within.start >= within.end || (!set->runs && !set->bitmap.words)) return within;
-    if (!set->runs) return common_part(within, next_run_of_bitmap(&set->bitmap, within));
+    if (!set->runs) return byte_run_within(within, next_run_of_bitmap(&set->bitmap, within));
     size_t low = 0, high = arrlenu(set->runs) - 1;
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -118,7 +114,7 @@ static ByteRun next_run(const ByteSet *set, ByteRun within) {
         else
             high = middle;
     }
-    return common_part(within, set->runs[low]);
+    return byte_run_within(within, set->runs[low]);
 }
 
 static bool are_like_bitmaps(const ByteSet *a, const ByteSet *b) {
@@ -137,7 +133,7 @@ static void skip_unmatched_words(const ByteBitmap *a, const ByteBitmap *b, bool 
 }
 
 bool byte_sets_meet(const ByteSet *a, const ByteSet *b, uint64_t *first) {
-    ByteRun rest = common_part(a->bounds, b->bounds);
+    ByteRun rest = byte_run_within(a->bounds, b->bounds);
     if (rest.start < rest.end && are_like_bitmaps(a, b))
         skip_unmatched_words(&a->bitmap, &b->bitmap, true, &rest);
     // A bitmap's run may take long to measure, so a plain range goes first.

@@ -5,10 +5,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/param.h>
 
 typedef struct {
     uint64_t start, end;
 } ByteRun;
+
+// If they share no byte, it starts at or after its end.
+static inline ByteRun byte_run_within(ByteRun run, ByteRun bounds) {
+    return (ByteRun){MAX(run.start, bounds.start), MIN(run.end, bounds.end)};
+}
 
 // Bit N stands for the 2^shift bytes from base + (N << shift).
 typedef struct {

@@ -9,5 +9,5 @@ typedef struct TouchCore TouchCore;
 TouchCore *touches_new_core(TouchLog *log);
 
 // The `valid` lanes of an access to global or constant memory lie in allocations, and are aligned.
-// Other spaces are ignored, as is everything if `core` is NULL.
+// It does nothing if `core` is NULL.
 void touches_note(TouchCore *core, const Op *op, const ObservedAccess *access, Mask valid);

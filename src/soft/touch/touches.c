@@ -11,10 +11,11 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "soft/run/halves.h"
 #include "soft/touch/noting.h"
 #include "soft/touch/uses.h"
 
-enum { BITS = 32, HALF_OF_WARP = WARP_LANES / 2, RUNS_A_BATCH = 32, BITMAP_BYTES_A_RUN = 256 };
+enum { BITS = 32, RUNS_A_BATCH = 32, BITMAP_BYTES_A_RUN = 256 };
 enum { FAR_BYTES = 1 << 20, SHARED_SLOT = 2 };
 
 // A MemoryTouch in the making.
@@ -227,18 +228,18 @@ static inline uint32_t run_of_half_warp(const uint32_t *offsets, uint32_t bytes)
     if (step && step != bytes) return 0;
     FourLanes expected = (FourLanes){0, step, 2 * step, 3 * step} + *offsets, differs = {0}, four;
 #pragma GCC unroll 4
-    for (unsigned lane = 0; lane < HALF_OF_WARP; lane += 4, expected += 4 * step) {
+    for (unsigned lane = 0; lane < HALF_WARP; lane += 4, expected += 4 * step) {
         memcpy(&four, offsets + lane, sizeof four);
         differs |= four ^ expected;
     }
     uint64_t halves[2];
     memcpy(halves, &differs, sizeof halves);
-    return halves[0] | halves[1] ? 0 : step * (HALF_OF_WARP - 1) + bytes;
+    return halves[0] | halves[1] ? 0 : step * (HALF_WARP - 1) + bytes;
 }
 
 // All lanes are in the trail's allocation. False if they have to be taken one by one.
 static inline bool mark_whole_warp(TouchLog *log, Trail *trail, const ObservedAccess *access) {
-    const uint32_t *lower = access->offsets, *upper = lower + HALF_OF_WARP;
+    const uint32_t *lower = access->offsets, *upper = lower + HALF_WARP;
     if (access->span == access->bytes) return mark_run(log, trail, access->low, access->span), true;
     uint32_t first = run_of_half_warp(lower, access->bytes);
     uint32_t second = first ? run_of_half_warp(upper, access->bytes) : 0;
@@ -279,7 +280,7 @@ static void mark_lane_by_lane(TouchCore *core, const Op *op, const ObservedAcces
 }
 
 void touches_note(TouchCore *core, const Op *op, const ObservedAccess *access, Mask valid) {
-    if (!core || (access->space != PTX_GLOBAL && access->space != PTX_CONST)) return;
+    if (!core) return;
     Trail *trail =
         access->span && valid == access->mask ? trail_at(core, op, access, access->low) : NULL;
     bool is_within = trail && access->span <= trail->start + trail->bytes - access->low;

@@ -4,24 +4,22 @@
 #include <string.h>
 
 #include "soft/check/code_facts.h"
+#include "soft/check/value_flow.h"
 #include "soft/touch.h"
 
 enum { OPS_AFTER_FENCE = 12 };
 
 // As atomicAdd(&flag, 0), or a compare-and-swap that waits for a value.
-static bool atomic_only_looks(const PtxInstruction *atomic) {
+static bool atomic_only_looks(const PtxInstruction *atomic, const SiteFacts *site) {
     const PtxOperand *value = &atomic->operands[atomic->operand_count - 1];
-    return ptx_has_modifier(atomic, "cas") ||
-           (value->kind == PTX_INTEGER && !value->value && !ptx_has_modifier(atomic, "exch"));
+    return site->swaps || (value->kind == PTX_INTEGER && !value->value && !site->exchanges);
 }
 
 static unsigned use_of_atomic(const PtxInstruction *atomic, const SiteFacts *site) {
     unsigned use = USE_WRITES | USE_STRONG;
-    if (ptx_has_modifier(atomic, "sys") || ptx_has_modifier(atomic, "exch") ||
-        ptx_has_modifier(atomic, "release") || ptx_has_modifier(atomic, "acq_rel"))
-        use |= USE_SIGNALS;
+    if (ptx_has_modifier(atomic, "sys") || site->exchanges || site->releases) use |= USE_SIGNALS;
     if (strcmp(atomic->opcode, "atom") != 0 || !site->tested) return use;
-    return use | USE_LISTENS | (atomic_only_looks(atomic) ? USE_SPINS : 0);
+    return use | USE_LISTENS | (atomic_only_looks(atomic, site) ? USE_SPINS : 0);
 }
 
 // As `__threadfence_system(); *done = 1;`.
@@ -29,8 +27,7 @@ static bool follows_system_fence(const SoftKernel *kernel, const Op *op) {
     Op earlier = {.origin = op->origin};
     while (earlier.origin-- && op->origin - earlier.origin <= OPS_AFTER_FENCE) {
         const PtxInstruction *is = op_instruction(kernel, &earlier);
-        if (is && (strcmp(is->opcode, "membar") == 0 || strcmp(is->opcode, "fence") == 0))
-            return ptx_has_modifier(is, "sys");
+        if (is && opcode_is(is, "fence membar")) return ptx_has_modifier(is, "sys");
     }
     return false;
 }

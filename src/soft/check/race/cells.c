@@ -65,8 +65,6 @@ void cell_clear(CellPool *pool, Cell *cell) {
 
 // ---- Traces ----
 
-static bool is_one_lane(Mask lanes) { return !(lanes & (lanes - 1)); }
-
 Mask trace_lanes_at(const Trace *trace, unsigned element_bytes, uint32_t bytes) {
     if (!(trace->bytes & bytes)) return 0;
     if (!(trace->stamp & STAMP_SPREAD)) return trace->lanes;

@@ -77,6 +77,8 @@ static inline void *cell_pointer(Cell cell) {
     return (void *)(uintptr_t)(cell & ~(CELL_HAS_WORDS | CELL_HAS_LIST));
 }
 
+static inline bool is_one_lane(Mask lanes) { return !(lanes & (lanes - 1)); }
+
 static inline uint32_t bytes_from(unsigned first, unsigned count) {
     return (uint32_t)((UINT64_C(1) << count) - 1) << first;
 }

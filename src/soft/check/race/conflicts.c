@@ -25,10 +25,10 @@ static Clash clash_of_sites(const SiteFacts *a, const SiteFacts *b, MemoryScope 
 
 // ---- One piece ----
 
-static Meeting meet_trace(const Encounter *all, Trace *trace) {
+static Meeting meet_trace(const Encounter *all, Trace *trace, Earlier earlier) {
     const Visit *visit = all->visit;
     const Block *block = visit->order->block;
-    Meeting old = {.trace = trace, .earlier = stamp_read(&visit->regions->layout, trace->stamp)};
+    Meeting old = {.trace = trace, .earlier = earlier};
     old.is_own = old.earlier.block == block->number;
     bool in_cluster = old.earlier.block - visit->order->cluster < cluster_size(block->launch);
     old.clash = clash_of_sites(visit->site, old.earlier.site,
@@ -188,7 +188,7 @@ void conflicts_visit(Visit *visit, Cell *cell, Trace piece, const uint8_t *bytes
         if (settled && visit->is_private) trace->bytes = 0;
         if (!(trace->bytes & piece.bytes)) continue;
         const Meeting *old = &all.meetings[all.count];
-        all.meetings[all.count++] = meet_trace(&all, trace);
+        all.meetings[all.count++] = meet_trace(&all, trace, earlier);
         is_open |= old->clash && (!old->ordered || (!settled && visit->site->kind == ACCESS_STORE));
         all_settled &= settled || !old->clash;
     }

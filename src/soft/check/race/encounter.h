@@ -27,7 +27,7 @@ static inline bool meeting_has_same_threads(const Encounter *all, const Meeting 
     if (!old->is_own || old->earlier.warp != all->visit->warp || old->earlier.site->async ||
         a->lanes != b->lanes)
         return false;
-    if (!(a->lanes & (a->lanes - 1))) return true;
+    if (is_one_lane(a->lanes)) return true;
     return a->stamp & b->stamp & STAMP_SPREAD && a->bytes == b->bytes &&
            old->earlier.site->bytes == all->visit->site->bytes;
 }

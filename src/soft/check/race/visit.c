@@ -159,7 +159,7 @@ static Trace next_piece(const Visit *visit, Mask rest, uint64_t low, const uint3
 static Mask visit_piece(Visit *visit, KnownSteps *known, Cell *cell, Mask rest, uint64_t low,
                         const uint32_t *offsets) {
     Trace piece = next_piece(visit, rest, low, offsets);
-    bool is_group = !(piece.stamp & STAMP_SPREAD) && piece.lanes & (piece.lanes - 1);
+    bool is_group = !(piece.stamp & STAMP_SPREAD) && !is_one_lane(piece.lanes);
     uint64_t start = (low + offsets[first_lane(rest)]) & -(uint64_t)CELL_BYTES;
     if (!is_group || visit->checks_only || !cell_stands_for_group(visit, known, *cell, piece.bytes))
         conflicts_visit(visit, cell, piece, visit->host + start);
