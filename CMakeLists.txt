@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
+if(SKBUILD)
+  include(cmake/Pip.cmake)
+endif()
 project(warpsight VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Tells why a CUDA program is slow and what to change")
 
@@ -45,5 +48,7 @@ add_dependencies(profiler warpsight warpsight-collector warpsight-driver-stub wa
 
 include(cmake/Install.cmake)
 
-enable_testing()
-add_subdirectory(tests)
+if(NOT SKBUILD)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -9,7 +9,7 @@ comma = ,
 setup = $(if $(filter no,$(SETUP)),:,scripts/setup)
 build = cmake --build $(BUILD) -j $(JOBS)
 
-.PHONY: all setup demo test-programs test sanitize bench install uninstall package clean
+.PHONY: all setup demo test-programs test sanitize bench install uninstall package wheel clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -55,6 +55,10 @@ uninstall:
 
 package: setup all
 	cpack --config $(BUILD)/CPackConfig.cmake
+
+# From this build. `pip install .` makes one of its own.
+wheel: all
+	WARPSIGHT_WHEEL_FROM="$(abspath $(BUILD))" python3 -m pip wheel --no-deps --wheel-dir $(BUILD)/packages .
 
 clean:
 	rm -rf $(BUILD)

@@ -15,6 +15,10 @@ endif()
 if(NOT EXISTS ${CUDA_TARGET_ROOT}/include/cuda.h)
   message(FATAL_ERROR "No CUDA toolkit found. Run `make setup`, or pass -DCUDA_ROOT=DIR.")
 endif()
+# pip's is in a temporary folder, whose name anyone may take afterwards.
+if(NOT SKBUILD)
+  set(LASTING_CUDA_ROOT ${CUDA_ROOT})
+endif()
 set(NVCC ${CUDA_ROOT}/bin/nvcc)
 set(CUDA_INCLUDES ${CUDA_TARGET_ROOT}/include)
 if(EXISTS ${CUDA_ROOT}/extras/CUPTI/include)
@@ -29,6 +33,14 @@ function(dependency name)
   find_library(${name}_LIBRARY NAMES ${ARGN} REQUIRED)
   add_library(dep::${name} INTERFACE IMPORTED)
   target_link_libraries(dep::${name} INTERFACE ${${name}_LIBRARY} m ${CMAKE_DL_LIBS})
+endfunction()
+
+# carry_library(FILE FOLDER): copies a shared library there under its soname, the one name that is
+# loaded. A wheel would hold each link to it as a further copy.
+function(carry_library library folder)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
+  string(REGEX MATCH "SONAME +([^\n]+)" matched "${headers}")
+  configure_file(${library} ${folder}/${CMAKE_MATCH_1} COPYONLY)
 endfunction()
 
 # Archives for what a GPU machine may lack, so that a build can be copied there. They are not

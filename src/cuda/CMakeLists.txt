@@ -14,7 +14,7 @@ target_link_options(warpsight-soft PRIVATE LINKER:-soname,libcudart.so.13
 set_target_properties(warpsight-soft PROPERTIES LINK_DEPENDS ${versions}
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 # Few machines have Zydis, and Debian has no archive of it, so a copy goes beside the library.
-file(COPY ${zydis_LIBRARY} DESTINATION ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} FOLLOW_SYMLINK_CHAIN)
+carry_library(${zydis_LIBRARY} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
 # These two have nothing but a soname: that of CUDA 12's runtime, and that of the driver.
 file(CONFIGURE OUTPUT empty.c CONTENT "typedef int empty;\n")

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "machine/toolkit.h"
 #include "version.h"
 
 // The majors whose records begin with the fields that the collector reads.
@@ -53,10 +54,11 @@ static bool open_cupti_of_major(int major, Error *error) {
     char soname[32];
     snprintf(soname, sizeof soname, "libcupti.so.%d", major);
     if (open_cupti_file(soname, error)) return true;
-    const char *roots[] = {getenv("CUDA_HOME"), "/usr/local/cuda", WARPSIGHT_CUDA_ROOT,
+    const char *roots[] = {getenv("CUDA_HOME"), getenv(WHEEL_TOOLKIT_VARIABLE),
+                           "/usr/local/cuda",   WARPSIGHT_CUDA_ROOT,
                            "/usr/local/cuda-*", getenv("CONDA_PREFIX")};
     for (size_t i = 0; i < sizeof roots / sizeof *roots; i++)
-        if (roots[i] && open_cupti_in_toolkit(roots[i], soname, error)) return true;
+        if (roots[i] && *roots[i] && open_cupti_in_toolkit(roots[i], soname, error)) return true;
     return false;
 }
 

@@ -45,6 +45,7 @@ Toolkit *toolkit_list(void) {
         if (length) add_toolkit_of_nvcc(&toolkits, "PATH", xasprintf("%.*s/nvcc", length, folder));
         folder += length + (folder[length] == ':');
     }
+    add_toolkit_at(&toolkits, "NVIDIA's wheels", getenv(WHEEL_TOOLKIT_VARIABLE));
     const char *sysroot = getenv("WARPSIGHT_SYSROOT");
     if (sysroot && *sysroot) return toolkits; // the usual places are not that machine's
     size_t named = arrlenu(toolkits);
@@ -69,7 +70,8 @@ char *toolkit_find_nvcc(Error *error) {
     toolkit_list_free(toolkits);
     if (!nvcc)
         error_set(error, "nvcc was not found: install the CUDA toolkit, and put its bin folder on "
-                         "the PATH or set CUDA_HOME");
+                         "the PATH or set CUDA_HOME. If warpsight came from pip, its extra [nvcc] "
+                         "is enough");
     return nvcc;
 }
 

@@ -3,6 +3,9 @@
 
 #include "machine/driver.h"
 
+// The launcher of warpsight's wheel sets it to the toolkit among Python's packages.
+#define WHEEL_TOOLKIT_VARIABLE "WARPSIGHT_WHEEL_TOOLKIT"
+
 typedef struct {
     char *root, *nvcc;
     const char *origin; // where it was found: "CUDA_HOME", "PATH"...
@@ -10,8 +13,8 @@ typedef struct {
 } Toolkit;
 
 // A vector of the distinct toolkits that have nvcc, the one to use first: $CUDA_HOME, $CUDA_PATH,
-// each on the PATH, the one installed with warpsight, /usr/local/cuda, /opt/cuda, and that of the
-// build.
+// each on the PATH, that of NVIDIA's wheels, the one installed with warpsight, /usr/local/cuda,
+// /opt/cuda, and that of the build.
 Toolkit *toolkit_list(void);
 void toolkit_list_free(Toolkit *toolkits);
 

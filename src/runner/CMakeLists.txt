@@ -2,8 +2,8 @@ module(runner ws_findings ws_machine ws_binary dep::dw dep::zlib)
 
 # Many machines lack elfutils, so a copy goes with the program. It has a folder of its own, since
 # the one above may be put on the library path of the user's program.
-file(COPY ${dw_LIBRARY} ${elf_LIBRARY} DESTINATION ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/elfutils
-     FOLLOW_SYMLINK_CHAIN)
+carry_library(${dw_LIBRARY} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/elfutils)
+carry_library(${elf_LIBRARY} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/elfutils)
 
 # A toolkit made of NVIDIA's wheels has no libcuda.so to link with. This one has only the names.
 find_file(DRIVER_HEADER cuda.h PATHS ${CUDA_INCLUDES} NO_DEFAULT_PATH REQUIRED)

@@ -1,0 +1,5 @@
+"""`python -m warpsight`."""
+
+from warpsight.launcher import main
+
+main()
