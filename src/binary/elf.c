@@ -1,6 +1,8 @@
 // 64-bit little-endian ELF files: sections, symbols, needed libraries.
 #include "binary/elf.h"
 
+#include <sys/param.h>
+
 #include "base/vec.h"
 #include "binary/bytes.h"
 
@@ -47,6 +49,19 @@ static bool check_sections(const Elf *elf, Error *error) {
             return error_set(error, "corrupt ELF: its sections overlap");
     }
     return true;
+}
+
+Bytes elf_in_memory(const void *start) {
+    Elf elf = {.bytes = {start, sizeof elf.header}};
+    const Elf64_Ehdr *header = memcpy(&elf.header, start, sizeof elf.header);
+    if (header->e_ident[EI_CLASS] != ELFCLASS64) return elf.bytes;
+    size_t size = MAX(header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr),
+                      header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr));
+    for (size_t i = 0; i < header->e_shnum; i++) {
+        Elf64_Shdr section = section_header(&elf, i);
+        if (takes_room(&elf, &section)) size = MAX(size, section.sh_offset + section.sh_size);
+    }
+    return (Bytes){start, MAX(size, sizeof *header)};
 }
 
 bool elf_open(Elf *elf, Bytes bytes, Error *error) {

@@ -38,6 +38,9 @@ bool elf_is(Bytes bytes);
 // Checks that every section lies within the file, so that nothing below can fail.
 bool elf_open(Elf *elf, Bytes bytes, Error *error);
 
+// The extent of a file that a program holds in memory, for which its headers are the only bound.
+Bytes elf_in_memory(const void *start);
+
 // Past the last, an empty section with an empty name.
 ElfSection elf_section(const Elf *elf, size_t index);
 bool elf_find_section(const Elf *elf, const char *name, ElfSection *section);

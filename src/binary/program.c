@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/phrase.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "binary/vendor.h"
@@ -32,15 +31,12 @@ bool program_needs(const Elf *elf, const char *soname) {
     return found;
 }
 
-// Gives one of the functions too.
-static const VendorLibrary *library_called(const Elf *elf, const char **function) {
+static const VendorLibrary *library_called(const Elf *elf) {
     ElfSymbols symbols = elf_symbols(elf, SHT_DYNSYM);
     for (size_t i = 0; i < symbols.count; i++) {
         ElfSymbol symbol = elf_symbol(&symbols, i);
         const VendorLibrary *library = symbol.defined ? NULL : vendor_library_of(symbol.name);
-        if (!library || vendor_driver_function_since(*function = symbol.name)) continue;
-        // Users give their own functions names such as cuSort too.
-        if (library->telltale || program_needs(elf, DRIVER_SONAME)) return library;
+        if (library && library->telltale) return library;
     }
     return NULL;
 }
@@ -51,11 +47,7 @@ static bool needs_unknown_runtime(const Elf *elf) {
 }
 
 bool program_can_run(const Elf *elf, const char *path, Error *error) {
-    const char *function;
-    const VendorLibrary *library = library_called(elf, &function);
-    if (library && !library->telltale)
-        return vendor_refuse(library, phrase_printf("%s calls %s, so it", path, function).text,
-                             error);
+    const VendorLibrary *library = library_called(elf);
     if (library || (library = vendor_library_within(elf)))
         return vendor_refuse(library, path, error);
     StaticRuntime linked = program_static_runtime(elf);

@@ -4,8 +4,6 @@
 
 #include "binary/elf.h"
 
-#define DRIVER_SONAME "libcuda.so.1"
-
 // Follows the name of the code concerned.
 #define PROGRAM_NO_PTX                                                                     \
     "has no PTX, which is what the software device runs. Rebuild it with -arch=sm_90, or " \

@@ -29,21 +29,6 @@ const VendorLibrary *vendor_library_of(const char *function) {
     return NULL;
 }
 
-unsigned vendor_driver_function_since(const char *function) {
-    static const struct {
-        const char *name;
-        unsigned since;
-    } functions[] = {{"cuInit", 2000},
-                     {"cuGetErrorName", 6000},
-                     {"cuGetErrorString", 6000},
-                     {"cuTensorMapEncodeTiled", 12000},
-                     {"cuTensorMapEncodeIm2col", 12000},
-                     {"cuTensorMapReplaceAddress", 12000}};
-    for (size_t i = 0; i < COUNT_OF(functions); i++)
-        if (strcmp(functions[i].name, function) == 0) return functions[i].since;
-    return 0;
-}
-
 const VendorLibrary *vendor_library_within(const Elf *elf) {
     ElfSymbols symbols = elf_symbols(elf, SHT_SYMTAB);
     if (!symbols.count) symbols = elf_symbols(elf, SHT_DYNSYM);

@@ -16,9 +16,5 @@ const VendorLibrary *vendor_library_of(const char *function);
 // The library that the file is, or has linked in statically; or NULL.
 const VendorLibrary *vendor_library_within(const Elf *elf);
 
-// The version of CUDA that brought a function of the driver, as 12000; 0 unless the software device
-// has it.
-unsigned vendor_driver_function_since(const char *function);
-
 // Says that `user` needs the library, with the remedy. Returns false.
 bool vendor_refuse(const VendorLibrary *library, const char *user, Error *error);

@@ -2,6 +2,8 @@
 add_library(ws_result_use STATIC entry/result_use.c)
 target_link_libraries(ws_result_use PRIVATE dep::zydis)
 
+include(driver_lists.cmake)
+
 # The launcher preloads this, and its soname satisfies a program's need for the real runtime.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/result_use\\.c$")
@@ -16,12 +18,18 @@ set_target_properties(warpsight-soft PROPERTIES LINK_DEPENDS ${versions}
 # Few machines have Zydis, and Debian has no archive of it, so a copy goes beside the library.
 carry_library(${zydis_LIBRARY} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
-# These two have nothing but a soname: that of CUDA 12's runtime, and that of the driver.
+# This has nothing but the soname of CUDA 12's runtime.
 file(CONFIGURE OUTPUT empty.c CONTENT "typedef int empty;\n")
 file(CONFIGURE OUTPUT cuda12.map CONTENT "libcudart.so.12 {};\n")
 add_library(warpsight-soft12 MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
 target_link_options(warpsight-soft12 PRIVATE LINKER:-soname,libcudart.so.12
                     LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/cuda12.map)
-add_library(warpsight-nodriver MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
-target_link_options(warpsight-nodriver PRIVATE LINKER:-soname,libcuda.so.1)
-add_dependencies(warpsight-soft warpsight-soft12 warpsight-nodriver)
+add_dependencies(warpsight-soft warpsight-soft12)
+
+# A search in this one, as dlsym makes, goes on in the library that it needs. It has a folder of its
+# own, which only a program on the software device is told of.
+add_library(warpsight-driver MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+target_link_options(warpsight-driver PRIVATE LINKER:-soname,libcuda.so.1,--no-as-needed $<TARGET_FILE:warpsight-soft>)
+set_target_properties(warpsight-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/driver)
+add_dependencies(warpsight-driver warpsight-soft)

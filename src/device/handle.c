@@ -29,7 +29,12 @@ Status handle_check(const void *object, HandleKind kind) {
                  [HANDLE_POOL] = {"memory pool", cudaErrorInvalidValue},
                  [HANDLE_GRAPH] = {"graph", cudaErrorInvalidValue},
                  [HANDLE_NODE] = {"graph node", cudaErrorInvalidValue},
-                 [HANDLE_GRAPH_EXEC] = {"executable graph", cudaErrorInvalidValue}};
+                 [HANDLE_GRAPH_EXEC] = {"executable graph", cudaErrorInvalidValue},
+                 [HANDLE_CONTEXT] = {"context", cudaErrorDeviceUninitialized},
+                 [HANDLE_LIBRARY] = {"library", cudaErrorInvalidResourceHandle},
+                 [HANDLE_MODULE] = {"module", cudaErrorInvalidResourceHandle},
+                 [HANDLE_FUNCTION] = {"function", cudaErrorInvalidResourceHandle},
+                 [HANDLE_LINK] = {"link state", cudaErrorInvalidResourceHandle}};
     HandleKind found = hmget(handles, object);
     if (found == kind) return STATUS_OK;
     if (found)

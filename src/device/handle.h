@@ -15,6 +15,11 @@ typedef enum {
     HANDLE_GRAPH,
     HANDLE_NODE,
     HANDLE_GRAPH_EXEC,
+    HANDLE_CONTEXT,
+    HANDLE_LIBRARY,
+    HANDLE_MODULE,
+    HANDLE_FUNCTION,
+    HANDLE_LINK,
 } HandleKind;
 
 // A zeroed object.

@@ -96,6 +96,28 @@ const SoftKernel *soft_kernel(SoftProgram *program, const char *name, Error *err
     return kernel;
 }
 
+static const char **names_of_kernels_or_managed(SoftProgram *program, bool kernels) {
+    const char **names = NULL;
+    pthread_mutex_lock(&lock);
+    arreach(entry, program->symbols) {
+        const ProgramSymbol *symbol = *entry;
+        if (kernels && symbol->function && kernel_symbol(program, symbol->function->name) == symbol)
+            arrput(names, symbol->function->name);
+        if (!kernels && symbol->variable && symbol->variable->managed)
+            arrput(names, symbol->variable->name);
+    }
+    pthread_mutex_unlock(&lock);
+    return names;
+}
+
+const char **soft_kernel_names(SoftProgram *program) {
+    return names_of_kernels_or_managed(program, true);
+}
+
+const char **soft_managed_names(SoftProgram *program) {
+    return names_of_kernels_or_managed(program, false);
+}
+
 const char *soft_kernel_name_at(SoftProgram *program, uint64_t address) {
     uint64_t number = (address - WINDOW_CODE) / FUNCTION_SPACING;
     pthread_mutex_lock(&lock);

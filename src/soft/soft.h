@@ -55,6 +55,10 @@ typedef struct {
 // lacks is no error here: it faults, by name, if a thread reaches it.
 const SoftKernel *soft_kernel(SoftProgram *program, const char *name, Error *error);
 
+// Vectors of the names of its kernels and of its __managed__ variables, which the caller frees.
+const char **soft_kernel_names(SoftProgram *program);
+const char **soft_managed_names(SoftProgram *program);
+
 // The name of the kernel that has this address in the program's device code, or NULL.
 const char *soft_kernel_name_at(SoftProgram *program, uint64_t address);
 

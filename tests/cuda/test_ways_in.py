@@ -61,7 +61,7 @@ class WaysIn(Linked):
                   int main(void) { return 40 + cuTensorMapReplaceAddress(0, 0); }"""
         program = self.c_file("app", text, driver)
         driver.unlink()
-        self.assertIn("tensorMap is a null pointer", flowed(profile("--gpu=h100", program, status=41).stderr))
+        self.assertIn("has not been initialised", flowed(profile("--gpu=h100", program, status=43).stderr))
 
     def test_a_program_that_a_script_starts(self):
         self.assertEqual(profile("sh", "-c", f"cd / && {self.link()}; true").stdout, ANSWER)
@@ -119,11 +119,10 @@ class Refusals(Linked):
     def test_a_stripped_library(self):
         self.assertIn("is stripped", self.call_library(self.stripped("-shared")).stderr)
 
-    def test_nvidias_libraries_and_the_driver(self):
+    def test_nvidias_libraries(self):
         for soname, function, name in (
             ("libcublas.so.13", "cublasSgemm_v2", "needs cuBLAS"),
             ("libcudnn.so.9", "cudnnCreate", "needs cuDNN"),
-            ("libcuda.so.1", "cuMemAlloc_v2", "calls cuMemAlloc_v2, so it needs the CUDA driver API"),
         ):
             with self.subTest(soname):
                 self.assert_refused(self.c_caller(function, self.c_library(soname, function)), name, "Run it on a GPU")

@@ -26,8 +26,10 @@ USES = {
     "device/calls": ["device/graph"],
     "cuda": ["device/calls", "hooks"],  # the files that lie directly in it
     "cuda/entry": ["cuda"],
-    "cuda/runtime": ["cuda/entry"],
-    "cuda/driver": ["cuda/entry"],
+    "cuda/common": ["cuda/entry"],
+    "cuda/runtime": ["cuda/common", "cuda/compilers"],
+    "cuda/driver": ["cuda/common"],
+    "cuda/compilers": ["binary"],
     "cuda/blas": ["cuda/entry"],
     # After the run
     "profile": ["record"],

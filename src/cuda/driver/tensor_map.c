@@ -1,5 +1,5 @@
 // The driver's functions for tensor maps.
-#include "cuda/driver/driver_api.h"
+#include "cuda/common/api.h"
 #include "device/calls/tensor_maps.h"
 
 DRIVER_API(cuTensorMapEncodeTiled,

@@ -2,9 +2,12 @@
 #include "cuda/entry/call.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/debug.h"
+#include "base/memory.h"
+#include "base/vec.h"
 #include "cuda/entry/error_names.h"
 #include "cuda/entry/process.h"
 #include "cuda/entry/saving.h"
@@ -13,26 +16,76 @@
 #include "hooks/hooks.h"
 #include "record/spool.h"
 
+static bool driver_is_initialised;
+
+// cuMemcpyHtoD for cuMemcpyHtoD_v2_ptds.
+static const char *name_without_suffixes(const char *symbol) {
+    static struct {
+        const char *key;
+        const char *value;
+    } * names;
+    const char *name = hmget(names, symbol);
+    if (name) return name;
+    name = xasprintf("%.*s", (int)strcspn(symbol, "_"), symbol);
+    hmput(names, symbol, name);
+    return name;
+}
+
+void call_initialise_driver(void) { driver_is_initialised = true; }
+
+// The runtime starts the driver, and chooses a context, by itself.
+static Status start_context_for_call(unsigned flags) {
+    CallingThread *thread = &this_thread;
+    bool of_driver = flags & CALL_OF_DRIVER;
+    if (!of_driver) driver_is_initialised = true;
+    if (!driver_is_initialised && !(flags & CALL_NEEDS_NO_INIT))
+        return FAIL(cudaErrorInitializationError, "call cuInit(0) first.",
+                    "the driver has not been initialised");
+    if (!(flags & CALL_NEEDS_CONTEXT)) return STATUS_OK;
+    if (thread->in_callback)
+        return FAIL(cudaErrorNotPermitted, "hand that work to another thread.",
+                    "a stream's callback or host function may not call CUDA");
+    if (!of_driver) (thread->context = thread_context())->held_by_runtime = true;
+    if (flags & CALL_NAMES_ITS_CONTEXT && (!thread->context || thread->context->destroyed))
+        return STATUS_OK;
+    return thread_check_context() ?: context_start(thread->context);
+}
+
+// For the codes that only the runtime has.
+static Status in_terms_of_driver(Status status) {
+    switch (status_code(status)) {
+    case cudaErrorInvalidSymbol: return status_recoded(status, cudaErrorSymbolNotFound);
+    case cudaErrorInvalidDeviceFunction:
+        return status_recoded(status, cudaErrorInvalidResourceHandle);
+    case cudaErrorInvalidConfiguration:
+    case cudaErrorInvalidPitchValue:
+    case cudaErrorInvalidMemcpyDirection:
+    case cudaErrorInvalidChannelDescriptor:
+    case cudaErrorInvalidFilterSetting:
+    case cudaErrorInvalidNormSetting: return status_recoded(status, cudaErrorInvalidValue);
+    default: return status;
+    }
+}
+
 Status call_begin(const char *name, unsigned flags, const void *return_address) {
     CallingThread *thread = &this_thread;
     thread->call.saved_errno = errno;
     hooks.follow_call(0);
     thread->call.return_address = return_address;
-    Status refusal = process_enter();
-    if (!refusal) saving_gather_clock_reads();
+    bool starts = !(flags & CALL_STARTS_NOTHING);
+    Status refusal = starts ? process_enter() : (process_enter_to_record(), STATUS_OK);
+    if (starts && !refusal) saving_gather_clock_reads();
     if (!thread->caller.thread) thread->caller.thread = (uint32_t)gettid();
-    thread->caller.name = name;
+    thread->caller.name = flags & CALL_OF_DRIVER ? name_without_suffixes(name) : name;
     thread->call.flags = flags;
     thread->call.site = 0;
     thread->caller.correlation = thread_new_correlation();
-    thread->call.recorded = platform.recording && process_records_calls();
+    thread->call.recorded =
+        starts && platform.recording && process_records_calls(flags & CALL_OF_DRIVER);
     thread->call.has_site = thread->caller.wants_site = thread->caller.waited = false;
     if (thread->call.recorded) thread_sample_site(name);
     thread->call.start = thread->caller.now;
-    if (refusal || !(flags & CALL_NEEDS_CONTEXT)) return refusal;
-    if (!thread->in_callback) return context_start(thread_context());
-    return FAIL(cudaErrorNotPermitted, "hand that work to another thread.",
-                "a stream's callback or host function may not call CUDA");
+    return refusal ?: start_context_for_call(flags);
 }
 
 static void record_call_failure(Status status) {
@@ -52,6 +105,7 @@ static void record_call_failure(Status status) {
 cudaError_t call_end(Status status) {
     CallingThread *thread = &this_thread;
     const DeviceCaller *caller = &thread->caller;
+    if (thread->call.flags & CALL_OF_DRIVER) status = in_terms_of_driver(status);
     cudaError_t code = status_code(status);
     if (platform.running && caller->now == thread->call.start)
         caller_spend(&thread->caller, host_costs()->other_call_ns);

@@ -12,6 +12,8 @@
 // call_end follows every call_begin, even one that failed.
 Status call_begin(const char *name, unsigned flags, const void *return_address);
 cudaError_t call_end(Status status);
+// For cuInit.
+void call_initialise_driver(void);
 
 // Defines `symbol`, recorded as `name`, whose result is the expression that ends the arguments.
 #define ENTRY_POINT(symbol, name, flags, parameters, ...)                                        \

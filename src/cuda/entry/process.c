@@ -24,7 +24,7 @@
 #define TIMING_VARIABLE "WARPSIGHT_SOFT_TIME_MODEL"
 
 static enum { FRESH, RECORDING, RUNNING, MISCONFIGURED, FORKED } state;
-static bool records_calls;
+static bool records_runtime_calls, records_driver_calls;
 
 static void gather_before_flush(void) {
     pthread_mutex_lock(&device_lock);
@@ -49,7 +49,8 @@ static void start_recording(void) {
     if (platform.has_spool) ending_watch_shortcuts();
     platform.recording = platform.has_spool && !setting_on(SETTING_PAUSED);
     platform.checking = setting_on(SETTING_CHECK);
-    records_calls = !setting_on(SETTING_NO_RUNTIME_CALLS);
+    records_runtime_calls = !setting_on(SETTING_NO_RUNTIME_CALLS);
+    records_driver_calls = !setting_on(SETTING_NO_DRIVER_CALLS);
     platform.records_work = !setting_on(SETTING_NO_GPU_WORK);
     platform.serial_kernels = setting_on(SETTING_SERIAL_KERNELS);
     platform.records_managed =
@@ -137,7 +138,9 @@ void process_leave(void) {
     this_thread.inside = false;
 }
 
-bool process_records_calls(void) { return records_calls; }
+bool process_records_calls(bool of_driver) {
+    return of_driver ? records_driver_calls : records_runtime_calls;
+}
 
 void process_set_recording(bool on) {
     platform.recording = (on || platform.checking) && platform.has_spool;

@@ -26,7 +26,18 @@ static Queue *own_queue_in(Context *context) {
     return queue;
 }
 
+Status thread_check_context(void) {
+    if (!this_thread.context)
+        return FAIL(cudaErrorDeviceUninitialized, "call cuCtxSetCurrent on this thread first.",
+                    "the thread has no current context");
+    if (!this_thread.context->destroyed) return STATUS_OK;
+    return FAIL(cudaErrorContextIsDestroyed, "make another context current.",
+                "the thread's current context has been destroyed");
+}
+
 Status thread_queue(cudaStream_t stream, Queue **queue) {
+    bool is_default = !stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread;
+    if (is_default && this_thread.call.flags & CALL_OF_DRIVER) TRY(thread_check_context());
     if (!stream)
         stream = this_thread.call.flags & CALL_PER_THREAD_STREAM ? cudaStreamPerThread
                                                                  : cudaStreamLegacy;

@@ -9,11 +9,17 @@ enum {
     CALL_KEEPS_LAST_ERROR = 4,  // its result is not an error of its own
     CALL_RESULT_IS_DROPPED = 8, // a <<<>>> launch
     CALL_OF_DRIVER = 16,        // its failure is not the runtime's last error
+    // For the driver's functions, which otherwise fail with no current context, or before cuInit.
+    CALL_NAMES_ITS_CONTEXT = 32, // through a stream or another object
+    CALL_NEEDS_NO_INIT = 64,
+    CALL_STARTS_NOTHING =
+        128, // and is not recorded: a process may fork after it and still use CUDA
 };
 
 typedef struct {
-    DeviceCaller caller; // of its current call
-    Context *context;    // NULL until it chooses one
+    DeviceCaller caller;   // of its current call
+    Context *context;      // NULL until it chooses one, or the runtime does
+    Context **pushed_over; // a vector of those beneath it, of which any may be NULL
     cudaError_t last_error;
     bool in_callback;
     struct Activity *host_function; // of that callback, or NULL
@@ -35,6 +41,9 @@ static inline DeviceCaller *thread_caller(void) { return &this_thread.caller; }
 
 // Its current context: at first, the primary one of device 0.
 static inline Context *thread_context(void) { return this_thread.context ?: context_primary(0); }
+
+// Fails unless the thread has a current context, as the driver's functions need.
+Status thread_check_context(void);
 
 // The stream that a handle means in the current call.
 Status thread_queue(cudaStream_t stream, Queue **queue);

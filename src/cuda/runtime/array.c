@@ -1,5 +1,5 @@
 // The API functions for CUDA arrays: making them, and the copies that are particular to them.
-#include "cuda/runtime/copy.h"
+#include "cuda/common/copy.h"
 #include "device/calls/textures.h"
 
 EXPORT struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,

@@ -11,7 +11,9 @@
 #include "base/text.h"
 #include "base/vec.h"
 #include "binary/program.h"
+#include "binary/stripped_runtime.h"
 #include "binary/vendor.h"
+#include "cuda/compilers/compilers.h"
 #include "cuda/entry/ending.h"
 #include "cuda/entry/export.h"
 #include "cuda/entry/process.h"
@@ -39,15 +41,31 @@ static void *replacement_for(const char *name, StaticRuntime version) {
     return function ? function : dlsym(self, name);
 }
 
-static Patch *plan_patches(const Elf *elf, uintptr_t base, StaticRuntime version) {
-    Patch *patches = NULL;
+static NamedAddress *functions_in_symbol_table(const Elf *elf) {
+    NamedAddress *functions = NULL;
     ElfSymbols symbols = elf_symbols(elf, SHT_SYMTAB);
     for (size_t i = 0; i < symbols.count; i++) {
         ElfSymbol symbol = elf_symbol(&symbols, i);
-        if (!symbol.defined || symbol.type != STT_FUNC) continue;
-        Patch patch = {pointer_to(base + symbol.address), replacement_for(symbol.name, version)};
+        if (symbol.defined && symbol.type == STT_FUNC)
+            arrput(functions, ((NamedAddress){symbol.name, symbol.address}));
+    }
+    return functions;
+}
+
+static Patch *plan_patches(const Elf *elf, uintptr_t base) {
+    StaticRuntime version = program_static_runtime(elf);
+    NamedAddress *functions =
+        version ? functions_in_symbol_table(elf) : stripped_runtime_functions(elf);
+    arreach(function, functions) {
+        if (!strcmp(function->name, "cudaGetDeviceProperties_v2")) version = STATIC_RUNTIME_12;
+    }
+    Patch *patches = NULL;
+    arreach(function, functions) {
+        Patch patch = {pointer_to(base + function->address),
+                       replacement_for(function->name, version)};
         if (patch.replacement) arrput(patches, patch);
     }
+    arrfree(functions);
     return patches;
 }
 
@@ -78,10 +96,8 @@ static bool apply_patches(const Patch *patches, Error *error) {
 static bool take_over_static_runtime(const Elf *elf, const char *path, uintptr_t base,
                                      Error *error) {
     if (!program_can_run(elf, path, error)) return false;
-    StaticRuntime version = program_static_runtime(elf);
-    if (!version) return true;
-    Patch *patches = plan_patches(elf, base, version);
-    bool applied = apply_patches(patches, error);
+    Patch *patches = plan_patches(elf, base);
+    bool applied = !patches || apply_patches(patches, error);
     arrfree(patches);
     return applied || error_prefix(error,
                                    "Rebuild %s with -cudart shared, since the software device "
@@ -112,7 +128,9 @@ static void examine_loaded_file(const char *path, const char *name, uintptr_t ba
     Bytes bytes;
     Elf elf;
     if (file_map(path, &bytes, &error)) {
-        if (elf_open(&elf, bytes, &error) && !take_over_static_runtime(&elf, name, base, &error))
+        bool is_elf = elf_open(&elf, bytes, &error);
+        if (is_elf) compilers_examine_file(&elf, base);
+        if (is_elf && !take_over_static_runtime(&elf, name, base, &error))
             report_unusable_file(&elf, &error);
         file_unmap(&bytes);
     }

@@ -1,7 +1,7 @@
 // The API functions that make texture and surface objects, and tell how one was made.
 #include <string.h>
 
-#include "cuda/runtime/api.h"
+#include "cuda/common/api.h"
 #include "device/calls/textures.h"
 
 // `sampling` is NULL for a surface.

@@ -1,5 +1,5 @@
 // The rest of the real library's functions. Each fails by name, whatever its arguments.
-#include "cuda/runtime/api.h"
+#include "cuda/common/api.h"
 
 #define LACKING(name) QUERY_API(name, (void), status_unsupported(#name))
 #define STREAM_LACKING(name) \
@@ -92,15 +92,7 @@ LACKING(cudaGreenCtxCreate);
 LACKING(cudaImportExternalMemory);
 LACKING(cudaImportExternalSemaphore);
 LACKING(cudaLaunchCooperativeKernelMultiDevice);
-LACKING(cudaLibraryEnumerateKernels);
-LACKING(cudaLibraryGetGlobal);
-LACKING(cudaLibraryGetKernel);
-LACKING(cudaLibraryGetKernelCount);
-LACKING(cudaLibraryGetManaged);
 LACKING(cudaLibraryGetUnifiedFunction);
-LACKING(cudaLibraryLoadData);
-LACKING(cudaLibraryLoadFromFile);
-LACKING(cudaLibraryUnload);
 LACKING(cudaLogsCurrent);
 LACKING(cudaLogsDumpToFile);
 LACKING(cudaLogsDumpToMemory);

@@ -1,8 +1,8 @@
 // Contexts, their settings, and access between devices.
 #include "device/objects/context.h"
 
-#include "base/memory.h"
 #include "base/vec.h"
+#include "device/handle.h"
 #include "device/platform.h"
 
 static Context **contexts;
@@ -19,7 +19,7 @@ static Context default_context(int device, uint32_t id) {
 }
 
 Context *context_new(int device) {
-    Context *context = xmalloc(sizeof *context);
+    Context *context = handle_new(HANDLE_CONTEXT, sizeof *context);
     *context = default_context(device, (uint32_t)arrlen(contexts) + 1);
     arrput(contexts, context);
     if (!primaries[device]) primaries[device] = context;
@@ -31,9 +31,9 @@ Context *context_primary(int device) { return primaries[device]; }
 Context *const *contexts_all(void) { return contexts; }
 
 void context_restore_defaults(Context *context) {
-    struct ContextQueues *queues = context->queues;
-    *context = default_context(context->device, context->id);
-    context->queues = queues;
+    Context old = *context;
+    *context = default_context(old.device, old.id);
+    context->queues = old.queues, context->holders = old.holders;
     if (context != primaries[context->device]) return;
     arreach(other, contexts)(*other)->peers &= ~(UINT64_C(1) << context->device);
 }

@@ -11,7 +11,10 @@ enum { LIMIT_KINDS = cudaLimitPersistingL2CacheSize + 1 };
 typedef struct CUctx_st {
     int device;
     uint32_t id; // in records
-    bool active;
+    bool active, destroyed;
+    // A primary context is reset when the last who holds it lets go.
+    bool held_by_runtime;
+    unsigned holders; // through the driver API
     // A kernel's fault stops the context at once, and becomes `sticky` when a call has waited for
     // it. So the call that first returns it does not depend on timing.
     Status fault, sticky;

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/units.h"
@@ -107,11 +108,21 @@ Status launch_describe(const LaunchRequest *request, DeviceWork *work) {
     TRY(check_launch_shape(request));
     TRY(clusters_choose_shape(request, &cluster));
     const SoftKernel *kernel = request->function->code;
-    if (kernel->parameter_count && !request->arguments)
+    if (kernel->parameter_count && !request->arguments && !request->packed_arguments)
         return IS_NULL("the list of the kernel's arguments");
+    // A struct of the arguments may end in padding.
+    enum { MOST_PADDING = 15 };
+    if (request->packed_arguments && request->packed_bytes > kernel->parameter_bytes + MOST_PADDING)
+        return FAIL(cudaErrorLaunchOutOfResources,
+                    "pass the arguments that the kernel declares, in its types.",
+                    "the arguments take %zu bytes, and the kernel's parameters %u",
+                    request->packed_bytes, kernel->parameter_bytes);
 
     char *parameters = xcalloc(kernel->parameter_bytes + 1, 1);
-    for (uint32_t i = 0; i < kernel->parameter_count; i++)
+    if (request->packed_arguments)
+        memcpy(parameters, request->packed_arguments,
+               MIN(request->packed_bytes, kernel->parameter_bytes));
+    for (uint32_t i = 0; request->arguments && i < kernel->parameter_count; i++)
         memcpy(parameters + kernel->parameters[i].offset, request->arguments[i],
                kernel->parameters[i].bytes);
     *work = (DeviceWork){.kind = WORK_KERNEL,

@@ -10,6 +10,9 @@ typedef struct {
     void **arguments;
     bool cooperative;
     dim3 cluster; // or 0
+    // In place of `arguments`: their bytes, laid out as the kernel has them.
+    const void *packed_arguments;
+    size_t packed_bytes;
 } LaunchRequest;
 
 // A grid or a block beyond the device's limits gives cudaErrorInvalidConfiguration.

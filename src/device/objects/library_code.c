@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/vec.h"
+#include "binary/cubin_ptx.h"
 #include "binary/elf.h"
 #include "binary/fatbin.h"
 #include "binary/kernel_sass.h"
@@ -50,7 +51,22 @@ static Status check_ptx_target(const Image *images, const Image *ptx) {
 static Status refuse_unreadable_code(const Error *error, cudaError_t code) {
     notice_once(NOTICE_ERROR, "The software device cannot load the program's GPU code: %s",
                 error->message);
-    return FAILED(code);
+    return FAIL(code, NULL, "%s", error->message);
+}
+
+// Takes over the text.
+static void add_bare_ptx(char *text, PtxText **sources) {
+    PtxHeading heading = ptx_heading(text);
+    arrput(*sources, ((PtxText){.text = text,
+                                .length = strlen(text),
+                                .debug = heading.debug,
+                                .is_specific = heading.target.suffix == 'a'}));
+}
+
+static void add_ptx_of_cubin(Bytes cubin, PtxText **sources) {
+    char **texts = cubin_ptx_texts(cubin);
+    arreach(text, texts) add_bare_ptx(*text, sources);
+    arrfree(texts);
 }
 
 // Appends the fat binary's PTX, if it has any.
@@ -74,18 +90,46 @@ static Status add_ptx_of_fatbin(Bytes fatbin, PtxText **sources) {
         else
             result = refuse_unreadable_code(&error, cudaErrorInvalidKernelImage);
     }
+    const Image *sass = result || ptx ? NULL : image_choose(images, CODE_SASS, model_number());
+    void *cubin = sass ? image_unpack(sass, &error) : NULL;
+    if (cubin) add_ptx_of_cubin((Bytes){cubin, sass->size}, sources);
+    free(cubin);
     arrfree(images);
     return result;
 }
 
-// No magic number starts as a comment, a directive or white space does.
-static bool is_ptx_text(const char *code) { return code && *code && strchr("/. \t\r\n", *code); }
+static bool is_ptx_text(const char *code) { return code && ptx_starts_with(*code); }
+
+static bool is_elf_image(const void *code) { return code && !strncmp(code, ELFMAG, SELFMAG); }
+
+static Status collect_bare_ptx(const char *text, PtxText **sources) {
+    Image image = {.kind = CODE_PTX, .target = ptx_heading(text).target};
+    if (image.target.number)
+        TRY(status_recoded(check_ptx_target(NULL, &image), cudaErrorInvalidPtx));
+    add_bare_ptx(xstrdup(text), sources);
+    return STATUS_OK;
+}
+
+static Status collect_ptx_of_cubin(Bytes cubin, PtxText **sources) {
+    Target target;
+    if (cubin_target(cubin, &target, &(Error){0}) &&
+        !target_runs_on(target, CODE_SASS, model_number()))
+        return FAIL(cudaErrorNoKernelImageForDevice,
+                    "compile it for the device's compute capability, or load PTX.",
+                    "the cubin is for %s, which the %s cannot run",
+                    target_name(target, CODE_SASS).text, platform.model->name);
+    add_ptx_of_cubin(cubin, sources);
+    if (*sources) return STATUS_OK;
+    notice_once(
+        NOTICE_ERROR,
+        "The program loads a cubin that holds no PTX, which is what the software device runs. "
+        "Compile it with -lineinfo, or as PTX or a fat binary.");
+    return status_for_our_lack(cudaErrorNoKernelImageForDevice);
+}
 
 static Status collect_ptx(const void *wrapper, PtxText **sources) {
-    if (is_ptx_text(wrapper)) {
-        arrput(*sources, ((PtxText){.text = xstrdup(wrapper), .length = strlen(wrapper)}));
-        return STATUS_OK;
-    }
+    if (is_ptx_text(wrapper)) return collect_bare_ptx(wrapper, sources);
+    if (is_elf_image(wrapper)) return collect_ptx_of_cubin(elf_in_memory(wrapper), sources);
     Error error;
     Bytes *fatbins = NULL;
     Status result = fatbin_unwrap(wrapper, &fatbins, &error)
@@ -98,6 +142,34 @@ static Status collect_ptx(const void *wrapper, PtxText **sources) {
     if (result || *sources) return result;
     notice_once(NOTICE_ERROR, "Some of the program's GPU code " PROGRAM_NO_PTX);
     return FAILED(cudaErrorNoKernelImageForDevice);
+}
+
+Status library_code_keep(const void *code, const void **kept) {
+    Bytes bytes = {code, 0}, *fatbins = NULL;
+    if (is_ptx_text(code))
+        bytes.size = strlen(code) + 1;
+    else if (is_elf_image(code))
+        bytes = elf_in_memory(code);
+    else if (!fatbin_unwrap(code, &fatbins, &(Error){0}))
+        return FAIL(cudaErrorInvalidKernelImage, NULL,
+                    "the image is not PTX, a cubin or a fat binary");
+    else if (fatbins->data == code)
+        bytes = *fatbins;
+    arrfree(fatbins);
+    *kept = bytes.size ? memcpy(xmalloc(bytes.size), code, bytes.size) : code;
+    return STATUS_OK;
+}
+
+Status library_code_check_whole(Bytes bytes) {
+    Error error;
+    Image *images = NULL;
+    bool is_whole = is_ptx_text((const char *)bytes.data) ||
+                    (elf_is(bytes) ? elf_open(&(Elf){0}, bytes, &error)
+                                   : fatbin_images(bytes, &images, NULL, &error));
+    arrfree(images);
+    return is_whole ? STATUS_OK
+                    : FAIL(cudaErrorInvalidKernelImage, NULL,
+                           "it is no whole PTX text, cubin or fat binary: %s", error.message);
 }
 
 Status library_code_load(const void *code, int device, SoftProgram **program) {
@@ -130,9 +202,14 @@ CompiledCode library_code_compiled(const void *code) {
     Image *images = NULL;
     collect_ptx(code, &compiled.texts);
     arreach(text, compiled.texts) text->hash = hash_bytes(HASH_START, text->text, text->length);
-    if (!is_ptx_text(code) && fatbin_unwrap(code, &fatbins, &ignored))
+    Image bare = {.kind = CODE_SASS};
+    if (is_elf_image(code)) {
+        bare.stored = elf_in_memory(code), bare.size = bare.stored.size;
+        if (cubin_target(bare.stored, &bare.target, &ignored)) arrput(images, bare);
+    } else if (!is_ptx_text(code) && fatbin_unwrap(code, &fatbins, &ignored)) {
         fatbin_images(fatbins[0], &images, NULL, &ignored);
-    compiled.is_linked = arrlen(fatbins) > 1;
+    }
+    compiled.is_linked = arrlen(fatbins) > 1 || arrlen(compiled.texts) > 1;
     const Image *image = nearest_image(images, CODE_SASS);
     if (image && (compiled.cubin.data = image_unpack(image, &ignored))) {
         compiled.cubin.size = image->size;

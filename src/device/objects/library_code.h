@@ -1,10 +1,16 @@
 // Gets from GPU code what the software device needs: PTX to run, and a cubin for what ptxas made of
-// each kernel. The code is PTX text that ends in a NUL, a fat binary, or nvcc's wrapper of one.
+// each kernel. The code is PTX text that ends in a NUL, a cubin, a fat binary, or nvcc's wrapper of
+// one.
 #pragma once
 
 #include "binary/cubin.h"
 #include "device/status.h"
 #include "soft/soft.h"
+
+// A copy that lasts as long as the process. A wrapper is static already.
+Status library_code_keep(const void *code, const void **kept);
+// For code whose size is known: fails if it is shorter than its headers say.
+Status library_code_check_whole(Bytes bytes);
 
 // On failure, the user has had a notice with the remedy.
 Status library_code_load(const void *code, int device, SoftProgram **program);

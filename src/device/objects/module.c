@@ -30,12 +30,13 @@ struct CUlib_st {
         SoftAllocation *value;
     } * shared;
     CompiledCode compiled;
+    LibraryKernel **listed; // a vector of all its kernels, once they are asked for
 };
 
 static Library **libraries;
 
 Library *library_new(const void *code) {
-    Library *library = xcalloc(1, sizeof *library);
+    Library *library = handle_new(HANDLE_LIBRARY, sizeof *library);
     library->code = code;
     arrput(libraries, library);
     return library;
@@ -65,6 +66,30 @@ static Status load_module(Library *library, const Context *context, SoftProgram 
         soft_bind_variable(*program, library->shared[i].key, library->shared[i].value);
     hmput(library->modules, context, *program);
     debug_log(DEBUG_MODULE, "loaded the code at %p in context %u", library->code, context->id);
+    return STATUS_OK;
+}
+
+Status library_list_managed(Library *library, const Context *context, const char ***names) {
+    SoftProgram *program;
+    TRY(library_code_load(library->code, context->device, &program));
+    *names = soft_managed_names(program);
+    // Most have none, and then this is the module.
+    if (*names)
+        library->home = program;
+    else
+        hmput(library->modules, context, program);
+    return STATUS_OK;
+}
+
+Status library_list_kernels(Library *library, const Context *context,
+                            LibraryKernel *const **kernels) {
+    if ((*kernels = library->listed)) return STATUS_OK;
+    SoftProgram *program;
+    TRY(load_module(library, context, &program));
+    const char **names = soft_kernel_names(program);
+    arreach(name, names) arrput(library->listed, library_kernel(library, *name));
+    arrfree(names);
+    *kernels = library->listed;
     return STATUS_OK;
 }
 
@@ -105,7 +130,7 @@ static Function *function_in_context(LibraryKernel *kernel, Context *context) {
     arreach(function, kernel->functions) {
         if ((*function)->context == context) return *function;
     }
-    arrput(kernel->functions, xmalloc(sizeof(Function)));
+    arrput(kernel->functions, handle_new(HANDLE_FUNCTION, sizeof(Function)));
     *arrlast(kernel->functions) = (Function){.kernel = kernel, .context = context};
     return arrlast(kernel->functions);
 }
@@ -130,7 +155,8 @@ Status function_load(LibraryKernel *kernel, Context *context, Function **functio
                             .max_dynamic_shared =
                                 ARCHITECTURE_SHARED_PER_BLOCK - kernel->needs.static_shared,
                             .carveout = cudaSharedmemCarveoutDefault,
-                            .cluster = {cluster[0], cluster[1], cluster[2]}};
+                            .cluster = {cluster[0], cluster[1], cluster[2]},
+                            .module = (*function)->module};
     debug_log(
         DEBUG_MODULE, "decoded %s in context %u: %d registers (%s), %d bytes of shared memory",
         kernel->name, context->id, kernel->needs.registers,
@@ -167,6 +193,15 @@ static void unload_module(Library *library, const Context *context) {
         }
     }
     debug_log(DEBUG_MODULE, "unloaded the code at %p from context %u", library->code, context->id);
+}
+
+void library_close(Library *library, bool release) {
+    handle_forget(library);
+    for (ptrdiff_t i = 0; i < shlen(library->kernels); i++) {
+        handle_forget(library->kernels[i].value);
+        arreach(function, library->kernels[i].value->functions) handle_forget(*function);
+    }
+    while (release && hmlen(library->modules)) unload_module(library, library->modules->key);
 }
 
 void modules_unload(const Context *context) {

@@ -34,6 +34,7 @@ typedef struct CUfunc_st {
     enum cudaFuncCache cache_preference;
     dim3 cluster; // that it requires, or 0
     bool large_clusters;
+    struct CUmod_st *module; // the handle that the program got it from, or NULL
 } Function;
 
 // `code` is what library_code.h takes, and must outlast the library's use.
@@ -43,6 +44,16 @@ LibraryKernel *library_kernel(Library *library, const char *name);
 // Makes a __managed__ variable one that all contexts share and that outlives a reset. Due before
 // any module is loaded. `allocation` becomes NULL if the code has no such variable.
 Status library_share_variable(Library *library, const char *name, SoftAllocation **allocation);
+
+// For a library that the program opens itself, and learns at once whether it can. These parse it.
+// The names are in a vector that the caller frees.
+Status library_list_managed(Library *library, const Context *context, const char ***names);
+// The vector stays the library's.
+Status library_list_kernels(Library *library, const Context *context,
+                            LibraryKernel *const **kernels);
+// Ends the handles of the library, its kernels and their functions. With `release`, which is due
+// only while no work runs, its modules are freed too. A graph that uses one loads it again.
+void library_close(Library *library, bool release);
 
 // The kernel, ready to run in that context.
 Status function_load(LibraryKernel *kernel, Context *context, Function **function);

@@ -18,7 +18,7 @@
 
 #define RUNTIME WARPSIGHT_PRIVATE_DIR "/libwarpsight-soft.so"
 #define RUNTIME_12 WARPSIGHT_PRIVATE_DIR "/libwarpsight-soft12.so"
-#define NO_DRIVER WARPSIGHT_PRIVATE_DIR "/libwarpsight-nodriver.so"
+#define DRIVER WARPSIGHT_PRIVATE_DIR "/driver/libcuda.so.1"
 
 // The software device runs PTX up to this target.
 enum { NEWEST_TARGET = 90 };
@@ -77,15 +77,6 @@ static bool software_device_can_run(const char *path, const char *name, Error *e
     return runs;
 }
 
-// Many makefiles say -lcuda for a program that never calls the driver.
-static bool is_linked_with_driver(const char *path) {
-    Elf elf;
-    if (!open_executable(path, &elf)) return false;
-    bool linked = program_needs(&elf, DRIVER_SONAME);
-    file_unmap(&elf.bytes);
-    return linked;
-}
-
 // If we were built with a sanitizer, so was the library. The sanitizer has to be loaded first, and
 // to leave the program's crashes and forks alone.
 static void prepare_sanitizers(Environment *environment) {
@@ -134,7 +125,7 @@ static bool preload_software_device(Environment *environment, const char *path, 
     // Each library goes ahead of those before it.
     if (!model_from_environment(&model, &count, error) || !host_memory_setting_is_valid(error) ||
         !software_device_can_run(path, path, error) ||
-        (is_linked_with_driver(path) && !preload_installed(environment, NO_DRIVER, false, error)) ||
+        !preload_installed(environment, DRIVER, false, error) ||
         !preload_installed(environment, RUNTIME_12, false, error) ||
         !preload_installed(environment, RUNTIME, true, error))
         return false;
