@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "collector/python_sites.h"
 #include "collector/tracing.h"
 #include "collector/watchers.h"
 #include "record/call_stack.h"
+#include "record/python_sites.h"
 #include "record/spool.h"
 
 enum { TALLIES_LOG = 12 };
@@ -73,7 +73,9 @@ static void sample_call_stack(CUpti_CallbackDomain domain, CUpti_CallbackId id,
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) rest_function_if_passed_over(id, wanted);
     if (!wanted) return;
     Time start = cupti_now();
-    if (!python_sites_request(call->correlationId)) call_stack_record(call->correlationId);
+    Text package;
+    python_sites_apply(&package);
+    if (!python_sites_request(call->correlationId, package)) call_stack_record(call->correlationId);
     spool_put(&(Overhead){.start = start,
                           .end = cupti_now(),
                           .thread = (uint32_t)gettid(),

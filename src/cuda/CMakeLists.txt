@@ -33,3 +33,14 @@ target_link_options(warpsight-driver PRIVATE LINKER:-soname,libcuda.so.1,--no-as
 set_target_properties(warpsight-driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/driver)
 add_dependencies(warpsight-driver warpsight-soft)
+
+# What a Python program on the software device runs as it starts.
+file(GLOB_RECURSE hooks CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/python/hooks ${CMAKE_SOURCE_DIR}/python/hooks/*.py)
+foreach(hook ${hooks})
+  set(copy ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python/${hook})
+  add_custom_command(OUTPUT ${copy} DEPENDS ${CMAKE_SOURCE_DIR}/python/hooks/${hook}
+                     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_SOURCE_DIR}/python/hooks/${hook} ${copy})
+  list(APPEND hook_copies ${copy})
+endforeach()
+add_custom_target(python-hooks DEPENDS ${hook_copies})
+add_dependencies(warpsight-driver python-hooks)

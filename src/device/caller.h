@@ -11,8 +11,9 @@ typedef struct {
     const char *name; // of the API's function; a constant
     uint32_t correlation, thread;
     enum cudaStreamCaptureMode capture_mode; // the thread's
-    Time now;    // on the clock; the device moves it on by what the call would take
-    Time polled; // for how long the thread has asked in vain whether work has ended
+    Time now;           // on the clock; the device moves it on by what the call would take
+    Time polled;        // for how long the thread has asked in vain whether work has ended
+    bool is_frameworks; // under `check`: a package such as CuPy calls, and not the user's own code
     // The device sets these.
     bool waited;     // for work of a device
     bool wants_site; // a defect may name this call later

@@ -12,10 +12,11 @@ static bool is_library_file(const char *path) {
     static const char *const parts[] = {
         "/bin/../include/",   "/bin/..//include/", "/bin/../targets/", "-linux/include/",
         "/include/c++/",      "/include/cccl/",    "/include/thrust/", "/include/cub/",
-        "/include/cuda/std/", "/include/crt/",     "/lib/gcc/",        "/site-packages/nvidia/",
+        "/include/cuda/std/", "/include/crt/",     "/lib/gcc/",        "-packages/",
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strstr(path, parts[i])) return true;
+    if (*path == '<') return true; // as Python's "<string>"
     bool toolkit = text_starts_with(path, "/usr/local/cuda") || text_starts_with(path, "/opt/cuda");
     return text_starts_with(path, "/usr/include/") || (toolkit && strstr(path, "/include/"));
 }

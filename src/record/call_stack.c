@@ -10,8 +10,7 @@
 
 #include "record/spool.h"
 
-// Enough for Thrust built without optimisation, whose calls are some 20 frames from the user's.
-enum { MOST_FRAMES = 40, EARLY_CALLS = 32, STACKS_PER_DOUBLING_LOG = 3 };
+enum { MOST_FRAMES = CALL_STACK_MOST_FRAMES, EARLY_CALLS = 32, STACKS_PER_DOUBLING_LOG = 3 };
 
 bool call_stack_wanted(uint64_t ordinal) {
     if (ordinal < EARLY_CALLS) return true;
@@ -66,6 +65,17 @@ static Text executable_text(void) {
     char path[PATH_MAX] = "";
     if (readlink("/proc/self/exe", path, sizeof path - 1) > 0) text = spool_text(path);
     return text;
+}
+
+int call_stack_modules(const void *end, const char *modules[CALL_STACK_MOST_FRAMES]) {
+    CallStack stack = {0};
+    stack.count = backtrace(stack.addresses, MOST_FRAMES - 1);
+    stack.addresses[stack.count++] = (void *)end;
+    dl_iterate_phdr(place_frames, &stack);
+    int count = 0;
+    for (int i = 0; i < stack.count && stack.modules[i] != stack.modules[stack.count - 1]; i++)
+        if (stack.modules[i]) modules[count++] = stack.modules[i];
+    return count;
 }
 
 void call_stack_record(uint32_t correlation) {

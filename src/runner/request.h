@@ -11,7 +11,7 @@ typedef enum { REPLAY_KERNEL, REPLAY_NOTHING, REPLAY_APPLICATION } ReplayMode;
 
 typedef struct {
     const BackendOps *backend;
-    // Vectors. The first word is a program, found as the shell would, or a .cu file.
+    // Vectors. The first word is a program, found as the shell would, or a .cu or .py file.
     const char *const *words;
     const char *const *nvcc_flags; // each may hold several
     // The software device poses as the first already. The program is run again for each other.
@@ -34,5 +34,7 @@ typedef struct {
     RuleSet gated_rules; // if there are any, every kernel matters
 } RunRequest;
 
+// Whether it would be given to the python3 on the PATH. A script that can run itself does.
+bool runner_is_plain_script(const char *program);
 // Whether a request's first word would be built before it is run.
 static inline bool runner_is_source(const char *program) { return text_ends_with(program, ".cu"); }

@@ -30,6 +30,7 @@ USES = {
     "cuda/runtime": ["cuda/common", "cuda/compilers"],
     "cuda/driver": ["cuda/common"],
     "cuda/compilers": ["binary"],
+    "cuda/python": ["cuda/entry"],
     "cuda/blas": ["cuda/entry"],
     # After the run
     "profile": ["record"],

@@ -79,6 +79,9 @@ Status call_begin(const char *name, unsigned flags, const void *return_address) 
     thread->caller.name = flags & CALL_OF_DRIVER ? name_without_suffixes(name) : name;
     thread->call.flags = flags;
     thread->call.site = 0;
+    thread->call.place.kind = 0;
+    thread->caller.is_frameworks =
+        starts && platform.checking && program_place_is_in_framework(thread_place_of_call());
     thread->caller.correlation = thread_new_correlation();
     thread->call.recorded =
         starts && platform.recording && process_records_calls(flags & CALL_OF_DRIVER);
@@ -99,7 +102,7 @@ static void record_call_failure(Status status) {
         thread_sample_site(pointer_to(failure.reason));
         if (platform.checking) thread_record_site();
     }
-    if (platform.checking) unchecked_note_failure(status);
+    if (platform.checking && !this_thread.caller.is_frameworks) unchecked_note_failure(status);
 }
 
 cudaError_t call_end(Status status) {

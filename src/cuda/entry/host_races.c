@@ -15,7 +15,6 @@
 #include "hooks/buffers.h"
 #include "hooks/faults.h"
 #include "hooks/heap_blocks.h"
-#include "record/call_stack.h"
 #include "record/settings.h"
 
 // Blocks are made, and signals blocked, long before a program's first call of CUDA.
@@ -45,13 +44,17 @@ static uint32_t site_of_this_stack(void) {
     } * sites;
     if (is_in_call() && this_thread.call.site) return this_thread.call.site;
     void *frames[DEEPEST];
+    ProgramPlace place = is_in_call() ? *thread_place_of_call() : program_place_now();
     uint64_t key =
-        hash_bytes(HASH_START, frames, (size_t)backtrace(frames, DEEPEST) * sizeof *frames);
-    uint32_t site = hmget(sites, key);
+        place.kind == AT_SCRIPT_LINE
+            ? pair_key(place.site.file, place.site.line)
+            : hash_bytes(HASH_START, frames, (size_t)backtrace(frames, DEEPEST) * sizeof *frames);
+    // A script's lines all have the same native stacks.
+    uint32_t site = place.kind == SOMEWHERE_IN_SCRIPT ? 0 : hmget(sites, key);
     if (!site) {
         site = thread_new_correlation();
         hmput(sites, key, site);
-        call_stack_record(site);
+        program_place_record(&place, site);
     }
     if (is_in_call()) this_thread.call.site = site;
     return site;

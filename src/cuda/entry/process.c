@@ -15,6 +15,7 @@
 #include "device/races/guards.h"
 #include "hooks/hooks.h"
 #include "hooks/host_clock.h"
+#include "record/python_sites.h"
 #include "record/settings.h"
 #include "record/spool.h"
 
@@ -45,6 +46,7 @@ static void after_fork_in_child(void) {
 
 static void start_recording(void) {
     platform.has_spool = spool_open(this_thread.caller.now, gather_before_flush);
+    python_sites_start();
     pthread_atfork(NULL, NULL, after_fork_in_child);
     if (platform.has_spool) ending_watch_shortcuts();
     platform.recording = platform.has_spool && !setting_on(SETTING_PAUSED);

@@ -65,10 +65,15 @@ uint32_t thread_new_correlation(void) {
     return ++last;
 }
 
+const ProgramPlace *thread_place_of_call(void) {
+    if (!this_thread.call.place.kind) this_thread.call.place = program_place_now();
+    return &this_thread.call.place;
+}
+
 void thread_record_site(void) {
     if (this_thread.call.has_site || !this_thread.call.recorded) return;
     this_thread.call.has_site = true;
-    call_stack_record(this_thread.caller.correlation);
+    program_place_record(thread_place_of_call(), this_thread.caller.correlation);
 }
 
 void thread_sample_site(const void *subject) {

@@ -1,6 +1,7 @@
 // The state of the thread that calls CUDA, from which an entry point gets what it hands the device.
 #pragma once
 
+#include "cuda/entry/sites.h"
 #include "device/schedule/queue.h"
 
 enum {
@@ -29,7 +30,8 @@ typedef struct {
         const void *return_address;
         unsigned flags;
         bool recorded, has_site;
-        uint32_t site; // see site_of_call; 0 until it is needed
+        uint32_t site;      // see site_of_call; 0 until it is needed
+        ProgramPlace place; // see thread_place_of_call
         Time start;
         int saved_errno;
     } call;
@@ -53,6 +55,7 @@ Time thread_run_programs_function(const HostWork *host, cudaError_t fault, Time 
 
 // A number for a call, or for something else that has a call site. Needs no lock.
 uint32_t thread_new_correlation(void);
+const ProgramPlace *thread_place_of_call(void);
 // Records where the current call was made: always, or for a sample of the calls about `subject`.
 void thread_record_site(void);
 void thread_sample_site(const void *subject);

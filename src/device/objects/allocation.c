@@ -43,6 +43,7 @@ static void give_provenance(DeviceCaller *caller, Context *context, SoftAllocati
     *provenance = (Provenance){.context = context,
                                .call = caller->name,
                                .made_by = caller->correlation,
+                               .is_frameworks = caller->is_frameworks,
                                .shared_file = -1};
     caller->wants_site |= platform.checking;
 }

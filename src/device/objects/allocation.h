@@ -15,11 +15,12 @@ typedef struct {
     struct GraphMemory *graph_memory; // if a graph's node made it
     // For whatever else keeps track of it: its pool, its graph, or the paging of managed memory.
     void (*before_free)(SoftAllocation *allocation);
-    bool charged;   // against its device's memory
-    bool is_mapped; // pinned memory that the program means kernels to use
-    bool imported;  // from another process
-    bool releasing; // the program has freed it, and its stream has yet to
-    bool is_shared; // see allocation_share
+    bool charged;       // against its device's memory
+    bool is_mapped;     // pinned memory that the program means kernels to use
+    bool is_frameworks; // a package such as CuPy keeps it, for its pool or until a collection
+    bool imported;      // from another process
+    bool releasing;     // the program has freed it, and its stream has yet to
+    bool is_shared;     // see allocation_share
     int shared_file;
 } Provenance;
 

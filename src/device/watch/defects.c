@@ -91,7 +91,7 @@ void defect_freed_transfer(uint64_t address, uint32_t correlation) {
 static bool is_leak(const SoftAllocation *allocation) {
     const Provenance *provenance = provenance_of(allocation);
     return provenance && !provenance->releasing && !provenance->imported &&
-           !allocation->registered && !provenance->context->fault;
+           !provenance->is_frameworks && !allocation->registered && !provenance->context->fault;
 }
 
 void defects_report_leaks(const Context *context) {

@@ -15,6 +15,8 @@
 #include "runner/symbols/call_sites.h"
 #include "runner/symbols/defects.h"
 
+#define PYTHON "python3"
+
 ProgramRun launch_repeat_of(const ProgramRun *first) {
     ProgramRun repeat = *first;
     repeat.environment = environment_copy(&first->environment);
@@ -28,6 +30,7 @@ static const char **program_arguments(const ProgramRun *run) {
     arreach(word, run->request->words) arrput(arguments, *word);
     arrput(arguments, NULL);
     arguments[0] = run->program;
+    if (runner_is_plain_script(run->program)) arrins(arguments, 0, PYTHON);
     return arguments;
 }
 
@@ -99,8 +102,9 @@ static bool record_program(ProgramRun *run, const char *path, Profile *profile, 
 }
 
 bool launch_program(const ProgramRun *original, Profile *profile, Outcome *outcome, Error *error) {
-    char *path = file_find_program(original->program);
-    if (!path) return error_set(error, "cannot find the program %s", original->program);
+    const char *name = runner_is_plain_script(original->program) ? PYTHON : original->program;
+    char *path = file_find_program(name);
+    if (!path) return error_set(error, "cannot find the program %s", name);
     ProgramRun run = *original;
     run.environment = environment_copy(&original->environment);
     bool ran = run.request->backend->prepare(&run.environment, path, profile, error) &&

@@ -22,7 +22,8 @@ enum { DEFAULT_LAUNCHES_PER_KERNEL = 3, NVPROF_NON_ZERO = 9, NVPROF_SIGNAL = 15 
 static Fault find_program(const Options *options, Error *error) {
     const char *name = options->program[0];
     char *path = file_find_program(name);
-    bool found = path || (runner_is_source(name) && access(name, R_OK) == 0);
+    bool found =
+        path || runner_is_plain_script(name) || (runner_is_source(name) && access(name, R_OK) == 0);
     free(path);
     if (found) return FAULT_NONE;
     if (options->style.nvprof) return error_set(error, "application not found."), FAULT_NOT_FOUND;
@@ -30,8 +31,9 @@ static Fault find_program(const Options *options, Error *error) {
         if (access(name, X_OK) == 0 && !strchr(name, '/'))
             return error_set(error, "%s is not on the PATH; write ./%s", name, name),
                    FAULT_NOT_FOUND;
-        error_set(error, "%s is not a program or a .cu file. For a saved profile, use -i %s", name,
-                  name);
+        error_set(error,
+                  "%s is not a program, a .cu file or a .py file. For a saved profile, use -i %s",
+                  name, name);
         return FAULT_NOT_EXECUTABLE;
     }
     Suggestion near = {.word = name};

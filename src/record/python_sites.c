@@ -1,19 +1,19 @@
-// A CUDA call is made without the interpreter's lock, and to take the lock inside it could
-// deadlock. So the interpreter is asked to call back, which its main thread does as soon as it runs
-// Python again: on the line that made the call, or that waited for the thread that did.
-#include "collector/python_sites.h"
+// A CUDA call is mostly made without the interpreter's lock, and to take the lock inside it could
+// deadlock. Then the interpreter is asked to call back, which its main thread does as soon as it
+// runs Python again: on the line that made the call, or that waited for the thread that did.
+#include "record/python_sites.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "record/call_stack.h"
 #include "record/spool.h"
 
 typedef struct Object Object;
 
-// All are of Python's stable ABI, from 3.10 on.
+// Python has all of these from 3.10 on.
 #define PYTHON_FUNCTIONS(X)                                     \
     X(int, Py_AddPendingCall, int (*)(void *), void *)          \
     X(void, Py_DecRef, Object *)                                \
@@ -24,6 +24,14 @@ typedef struct Object Object;
     X(Object *, PyFrame_GetBack, Object *)                      \
     X(Object *, PyFrame_GetCode, Object *)                      \
     X(int, PyFrame_GetLineNumber, Object *)                     \
+    X(int, PyGC_Disable, void)                                  \
+    X(int, PyGC_Enable, void)                                   \
+    X(int, PyGILState_Check, void)                              \
+    X(int, PyGILState_Ensure, void)                             \
+    X(void, PyGILState_Release, int)                            \
+    X(void *, PyInterpreterState_Main, void)                    \
+    X(void *, PyInterpreterState_ThreadHead, void *)            \
+    X(void *, PyThreadState_Next, void *)                       \
     X(void *, PyGILState_GetThisThreadState, void)              \
     X(Object *, PyObject_GetAttrString, Object *, const char *) \
     X(const char *, PyUnicode_AsUTF8AndSize, Object *, ssize_t *)
@@ -35,7 +43,8 @@ static bool in_python;
 // Calls beyond these, within one line of Python, go without.
 enum { MOST_WAITING = 256 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint32_t waiting[MOST_WAITING], waiting_count;
+static CallSite waiting[MOST_WAITING];
+static uint32_t waiting_count;
 
 void python_sites_start(void) {
     in_python = true;
@@ -43,8 +52,32 @@ void python_sites_start(void) {
     PYTHON_FUNCTIONS(FIND)
 }
 
+static bool is_of_package(const char *file) { return strstr(file, "-packages/"); }
+
+// It only wraps CUDA's functions, so whoever calls it makes the call.
+static bool is_of_framework(const char *file) {
+    return is_of_package(file) && !strstr(file, "/cuda/bindings/");
+}
+
 static bool is_users_python_file(const char *file) {
-    return *file != '<' && !strstr(file, "-packages/") && !strstr(file, "/lib/python3");
+    return *file != '<' && !is_of_package(file) && !strstr(file, "/lib/python3") &&
+           !strstr(file, "/warpsight_hooks/");
+}
+
+bool python_sites_apply(Text *package) {
+    static const char *const passages[] = {"/libc.so", "/libffi", "/lib-dynload/", "/libstdc++"};
+    *package = 0;
+    if (!in_python || !python.Py_IsInitialized()) return false;
+    const char *modules[CALL_STACK_MOST_FRAMES];
+    int count = call_stack_modules((const void *)python.Py_IsInitialized, modules);
+    for (int i = 0; i < count; i++) {
+        bool is_pythons = is_of_package(modules[i]);
+        for (size_t j = 0; j < sizeof passages / sizeof *passages; j++)
+            is_pythons |= strstr(modules[i], passages[j]) != NULL;
+        if (!is_pythons) return false;
+        if (is_of_framework(modules[i])) return *package = spool_text(modules[i]), true;
+    }
+    return true;
 }
 
 // 0 unless `wanted` is NULL or accepts the string.
@@ -66,7 +99,11 @@ static CallSite users_python_frame(void) {
     while (frame && !site.file) {
         Object *code = python.PyFrame_GetCode(frame), *outer = python.PyFrame_GetBack(frame);
         site.file = python_attribute_text(code, "co_filename", is_users_python_file);
-        if (site.file) site.function = python_attribute_text(code, "co_name", NULL);
+        if (site.file)
+            site.function = python_attribute_text(code, "co_name", NULL);
+        else
+            site.module =
+                python_attribute_text(code, "co_filename", is_of_framework) ?: site.module;
         int line = python.PyFrame_GetLineNumber(frame);
         site.line = line > 0 ? (uint32_t)line : 0;
         python.Py_DecRef(code);
@@ -77,13 +114,31 @@ static CallSite users_python_frame(void) {
     return site;
 }
 
+bool python_sites_read_now(Text package, CallSite *site) {
+    void *own = python.PyGILState_GetThisThreadState();
+    bool is_alone = own &&
+                    python.PyInterpreterState_ThreadHead(python.PyInterpreterState_Main()) == own &&
+                    !python.PyThreadState_Next(own);
+    if (!is_alone && !(own && python.PyGILState_Check())) return false;
+    int held = python.PyGILState_Ensure();
+    // A collection could free an array, and so call CUDA.
+    int collects = python.PyGC_Disable();
+    *site = users_python_frame();
+    if (collects) python.PyGC_Enable();
+    python.PyGILState_Release(held);
+    if (!site->module) site->module = package;
+    return true;
+}
+
 static int on_pending_call(void *unused) {
     (void)unused;
     CallSite site = users_python_frame();
     pthread_mutex_lock(&lock);
     for (uint32_t i = 0; i < waiting_count && site.function; i++) {
-        site.correlation = waiting[i];
-        spool_put(&site);
+        CallSite own = site;
+        own.correlation = waiting[i].correlation;
+        own.module = site.module ?: waiting[i].module;
+        spool_put(&own);
     }
     waiting_count = 0;
     pthread_mutex_unlock(&lock);
@@ -96,15 +151,16 @@ static bool works_for_main_thread(void) {
     if (gettid() == getpid() || !python.PyGILState_GetThisThreadState()) return true;
     char name[16] = "";
     pthread_getname_np(pthread_self(), name, sizeof name);
-    return text_starts_with(name, "pt_autograd");
+    return strstr(name, "pt_autograd") == name;
 }
 
-bool python_sites_request(uint32_t correlation) {
+bool python_sites_request(uint32_t correlation, Text package) {
     if (!in_python || !python.Py_IsInitialized()) return false;
     if (!works_for_main_thread()) return true;
     pthread_mutex_lock(&lock);
     bool asked = waiting_count || python.Py_AddPendingCall(on_pending_call, NULL) == 0;
-    if (asked && waiting_count < MOST_WAITING) waiting[waiting_count++] = correlation;
+    if (asked && waiting_count < MOST_WAITING)
+        waiting[waiting_count++] = (CallSite){.correlation = correlation, .module = package};
     pthread_mutex_unlock(&lock);
     return true;
 }
