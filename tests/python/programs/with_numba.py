@@ -1,0 +1,46 @@
+"""usage: with_numba.py right|slow|bugs"""
+
+import sys
+
+import numpy as np
+from numba import cuda, float32
+
+
+@cuda.jit
+def transpose(out, source):
+    x, y = cuda.grid(2)
+    out[x, y] = source[y, x]  # uncoalesced
+
+
+@cuda.jit
+def reverse(values, waits):
+    tile = cuda.shared.array(64, float32)
+    tile[cuda.threadIdx.x] = values[cuda.threadIdx.x]  # out-of-bounds
+    if waits:
+        cuda.syncthreads()
+    values[cuda.threadIdx.x] = tile[63 - cuda.threadIdx.x]  # race
+
+
+def right():
+    values = cuda.to_device(np.arange(64, dtype="f"))
+    reverse[1, 64](values, True)
+    np.testing.assert_equal(values.copy_to_host(), np.arange(64)[::-1])
+    return values
+
+
+def slow():
+    side = 2048
+    source, target = cuda.to_device(np.zeros((side, side), "f")), cuda.device_array((side, side), "f")
+    for _ in range(20):
+        transpose[(side // 32, side // 8), (32, 8)](target, source)
+    assert not target[0].copy_to_host().any()
+
+
+def bugs():
+    values = cuda.to_device(np.arange(60, dtype="f"))  # allocation
+    reverse[1, 64](values, False)
+    cuda.synchronize()
+
+
+kept = globals()[sys.argv[1]]()
+print("done")
