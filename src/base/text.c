@@ -113,11 +113,27 @@ static const char *without_file_prefix(const char *symbol) {
     return length < strlen(rest) && rest[1 + length] == '_' ? rest + length + 2 : symbol;
 }
 
+static void cut_out(char *start, size_t length) {
+    memmove(start, start + length, strlen(start + length) + 1);
+}
+
+// Numba tags a function with a version and its compiler's flags, and escapes Python's "<locals>".
+static char *without_numbas_marks(char *name) {
+    static const char *const scopes[] = {"__main__::", "_3clocals_3e::"};
+    char *at = strstr(name, "[abi:v");
+    if (!at || !isdigit((unsigned char)at[strlen("[abi:v")])) return name;
+    while (text_starts_with(at, "[abi:") && strchr(at, ']')) cut_out(at, strcspn(at, "]") + 1);
+    for (size_t i = 0; i < COUNT_OF(scopes); i++)
+        while ((at = strstr(name, scopes[i]))) cut_out(at, strlen(scopes[i]));
+    return name;
+}
+
 char *text_demangle(const char *symbol) {
     DemangledName name = {.text = NULL};
     symbol = without_file_prefix(symbol);
     // Without the prefix test, a C kernel named "f" would come back as "float".
-    if (text_starts_with(symbol, "_Z") && demangle_within_limit(symbol, &name)) return name.text;
+    if (text_starts_with(symbol, "_Z") && demangle_within_limit(symbol, &name))
+        return without_numbas_marks(name.text);
     free(name.text);
     return xstrdup(symbol);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "findings/for_scripts.h"
 #include "findings/kernel/roofline.h"
 #include "findings/kernel/subject.h"
 #include "findings/pricing.h"
@@ -138,6 +139,7 @@ Findings findings_of(const Profile *profile, const Metrics *metrics, const Calib
                            .calibration = calibration ? calibration : &unmeasured,
                            .findings = &findings,
                            .arena = &findings.arena,
+                           .launch_lines = script_launch_lines(profile),
                            .model = model_new(profile),
                            .pytorch = is_pytorch(profile),
                            .thrust = has_kernel_of(profile, "6thrust", "thrust::")};
@@ -153,6 +155,8 @@ Findings findings_of(const Profile *profile, const Metrics *metrics, const Calib
         pricing_judge_stage(&pricing, &diagnosis, stage);
     }
     pricing_end(&pricing);
+    findings_adapt_to_script(&diagnosis);
+    script_launch_lines_free(diagnosis.launch_lines);
     subjects_free(&diagnosis);
     model_free(diagnosis.model);
     arrsort(findings.list, findings_by_rank);

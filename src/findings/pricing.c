@@ -3,6 +3,7 @@
 #include "findings/pricing.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "findings/kernel/subject.h"
@@ -133,11 +134,37 @@ Pricing pricing_begin(Diagnosis *diagnosis) {
     return pricing;
 }
 
+static bool loads_code(const Model *model, const Step *step) {
+    const char *name = profile_string(model->profile, step_call(model, step)->name);
+    return strstr(name, "ModuleLoad") || strstr(name, "LibraryLoad");
+}
+
+// A program that loads code itself has just compiled it, or looked for it in a cache. So the host's
+// time round a load, from the work before it to the work after, is paid once for each kernel.
+static void leave_compiling_behind(Model *model) {
+    struct {
+        uint32_t *steps; // a vector, since the thread last gave work
+        bool loaded;
+    } *threads = xcalloc(arrlenu(model->threads) + 1, sizeof *threads);
+    model_each(model, step) {
+        if (step->kind != STEP_CALL) continue;
+        __typeof__(threads) thread = &threads[step->thread];
+        arrput(thread->steps, step_index(model, step));
+        thread->loaded |= !role_gives_work(step->role) && loads_code(model, step);
+        arreach(index, thread->loaded ? thread->steps : NULL) model->steps[*index].gap = 0;
+        if (thread->loaded || role_gives_work(step->role)) arrsetlen(thread->steps, 0);
+        if (role_gives_work(step->role)) thread->loaded = false;
+    }
+    for (size_t i = 0; i < arrlenu(model->threads); i++) arrfree(threads[i].steps);
+    free(threads);
+}
+
 // Later findings are weighed against the run's steady part, whether or not start-up was reported.
 static void leave_startup_behind(Pricing *pricing, Model *model) {
     for (uint32_t i = 1; i < model->count; i++)
         if (model->steps[i].kind == STEP_STARTUP || model->steps[i].kind == STEP_JIT)
             model->steps[i].duration = 0;
+    leave_compiling_behind(model);
     pricing->device_bound = replay_device_bound(model);
     pricing->current = pricing->whole = replay(model, NULL);
 }

@@ -6,14 +6,16 @@
 #pragma once
 
 #include "findings/findings.h"
+#include "profile/scripts.h"
 
 typedef struct {
     const Profile *profile;
     const Metrics *metrics;
-    const Calibration *calibration; // never NULL
-    Findings *findings;             // rules add to `roofline`, and nothing else
-    Arena *arena;                   // for strings that a finding keeps
-    struct Subject *subjects;       // a vector, for the kernel rules: see kernel/subject.h
+    const Calibration *calibration;  // never NULL
+    Findings *findings;              // rules add to `roofline`, and nothing else
+    Arena *arena;                    // for strings that a finding keeps
+    struct Subject *subjects;        // a vector, for the kernel rules: see kernel/subject.h
+    KernelLaunchLines *launch_lines; // a map, for a Python script
     bool named; // the user asked for the running rule, so no share of the run is too small
 
     // The rest is for the timeline rules and the core.

@@ -16,7 +16,7 @@ static bool is_library_file(const char *path) {
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strstr(path, parts[i])) return true;
-    if (*path == '<') return true; // as Python's "<string>"
+    if (*basename(path) == '<') return true; // as Python's "<string>"
     bool toolkit = text_starts_with(path, "/usr/local/cuda") || text_starts_with(path, "/opt/cuda");
     return text_starts_with(path, "/usr/include/") || (toolkit && strstr(path, "/include/"));
 }

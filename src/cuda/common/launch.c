@@ -18,7 +18,13 @@ Status launch_in_queue(Queue *queue, const void *stub, LaunchRequest request) {
     Status refusal = launch_describe(&request, &work);
     if (status_code(refusal) == cudaErrorInvalidConfiguration && !registered_with_cuda12())
         return status_recoded(refusal, cudaErrorInvalidValue);
-    return refusal ?: stream_submit_launch(thread_caller(), queue, work);
+    TRY(refusal);
+    // A package's own kernel has no line of the user's, so a defect in it is put at this call.
+    if (thread_caller()->is_frameworks) {
+        thread_caller()->wants_site = true;
+        work.kernel.script_call = thread_caller()->correlation;
+    }
+    return stream_submit_launch(thread_caller(), queue, work);
 }
 
 Status launch_read_extra(void **extra, LaunchRequest *request) {

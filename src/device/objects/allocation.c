@@ -200,8 +200,12 @@ AllocationName allocation_name(const SoftAllocation *allocation) {
     const Provenance *provenance = provenance_of(allocation);
     char *variable = provenance ? NULL : text_demangle(allocation->name ? allocation->name : "");
     snprintf(name.text, sizeof name.text, "the %s-byte %s %s", units_count(allocation->bytes).text,
-             provenance ? "allocation made by" : "variable",
-             provenance ? provenance->call : variable);
+             !provenance                 ? "variable"
+             : provenance->is_frameworks ? "array made by"
+                                         : "allocation made by",
+             !provenance                 ? variable
+             : provenance->is_frameworks ? "the script"
+                                         : provenance->call);
     free(variable);
     return name;
 }

@@ -33,7 +33,8 @@ typedef struct {
     uint32_t shared_bytes;
     bool cooperative;
     uint32_t parameter_bytes;
-    char *parameters; // owned
+    char *parameters;     // owned
+    uint32_t script_call; // under `check`, the launch if a Python package made it; else 0
 } KernelWork;
 
 // One end of a copy: rows are `pitch` bytes apart, and slices `rows` rows.

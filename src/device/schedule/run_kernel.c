@@ -79,9 +79,10 @@ static void report_kernel_fault(const KernelWork *work, const WorkOrigin *origin
     if (fault->status == SOFT_UNSUPPORTED) return report_unsupported_kernel(work->function, fault);
     const char *text =
         fault->status == SOFT_INTERRUPTED ? "the kernel was still running here" : fault->text;
-    defect_in_kernel(faults[fault->status].defect, work->function->kernel->name, fault->place, 1,
-                     "thread (%u,%u,%u) of block (%u,%u,%u): %s", fault->thread.x, fault->thread.y,
-                     fault->thread.z, fault->block.x, fault->block.y, fault->block.z, text);
+    defect_in_kernel(faults[fault->status].defect, work->function->kernel->name, fault->place,
+                     work->script_call, "thread (%u,%u,%u) of block (%u,%u,%u): %s",
+                     fault->thread.x, fault->thread.y, fault->thread.z, fault->block.x,
+                     fault->block.y, fault->block.z, text);
 }
 
 // Returns whether there were any.
@@ -92,6 +93,7 @@ static bool report_kernel_defects(const KernelWork *work, const WorkOrigin *orig
     for (size_t i = 0; i < count; i++) {
         if (has_private_pointer(origin) && strcmp(defects[i].kind, "out-of-bounds") == 0) continue;
         Defect defect = defect_of_checker(work->function->kernel->name, &defects[i]);
+        defect.correlation = work->script_call;
         bool is_doubtful = strcmp(defects[i].kind, "uninitialized") == 0;
         if (is_doubtful && origin->grid)
             child_races_doubt(origin->grid->member->brood->races, defect);

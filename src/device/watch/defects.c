@@ -18,14 +18,15 @@ void defect_write(Defect defect, const char *kind, const char *text) {
     spool_flush();
 }
 
-void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, int64_t count,
+void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, uint32_t launch,
                       const char *format, ...) {
     char text[DEFECT_TEXT_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    defect_write((Defect){.count = count,
+    defect_write((Defect){.count = 1,
+                          .correlation = launch,
                           .kernel = spool_text(kernel),
                           .file = spool_text(place.file),
                           .line = place.line,

@@ -10,7 +10,7 @@ enum { DEFECT_TEXT_BYTES = 1024 };
 void defect_write(Defect defect, const char *kind, const char *text);
 
 // The fault that has ended a kernel.
-void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, int64_t count,
+void defect_in_kernel(const char *kind, const char *kernel, SoftPlace place, uint32_t launch,
                       const char *format, ...) PRINTF_LIKE(5);
 
 // The record for it, which is not yet written.

@@ -314,13 +314,32 @@ static void tell_instances_apart(Diagnosis *diagnosis) {
     shfree(uses);
 }
 
+// Its lines are all a package's. Or it has none, and is built into CuPy: what CuPy loads for the
+// user goes through its module for the driver.
+static bool is_python_packages_kernel(const Diagnosis *diagnosis, const Subject *subject) {
+    const Profile *profile = diagnosis->profile;
+    const LaunchLine *launches = script_lines_of_kernel(diagnosis->launch_lines, subject->symbol);
+    bool has_lines = false;
+    arreach(line, launches ? subject->lines : NULL) {
+        if (line->file && !script_file_is_packages(profile_string(profile, line->file)))
+            return false;
+        has_lines |= line->file != 0;
+    }
+    return has_lines ||
+           (launches && script_stack_of_site(profile, launches->site) == STACK_CUPY &&
+            !strstr(profile_string(profile, launches->site->module), "/cuda/api/driver"));
+}
+
 void subjects_gather(Diagnosis *diagnosis) {
     SubjectIndex gathering = {.diagnosis = diagnosis};
     gather_totals(&gathering);
     gather_launches(&gathering);
     gather_samples(&gathering);
     gather_lines(&gathering);
-    arreach(subject, diagnosis->subjects) complete_subject(diagnosis, subject);
+    arreach(subject, diagnosis->subjects) {
+        subject->in_library |= is_python_packages_kernel(diagnosis, subject);
+        complete_subject(diagnosis, subject);
+    }
     set_importance(diagnosis->subjects);
     tell_instances_apart(diagnosis);
     hmfree(gathering.subjects);

@@ -3,6 +3,7 @@
 
 #include "metrics/lines.h"
 #include "metrics/stalls.h"
+#include "profile/scripts.h"
 #include "record/counts.h"
 #include "report/text/page.h"
 
@@ -45,10 +46,13 @@ static int costliest_line_first(const void *left, const void *right) {
 }
 
 // A vector.
-static const SourceLine **costliest_lines(const SourceLine *lines, Text kernel) {
+static const SourceLine **costliest_lines(const Profile *profile, const SourceLine *lines,
+                                          Text kernel, bool of_script) {
     const SourceLine **costliest = NULL;
     arreach(line, lines) {
-        if (line->kernel == kernel && line->line && line->time_percent > 0) arrput(costliest, line);
+        if (line->kernel != kernel || !line->line || !(line->time_percent > 0)) continue;
+        if (!of_script || !script_file_is_packages(profile_string(profile, line->file)))
+            arrput(costliest, line);
     }
     arrsort(costliest, costliest_line_first);
     while (arrlen(costliest) > MOST_LINES ||
@@ -57,12 +61,18 @@ static const SourceLine **costliest_lines(const SourceLine *lines, Text kernel) 
     return costliest;
 }
 
-static void print_costly_line(Page *page, const Profile *profile, const SourceLine *line) {
-    const char *file = profile_string(profile, line->file);
-    int column = fprintf(page->stream, "  %5.0f%%%s", line->time_percent,
-                         page_place(page, file, line->line));
-    const char *code = page_source_line(page, file, line->line, page->width - column - 2);
+static void print_costly_line(Page *page, const char *file, uint32_t line, double percent) {
+    int column = fprintf(page->stream, "  %5.0f%%%s", percent, page_place(page, file, line));
+    const char *code = page_source_line(page, file, line, page->width - column - 2);
     fprintf(page->stream, "%s%s\n", *code ? "  " : "", code);
+}
+
+// For a package's kernel, whose own lines the user never sees.
+static void print_launch_lines(Page *page, const Profile *profile, const LaunchLine *lines) {
+    for (size_t i = 0; i < arrlenu(lines) && i < MOST_LINES; i++)
+        if (i == 0 || lines[i].percent >= LEAST_PERCENT)
+            print_costly_line(page, profile_string(profile, lines[i].site->file),
+                              lines[i].site->line, lines[i].percent);
 }
 
 // As the table of ceilings has it.
@@ -75,6 +85,7 @@ void hot_spots_print(const Report *report, FILE *stream, int width) {
     const Profile *profile = report->profile;
     Total *totals = profile_totals(profile, TOTAL_KERNEL, ALL_PROCESSES);
     SourceLine *lines = source_lines_of(profile, ALL_PROCESSES);
+    KernelLaunchLines *launch_lines = script_launch_lines(profile);
     double whole = 0;
     arreach(total, totals) whole += (double)known_or(total->time, 0);
     Page page = page_for_list(stream, width, 0);
@@ -85,8 +96,9 @@ void hot_spots_print(const Report *report, FILE *stream, int width) {
         double percent = 100 * as_double(totals[i].time) / whole;
         if (!(percent >= (i ? LEAST_PERCENT : 0))) break;
         const char *stalls = stalls_in_words(&page, report->metrics, kernel);
-        const SourceLine **costliest = costliest_lines(lines, kernel);
-        if (!*stalls && !costliest) continue;
+        const LaunchLine *launches = script_lines_of_kernel(launch_lines, kernel);
+        const SourceLine **costliest = costliest_lines(profile, lines, kernel, launches != NULL);
+        if (!*stalls && !costliest && !launches) continue;
         if (!headed) fputs("Where the time goes:\n", stream);
         headed = true;
         page_flow(&page,
@@ -95,11 +107,14 @@ void hot_spots_print(const Report *report, FILE *stream, int width) {
                                launches_in_words(&page, report, &totals[i]), stalls),
                   fprintf(stream, "  "));
         fputc('\n', stream);
-        arreach(line, costliest) print_costly_line(&page, profile, *line);
+        arreach(line, costliest) print_costly_line(&page, profile_string(profile, (*line)->file),
+                                                   (*line)->line, (*line)->time_percent);
+        if (!costliest) print_launch_lines(&page, profile, launches);
         arrfree(costliest);
     }
     if (headed) fputc('\n', stream);
     arena_free(&page.arena);
+    script_launch_lines_free(launch_lines);
     arrfree(lines);
     arrfree(totals);
 }

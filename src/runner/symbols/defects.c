@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "findings/stack_terms.h"
+
 // What is known of a call.
 typedef struct {
     uint64_t key; // its pid and correlation
@@ -116,12 +118,34 @@ static struct DefectIdentity place_and_identify(Defect *defect, KnownCall **call
         {in_order ? own : other, in_order ? other : own}, defect->kind, defect->is_note != 0};
 }
 
+// A line in a package's kernel gives way to that of the launch.
+static void adapt_defect_to_script(Profile *profile, KnownCall **calls, Defect *defect) {
+    const KnownCall *own = known_call(calls, defect->pid, defect->correlation),
+                    *other = known_call(calls, defect->pid, defect->other_correlation);
+    Stack stack = script_stack_of_site(profile, own ? own->site : NULL)
+                      ?: script_stack_of_site(profile, other ? other->site : NULL);
+    if (!stack) return;
+    if (own && own->site && script_file_is_packages(profile_string(profile, defect->file)))
+        defect->file = 0;
+    if (script_file_is_packages(profile_string(profile, defect->other_file)))
+        defect->other_file = defect->other_line = 0;
+    Arena arena = {0};
+    const char *kind = profile_string(profile, defect->kind);
+    defect->text = profile_text_of(
+        profile, stack_terms_apply(&arena, stack, NULL, profile_string(profile, defect->text)));
+    if (defect->fix)
+        defect->fix = profile_text_of(
+            profile, stack_terms_apply(&arena, stack, kind, profile_string(profile, defect->fix)));
+    arena_free(&arena);
+}
+
 void defects_resolve(Profile *profile) {
     if (!arrlen(profile->defects)) return;
     KnownCall *calls = index_known_calls(profile);
     KeptDefect *kept = NULL;
     Defect *merged = NULL;
     arreach(defect, profile->defects) {
+        adapt_defect_to_script(profile, &calls, defect);
         struct DefectIdentity identity = place_and_identify(defect, &calls);
         if (hmgeti(kept, identity) >= 0) {
             Defect *first = &merged[hmget(kept, identity)];
