@@ -209,7 +209,8 @@ CompiledCode library_code_compiled(const void *code) {
     } else if (!is_ptx_text(code) && fatbin_unwrap(code, &fatbins, &ignored)) {
         fatbin_images(fatbins[0], &images, NULL, &ignored);
     }
-    compiled.is_linked = arrlen(fatbins) > 1 || arrlen(compiled.texts) > 1;
+    compiled.is_linked = arrlen(fatbins) > 1 || arrlen(compiled.texts) > 1 ||
+                         (compiled.texts && strstr(compiled.texts->text, SOFT_RUNTIME_PREFIX));
     const Image *image = nearest_image(images, CODE_SASS);
     if (image && (compiled.cubin.data = image_unpack(image, &ignored))) {
         compiled.cubin.size = image->size;
