@@ -14,6 +14,9 @@ typedef struct {
     Time now;           // on the clock; the device moves it on by what the call would take
     Time polled;        // for how long the thread has asked in vain whether work has ended
     bool is_frameworks; // under `check`: a package such as CuPy calls, and not the user's own code
+    // An autotuner tries a kernel out. The call and its launch take no time on the clock, and only
+    // `check` records them.
+    bool is_trial;
     // The device sets these.
     bool waited;     // for work of a device
     bool wants_site; // a defect may name this call later

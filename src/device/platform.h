@@ -43,6 +43,10 @@ typedef struct {
 
 extern Platform platform;
 
+static inline bool platform_records(bool is_trial) {
+    return platform.recording && (!is_trial || platform.checking);
+}
+
 // For a defect that may name the current call later; 0 if none will.
 static inline uint32_t site_of_call(void) { return platform.find_site ? platform.find_site() : 0; }
 

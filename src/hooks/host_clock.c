@@ -32,6 +32,7 @@ typedef struct {
     unsigned epoch;
     int64_t now, busy;    // its own time, and its own CPU time
     int64_t since, slept; // by the real clock: when the stretch began, and its sleeps
+    int64_t lead;         // see timers_lead; as it was when the stretch began
     ThreadUsage usage;    // at that time
     const void *site;
     bool timing;            // the stretch began with a reading
@@ -49,6 +50,10 @@ static atomic_uint epoch = 1;
 static _Atomic int64_t latest, latest_at;
 static _Atomic int64_t exposed, shown_at;
 static atomic_uint threads_in_calls;
+// See host_clock_set_apart: how many calls are in force, and what such work has added to the
+// timers.
+static atomic_int set_apart;
+static _Atomic int64_t timers_lead;
 static int64_t bases[CLOCK_IDS]; // what each clock adds to this one
 
 // The process's CPU time. While nothing is simulated it follows the real one, at `lead`.
@@ -125,13 +130,21 @@ static void end_measured_stretch(const void *site, bool is_timed, int64_t real) 
         self.now = MAX(self.now, MAX(latest, exposed));
 }
 
+// What the thread has gained beyond `least`, and beyond other threads, goes to the timers alone.
+static void move_gain_to_timers(int64_t least) {
+    int64_t now = MIN(self.now, MAX(least, MAX(latest, exposed)));
+    raise_to(&timers_lead, self.lead + self.now - now);
+    self.now = now;
+}
+
 // Also begins the next. A short one takes no system call.
 static void end_stretch(const void *site, bool is_timed) {
     int64_t real = real_ns(CLOCK_MONOTONIC), length = real - self.since;
+    int64_t without_work = self.epoch == epoch ? self.now + self.slept : 0;
     if (self.epoch != epoch) {
         // It may have read the real clock before it slept.
         int64_t now = MAX(time_of_process(real), MIN(shown_at + self.slept, real));
-        self = (ThreadClock){.epoch = epoch, .now = now, .occupied = true};
+        self = (ThreadClock){.epoch = epoch, .now = now, .lead = timers_lead, .occupied = true};
         begin_stretch();
         self.busy = self.usage.cpu;
     } else if (length >= NOTICEABLE_NS || self.slept) {
@@ -142,6 +155,8 @@ static void end_stretch(const void *site, bool is_timed) {
         self.usage.cpu += length;
         self.since = real;
     }
+    if (set_apart && latest) move_gain_to_timers(without_work);
+    self.lead = timers_lead;
     self.site = site;
     self.timing = false;
 }
@@ -194,6 +209,11 @@ void host_clock_end_timing(void) {
     vacate();
 }
 
+void host_clock_set_apart(bool apart) {
+    if (latest) host_clock_catch_up(NULL);
+    set_apart += apart ? 1 : -1;
+}
+
 void host_clock_resume_at(int64_t now) {
     if (!occupy()) return;
     self.epoch = epoch;
@@ -238,7 +258,7 @@ static bool is_cpu_clock(clockid_t id) {
 
 static int64_t take_reading(void) {
     if (state == APPEARING) raise_to(&latest, real_ns(CLOCK_MONOTONIC));
-    if (!occupy()) return latest;
+    if (!occupy()) return latest + timers_lead;
     int64_t before = self.now;
     end_stretch(NULL, self.timing);
     if (self.now == before) work_for(READING_NS);
@@ -246,7 +266,7 @@ static int64_t take_reading(void) {
     int64_t now = self.now = publish_own_time();
     self.timing = true;
     vacate();
-    return now;
+    return now + timers_lead;
 }
 
 static int64_t process_cpu_time(int64_t real) {

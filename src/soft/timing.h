@@ -27,6 +27,7 @@ typedef struct {
 // A copy or a fill uses some bytes of an allocation. Returns the share of them that L2 held.
 double warm_cache_transfer(WarmCache *cache, const GpuModel *model,
                            const SoftAllocation *allocation, uint64_t offset, uint64_t bytes);
+void warm_cache_empty(WarmCache *cache);
 
 // The launch runs on the cache, and changes it. Its program must still be loaded. The result lasts
 // until the demand is released or estimated again.

@@ -23,6 +23,8 @@ ADAPTERS = {
     "cuda.bindings.nvrtc": ("for_cuda_python", "adapt_nvrtc"),
     "cuda.core": ("for_cuda_python", "adapt_core"),
     "pycuda.compiler": ("for_pycuda", "adapt_compiler"),
+    "triton": ("for_triton", "adapt_triton"),
+    "torch": ("for_torch", "adapt_torch"),
 }
 
 # What is compiled here has line information and carries PTX, so it is kept apart from what a GPU runs.

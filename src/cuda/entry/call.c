@@ -83,8 +83,8 @@ Status call_begin(const char *name, unsigned flags, const void *return_address) 
     thread->caller.is_frameworks =
         starts && platform.checking && program_place_is_in_framework(thread_place_of_call());
     thread->caller.correlation = thread_new_correlation();
-    thread->call.recorded =
-        starts && platform.recording && process_records_calls(flags & CALL_OF_DRIVER);
+    thread->call.recorded = starts && platform_records(thread->caller.is_trial) &&
+                            process_records_calls(flags & CALL_OF_DRIVER);
     thread->call.has_site = thread->caller.wants_site = thread->caller.waited = false;
     if (thread->call.recorded) thread_sample_site(name);
     thread->call.start = thread->caller.now;
@@ -114,6 +114,7 @@ cudaError_t call_end(Status status) {
     cudaError_t code = status_code(status);
     if (platform.running && caller->now == thread->call.start)
         caller_spend(&thread->caller, host_costs()->other_call_ns);
+    if (caller->is_trial) thread->caller.now = thread->call.start;
     if (caller->wants_site) thread_record_site();
     if (thread->call.recorded)
         spool_put(&(Call){.start = thread->call.start,

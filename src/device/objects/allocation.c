@@ -111,15 +111,26 @@ void allocation_set_charged(SoftAllocation *allocation, bool charged) {
     provenance->charged = charged;
 }
 
-Status allocation_new(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
-                      AllocationTiming timing, SoftAllocation **allocation) {
+static Status make_allocation(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
+                              SoftAllocation **allocation) {
     TRY(check_room_for_kind(context->device, kind, bytes));
     TRY(map_allocation(caller, context, kind, bytes, allocation));
-    record_allocation(caller, *allocation, timing);
     allocation_set_charged(*allocation, memory_is_on_device(kind));
     host_room_take(*allocation);
     fresh_memory_fill(*allocation);
     return STATUS_OK;
+}
+
+Status allocation_new(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
+                      AllocationTiming timing, SoftAllocation **allocation) {
+    TRY(make_allocation(caller, context, kind, bytes, allocation));
+    record_allocation(caller, *allocation, timing);
+    return STATUS_OK;
+}
+
+Status allocation_new_mirror(Context *context, size_t bytes, SoftAllocation **allocation) {
+    DeviceCaller no_call = {.is_frameworks = true};
+    return make_allocation(&no_call, context, MEMORY_DEVICE, bytes, allocation);
 }
 
 Status allocation_reserve(DeviceCaller *caller, Context *context, size_t bytes,
@@ -199,13 +210,15 @@ AllocationName allocation_name(const SoftAllocation *allocation) {
     AllocationName name;
     const Provenance *provenance = provenance_of(allocation);
     char *variable = provenance ? NULL : text_demangle(allocation->name ? allocation->name : "");
+    const char *kind = "allocation made by", *source = provenance ? provenance->call : NULL;
+    if (!provenance)
+        kind = "variable", source = variable;
+    else if (!provenance->call)
+        kind = "storage of the tensor", source = allocation->name ?: "";
+    else if (provenance->is_frameworks)
+        kind = "array made by", source = "the script";
     snprintf(name.text, sizeof name.text, "the %s-byte %s %s", units_count(allocation->bytes).text,
-             !provenance                 ? "variable"
-             : provenance->is_frameworks ? "array made by"
-                                         : "allocation made by",
-             !provenance                 ? variable
-             : provenance->is_frameworks ? "the script"
-                                         : provenance->call);
+             kind, source);
     free(variable);
     return name;
 }
@@ -213,7 +226,7 @@ AllocationName allocation_name(const SoftAllocation *allocation) {
 void allocation_describe(const SoftAllocation *allocation, char *text, size_t size) {
     const Provenance *provenance = provenance_of(allocation);
     AllocationName name = allocation_name(allocation);
-    if (!provenance)
+    if (!provenance || !provenance->call)
         snprintf(text, size, "%s", name.text);
     else if (provenance->freed_by && allocation->freed)
         snprintf(text, size,

@@ -8,7 +8,7 @@
 // The `owner` of each SoftAllocation that the program asked for.
 typedef struct {
     Context *context;
-    const char *call;
+    const char *call;           // NULL for a mirror
     uint32_t made_by, freed_by; // correlations
     unsigned host_flags;
     struct CUmemPoolHandle_st *pool;
@@ -51,6 +51,8 @@ typedef enum { AT_ONCE, IN_STREAM_ORDER } AllocationTiming;
 
 Status allocation_new(DeviceCaller *caller, Context *context, MemoryKind kind, size_t bytes,
                       AllocationTiming timing, SoftAllocation **allocation);
+// For calls/mirrors.h: device memory that no call made, and of which there is no record.
+Status allocation_new_mirror(Context *context, size_t bytes, SoftAllocation **allocation);
 // The program's own memory, pinned.
 Status allocation_register(DeviceCaller *caller, Context *context, void *host, size_t bytes);
 // For a graph: an allocation that starts out released, and counts against nothing.

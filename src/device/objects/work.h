@@ -99,7 +99,7 @@ typedef struct {
 typedef struct {
     Context *context;
     uint32_t stream, correlation, graph;
-    bool recorded, async;
+    bool recorded, async, is_trial;
     bool announced;            // its records have been written once, with no times
     struct MovedPages *moved;  // gathers the managed memory that it moves
     struct Activity *activity; // for the search for races, or NULL

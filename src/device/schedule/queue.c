@@ -70,7 +70,8 @@ static WorkOrigin origin_in_queue(const DeviceCaller *caller, const Queue *queue
     return (WorkOrigin){.context = queue->context,
                         .stream = queue->id,
                         .correlation = caller->correlation,
-                        .recorded = platform.recording,
+                        .recorded = platform_records(caller->is_trial),
+                        .is_trial = caller->is_trial,
                         .async = submission_is_async(how)};
 }
 

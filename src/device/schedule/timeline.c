@@ -24,7 +24,7 @@ enum { POLL_GROWTH = 1024 };
 // The tasks that have work and are not timed, oldest first. From `unannounced` on, none has had
 // its records written.
 static struct { Task *first, *last, *unannounced; } line;
-static Time last_end;
+static Time last_end, busy_time;
 static pthread_cond_t task_was_timed = PTHREAD_COND_INITIALIZER;
 
 // For work that talks with the host, and for other work. Each halves when it has run out, since a
@@ -64,21 +64,28 @@ static void show_host(const Task *task, Time time) {
 
 static Time earliest_start(const Task *task) { return MAX(task->arrival, task->end + task->gap); }
 
-// Returns its end.
-static Time place_and_record(Task *task, Time ready) {
-    if (task->outcome.brood) return brood_place_and_record(&task->origin, &task->outcome, ready);
+static WorkSpan place_and_record(Task *task, Time ready) {
+    if (task->outcome.brood)
+        return (WorkSpan){ready, brood_place_and_record(&task->origin, &task->outcome, ready)};
     WorkSpan span = work_place(&task->work, &task->origin, &task->outcome, ready);
     record_work(&task->work, &task->origin, task->outcome.completed ? span : NO_SPAN);
-    return span.end;
+    return span;
+}
+
+// A trial's kernel is put where it holds nothing up, so it only seems to overlap earlier work.
+static void add_busy_time(const Task *task, WorkSpan span) {
+    Time start = span.start - task->gap;
+    busy_time += MAX(span.end - (task->origin.is_trial ? start : MAX(start, last_end)), 0);
 }
 
 static void time_task(Task *task) {
     Time ready = earliest_start(task);
     if (task->work.kind == WORK_NOTHING) return task_end_at(task, ready);
-    Time end = place_and_record(task, ready);
-    show_host(task, end);
-    last_end = MAX(last_end, end);
-    task_end_at(task, end);
+    WorkSpan span = place_and_record(task, ready);
+    show_host(task, span.end);
+    add_busy_time(task, span);
+    last_end = MAX(last_end, span.end);
+    task_end_at(task, span.end);
 }
 
 static Task *take_first_in_line(void) {
@@ -118,6 +125,8 @@ static void time_tasks_in_turn(bool passes_over) {
 void timeline_advance(void) { time_tasks_in_turn(false); }
 
 Time timeline_end(void) { return last_end; }
+
+Time timeline_busy_time(void) { return busy_time; }
 
 void timeline_announce_unfinished(void) {
     for (; line.unannounced; line.unannounced = line.unannounced->next_in_line)

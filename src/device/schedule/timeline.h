@@ -27,5 +27,7 @@ void timeline_catch_up(void);
 
 // Of all that has been timed.
 Time timeline_end(void);
+// For how long some of that, or the gap before it, has kept a device busy.
+Time timeline_busy_time(void);
 // Writes the records of the work that is not timed yet, with no times, in case it never is.
 void timeline_announce_unfinished(void);

@@ -198,7 +198,9 @@ static WorkSpan place_kernel(const WorkOrigin *origin, WorkOutcome *outcome, Tim
     // The driver serves the faults of all kernels in turn.
     Shares needs = {.of[SM_ROOM] = platform.serial_kernels ? 1 : time.room,
                     .of[SM_LOAD] = first_fault > 0 ? 1 : time.load};
-    WorkSpan span = take_span(&cards[origin->context->device].sms, ready, ns, needs);
+    WorkSpan span = origin->is_trial
+                        ? (WorkSpan){ready - (Time)ns, ready}
+                        : take_span(&cards[origin->context->device].sms, ready, ns, needs);
     moved_pages_record(moved, span.start + (Time)first_fault, costs->managed_fault_byte_rate,
                        origin->recorded);
     return span;

@@ -65,3 +65,5 @@ double kernel_cost_note_transfer(int device, uint64_t address, uint64_t bytes) {
     return warm_cache_transfer(&caches[device], platform.model, allocation,
                                address - allocation->address, bytes);
 }
+
+void kernel_cost_empty_l2(int device) { warm_cache_empty(&caches[device]); }

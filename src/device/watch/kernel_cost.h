@@ -28,3 +28,5 @@ KernelCost *kernel_cost_shrink(KernelCost *cost, WarmCache *cache);
 // A copy or a fill has read or written this memory of a device. Returns the share of it, from 0
 // to 1, that L2 held before.
 double kernel_cost_note_transfer(int device, uint64_t address, uint64_t bytes);
+// As a benchmark does between its rounds.
+void kernel_cost_empty_l2(int device);

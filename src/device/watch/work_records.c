@@ -70,7 +70,7 @@ void record_work(const DeviceWork *work, const WorkOrigin *origin, WorkSpan span
 
 void record_sync(const DeviceCaller *caller, SyncKind kind, const Context *context, uint32_t stream,
                  uint32_t event) {
-    if (platform.recording && platform.records_work)
+    if (platform_records(caller->is_trial) && platform.records_work)
         spool_put(&(Sync){.correlation = caller->correlation,
                           .kind = kind,
                           .context = context->id,

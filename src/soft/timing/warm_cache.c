@@ -111,3 +111,5 @@ double warm_cache_transfer(WarmCache *cache, const GpuModel *model,
     if (bytes) warm_cache_use(cache, &model->costs, &region, 1, &warmth);
     return warmth;
 }
+
+void warm_cache_empty(WarmCache *cache) { arrfree(cache->extents); }
