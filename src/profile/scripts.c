@@ -16,10 +16,6 @@ Stack script_stack_of_site(const Profile *profile, const CallSite *site) {
     return STACK_NONE;
 }
 
-bool script_file_is_packages(const char *file) {
-    return *basename(file) == '<' || strstr(file, "-packages/");
-}
-
 static void add_to_launch_line(LaunchLine **lines, const CallSite *site, double weight) {
     arreach(line, *lines) {
         if (line->site->file == site->file && line->site->line == site->line)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "record/script_files.h"
 
 typedef enum {
     STACK_NONE,
@@ -15,9 +16,6 @@ typedef enum {
 
 // Takes NULL.
 Stack script_stack_of_site(const Profile *profile, const CallSite *site);
-// Whether the file is a package's, or holds what a package generated, and so means nothing to the
-// user.
-bool script_file_is_packages(const char *file);
 
 typedef struct {
     const CallSite *site;

@@ -1,14 +1,17 @@
 // A CUDA call is mostly made without the interpreter's lock, and to take the lock inside it could
-// deadlock. Then the interpreter is asked to call back, which its main thread does as soon as it
+// deadlock. So another thread takes it, for which the call waits only so long. Or, where the call
+// must not wait, the interpreter is asked to call back, which its main thread does as soon as it
 // runs Python again: on the line that made the call, or that waited for the thread that did.
 #include "record/python_sites.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "record/call_stack.h"
+#include "record/script_files.h"
 #include "record/spool.h"
 
 typedef struct Object Object;
@@ -17,10 +20,8 @@ typedef struct Object Object;
 #define PYTHON_FUNCTIONS(X)                                     \
     X(int, Py_AddPendingCall, int (*)(void *), void *)          \
     X(void, Py_DecRef, Object *)                                \
-    X(void, Py_IncRef, Object *)                                \
     X(int, Py_IsInitialized, void)                              \
     X(void, PyErr_Clear, void)                                  \
-    X(Object *, PyEval_GetFrame, void)                          \
     X(Object *, PyFrame_GetBack, Object *)                      \
     X(Object *, PyFrame_GetCode, Object *)                      \
     X(int, PyFrame_GetLineNumber, Object *)                     \
@@ -28,12 +29,13 @@ typedef struct Object Object;
     X(int, PyGC_Enable, void)                                   \
     X(int, PyGILState_Check, void)                              \
     X(int, PyGILState_Ensure, void)                             \
+    X(void *, PyGILState_GetThisThreadState, void)              \
     X(void, PyGILState_Release, int)                            \
     X(void *, PyInterpreterState_Main, void)                    \
     X(void *, PyInterpreterState_ThreadHead, void *)            \
-    X(void *, PyThreadState_Next, void *)                       \
-    X(void *, PyGILState_GetThisThreadState, void)              \
     X(Object *, PyObject_GetAttrString, Object *, const char *) \
+    X(Object *, PyThreadState_GetFrame, void *)                 \
+    X(void *, PyThreadState_Next, void *)                       \
     X(const char *, PyUnicode_AsUTF8AndSize, Object *, ssize_t *)
 
 #define POINTER(result, name, ...) result (*name)(__VA_ARGS__);
@@ -46,12 +48,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CallSite waiting[MOST_WAITING];
 static uint32_t waiting_count;
 
-void python_sites_start(void) {
-    in_python = true;
-#define FIND(result, name, ...) in_python &= (python.name = dlsym(RTLD_DEFAULT, #name)) != NULL;
-    PYTHON_FUNCTIONS(FIND)
-}
-
 static bool is_of_package(const char *file) { return strstr(file, "-packages/"); }
 
 // It only wraps CUDA's functions, so whoever calls it makes the call.
@@ -60,7 +56,7 @@ static bool is_of_framework(const char *file) {
 }
 
 static bool is_users_python_file(const char *file) {
-    return *file != '<' && !is_of_package(file) && !strstr(file, "/lib/python3") &&
+    return !script_file_is_packages(file) && !strstr(file, "/lib/python3") &&
            !strstr(file, "/warpsight_hooks/");
 }
 
@@ -92,10 +88,11 @@ static Text python_attribute_text(Object *code, const char *attribute,
 }
 
 // The innermost frame outside Python's library and installed packages; its `file` is 0 if none is.
-static CallSite users_python_frame(void) {
+static CallSite users_python_frame(void *thread) {
     CallSite site = {0};
-    Object *frame = python.PyEval_GetFrame();
-    python.Py_IncRef(frame);
+    // A collection could free an array, and so call CUDA.
+    int collects = python.PyGC_Disable();
+    Object *frame = python.PyThreadState_GetFrame(thread);
     while (frame && !site.file) {
         Object *code = python.PyFrame_GetCode(frame), *outer = python.PyFrame_GetBack(frame);
         site.file = python_attribute_text(code, "co_filename", is_users_python_file);
@@ -111,28 +108,94 @@ static CallSite users_python_frame(void) {
         frame = outer;
     }
     python.Py_DecRef(frame);
+    if (collects) python.PyGC_Enable();
     return site;
+}
+
+// ---- At once ----
+
+// One thread asks at a time. The reader holds `lock` only once it has the interpreter's.
+static struct {
+    pthread_mutex_t turn, lock;
+    pthread_cond_t changed;
+    bool has_reader;
+    void *thread; // that waits for its site, or NULL
+    CallSite site;
+} asking, nobody_asking = {.turn = PTHREAD_MUTEX_INITIALIZER,
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .changed = PTHREAD_COND_INITIALIZER};
+
+static void forget_reader(void) { asking = nobody_asking; }
+
+static void *read_frames_for_others(void *unused) {
+    for (;;) {
+        pthread_mutex_lock(&asking.lock);
+        while (!asking.thread) pthread_cond_wait(&asking.changed, &asking.lock);
+        pthread_mutex_unlock(&asking.lock);
+        if (!python.Py_IsInitialized()) return unused;
+        int held = python.PyGILState_Ensure();
+        pthread_mutex_lock(&asking.lock);
+        if (asking.thread) asking.site = users_python_frame(asking.thread);
+        asking.thread = NULL;
+        pthread_cond_broadcast(&asking.changed);
+        pthread_mutex_unlock(&asking.lock);
+        python.PyGILState_Release(held);
+    }
+}
+
+static bool start_reader(void) {
+    pthread_t reader;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&reader, NULL, read_frames_for_others, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started && pthread_detach(reader) == 0;
+}
+
+static bool ask_reader(void *own, CallSite *site) {
+    enum { PATIENCE_NS = 100000000, SECOND_NS = 1000000000 };
+    pthread_mutex_lock(&asking.turn);
+    pthread_mutex_lock(&asking.lock);
+    struct timespec due;
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    due = (struct timespec){due.tv_sec + (due.tv_nsec + PATIENCE_NS) / SECOND_NS,
+                            (due.tv_nsec + PATIENCE_NS) % SECOND_NS};
+    asking.has_reader = asking.has_reader || start_reader();
+    asking.thread = own;
+    pthread_cond_broadcast(&asking.changed);
+    while (asking.has_reader && asking.thread &&
+           pthread_cond_clockwait(&asking.changed, &asking.lock, CLOCK_MONOTONIC, &due) == 0)
+        continue;
+    bool answered = !asking.thread;
+    if (answered) *site = asking.site;
+    asking.thread = NULL;
+    pthread_mutex_unlock(&asking.lock);
+    pthread_mutex_unlock(&asking.turn);
+    return answered;
 }
 
 bool python_sites_read_now(Text package, CallSite *site) {
     void *own = python.PyGILState_GetThisThreadState();
-    bool is_alone = own &&
-                    python.PyInterpreterState_ThreadHead(python.PyInterpreterState_Main()) == own &&
+    if (!own) return false;
+    bool is_alone = python.PyInterpreterState_ThreadHead(python.PyInterpreterState_Main()) == own &&
                     !python.PyThreadState_Next(own);
-    if (!is_alone && !(own && python.PyGILState_Check())) return false;
-    int held = python.PyGILState_Ensure();
-    // A collection could free an array, and so call CUDA.
-    int collects = python.PyGC_Disable();
-    *site = users_python_frame();
-    if (collects) python.PyGC_Enable();
-    python.PyGILState_Release(held);
+    if (is_alone || python.PyGILState_Check()) {
+        int held = python.PyGILState_Ensure();
+        *site = users_python_frame(own);
+        python.PyGILState_Release(held);
+    } else if (!ask_reader(own, site)) {
+        return false;
+    }
     if (!site->module) site->module = package;
     return true;
 }
 
+// ---- Later ----
+
 static int on_pending_call(void *unused) {
     (void)unused;
-    CallSite site = users_python_frame();
+    CallSite site = users_python_frame(python.PyGILState_GetThisThreadState());
     pthread_mutex_lock(&lock);
     for (uint32_t i = 0; i < waiting_count && site.function; i++) {
         CallSite own = site;
@@ -163,4 +226,12 @@ bool python_sites_request(uint32_t correlation, Text package) {
         waiting[waiting_count++] = (CallSite){.correlation = correlation, .module = package};
     pthread_mutex_unlock(&lock);
     return true;
+}
+
+void python_sites_start(void) {
+    forget_reader();
+    pthread_atfork(NULL, NULL, forget_reader);
+    in_python = true;
+#define FIND(result, name, ...) in_python &= (python.name = dlsym(RTLD_DEFAULT, #name)) != NULL;
+    PYTHON_FUNCTIONS(FIND)
 }

@@ -25,6 +25,7 @@ ADAPTERS = {
     "pycuda.compiler": ("for_pycuda", "adapt_compiler"),
     "triton": ("for_triton", "adapt_triton"),
     "torch": ("for_torch", "adapt_torch"),
+    "pycuda._driver": ("for_pycuda", "adapt_pool"),
 }
 
 # What is compiled here has line information and carries PTX, so it is kept apart from what a GPU runs.

@@ -23,6 +23,31 @@ def adapt_compiler(compiler: Any) -> None:
 
 
 def adapt_allocator(cupy: Any) -> None:
-    """Its pool would put arrays side by side. CUDA's own is ordered by streams too, so it hides no race."""
-    if device.checking:
-        cupy.cuda.set_allocator(cupy.cuda.malloc_async)
+    """A pool would put arrays side by side. CUDA's own is ordered by streams too, so it hides no race."""
+    if not device.checking:
+        return
+    cuda = cupy.cuda
+
+    def allocate_alone(size: int) -> Any:
+        # In a capture, CUDA's pool would make the array the graph's own.
+        if cuda.get_current_stream().is_capturing():
+            return cupy.get_default_memory_pool().malloc(size)
+        return cuda.malloc_async(size)
+
+    def without_pool(allocator: Any) -> Any:
+        owner = getattr(allocator, "__self__", None)
+        if isinstance(owner, cuda.MemoryPool):
+            sample = allocator(1)
+            is_managed = cuda.runtime.pointerGetAttributes(sample.ptr).type == cuda.runtime.memoryTypeManaged
+            return cuda.malloc_managed if is_managed else allocate_alone
+        if isinstance(owner, cuda.MemoryAsyncPool):
+            return allocate_alone
+        if allocator not in (None, allocate_alone, cuda.malloc_async, cuda.malloc_managed):
+            device.warn("CuPy has an allocator of the script's own. If that is a pool, it hides the ends of arrays.")
+        return allocator
+
+    def wrapped(choose: Any) -> Any:
+        return functools.wraps(choose)(lambda allocator=None: choose(without_pool(allocator)))
+
+    cuda.set_allocator(allocate_alone)
+    cuda.set_allocator, cuda.using_allocator = wrapped(cuda.set_allocator), wrapped(cuda.using_allocator)

@@ -1,9 +1,10 @@
-"""PyCUDA: its kernels name the script's lines, and nvcc keeps their PTX."""
+"""PyCUDA: its kernels name the script's lines, nvcc keeps their PTX, and under `check` its pool is bypassed."""
 
 import functools
 import inspect
 from typing import Any
 
+from . import device
 from .script_lines import with_script_lines
 
 
@@ -22,3 +23,9 @@ def adapt_compiler(compiler: Any) -> None:
         return compile_plain(**call)
 
     compiler.compile_plain = compile_with_lines
+
+
+def adapt_pool(driver: Any) -> None:
+    """A pool rounds sizes up, which would hide the ends of arrays."""
+    if device.checking:
+        driver.DeviceMemoryPool.allocate = lambda _pool, size: driver.mem_alloc(max(size, 1))

@@ -73,13 +73,15 @@ Status call_begin(const char *name, unsigned flags, const void *return_address) 
     hooks.follow_call(0);
     thread->call.return_address = return_address;
     bool starts = !(flags & CALL_STARTS_NOTHING);
+    thread->call.place.kind = 0;
+    // Ahead of the lock, for which a thread that has Python's may be waiting.
+    if (starts && process_is_checking()) thread_place_of_call();
     Status refusal = starts ? process_enter() : (process_enter_to_record(), STATUS_OK);
     if (starts && !refusal) saving_gather_clock_reads();
     if (!thread->caller.thread) thread->caller.thread = (uint32_t)gettid();
     thread->caller.name = flags & CALL_OF_DRIVER ? name_without_suffixes(name) : name;
     thread->call.flags = flags;
     thread->call.site = 0;
-    thread->call.place.kind = 0;
     thread->caller.is_frameworks =
         starts && platform.checking && program_place_is_in_framework(thread_place_of_call());
     thread->caller.correlation = thread_new_correlation();

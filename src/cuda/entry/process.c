@@ -25,6 +25,7 @@
 #define TIMING_VARIABLE "WARPSIGHT_SOFT_TIME_MODEL"
 
 static enum { FRESH, RECORDING, RUNNING, MISCONFIGURED, FORKED } state;
+static atomic_bool is_checking;
 static bool records_runtime_calls, records_driver_calls;
 
 static void gather_before_flush(void) {
@@ -50,7 +51,7 @@ static void start_recording(void) {
     pthread_atfork(NULL, NULL, after_fork_in_child);
     if (platform.has_spool) ending_watch_shortcuts();
     platform.recording = platform.has_spool && !setting_on(SETTING_PAUSED);
-    platform.checking = setting_on(SETTING_CHECK);
+    is_checking = platform.checking = setting_on(SETTING_CHECK);
     records_runtime_calls = !setting_on(SETTING_NO_RUNTIME_CALLS);
     records_driver_calls = !setting_on(SETTING_NO_DRIVER_CALLS);
     platform.records_work = !setting_on(SETTING_NO_GPU_WORK);
@@ -139,6 +140,8 @@ void process_leave(void) {
     host_clock_leave(this_thread.caller.now, simulating);
     this_thread.inside = false;
 }
+
+bool process_is_checking(void) { return is_checking; }
 
 bool process_records_calls(bool of_driver) {
     return of_driver ? records_driver_calls : records_runtime_calls;

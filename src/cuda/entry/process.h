@@ -11,6 +11,8 @@ void process_enter_to_record(void);
 
 void process_leave(void);
 
+// Needs no lock. False until the first call.
+bool process_is_checking(void);
 bool process_records_calls(bool of_driver);
 // For cudaProfilerStart and cudaProfilerStop. `check` cannot be stopped.
 void process_set_recording(bool on);

@@ -18,8 +18,6 @@ void program_place_record(const ProgramPlace *place, uint32_t correlation) {
     site.correlation = correlation;
     if (place->kind == IN_NATIVE_CODE)
         call_stack_record(correlation);
-    else if (place->kind == SOMEWHERE_IN_SCRIPT)
-        python_sites_request(correlation, site.module);
     else if (site.function)
         spool_put(&site);
 }

@@ -13,18 +13,20 @@
 #include "base/vec.h"
 #include "device/platform.h"
 #include "device/watch/defects.h"
+#include "record/script_files.h"
 #include "record/spool.h"
 
 static struct { uint64_t key; } * reported; // a set: see key_of_race
 
-// A kernel's source line; or else, and for all other work, the site of its call.
-static uint32_t site_of_side(RaceSide side) {
-    return side.touch->place.file ? 0 : side.activity->site;
+static SoftPlace users_place(RaceSide side) {
+    SoftPlace place = side.touch->place;
+    return place.file && !script_file_is_packages(place.file) ? place : (SoftPlace){0};
 }
 
+// A kernel's source line; or else, and for all other work, the site of its call.
 static uint64_t key_of_side(RaceSide side) {
-    uint64_t words[] = {(uintptr_t)side.touch->place.file, side.touch->place.line,
-                        site_of_side(side)};
+    SoftPlace place = users_place(side);
+    uint64_t words[] = {(uintptr_t)place.file, place.line, place.file ? 0 : side.activity->site};
     return hash_bytes(HASH_START, words, sizeof words);
 }
 
@@ -157,7 +159,7 @@ void race_report(RaceSide earlier, RaceSide later, const RaceRegion *region, uin
     if (race_is_reported(earlier, later)) return;
     hmputs(reported, (__typeof__(*reported)){key_of_race(earlier, later)});
     const Activity *first = earlier.activity, *second = later.activity->function ?: later.activity;
-    SoftPlace here = later.touch->place, there = earlier.touch->place;
+    SoftPlace here = users_place(later), there = users_place(earlier);
     Phrase other_line = race_words_for_line(there);
     // A sentence's first letter is made a capital, which a kernel's name must not get.
     char *text = xasprintf("%s%s %s offset %s of %s, which %s %s%s, and %s",
@@ -170,11 +172,11 @@ void race_report(RaceSide earlier, RaceSide later, const RaceRegion *region, uin
                           .kernel = second->kind == ACTIVITY_KERNEL ? spool_text(second->name) : 0,
                           .file = spool_text(here.file),
                           .line = here.file ? here.line : 0,
-                          .correlation = site_of_side(later),
+                          .correlation = later.activity->site,
                           .fix = spool_text(words_for_fix(first, second).text),
                           .other_file = spool_text(there.file),
                           .other_line = there.file ? there.line : 0,
-                          .other_correlation = site_of_side(earlier)},
+                          .other_correlation = earlier.activity->site},
                  later.activity->kind == ACTIVITY_HOST ? "host-race" : "stream-race", text);
     free(text);
 }

@@ -1,0 +1,10 @@
+// Whose a source file is, in a Python script's run.
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+// Whether it is a package's, or names what a package generated, and so means nothing to the user.
+static inline bool script_file_is_packages(const char *file) {
+    return *basename(file) == '<' || strstr(file, "-packages/");
+}
