@@ -104,8 +104,9 @@ static const struct {
     const char *from, *to;
 } phrases[] = {
     // Python raises an exception, and has no launch brackets.
-    {ANY_STACK, " Check cudaGetLastError() after every launch.", ""},
-    {ANY_STACK, " Check what every call returns.", ""},
+    {ANY_STACK, "Check cudaGetLastError() after every launch.",
+     "The stack raises an exception for it."},
+    {ANY_STACK, "Check what every call returns.", "The stack raises an exception for it."},
     {ANY_STACK, ", and cudaGetLastError() checks a launch without waiting", ""},
     {ANY_STACK, ", or use cudaMemcpy2D for rows", ""},
     {ANY_STACK, "cudaStreamNonBlocking and --default-stream per-thread also end",

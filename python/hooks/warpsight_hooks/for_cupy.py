@@ -1,5 +1,6 @@
 """CuPy: its kernels name the script's lines, and under `check` each array is an allocation of its own."""
 
+import ctypes
 import functools
 from typing import Any
 
@@ -22,17 +23,28 @@ def adapt_compiler(compiler: Any) -> None:
     compiler.compile_using_nvcc = compile_with_line_tables
 
 
+class _Block:
+    """Owns one array's memory. Freeing it waits for nothing, as with a pool, and so hides no race."""
+
+    def __init__(self, address: int) -> None:
+        self._free = functools.partial(device.library.warpsight_pool_free, ctypes.c_void_p(address))
+
+    def __del__(self) -> None:
+        self._free()
+
+
 def adapt_allocator(cupy: Any) -> None:
-    """A pool would put arrays side by side. CUDA's own is ordered by streams too, so it hides no race."""
+    """A pool would put arrays side by side."""
     if not device.checking:
         return
     cuda = cupy.cuda
 
     def allocate_alone(size: int) -> Any:
-        # In a capture, CUDA's pool would make the array the graph's own.
-        if cuda.get_current_stream().is_capturing():
+        # A graph goes on using the arrays that were freed during its capture.
+        if not size or cuda.get_current_stream().is_capturing():
             return cupy.get_default_memory_pool().malloc(size)
-        return cuda.malloc_async(size)
+        address = cuda.runtime.malloc(size)
+        return cuda.MemoryPointer(cuda.UnownedMemory(address, size, _Block(address), cuda.runtime.getDevice()), 0)
 
     def without_pool(allocator: Any) -> Any:
         owner = getattr(allocator, "__self__", None)

@@ -85,6 +85,14 @@ Status memory_free(DeviceCaller *caller, SoftAllocation *allocation) {
     return status;
 }
 
+void memory_free_unordered(DeviceCaller *caller, SoftAllocation *allocation) {
+    allocation_release(caller, allocation, AT_ONCE);
+    queues_wait_everywhere(NULL);
+    races_forget_memory(allocation);
+    free_order_forget(allocation);
+    allocation_free(allocation);
+}
+
 // ---- In a stream's order ----
 
 Status memory_allocate_in_order(DeviceCaller *caller, Queue *queue, MemoryPool *pool, size_t bytes,

@@ -17,6 +17,10 @@ void memory_note_mapped(const SoftAllocation *allocation);
 // Once the devices that may be using it are idle.
 Status memory_free(DeviceCaller *caller, SoftAllocation *allocation);
 
+// As a stack's own pool takes memory back: it orders no work, and races with none. Only the
+// simulation waits for what may be using it.
+void memory_free_unordered(DeviceCaller *caller, SoftAllocation *allocation);
+
 Status memory_allocate_in_order(DeviceCaller *caller, Queue *queue, MemoryPool *pool, size_t bytes,
                                 void **pointer);
 Status memory_free_in_order(DeviceCaller *caller, Queue *queue, void *pointer);
