@@ -1,8 +1,11 @@
 // The readers of ELF files, archives, fat binaries and cubins. The seeds decide which.
 #include "binary/cubin.h"
+#include "binary/cubin_ptx.h"
 #include "binary/gpu_code.h"
 #include "binary/kernel_sass.h"
 #include "binary/line_table.h"
+#include "binary/ptx_inputs.h"
+#include "binary/stripped_runtime.h"
 #include "fuzz.h"
 
 static void read_cubin(const Elf *elf) {
@@ -42,13 +45,26 @@ static void read_elf(Bytes bytes) {
     const char **needed = elf_needed(&elf);
     arreach(name, needed) fuzz_touch_text(*name);
     arrfree(needed);
+    NamedAddress *functions = stripped_runtime_functions(&elf);
+    arreach(function, functions) fuzz_touch_text(function->name);
+    arrfree(functions);
     if (cubin_is(bytes)) read_cubin(&elf);
+}
+
+static void read_link_input(Bytes bytes) {
+    PtxInput input = ptx_of_link_input(bytes, 90, false);
+    Bytes carrier = cubin_with_ptx(cubin_is(bytes) ? bytes : (Bytes){0}, input.texts);
+    fuzz_touch(carrier.data, carrier.size);
+    free((void *)carrier.data);
+    arreach(text, input.texts) ptx_heading(*text), free(*text);
+    arrfree(input.texts);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error error;
     GpuCode code;
     read_elf((Bytes){data, size});
+    read_link_input((Bytes){data, size});
     if (!gpu_code_read(&code, (Bytes){data, size}, &error)) return 0;
     arreach(module, code.modules) {
         image_choose(module->images, CODE_PTX, 90);
