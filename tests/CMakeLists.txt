@@ -26,7 +26,9 @@ set(threaded "^(device|cuda|profile.spool|collector.collector|hardware.tracing)"
 # These judge files, or repeat for another tool's sake what other tests run, so a sanitizer adds nothing.
 set(plain_only "^(design|packaging|collector.layouts|machine.nvml_header|report.real_nvprof)"
                # These run large kernels, for figures, through code that smaller tests reach too.
-               "^(timing.accuracy|findings.(examples|reuse)|kernels)")
+               "^(timing.accuracy|findings.(examples|reuse)|kernels)"
+               # A sanitizer's build does not see the libraries that Python's stacks load.
+               "^python.(stacks|triton)")
 list(JOIN plain_only "|" plain_only)
 list(JOIN threaded "|" threaded)
 
