@@ -36,11 +36,21 @@ CACHES = {
     "triton": "TRITON_CACHE_DIR",
 }
 
+_temporary: list[Any] = []  # folders that go when the process ends
+
 
 def _move_cache(package: str) -> None:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = os.environ[CACHES[package]] = os.path.join(home, "warpsight", "python", package)
-    os.makedirs(folder, mode=0o700, exist_ok=True)
+    folder = os.path.join(home, "warpsight", "python", package)
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    except OSError:
+        # With no home, as in some containers, each run compiles again.
+        import tempfile
+
+        _temporary.append(tempfile.TemporaryDirectory(prefix="warpsight-"))
+        folder = _temporary[-1].name
+    os.environ[CACHES[package]] = folder
 
 
 def _adapt(module: ModuleType, name: str) -> None:
