@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "soft/code/grid_group.h"
 #include "soft/code/isa.h"
 #include "soft/code/program.h"
 #include "soft/decode/kernel.h"
@@ -14,19 +15,22 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 SoftProgram *soft_load(const SoftSource *sources, size_t count, int device, Error *error) {
     SoftProgram *program = xcalloc(1, sizeof *program);
-    program->units = arena_alloc(&program->arena, count * sizeof *program->units);
+    SoftSource own = grid_group_source_for(sources, count);
+    size_t total = count + (own.text != NULL);
+    program->units = arena_alloc(&program->arena, total * sizeof *program->units);
     program->device = device;
     program->isa = isa_choose();
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < total; i++) {
         ProgramUnit *unit = &program->units[i];
-        unit->module = ptx_parse(sources[i].text, sources[i].length, error);
+        SoftSource source = i < count ? sources[i] : own;
+        unit->module = ptx_parse(source.text, source.length, error);
         if (!unit->module) break;
         program->unit_count++;
         program_link_unit(program, unit);
     }
     pthread_mutex_unlock(&lock);
-    if (program->unit_count == count) return program;
+    if (program->unit_count == total) return program;
     soft_unload(program);
     return NULL;
 }
