@@ -1,9 +1,16 @@
 """usage: with_numba.py right|slow|bugs"""
 
 import sys
+import warnings
 
 import numpy as np
 from numba import cuda, float32
+from numba.cuda.core.errors import NumbaDebugInfoWarning
+
+warnings.simplefilter("error", NumbaDebugInfoWarning)
+IN_C = 'extern "C" __device__ int twice(float *result, float x) { *result = 2 * x; return 0; }'
+twice = cuda.declare_device("twice", "float32(float32)", link=cuda.CUSource(IN_C))
+successor = cuda.jit(lambda x: x + 1)
 
 
 @cuda.jit
@@ -21,10 +28,19 @@ def reverse(values, waits):
     values[cuda.threadIdx.x] = tile[63 - cuda.threadIdx.x]  # race
 
 
+@cuda.jit
+def reverse_in_grid(values):
+    value = values[63 - cuda.grid(1)]
+    cuda.cg.this_grid().sync()
+    values[cuda.grid(1)] = successor(twice(value))
+
+
 def right():
     values = cuda.to_device(np.arange(64, dtype="f"))
     reverse[1, 64](values, True)
     np.testing.assert_equal(values.copy_to_host(), np.arange(64)[::-1])
+    reverse_in_grid[4, 16](values)
+    np.testing.assert_equal(values.copy_to_host(), 2 * np.arange(64) + 1)
     return values
 
 
