@@ -30,6 +30,7 @@ Status handle_check(const void *object, HandleKind kind) {
                  [HANDLE_GRAPH] = {"graph", cudaErrorInvalidValue},
                  [HANDLE_NODE] = {"graph node", cudaErrorInvalidValue},
                  [HANDLE_GRAPH_EXEC] = {"executable graph", cudaErrorInvalidValue},
+                 [HANDLE_USER_OBJECT] = {"user object", cudaErrorInvalidValue},
                  [HANDLE_CONTEXT] = {"context", cudaErrorDeviceUninitialized},
                  [HANDLE_LIBRARY] = {"library", cudaErrorInvalidResourceHandle},
                  [HANDLE_MODULE] = {"module", cudaErrorInvalidResourceHandle},

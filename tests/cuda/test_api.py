@@ -45,7 +45,7 @@ class Errors(Case):
     def test_what_is_unsupported_fails_by_name(self):
         done = profile(built("bugs"), "unsupported", status=1)
         self.assertEqual(done.stdout, "cudaErrorNotSupported\n")
-        self.assertIn("error: The software device does not support cudaUserObjectRetain", done.stderr)
+        self.assertIn("error: The software device does not support cudaGraphicsUnregisterResource", done.stderr)
 
     @needs_gpu
     def test_the_record_is_what_a_gpu_prints(self):

@@ -100,7 +100,7 @@ class Check(Case):
     def test_what_could_not_be_checked_does_not_pass(self):
         self.assertEqual(self.check("unsupported"), {})
         self.assertTrue(self.result["partial"])
-        self.assertIn("does not support cudaUserObjectRetain", self.done.stderr)
+        self.assertIn("does not support cudaGraphicsUnregisterResource", self.done.stderr)
         self.check(program="true")
         self.assertIn("no use of CUDA was recorded", self.done.stderr)
 

@@ -178,6 +178,7 @@ static void queue_graph(GraphLaunch *launch, const Graph *graph, unsigned first_
         if (!arrlen(node->before)) arrput(ends, queue->last);
     }
     if (ends) queue_branch_from(queue, ends, arrlenu(ends));
+    shares_lend(graph->shares, queue->last);
     for (size_t i = 0; i < arrlenu(order); i++) task_release(tips[i].task);
     task_release(entry.task);
     free(tips);

@@ -107,6 +107,7 @@ void graph_free(Graph *graph) {
     handle_forget(graph);
     arreach(node, graph->nodes) free_node(*node);
     arrfree(graph->nodes);
+    shares_replace(&graph->shares, NULL);
     free(graph);
 }
 
@@ -114,6 +115,7 @@ Graph *graph_clone(const Graph *graph) {
     Graph *clone = graph_new();
     clone->is_child = true;
     clone->has_memory = graph->has_memory;
+    shares_replace(&clone->shares, graph->shares);
     arreach(node, graph->nodes) {
         GraphNode *copy =
             append_node(clone, graph_work_duplicate(&(*node)->work), (*node)->context);

@@ -1,6 +1,7 @@
 // Graphs: nodes of work, and the order between them.
 #pragma once
 
+#include "device/graph/user_object.h"
 #include "device/objects/work.h"
 
 typedef struct CUgraphNode_st {
@@ -18,6 +19,7 @@ typedef struct CUgraphNode_st {
 
 typedef struct CUgraph_st {
     GraphNode **nodes;
+    ObjectShare *shares;
     uint64_t id;
     bool is_child;     // a node owns it
     bool has_memory;   // it, or a child, allocates or frees

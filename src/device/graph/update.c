@@ -93,6 +93,7 @@ static void replace_node_work(GraphNode *node, const DeviceWork *work) {
     if (work->kind != WORK_GRAPH) return node_set_work(node, work_duplicate(work));
     for (ptrdiff_t i = 0; i < arrlen(work->graph->nodes); i++)
         replace_node_work(node->work.graph->nodes[i], &work->graph->nodes[i]->work);
+    shares_replace(&node->work.graph->shares, work->graph->shares);
 }
 
 Status graph_update(Graph *graph, const Graph *source, cudaGraphExecUpdateResultInfo *info) {
@@ -100,6 +101,7 @@ Status graph_update(Graph *graph, const Graph *source, cudaGraphExecUpdateResult
     TRY(judge_graph_update(graph, source, info));
     for (ptrdiff_t i = 0; i < arrlen(graph->nodes); i++)
         replace_node_work(graph->nodes[i], &source->nodes[i]->work);
+    shares_replace(&graph->shares, source->shares);
     return STATUS_OK;
 }
 

@@ -116,12 +116,17 @@ void task_release(Task *task) {
 
 bool task_is_done(const Task *task) { return !task || task->done; }
 
+void task_wait_aside(Task *task) {
+    if (task) task->awaited = true;
+    while (!task_is_done(task)) pthread_cond_wait(&awaited_is_done, &device_lock);
+}
+
 void task_wait(Task *task) {
     if (task) races_expect_wait(task->clock);
     if (task_is_done(task)) return;
     task_keep(task)->awaited = true;
     if (platform.schedule) turns_wait_for(task);
-    while (!task->done) pthread_cond_wait(&awaited_is_done, &device_lock);
+    task_wait_aside(task);
     task_release(task);
 }
 

@@ -55,6 +55,8 @@ Task *task_keep(Task *task);
 void task_release(Task *task);
 bool task_is_done(const Task *task);
 void task_wait(Task *task);
+// For a thread of ours, whose wait says nothing of the program. The caller holds a reference.
+void task_wait_aside(Task *task);
 // Puts a new reference to `task` in `place`, and releases what was there.
 void task_assign(Task **place, Task *task);
 

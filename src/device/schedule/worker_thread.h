@@ -1,4 +1,4 @@
-// Starts the threads that run the work of streams.
+// Starts the threads that run the work of streams, and the destructors of user objects.
 #pragma once
 
 #include <stdbool.h>

@@ -145,7 +145,8 @@ int main(int argc, char **argv) {
     if (!strcmp(what, "graph")) graph_memory(cells);
     if (!strcmp(what, "careful")) careful(cells);
     if (!strcmp(what, "pointer")) printf("%d\n", cells[5]); // host-access
-    if (!strcmp(what, "unsupported")) puts(cudaGetErrorName(cudaUserObjectRetain(nullptr)));
+    if (!strcmp(what, "unsupported"))
+        puts(cudaGetErrorName(cudaGraphicsUnregisterResource(nullptr)));
     if (!strcmp(what, "wild")) {
         static int canary[32];
         fill<<<1, 32>>>(canary, 0);

@@ -1,4 +1,5 @@
 // Uses each part of the runtime API as real programs do, and checks the results. It has no bugs.
+#include <atomic>
 #include <cooperative_groups.h>
 #include <cstring>
 #include <nvtx3/nvToolsExt.h>
@@ -197,6 +198,36 @@ static void captured_graphs() {
     OK(cudaFree(cell));
 }
 
+// A launch that is still running keeps the object, after its graphs have gone.
+static void user_objects() {
+    static std::atomic<int> destroyed, may_end;
+    cudaUserObject_t object;
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    cudaGraphExec_t exec;
+    cudaHostNodeParams host = {[](void *) {
+        while (!may_end) usleep(100);
+    }};
+    OK(cudaUserObjectCreate(
+        &object, nullptr, [](void *) { destroyed++; }, 1, cudaUserObjectNoDestructorSync));
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddHostNode(&node, graph, nullptr, 0, &host));
+    OK(cudaUserObjectRetain(object, 2));
+    OK(cudaGraphRetainUserObject(graph, object, 2, cudaGraphUserObjectMove));
+    OK(cudaGraphReleaseUserObject(graph, object, 1));
+    OK(cudaUserObjectRelease(object, 1));
+    OK(cudaGraphInstantiate(&exec, graph, 0));
+    OK(cudaGraphDestroy(graph));
+    OK(cudaGraphLaunch(exec, 0));
+    OK(cudaGraphExecDestroy(exec));
+    usleep(5000);
+    EXPECT(destroyed == 0);
+    may_end = 1;
+    OK(cudaDeviceSynchronize());
+    for (int i = 0; i < 10000 && !destroyed; i++) usleep(1000);
+    EXPECT(destroyed == 1);
+}
+
 // The nodes are added in the reverse of their order.
 static void built_graphs() {
     int *cell = new_cells(), digit = 6, result = 0;
@@ -323,7 +354,7 @@ int main(int argc, char **argv) {
     if (argc > 1) nvtxMarkA(argv[1]);
     share_with_child();
     properties(), volumes(), host_memory(), ordering(), threads();
-    captured_graphs(), built_graphs(), cooperation(), textures(), peers();
+    captured_graphs(), built_graphs(), user_objects(), cooperation(), textures(), peers();
     speak<<<1, 1>>>();
     usleep(20000);
     puts("from the host");
