@@ -44,7 +44,7 @@ endforeach()
 # All that a profiling run needs: the build less the kernel library, which takes nvcc a while.
 add_custom_target(profiler)
 add_dependencies(profiler warpsight warpsight-collector warpsight-driver-stub warpsight-mpi
-                 warpsight-driver)
+                 warpsight-driver warpsight-blas-stand-ins)
 
 include(cmake/Install.cmake)
 

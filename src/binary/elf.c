@@ -139,15 +139,23 @@ ElfSymbol elf_symbol(const ElfSymbols *symbols, size_t index) {
                        .defined = entry.st_shndx != SHN_UNDEF};
 }
 
-const char **elf_needed(const Elf *elf) {
+static const char **dynamic_strings(const Elf *elf, int64_t tag) {
     ElfSection dynamic = section_of_type(elf, SHT_DYNAMIC);
     Bytes names = string_table(elf, dynamic.link);
-    const char **needed = NULL;
+    const char **strings = NULL;
     Elf64_Dyn entry;
     for (size_t at = 0; bytes_hold(dynamic.data, at, sizeof entry); at += sizeof entry) {
         memcpy(&entry, dynamic.data.data + at, sizeof entry);
         if (entry.d_tag == DT_NULL) break;
-        if (entry.d_tag == DT_NEEDED) arrput(needed, string_at(names, entry.d_un.d_val));
+        if (entry.d_tag == tag) arrput(strings, string_at(names, entry.d_un.d_val));
     }
-    return needed;
+    return strings;
+}
+
+const char **elf_needed(const Elf *elf) { return dynamic_strings(elf, DT_NEEDED); }
+
+const char *elf_soname(const Elf *elf) {
+    const char **names = dynamic_strings(elf, DT_SONAME), *name = names ? *names : "";
+    arrfree(names);
+    return name;
 }

@@ -51,3 +51,5 @@ ElfSymbol elf_symbol(const ElfSymbols *symbols, size_t index);
 
 // A vector of the sonames that the file needs. The caller frees the vector.
 const char **elf_needed(const Elf *elf);
+// Empty if it has none.
+const char *elf_soname(const Elf *elf);

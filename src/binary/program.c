@@ -31,25 +31,13 @@ bool program_needs(const Elf *elf, const char *soname) {
     return found;
 }
 
-static const VendorLibrary *library_called(const Elf *elf) {
-    ElfSymbols symbols = elf_symbols(elf, SHT_DYNSYM);
-    for (size_t i = 0; i < symbols.count; i++) {
-        ElfSymbol symbol = elf_symbol(&symbols, i);
-        const VendorLibrary *library = symbol.defined ? NULL : vendor_library_of(symbol.name);
-        if (library && library->telltale) return library;
-    }
-    return NULL;
-}
-
 static bool needs_unknown_runtime(const Elf *elf) {
     return program_needs(elf, "libcudart.so.") && !program_needs(elf, "libcudart.so.12") &&
            !program_needs(elf, "libcudart.so.13");
 }
 
 bool program_can_run(const Elf *elf, const char *path, Error *error) {
-    const VendorLibrary *library = library_called(elf);
-    if (library || (library = vendor_library_within(elf)))
-        return vendor_refuse(library, path, error);
+    if (vendor_library_is(elf)) return true; // its own runtime is never reached
     StaticRuntime linked = program_static_runtime(elf);
     if (linked == STATIC_RUNTIME_OLD || needs_unknown_runtime(elf))
         return error_set(error,

@@ -2,23 +2,26 @@
 #include "binary/vendor.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/phrase.h"
 #include "base/text.h"
+#include "base/vec.h"
 
 static const VendorLibrary libraries[] = {
-    {"cuBLASLt", "cublasLt", "cublasLt", "cublasLtDestroy"},
-    {"cuBLAS", "cublas", "cublas", "cublasDestroy_v2"},
-    {"cuDNN", "cudnn", "cudnn", "cudnnDestroy"},
-    {"cuFFT", "cufft", "cufft", "cufftDestroy"},
-    {"cuRAND", "curand", "curand", "curandDestroyGenerator"},
-    {"cuSOLVER", "cusolver", "cusolver", "cusolverDnDestroy"},
-    {"cuSPARSE", "cusparse", "cusparse", "cusparseDestroy"},
-    {"cuTENSOR", "cutensor", "cutensor", "cutensorDestroy"},
-    {"NCCL", "nccl", "nccl", "ncclCommDestroy"},
-    {"nvJPEG", "nvjpeg", "nvjpeg", "nvjpegDestroy"},
-    {"the CUDA driver API", "cu", "cuda", NULL},
+    {"cuBLASLt", "cublasLt", "cublasLt", "cublasLtCreate", 15},
+    {"cuBLAS", "cublas", "cublas", "cublasCreate_v2", 15},
+    {"cuDNN", "cudnn", "cudnn", "cudnnCreate", 3000},
+    {"cuFFT", "cufft", "cufft", "cufftDestroy", 16},
+    {"cuRAND", "curand", "curand", "curandDestroyGenerator", 204},
+    {"cuSOLVER", "cusolver", "cusolver", "cusolverDnCreate", 9},
+    {"cuSPARSE", "cusparse", "cusparse", "cusparseCreate", 10},
+    {"cuTENSOR", "cutensor", "cutensor", "cutensorCreate", 15},
+    {"NCCL", "nccl", "nccl", "ncclCommDestroy", 5},
+    {"nvJPEG", "nvjpeg", "nvjpeg", "nvjpegCreateSimple", 9},
+    {"the CUDA driver API", "cu", "cuda", NULL, 0},
 };
 
 const VendorLibrary *vendor_library_of(const char *function) {
@@ -29,22 +32,53 @@ const VendorLibrary *vendor_library_of(const char *function) {
     return NULL;
 }
 
-const VendorLibrary *vendor_library_within(const Elf *elf) {
-    ElfSymbols symbols = elf_symbols(elf, SHT_SYMTAB);
-    if (!symbols.count) symbols = elf_symbols(elf, SHT_DYNSYM);
-    for (size_t i = 0; i < symbols.count; i++) {
-        ElfSymbol symbol = elf_symbol(&symbols, i);
-        const VendorLibrary *library = symbol.defined ? vendor_library_of(symbol.name) : NULL;
-        if (library && library->telltale && symbol.type == STT_FUNC &&
-            strcmp(symbol.name, library->telltale) == 0)
-            return library;
-    }
-    return NULL;
+// Such as libcudnn_ops.so.9 and libcusolverMg.so.12.
+static bool is_soname_of(const char *soname, const VendorLibrary *library) {
+    return library->telltale &&
+           fnmatch(phrase_printf("lib%s*.so.[0-9]*", library->link_name).text, soname, 0) == 0;
 }
 
-bool vendor_refuse(const VendorLibrary *library, const char *user, Error *error) {
-    return error_set(error,
-                     "%s needs %s, which the software device does not have. Run it on a GPU, or "
-                     "move your own kernels into a program that uses only the CUDA runtime.",
-                     user, library->name);
+// A bit for each library.
+static unsigned libraries_by_soname(const Elf *elf) {
+    const char *soname = elf_soname(elf);
+    unsigned found = 0;
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        found |= (unsigned)is_soname_of(soname, &libraries[i]) << i;
+    return found;
+}
+
+bool vendor_library_is(const Elf *elf) { return libraries_by_soname(elf); }
+
+static bool only_informs(const char *function) {
+    static const char *const words[] = {"Version",        "GetProperty",  "GetErrorName",
+                                        "GetErrorString", "GetLastError", "GetStatus"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(function, words[i]) && !text_starts_with(function, "cublas")) return true;
+    return false;
+}
+
+// A compiler's own names for parts of a function have dots.
+static const VendorLibrary *library_defining(ElfSymbol symbol) {
+    if (!symbol.defined || symbol.type != STT_FUNC) return NULL;
+    const VendorLibrary *library = vendor_library_of(symbol.name);
+    return library && library->telltale && !strchr(symbol.name, '.') ? library : NULL;
+}
+
+ElfSymbol *vendor_functions_within(const Elf *elf) {
+    unsigned within = libraries_by_soname(elf);
+    ElfSymbols symbols = elf_symbols(elf, within ? SHT_DYNSYM : SHT_SYMTAB);
+    if (!symbols.count) symbols = elf_symbols(elf, SHT_DYNSYM);
+    ElfSymbol *functions = NULL;
+    for (size_t i = 0; i < symbols.count; i++) {
+        ElfSymbol symbol = elf_symbol(&symbols, i);
+        const VendorLibrary *library = library_defining(symbol);
+        if (!library) continue;
+        if (strcmp(symbol.name, library->telltale) == 0) within |= 1U << (library - libraries);
+        if (!only_informs(symbol.name)) arrput(functions, symbol);
+    }
+    // Users name their own functions in the same way.
+    for (ptrdiff_t i = arrlen(functions) - 1; i >= 0; i--)
+        if (!(within >> (vendor_library_of(functions[i].name) - libraries) & 1))
+            arrdelswap(functions, i);
+    return functions;
 }

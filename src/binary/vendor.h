@@ -1,5 +1,4 @@
-// NVIDIA's libraries whose kernels reach the GPU through the driver, and the driver API itself. The
-// software device has none of them, but for a few functions of the driver.
+// NVIDIA's libraries whose kernels come only as machine code, and the driver API.
 #pragma once
 
 #include "binary/elf.h"
@@ -9,12 +8,14 @@ typedef struct {
     const char *prefix;    // of its functions, before a capital letter
     const char *link_name; // as in -lNAME
     const char *telltale;  // a function that a file defines if the library is linked into it
+    int refusal;           // its status that comes nearest to "not supported"
 } VendorLibrary;
 
 // The library that a function of this name would be from, or NULL.
 const VendorLibrary *vendor_library_of(const char *function);
-// The library that the file is, or has linked in statically; or NULL.
-const VendorLibrary *vendor_library_within(const Elf *elf);
+// Whether the file is one of those libraries, or a part of one.
+bool vendor_library_is(const Elf *elf);
 
-// Says that `user` needs the library, with the remedy. Returns false.
-bool vendor_refuse(const VendorLibrary *library, const char *user, Error *error);
+// A vector of the functions that the file has as such a library, or has linked in from one. It
+// leaves out those that only give a version or the words for a status, but for cuBLAS's.
+ElfSymbol *vendor_functions_within(const Elf *elf);

@@ -44,3 +44,5 @@ foreach(hook ${hooks})
 endforeach()
 add_custom_target(python-hooks DEPENDS ${hook_copies})
 add_dependencies(warpsight-driver python-hooks)
+
+include(blas/stand_ins.cmake)

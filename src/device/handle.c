@@ -23,6 +23,7 @@ Status handle_check(const void *object, HandleKind kind) {
         cudaError_t code;
     } kinds[] = {[HANDLE_STREAM] = {"stream", cudaErrorInvalidResourceHandle},
                  [HANDLE_EVENT] = {"event", cudaErrorInvalidResourceHandle},
+                 [HANDLE_BLAS] = {"cuBLAS handle", cudaErrorInvalidResourceHandle},
                  [HANDLE_KERNEL] = {"kernel", cudaErrorInvalidResourceHandle},
                  [HANDLE_ARRAY] = {"array", cudaErrorInvalidResourceHandle},
                  [HANDLE_MIPMAP] = {"mipmapped array", cudaErrorInvalidResourceHandle},

@@ -8,6 +8,7 @@
 typedef enum {
     HANDLE_STREAM = 1,
     HANDLE_EVENT,
+    HANDLE_BLAS,
     HANDLE_KERNEL,
     HANDLE_ARRAY,
     HANDLE_MIPMAP,

@@ -1,6 +1,7 @@
 // The CUDA toolkits on this machine, and the flags that make nvcc build for its GPUs.
 #include "machine/toolkit.h"
 
+#include <glob.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -73,6 +74,20 @@ char *toolkit_find_nvcc(Error *error) {
                          "the PATH or set CUDA_HOME. If warpsight came from pip, its extra [nvcc] "
                          "is enough");
     return nvcc;
+}
+
+char *toolkit_find_library(const char *pattern) {
+    Toolkit *toolkits = toolkit_list();
+    char *path = NULL;
+    for (ptrdiff_t i = 0; i < arrlen(toolkits) && !path; i++) {
+        char *wanted = xasprintf("%s/lib{64,}/%s", toolkits[i].root, pattern);
+        glob_t found;
+        if (glob(wanted, GLOB_BRACE, NULL, &found) == 0) path = xstrdup(found.gl_pathv[0]);
+        globfree(&found);
+        free(wanted);
+    }
+    toolkit_list_free(toolkits);
+    return path;
 }
 
 int toolkit_version(const char *nvcc) {

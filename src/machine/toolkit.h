@@ -21,6 +21,10 @@ void toolkit_list_free(Toolkit *toolkits);
 // The first one's nvcc, which the caller frees; or NULL, with the remedy.
 char *toolkit_find_nvcc(Error *error);
 
+// The path of the first library in any of them whose name matches a pattern, which the caller
+// frees; or NULL.
+char *toolkit_find_library(const char *pattern);
+
 // From `nvcc --version`: 13000 for 13.0, as the driver counts; unknown if it does not run.
 int toolkit_version(const char *nvcc);
 

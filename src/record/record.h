@@ -146,7 +146,9 @@ typedef enum { CAUSE_UNKNOWN, CAUSE_FAULT, CAUSE_PREFETCH, CAUSE_EVICTION } Migr
 
 typedef enum { API_RUNTIME, API_DRIVER } Api;
 
-// `name` has no version suffix, and no _ptsz or _ptds. `result` is a cudaError_t or CUresult.
+// `name` has no version suffix, and no _ptsz or _ptds. `result` is a cudaError_t or CUresult, or
+// BLAS_RESULT_BASE and a cublasStatus_t.
+enum { BLAS_RESULT_BASE = 20000 };
 #define CALL_FIELDS(F)                                                                        \
     F(Time, start) F(Time, end) F(uint32_t, pid) F(uint32_t, thread) F(uint32_t, correlation) \
     F(Text, name) F(int32_t, result) F(uint32_t, api)

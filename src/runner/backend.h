@@ -1,7 +1,6 @@
 // A back end, as the runner knows it: how to build for it, and how to put it under a program.
 #pragma once
 
-#include "binary/vendor.h"
 #include "metrics/metrics.h"
 #include "runner/launch/environment.h"
 
@@ -25,8 +24,6 @@ typedef struct {
     char *(*target_flag)(Error *error);
     // 90 if all its devices are of sm_90; unknown if they differ. It may take a second.
     int (*sm_number)(void);
-    // Gives the remedy for a source file that was not linked with a library that it calls.
-    void (*explain_missing_library)(const VendorLibrary *library, const char *source, Error *error);
     // False, with the remedy, if the executable cannot run there. The message calls it `name`.
     bool (*can_run)(const char *path, const char *name, Error *error);
     // Adds what the environment of the program at `path` needs. Warnings become notices.

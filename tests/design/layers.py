@@ -21,7 +21,8 @@ USES = {
     "device/objects": ["device"],
     "device/watch": ["device/objects"],
     "device/races": ["device/watch"],
-    "device/schedule": ["device/objects", "device/watch", "device/races"],
+    "device/blas": ["device/races"],
+    "device/schedule": ["device/objects", "device/watch", "device/races", "device/blas"],
     "device/graph": ["device/schedule"],
     "device/calls": ["device/graph"],
     "cuda": ["device/calls", "hooks"],  # the files that lie directly in it

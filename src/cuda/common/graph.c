@@ -76,7 +76,8 @@ BOTH_ON_OBJECT(cudaGraphDestroyNode, cuGraphDestroyNode, (cudaGraphNode_t node),
 
 static enum cudaGraphNodeType node_type(const GraphNode *node) {
     switch (node->work.kind) {
-    case WORK_KERNEL: return cudaGraphNodeTypeKernel;
+    case WORK_KERNEL:
+    case WORK_BLAS: return cudaGraphNodeTypeKernel;
     case WORK_COPY: return cudaGraphNodeTypeMemcpy;
     case WORK_FILL: return cudaGraphNodeTypeMemset;
     case WORK_HOST: return cudaGraphNodeTypeHost;

@@ -48,7 +48,7 @@ static Status update_executable_graph(GraphExec *exec, const Graph *graph,
 static Status set_node_enabled(const GraphExec *exec, GraphNode *node, bool enabled) {
     TRY(graph_exec_node(exec, node, &node));
     WorkKind kind = node->work.kind;
-    if (kind != WORK_KERNEL && kind != WORK_COPY && kind != WORK_FILL && kind != WORK_NOTHING)
+    if (!work_kind_computes(kind) && kind != WORK_COPY && kind != WORK_FILL && kind != WORK_NOTHING)
         return INVALID(NULL, "only a kernel, memcpy or memset node can be enabled or disabled");
     node->disabled = !enabled;
     return STATUS_OK;

@@ -94,7 +94,8 @@ Status call_begin(const char *name, unsigned flags, const void *return_address) 
 }
 
 static void record_call_failure(Status status) {
-    if (!(this_thread.call.flags & CALL_OF_DRIVER)) this_thread.last_error = status->code;
+    if (!(this_thread.call.flags & (CALL_OF_DRIVER | CALL_OF_LIBRARY)))
+        this_thread.last_error = status->code;
     // A package asks questions whose "no" is an error code.
     if (this_thread.caller.is_frameworks && !(this_thread.call.flags & CALL_NEEDS_CONTEXT)) return;
     if (this_thread.call.recorded && status->reason) {

@@ -3,9 +3,12 @@
 #include "cuda/entry/error_names.h"
 
 #include "base/memory.h"
+#include "device/blas/results.h"
 
 #define ERROR(code, text) \
     { code, #code, text }
+#define BLAS_ERROR(status, name, text) \
+    { BLAS_RESULT(status), "CUBLAS_STATUS_" name, text }
 static const struct {
     cudaError_t code;
     const char *name, *text;
@@ -92,6 +95,17 @@ static const struct {
           "the graph update was not performed because it included changes which violated "
           "constraints specific to instantiated graph update"),
     ERROR(cudaErrorUnknown, "unknown error"),
+    BLAS_ERROR(0, "SUCCESS", "success"),
+    BLAS_ERROR(1, "NOT_INITIALIZED", "the library was not initialized"),
+    BLAS_ERROR(3, "ALLOC_FAILED", "the resource allocation failed"),
+    BLAS_ERROR(7, "INVALID_VALUE", "an unsupported value or parameter was passed to the function"),
+    BLAS_ERROR(8, "ARCH_MISMATCH",
+               "the function requires an architectural feature absent from the device"),
+    BLAS_ERROR(11, "MAPPING_ERROR", "an access to GPU memory space failed"),
+    BLAS_ERROR(13, "EXECUTION_FAILED", "the function failed to launch on the GPU"),
+    BLAS_ERROR(14, "INTERNAL_ERROR", "an internal operation failed"),
+    BLAS_ERROR(15, "NOT_SUPPORTED", "the requested functionality is not supported"),
+    BLAS_ERROR(16, "LICENSE_ERROR", "the license check failed"),
 };
 
 static const char unrecognized[] = "unrecognized error code";

@@ -5,6 +5,7 @@
 #include "device/schedule/queue.h"
 
 enum {
+    CALL_OF_LIBRARY = 1 << 12,  // such as cuBLAS: its failure is not the last error
     CALL_NEEDS_CONTEXT = 1,     // starts the current device, and fails if that has faulted
     CALL_PER_THREAD_STREAM = 2, // stream 0 is the thread's own, not the legacy stream
     CALL_KEEPS_LAST_ERROR = 4,  // its result is not an error of its own

@@ -37,6 +37,11 @@ static bool program_uses_result(void *const *frames, int count) {
     return true;
 }
 
+bool unchecked_result_is_used(void) {
+    void *frames[FRAMES];
+    return program_uses_result(frames, backtrace(frames, FRAMES));
+}
+
 void unchecked_note_failure(Status status) {
     // A fault, and what the device lacks, have messages of their own.
     if (status->is_our_lack ||

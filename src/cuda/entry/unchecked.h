@@ -3,6 +3,8 @@
 
 #include "device/status.h"
 
+// False if the program provably drops the result of the current call.
+bool unchecked_result_is_used(void);
 // The current call is failing. That is a defect unless the program looks at its result, or
 // unchecked_note_seen follows.
 void unchecked_note_failure(Status status);

@@ -1,6 +1,7 @@
-// Takes the place of a CUDA runtime that is linked statically, as nvcc does by default. Its
-// functions are local symbols, which no preloaded library can override, so each gets a jump to ours
-// written over its start, before any constructor of its file runs.
+// Takes the place of a CUDA runtime that is linked statically, as nvcc does by default, and of
+// NVIDIA's libraries. No preloaded library can override a local symbol, or what dlsym finds in one
+// file, so each function gets a jump to ours written over its start, before any constructor of its
+// file runs.
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -17,6 +18,7 @@
 #include "cuda/entry/ending.h"
 #include "cuda/entry/export.h"
 #include "cuda/entry/process.h"
+#include "cuda/entry/vendor_refusal.h"
 #include "device/caller.h"
 #include "device/notice.h"
 #include "device/platform.h"
@@ -32,13 +34,18 @@ static struct link_map *file_holding(const void *address) {
     return dladdr1(address, &info, (void **)&file, RTLD_DL_LINKMAP) ? file : NULL;
 }
 
+static void *own_library(void) {
+    static void *self;
+    if (!self) self = dlopen(file_holding(&platform)->l_name, RTLD_LAZY | RTLD_NOLOAD);
+    return self;
+}
+
 // This library's function of that name.
 static void *replacement_for(const char *name, StaticRuntime version) {
     if (!text_starts_with(name, "cuda") && !text_starts_with(name, "__cuda")) return NULL;
-    static void *self;
-    if (!self) self = dlopen(file_holding(&platform)->l_name, RTLD_LAZY | RTLD_NOLOAD);
-    void *function = version == STATIC_RUNTIME_12 ? dlvsym(self, name, "libcudart.so.12") : NULL;
-    return function ? function : dlsym(self, name);
+    void *function =
+        version == STATIC_RUNTIME_12 ? dlvsym(own_library(), name, "libcudart.so.12") : NULL;
+    return function ? function : dlsym(own_library(), name);
 }
 
 static NamedAddress *functions_in_symbol_table(const Elf *elf) {
@@ -105,20 +112,36 @@ static bool take_over_static_runtime(const Elf *elf, const char *path, uintptr_t
                                    path);
 }
 
-// One message is enough: a library that cannot run brings others that cannot either. That one of
-// NVIDIA's is loaded does not mean that it is called, so that is only a warning.
-static void report_unusable_file(const Elf *elf, const Error *error) {
-    static bool warned, refused;
-    const VendorLibrary *library = vendor_library_within(elf);
+// This library has all of cuBLAS's public functions. Another with such a name is the user's, unless
+// the file is cuBLAS itself.
+static bool take_over_vendor_functions(const Elf *elf, const char *path, uintptr_t base,
+                                       Error *error) {
+    enum { JUMP_BYTES = 12, USUAL_ALIGNMENT = 16 };
+    ElfSymbol *functions = vendor_functions_within(elf);
+    Patch *patches = NULL;
+    arreach(function, functions) {
+        if (function->size < JUMP_BYTES && function->address % USUAL_ALIGNMENT) continue;
+        bool is_blas = text_starts_with(function->name, "cublas");
+        void *ours = is_blas ? dlsym(own_library(), function->name) : NULL;
+        if (!ours && (!is_blas || vendor_library_is(elf)))
+            ours = vendor_refusal_for(function->name);
+        if (ours) arrput(patches, ((Patch){pointer_to(base + function->address), ours}));
+    }
+    bool applied = !patches || apply_patches(patches, error);
+    arrfree(patches);
+    arrfree(functions);
+    return applied ||
+           error_prefix(error,
+                        "The software device cannot take the place of NVIDIA's functions in %s",
+                        path);
+}
+
+// One message is enough: a library that cannot run brings others that cannot either.
+static void report_unusable_file(const Error *error) {
+    static bool refused;
     process_enter_to_record();
-    if (library && !warned && !refused)
-        notice_once(NOTICE_WARNING,
-                    "The program loads %s, which the software device does not have. If it calls "
-                    "that library, run it on a GPU.",
-                    library->name);
-    else if (!library && !refused)
-        notice_once(NOTICE_ERROR, "%s", error->message);
-    *(library ? &warned : &refused) = true;
+    if (!refused) notice_once(NOTICE_ERROR, "%s", error->message);
+    refused = true;
     process_leave();
 }
 
@@ -130,8 +153,10 @@ static void examine_loaded_file(const char *path, const char *name, uintptr_t ba
     if (file_map(path, &bytes, &error)) {
         bool is_elf = elf_open(&elf, bytes, &error);
         if (is_elf) compilers_examine_file(&elf, base);
-        if (is_elf && !take_over_static_runtime(&elf, name, base, &error))
-            report_unusable_file(&elf, &error);
+        if (is_elf &&
+            !(take_over_static_runtime(&elf, name, base, &error) &&
+              take_over_vendor_functions(&elf, name, base, &error)))
+            report_unusable_file(&error);
         file_unmap(&bytes);
     }
     errno = saved_errno;

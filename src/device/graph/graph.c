@@ -48,6 +48,8 @@ void node_set_work(GraphNode *node, DeviceWork work) {
 Status node_check(const GraphNode *node, WorkKind kind) {
     TRY(handle_check(node, HANDLE_NODE));
     if (node->work.kind == kind) return STATUS_OK;
+    if (node->work.kind == WORK_BLAS && kind == WORK_KERNEL)
+        return status_unsupported("the parameters and attributes of a node that cuBLAS made");
     return INVALID("ask cudaGraphNodeGetType first.",
                    "the node is of another type than this call is for");
 }

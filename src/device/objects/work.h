@@ -2,6 +2,7 @@
 // queued, captured or put in a graph.
 #pragma once
 
+#include "device/objects/blas_work.h"
 #include "device/objects/graph_memory.h"
 #include "device/objects/module.h"
 
@@ -9,6 +10,7 @@ typedef enum {
 
     WORK_NOTHING,
     WORK_KERNEL,
+    WORK_BLAS,
     WORK_COPY,
     WORK_FILL,
     WORK_HOST,
@@ -84,6 +86,7 @@ typedef struct {
     union {
 
         KernelWork kernel;
+        BlasWork *blas; // owned
         CopyWork copy;
         FillWork fill;
         HostWork host;
@@ -130,11 +133,16 @@ static inline int kernel_block_size(const KernelWork *work) {
 DeviceWork work_duplicate(const DeviceWork *work);
 void work_free(DeviceWork *work);
 
-// Visits the allocations at the ends of a copy or a fill, or into which a kernel's arguments seem
-// to point, perhaps more than once.
+// Visits the allocations at the ends of a copy or a fill, or into which the arguments of a kernel
+// or of cuBLAS seem to point, perhaps more than once.
 void work_visit_named_memory(const DeviceWork *work,
                              void (*visit)(SoftAllocation *allocation, void *context),
                              void *context);
+
+// What the program sees as a kernel.
+static inline bool work_kind_computes(WorkKind kind) {
+    return kind == WORK_KERNEL || kind == WORK_BLAS;
+}
 
 static inline bool work_is_on_graph_memory(const DeviceWork *work) {
     return work->kind == WORK_GRAPH_ALLOCATE || work->kind == WORK_GRAPH_FREE;

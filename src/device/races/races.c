@@ -70,7 +70,8 @@ static void close_whole_allocation(SoftAllocation *allocation, void *kernel) {
 // False if the work is none.
 static bool kind_of_activity(WorkKind work, ActivityKind *kind) {
     switch (work) {
-    case WORK_KERNEL: return *kind = ACTIVITY_KERNEL, true;
+    case WORK_KERNEL:
+    case WORK_BLAS: return *kind = ACTIVITY_KERNEL, true;
     case WORK_COPY: return *kind = ACTIVITY_COPY, true;
     case WORK_FILL: return *kind = ACTIVITY_FILL, true;
     case WORK_HOST: return *kind = ACTIVITY_FUNCTION, true;
@@ -103,7 +104,8 @@ Activity *races_add_work(const DeviceCaller *caller, const DeviceWork *work, Str
     ActivityKind kind;
     if (!kind_of_activity(work->kind, &kind)) return NULL;
     Activity *activity = activity_of_work(kind, clock, chain);
-    activity->name = kind == ACTIVITY_KERNEL
+    activity->name = work->kind == WORK_BLAS ? activity_lasting_text(work->blas->name)
+                     : kind == ACTIVITY_KERNEL
                          ? activity_lasting_text(work->kernel.function->kernel->name)
                          : caller->name;
     activity->stream = stream;
@@ -150,10 +152,14 @@ void races_after_work(Activity *activity) {
     if (!activity->touches_are_known) judge_take_touches(activity);
 }
 
+void races_before_use(Activity *kernel, const SoftAllocation *allocation) {
+    if (kernel) lend_registered_memory(kernel, guard_of(allocation));
+}
+
 // On a thread that is running the kernel.
 static void lend_before_kernel_use(void *kernel, SoftAllocation *allocation) {
     pthread_mutex_lock(&device_lock);
-    lend_registered_memory(kernel, guard_of(allocation));
+    races_before_use(kernel, allocation);
     pthread_mutex_unlock(&device_lock);
 }
 

@@ -17,6 +17,8 @@ void races_after_work(Activity *activity);
 // For a kernel that is about to run. The second is due whether or not it does.
 TouchLog *races_begin_touches(Activity *kernel, const SoftKernel *code);
 void races_take_touches(Activity *kernel, const MemoryTouch *touches);
+// For work that finds its touches itself: it is about to use the allocation.
+void races_before_use(Activity *kernel, const SoftAllocation *allocation);
 // A vector, for touches_free: those of a copy or a fill, and none of other work.
 MemoryTouch *races_touches_of_transfer(const DeviceWork *work, SoftPlace place);
 

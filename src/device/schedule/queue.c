@@ -114,7 +114,7 @@ static bool goes_through_host(const CopyWork *copy) {
 static Task *add_task(DeviceCaller *caller, Queue *queue, Queue *named, Task *task, Submission how,
                       WorkDelays delays) {
     WorkKind kind = task->work.kind;
-    if (kind == WORK_KERNEL) paging_host_launches();
+    if (work_kind_computes(kind)) paging_host_launches();
     if (kind == WORK_COPY) task->work.copy.through_host = goes_through_host(&task->work.copy);
     timeline_add(caller, task, delays);
     order_task(caller, queue, named, task);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "device/blas/run_blas.h"
 #include "device/objects/transfer.h"
 #include "device/platform.h"
 #include "device/races/copy_checks.h"
@@ -109,12 +110,13 @@ static void run_by_kind(const DeviceWork *work, const WorkOrigin *origin, Time s
                         WorkOutcome *outcome) {
     switch (work->kind) {
     case WORK_KERNEL: outcome->kernel = kernel_run(&work->kernel, origin, start); break;
+    case WORK_BLAS: outcome->traffic = blas_run(work->blas, origin); break;
     case WORK_COPY: run_copy(&work->copy, origin); break;
     case WORK_FILL: run_fill(&work->fill, origin); break;
     case WORK_HOST:
         outcome->host_function = run_host_work(&work->host, origin->context, start);
         break;
-    case WORK_PREFETCH: paging_prefetch(&work->range, origin); break;
+    case WORK_PREFETCH: paging_use_range(&work->range, origin); break;
     case WORK_FREE: allocation_free(work->allocation); break;
     case WORK_GRAPH_ALLOCATE:
     case WORK_GRAPH_FREE:

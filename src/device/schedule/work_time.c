@@ -7,12 +7,11 @@
 #include <math.h>
 
 #include "base/vec.h"
+#include "device/blas/roofline.h"
 #include "device/objects/transfer.h"
 #include "device/platform.h"
 #include "device/schedule/capacity.h"
 #include "device/watch/paging.h"
-
-enum { SECTOR_BYTES = 32 };
 
 // What each Capacity's shares stand for.
 enum { SM_ROOM, SM_LOAD };
@@ -60,6 +59,7 @@ WorkDelays work_delays(const DeviceWork *work, const WorkOrigin *origin) {
     WorkDelays delays = kernel_delays();
     switch (work->kind) {
     case WORK_KERNEL:
+    case WORK_BLAS:
     case WORK_FILL:
     case WORK_PREFETCH: break;
     case WORK_COPY: delays = copy_delays(&work->copy); break;
@@ -70,7 +70,7 @@ WorkDelays work_delays(const DeviceWork *work, const WorkOrigin *origin) {
     }
     if (!origin->graph) return delays;
     delays.call = 0;
-    if (work->kind == WORK_KERNEL || work->kind == WORK_FILL)
+    if (work_kind_computes(work->kind) || work->kind == WORK_FILL)
         delays.gap = at_least_0(costs->graph_kernel_ns - card_costs()->empty_kernel_ns);
     return delays;
 }
@@ -100,14 +100,6 @@ static double pass_through_l2(const CopyEnd *end, struct cudaExtent extent) {
     return kernel_cost_note_transfer(end->device, end->address, transfer_span(end, extent));
 }
 
-// Of so many bytes that stream through L2. Those that are written stay there as far as they fit.
-static double share_that_fits_l2(double bytes) {
-    const GpuCosts *costs = card_costs();
-    if (bytes <= costs->l2_all_hit_bytes) return 1;
-    if (bytes >= costs->l2_no_hit_bytes) return 0;
-    return (costs->l2_no_hit_bytes - bytes) / (costs->l2_no_hit_bytes - costs->l2_all_hit_bytes);
-}
-
 // A copy or a fill within a device runs on its SMs, and leaves kernels no bandwidth meanwhile.
 static WorkSpan move_in_device(int device, double l2_ns, double dram_ns, Time ready) {
     double busy = fmax(l2_ns, dram_ns), ns = shortest_copy_ns() + busy;
@@ -121,8 +113,9 @@ static WorkSpan place_fill(const FillWork *fill, Time ready) {
         return cross_link(fill->to.device, false, bytes, costs->host_write_byte_rate, ready);
     pass_through_l2(&fill->to, fill->extent);
     return move_in_device(
-        fill->to.device, bytes_ns(bytes / SECTOR_BYTES, costs->l2_write_sector_rate),
-        bytes_ns(bytes * (1 - share_that_fits_l2(bytes)), costs->dram_write_byte_rate), ready);
+        fill->to.device, bytes_ns(bytes / L2_SECTOR_BYTES, costs->l2_write_sector_rate),
+        bytes_ns(bytes * (1 - kernel_cost_share_fitting_l2(bytes)), costs->dram_write_byte_rate),
+        ready);
 }
 
 static WorkSpan copy_between_devices(const CopyWork *copy, double bytes, Time ready) {
@@ -158,7 +151,7 @@ static WorkSpan place_copy(const CopyWork *copy, Time ready) {
                                                       : link->pageable_download_byte_rate,
                           ready);
     if (from->device != to->device) return copy_between_devices(copy, bytes, ready);
-    double sectors = bytes / SECTOR_BYTES, fits = share_that_fits_l2(2 * bytes);
+    double sectors = bytes / L2_SECTOR_BYTES, fits = kernel_cost_share_fitting_l2(2 * bytes);
     double in_dram = (1 - fmin(held, fits)) + (1 - fits);
     return move_in_device(to->device,
                           bytes_ns(sectors, card->l2_read_sector_rate) +
@@ -185,11 +178,14 @@ static WorkSpan place_prefetch(const MemoryRange *range, const WorkOrigin *origi
 }
 
 // Its threads stand still while the driver serves their faults.
-static WorkSpan place_kernel(const WorkOrigin *origin, WorkOutcome *outcome, Time ready) {
+static WorkSpan place_kernel(const DeviceWork *work, const WorkOrigin *origin, WorkOutcome *outcome,
+                             Time ready) {
     const HostCosts *costs = host_costs();
     MovedPages *moved = &outcome->moved;
     migrate_pages(origin, origin->context->device, CAUSE_FAULT);
-    KernelTime time = kernel_cost_settle(outcome->kernel);
+    KernelTime time = work->kind == WORK_BLAS
+                          ? blas_roofline(work->blas, origin->context->device, outcome->traffic)
+                          : kernel_cost_settle(outcome->kernel);
     double first_fault = moved->bytes || moved->new_bytes ? costs->managed_fault_ns : 0;
     double ns = (double)(time.duration + outcome->calls) + first_fault +
                 bytes_ns((double)moved->bytes, costs->managed_fault_byte_rate) +
@@ -208,7 +204,7 @@ static WorkSpan place_kernel(const WorkOrigin *origin, WorkOutcome *outcome, Tim
 
 WorkSpan work_place(const DeviceWork *work, const WorkOrigin *origin, WorkOutcome *outcome,
                     Time ready) {
-    if (work->kind == WORK_KERNEL) return place_kernel(origin, outcome, ready);
+    if (work_kind_computes(work->kind)) return place_kernel(work, origin, outcome, ready);
     switch (outcome->completed ? work->kind : WORK_NOTHING) {
     case WORK_COPY: return place_copy(&work->copy, ready);
     case WORK_FILL: return place_fill(&work->fill, ready);

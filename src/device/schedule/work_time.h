@@ -1,6 +1,7 @@
 // How long a piece of work takes on the modelled card, and on its way there.
 #pragma once
 
+#include "device/blas/operands.h"
 #include "device/watch/kernel_cost.h"
 #include "device/watch/residency.h"
 
@@ -19,6 +20,7 @@ WorkDelays event_delays(bool has_time);
 typedef struct {
     bool completed;
     KernelCost *kernel;
+    BlasTraffic *traffic; // a vector
     Time host_function;
     MovedPages moved;
     Time calls;          // that a kernel spends in the device runtime

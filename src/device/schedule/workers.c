@@ -40,9 +40,9 @@ static struct {
 
 static WorkEngine *engine_of_task(const Task *task) {
     WorkKind kind = task->work.kind;
-    return &engines[kind == WORK_KERNEL ? KERNEL_ENGINE
-                    : kind == WORK_HOST ? HOST_ENGINE
-                                        : COPY_ENGINE];
+    return &engines[work_kind_computes(kind) ? KERNEL_ENGINE
+                    : kind == WORK_HOST      ? HOST_ENGINE
+                                             : COPY_ENGINE];
 }
 
 static void list_as_ready(Task *task) {

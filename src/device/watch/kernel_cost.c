@@ -67,3 +67,10 @@ double kernel_cost_note_transfer(int device, uint64_t address, uint64_t bytes) {
 }
 
 void kernel_cost_empty_l2(int device) { warm_cache_empty(&caches[device]); }
+
+double kernel_cost_share_fitting_l2(double bytes) {
+    const GpuCosts *costs = card_costs();
+    if (bytes <= costs->l2_all_hit_bytes) return 1;
+    if (bytes >= costs->l2_no_hit_bytes) return 0;
+    return (costs->l2_no_hit_bytes - bytes) / (costs->l2_no_hit_bytes - costs->l2_all_hit_bytes);
+}

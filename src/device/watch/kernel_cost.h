@@ -7,6 +7,8 @@
 #include "device/objects/work.h"
 #include "soft/timing.h"
 
+enum { L2_SECTOR_BYTES = 32 };
+
 // A launch that has run, and has not been timed yet.
 typedef struct KernelCost KernelCost;
 
@@ -30,3 +32,5 @@ KernelCost *kernel_cost_shrink(KernelCost *cost, WarmCache *cache);
 double kernel_cost_note_transfer(int device, uint64_t address, uint64_t bytes);
 // As a benchmark does between its rounds.
 void kernel_cost_empty_l2(int device);
+// Of so many bytes that stream through L2. Those that are written stay there as far as they fit.
+double kernel_cost_share_fitting_l2(double bytes);

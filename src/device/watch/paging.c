@@ -223,7 +223,7 @@ void paging_after_kernel(const WorkOrigin *origin, const SoftResult *result, boo
     arrfree(touched);
 }
 
-void paging_prefetch(const MemoryRange *range, const WorkOrigin *origin) {
+void paging_use_range(const MemoryRange *range, const WorkOrigin *origin) {
     size_t page, end;
     Residency *residency = residency_of_range(*range, &page, &end);
     if (!residency || !residency->followed) return;

@@ -24,6 +24,6 @@ void paging_expect_silent_reads(const SoftAllocation *allocation);
 void paging_before_kernel(void);
 // These two say in the origin's `moved` which pages the work has used.
 void paging_after_kernel(const WorkOrigin *origin, const SoftResult *result, bool others_run);
-void paging_prefetch(const MemoryRange *range, const WorkOrigin *origin);
+void paging_use_range(const MemoryRange *range, const WorkOrigin *origin);
 // Moves those to the place. Work runs in any order, so this is left until it is timed.
 void paging_move_used(const WorkOrigin *origin, int place, MigrationCause cause);

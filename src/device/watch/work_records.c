@@ -21,6 +21,12 @@ static void record_kernel(const KernelWork *work, const WorkOrigin *origin, Work
         .local_bytes = kernel->local_bytes});
 }
 
+static void record_blas(const BlasWork *work, const WorkOrigin *origin, WorkSpan span) {
+    spool_put(&(Kernel){WORK_RECORD(origin, span), .name = spool_text(work->name),
+                        .registers = UNKNOWN(int32_t), .static_shared = UNKNOWN(int32_t),
+                        .dynamic_shared = UNKNOWN(int32_t), .local_bytes = UNKNOWN(int32_t)});
+}
+
 static CopyKind copy_kind_of(const CopyWork *copy) {
     enum { HOST, DEVICE, ARRAY };
     static const CopyKind kinds[3][3] = {[HOST] = {COPY_HTOH, COPY_HTOD, COPY_HTOA},
@@ -64,6 +70,7 @@ void record_work(const DeviceWork *work, const WorkOrigin *origin, WorkSpan span
     if (!origin->recorded || !platform.records_work) return;
     if (origin->announced && !is_known(span.start)) return;
     if (work->kind == WORK_KERNEL) record_kernel(&work->kernel, origin, span);
+    if (work->kind == WORK_BLAS) record_blas(work->blas, origin, span);
     if (work->kind == WORK_COPY) record_copy(&work->copy, origin, span);
     if (work->kind == WORK_FILL) record_fill(&work->fill, origin, span);
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "findings/kernel/counts_from.h"
 #include "findings/kernel/library.h"
 #include "findings/replay/model.h"
@@ -55,10 +56,12 @@ static Subject *subject_of(SubjectIndex *gathering, Text symbol) {
                        .time = UNKNOWN(Time),
                        .counts = counts_unknown(),
                        .load = load_unknown()};
-    // Libraries that are headers have namespaces.
+    // Libraries that are headers have namespaces. A call of cuBLAS that was served has its own
+    // name.
     subject.in_library = kernel_is_in_library(subject.name) &&
                          (profile_has_trait(diagnosis->profile, TRAIT_BINARY_LIBRARIES) ||
-                          strstr(subject.name, "::"));
+                          strstr(subject.name, "::") ||
+                          text_starts_with(profile_string(diagnosis->profile, symbol), "cublas"));
     arreach(parent, diagnosis->profile->untraced_parents) subject.hides_children |=
         parent->kernel == symbol;
     arrput(diagnosis->subjects, subject);

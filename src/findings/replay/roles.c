@@ -12,6 +12,14 @@ static const struct {
     const char *pattern;
     Role role;
 } roles[] = {
+    {"blas[GS]etVectorAsync", ROLE_COPY_ASYNC},
+    {"blas[GS]etMatrixAsync", ROLE_COPY_ASYNC},
+    {"blas[GS]etVector", ROLE_COPY},
+    {"blas[GS]etMatrix", ROLE_COPY},
+    {"blas[GS]et*", ROLE_OTHER},
+    {"blasCreate", ROLE_SETUP},
+    {"blasDestroy", ROLE_SETUP},
+    {"blas*", ROLE_LAUNCH},
     {"LaunchHostFunc*", ROLE_OTHER},
     {"Launch*", ROLE_LAUNCH},
     {"GraphLaunch", ROLE_GRAPH_LAUNCH},

@@ -17,6 +17,8 @@ static const char FAULT_ADVICE[] = "an earlier kernel failed, and every later ca
 static const char BUILD_ADVICE[] = "build for this GPU: `warpsight doctor` gives the flags.";
 
 #define CODE(name) name, #name
+#define BLAS_CODE(status, name) \
+    BLAS_RESULT_BASE + (status), "CUBLAS_STATUS_" name, "correct the call."
 
 // The driver API numbers its errors alike.
 static const struct {
@@ -60,6 +62,11 @@ static const struct {
     {CODE(cudaErrorCooperativeLaunchTooLarge), "launch no more blocks than can be resident."},
     {CODE(cudaErrorNotSupported), "this device or system does not offer that."},
     {CODE(cudaErrorStreamCaptureUnsupported), "that call is not allowed during a capture."},
+    {BLAS_CODE(1, "NOT_INITIALIZED")},
+    {BLAS_CODE(7, "INVALID_VALUE")},
+    {BLAS_CODE(11, "MAPPING_ERROR")},
+    {BLAS_CODE(14, "INTERNAL_ERROR")},
+    {BLAS_CODE(15, "NOT_SUPPORTED")},
 };
 
 typedef struct {
@@ -94,7 +101,7 @@ static void propose_api_error(Diagnosis *diagnosis, const AlikeFailures *failure
         error = errors[i].name;
         advice = errors[i].advice;
     }
-    bool launch = role_of(name) == ROLE_LAUNCH;
+    bool launch = role_of(name) == ROLE_LAUNCH && !text_starts_with(name, "cublas");
     if (launch && call->result == cudaErrorInvalidValue) advice = LAUNCH_ADVICE;
     const char *evidence =
         failure->count == 1 ? "One call returned this error."

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/vec.h"
+#include "machine/toolkit.h"
 #include "runner/build/messages.h"
 #include "version.h"
 
@@ -50,10 +51,34 @@ static bool add_option_once(BuildCommand *command, bool *added, const char *opti
     return *added = true;
 }
 
+// By its file's name, since NVIDIA's wheels have no libNAME.so.
+static bool link_vendor_library(BuildAmendments *amendments, const VendorLibrary *library) {
+    BuildCommand *command = amendments->command;
+    Arena *arena = &command->arena;
+    char *path = library->telltale
+                     ? toolkit_find_library(arena_printf(arena, "lib%s.so*", library->link_name))
+                     : NULL;
+    const char *option = path ? arena_printf(arena, "-l:%s", basename(path)) : NULL;
+    bool is_new = option && !build_command_mentions(command, option);
+    if (is_new) {
+        int folder = (int)(basename(path) - path);
+        build_command_add(command, arena_printf(arena, "-L%.*s", folder, path));
+        build_command_add(command, arena_printf(arena, "-Xlinker=-rpath=%.*s", folder, path));
+        build_command_add(command, option);
+        amendments->libraries =
+            arena_printf(arena, "%s, %s", amendments->libraries ?: "", library->name);
+    }
+    free(path);
+    return is_new;
+}
+
 bool amend_for_errors(BuildAmendments *amendments, const char *messages) {
     BuildCommand *command = amendments->command;
     bool amended = removed_names_supply(&amendments->names, messages, command);
     if (build_messages_show(messages, SIGN_OF_HOPPER_ONLY)) amended |= target_hopper(amendments);
+    const char *rest = messages;
+    for (const VendorLibrary *library; (library = build_messages_next_library(&rest));)
+        amended |= link_vendor_library(amendments, library);
     // nvcc links the device's runtime by itself.
     if (build_messages_show(messages, "requires separate compilation mode|"
                                       "Unresolved extern function '(cuda|__cudaCDP)") &&
@@ -80,11 +105,13 @@ const char *amendments_tell_names(const BuildAmendments *amendments, const char 
 }
 
 const char *amendments_tell_options(const BuildAmendments *amendments) {
+    Arena *arena = &amendments->command->arena;
     const char *const options[] = {
+        amendments->libraries ? arena_printf(arena, "a link with%s", amendments->libraries + 1)
+                              : NULL,
         amendments->relocatable ? "-rdc=true, for launches from kernels" : NULL,
         amendments->hopper ? "the target sm_90a, for instructions that only Hopper has" : NULL,
         amendments->driver ? "-lcuda, for tensor maps" : NULL};
-    Arena *arena = &amendments->command->arena;
     const char *list = NULL;
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (options[i]) list = list ? arena_printf(arena, "%s; %s", list, options[i]) : options[i];

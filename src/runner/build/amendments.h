@@ -1,5 +1,5 @@
 // What warpsight adds to nvcc's command because the source needs it: removed names, separate
-// compilation, Hopper's own instructions and the driver.
+// compilation, Hopper's own instructions, the driver and NVIDIA's libraries.
 #pragma once
 
 #include "runner/build/removed_names.h"
@@ -8,6 +8,7 @@ typedef struct {
     BuildCommand *command;
     const BackendOps *backend;
     RemovedNames names;
+    const char *libraries; // the names of those that were added, each after a comma; or NULL
     bool relocatable, hopper, driver, driver_stub;
 } BuildAmendments;
 

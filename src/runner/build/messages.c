@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "binary/vendor.h"
 
 enum { MOST_REMEDIES = 4 };
 
@@ -84,6 +83,9 @@ static const struct {
      "Include <nvtx3/\\1>, which needs no library, in place of <\\1>."},
     {NO_HEADER("cutil[a-z_]*\\.h"),
      "\\1 went with CUDA 5: test each call's result, and time with cudaEventElapsedTime."},
+    {NO_HEADER("cublas[A-Za-z0-9_]*\\.h"),
+     "\\1 comes with cuBLAS: install that part of the toolkit, or beside an nvcc from pip, "
+     "nvidia-cublas."},
     {NO_HEADER("[^:]+"), "If you have \\1, name the folder to look in: --nvcc-flags=-IFOLDER."},
     {"cannot find -l([^: ]+)",
      "If you have lib\\1, name its folder with -LFOLDER in --nvcc-flags; else take -l\\1 out."},
@@ -148,18 +150,20 @@ static const char *remedies_for(Arena *arena, const char *messages) {
 }
 
 // The linker quotes the names that it lacks.
-static const VendorLibrary *library_missed(const char *messages) {
+const VendorLibrary *build_messages_next_library(const char **messages) {
     static const char complaint[] = "undefined reference to `";
     const VendorLibrary *library = NULL;
-    while (!library && (messages = strstr(messages, complaint)))
-        library = vendor_library_of(messages += strlen(complaint));
+    while (!library && (*messages = strstr(*messages, complaint)))
+        library = vendor_library_of(*messages += strlen(complaint));
     return library;
 }
 
-bool build_messages_explain(const char *messages, const char *source, const BackendOps *backend,
-                            Error *error) {
-    const VendorLibrary *library = library_missed(messages);
-    if (library) return backend->explain_missing_library(library, source, error), false;
+bool build_messages_explain(const char *messages, const char *source, Error *error) {
+    const VendorLibrary *library = build_messages_next_library(&(const char *){messages});
+    if (library)
+        return error_set(error,
+                         "%s needs %s: install it, or give its folder and -l%s in --nvcc-flags",
+                         source, library->name, library->link_name);
     Arena arena = {0};
     const char *remedies = remedies_for(&arena, messages);
     error_set(error, "nvcc could not build %s%s%s", source, *remedies ? "." : "", remedies);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "runner/backend.h"
+#include "binary/vendor.h"
 
 // nvcc compiles a file for the host and for each GPU, and warns each time. The caller frees the
 // text.
@@ -13,6 +13,8 @@ bool build_messages_show(const char *messages, const char *sign);
 #define SIGN_OF_HOPPER_ONLY \
     "'(wgmma|setmaxnreg|tensormap\\.replace)[^']*' not supported on|not_supported_before_SM_90a"
 
+// The library of the next function that the linker lacked, after which it leaves the text; or NULL.
+const VendorLibrary *build_messages_next_library(const char **messages);
+
 // Says that the build failed, and what to change where that is known. Returns false.
-bool build_messages_explain(const char *messages, const char *source, const BackendOps *backend,
-                            Error *error);
+bool build_messages_explain(const char *messages, const char *source, Error *error);

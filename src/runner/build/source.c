@@ -135,8 +135,7 @@ static bool compile_source(SourceBuild *build, const char *list, Error *error) {
     char *messages = build_messages_without_repeats(run.messages);
     build->listener->on_news(NEWS_TOOL_TEXT, 0, messages);
     free(messages);
-    if (run.status)
-        return build_messages_explain(run.messages, build->source, build->backend, error);
+    if (run.status) return build_messages_explain(run.messages, build->source, error);
     if (rename(fresh, build->program) != 0) {
         shfree(inputs.paths);
         return error_errno(error, "nvcc made no program of %s", build->source);

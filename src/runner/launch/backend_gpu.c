@@ -26,11 +26,6 @@ static int sm_number_of_gpus(void) {
     return number;
 }
 
-static void advise_linking_library(const VendorLibrary *library, const char *source, Error *error) {
-    error_set(error, "%s needs %s: add --nvcc-flags=-l%s", source, library->name,
-              library->link_name);
-}
-
 // The driver is the judge of that, once the program runs.
 static bool gpu_can_run(const char *path, const char *name, Error *error) {
     (void)path, (void)name, (void)error;
@@ -121,7 +116,6 @@ const BackendOps gpu_backend = {
     .builds_for_this_host = true,
     .target_flag = native_target_flag,
     .sm_number = sm_number_of_gpus,
-    .explain_missing_library = advise_linking_library,
     .can_run = gpu_can_run,
     .prepare = inject_collector,
     .can_start = driver_finds_a_gpu,

@@ -14,6 +14,7 @@
 #include "machine/toolkit.h"
 #include "record/settings.h"
 #include "runner/backend.h"
+#include "runner/launch/absent_blas.h"
 #include "version.h"
 
 #define RUNTIME WARPSIGHT_PRIVATE_DIR "/libwarpsight-soft.so"
@@ -37,10 +38,6 @@ static int sm_number_of_model(void) {
     int count;
     return model_from_environment(&model, &count, &(Error){0}) ? model_sm_number(model)
                                                                : UNKNOWN(int);
-}
-
-static void refuse_library(const VendorLibrary *library, const char *source, Error *error) {
-    vendor_refuse(library, source, error);
 }
 
 // Only where all of the program's GPU code lacks it. With -rdc=true, the PTX is in a section of its
@@ -142,6 +139,7 @@ static bool preload_software_device(Environment *environment, const char *path, 
     prepare_sanitizers(environment);
     offer_ptxas(environment);
     offer_python_hooks(environment);
+    absent_blas_supply(environment);
     return true;
 }
 
@@ -171,7 +169,6 @@ const BackendOps soft_backend = {
     .id = BACKEND_SOFT,
     .target_flag = model_target_flag,
     .sm_number = sm_number_of_model,
-    .explain_missing_library = refuse_library,
     .can_run = software_device_can_run,
     .prepare = preload_software_device,
     .can_start = software_device_can_start,

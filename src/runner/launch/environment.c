@@ -29,14 +29,25 @@ void environment_set(Environment *environment, const char *name, const char *for
     free(value);
 }
 
-void environment_prepend(Environment *environment, const char *name, const char *first) {
+static void extend_list(Environment *environment, const char *name, const char *item,
+                        bool goes_first) {
     const char *rest = getenv(name);
     arreach(entry, environment->entries) {
         if (entry_has_name(*entry, name)) rest = strchr(*entry, '=') + 1;
     }
-    char *list = rest && *rest ? xasprintf("%s:%s", first, rest) : xstrdup(first);
+    char *list = !rest || !*rest
+                     ? xstrdup(item)
+                     : xasprintf("%s:%s", goes_first ? item : rest, goes_first ? rest : item);
     environment_set(environment, name, "%s", list);
     free(list);
+}
+
+void environment_prepend(Environment *environment, const char *name, const char *first) {
+    extend_list(environment, name, first, true);
+}
+
+void environment_append(Environment *environment, const char *name, const char *last) {
+    extend_list(environment, name, last, false);
 }
 
 void environment_preload(Environment *environment, const char *path) {

@@ -12,6 +12,7 @@ void environment_set(Environment *environment, const char *name, const char *for
     PRINTF_LIKE(3);
 // Puts `first` ahead of what a list with colons, such as PATH, would hold for the program.
 void environment_prepend(Environment *environment, const char *name, const char *first);
+void environment_append(Environment *environment, const char *name, const char *last);
 // Loads a library into the program, ahead of those that it would preload.
 void environment_preload(Environment *environment, const char *path);
 
