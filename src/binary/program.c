@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/vec.h"
-#include "binary/vendor.h"
 
 static bool has_symbol(const Elf *elf, uint32_t table, const char *name, bool defined) {
     ElfSymbols symbols = elf_symbols(elf, table);
@@ -23,7 +22,8 @@ StaticRuntime program_static_runtime(const Elf *elf) {
                                                                       : STATIC_RUNTIME_13;
 }
 
-bool program_needs(const Elf *elf, const char *soname) {
+// Whether the file is linked with a library whose soname starts so.
+static bool program_needs(const Elf *elf, const char *soname) {
     const char **needed = elf_needed(elf);
     bool found = false;
     arreach(name, needed) found |= text_starts_with(*name, soname);
@@ -37,7 +37,6 @@ static bool needs_unknown_runtime(const Elf *elf) {
 }
 
 bool program_can_run(const Elf *elf, const char *path, Error *error) {
-    if (vendor_library_is(elf)) return true; // its own runtime is never reached
     StaticRuntime linked = program_static_runtime(elf);
     if (linked == STATIC_RUNTIME_OLD || needs_unknown_runtime(elf))
         return error_set(error,

@@ -19,8 +19,5 @@ typedef enum {
 // The CUDA runtime that is linked into the file, as far as its symbols tell.
 StaticRuntime program_static_runtime(const Elf *elf);
 
-// Whether the file is linked with a library whose soname starts so.
-bool program_needs(const Elf *elf, const char *soname);
-
 // False, with the remedy, if the executable or library cannot run on the software device.
 bool program_can_run(const Elf *elf, const char *path, Error *error);

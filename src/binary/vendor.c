@@ -21,7 +21,6 @@ static const VendorLibrary libraries[] = {
     {"cuTENSOR", "cutensor", "cutensor", "cutensorCreate", 15},
     {"NCCL", "nccl", "nccl", "ncclCommDestroy", 5},
     {"nvJPEG", "nvjpeg", "nvjpeg", "nvjpegCreateSimple", 9},
-    {"the CUDA driver API", "cu", "cuda", NULL, 0},
 };
 
 const VendorLibrary *vendor_library_of(const char *function) {
@@ -34,8 +33,7 @@ const VendorLibrary *vendor_library_of(const char *function) {
 
 // Such as libcudnn_ops.so.9 and libcusolverMg.so.12.
 static bool is_soname_of(const char *soname, const VendorLibrary *library) {
-    return library->telltale &&
-           fnmatch(phrase_printf("lib%s*.so.[0-9]*", library->link_name).text, soname, 0) == 0;
+    return fnmatch(phrase_printf("lib%s*.so.[0-9]*", library->link_name).text, soname, 0) == 0;
 }
 
 // A bit for each library.
@@ -61,7 +59,7 @@ static bool only_informs(const char *function) {
 static const VendorLibrary *library_defining(ElfSymbol symbol) {
     if (!symbol.defined || symbol.type != STT_FUNC) return NULL;
     const VendorLibrary *library = vendor_library_of(symbol.name);
-    return library && library->telltale && !strchr(symbol.name, '.') ? library : NULL;
+    return library && !strchr(symbol.name, '.') ? library : NULL;
 }
 
 ElfSymbol *vendor_functions_within(const Elf *elf) {

@@ -1,4 +1,4 @@
-// NVIDIA's libraries whose kernels come only as machine code, and the driver API.
+// NVIDIA's libraries whose kernels come only as machine code.
 #pragma once
 
 #include "binary/elf.h"

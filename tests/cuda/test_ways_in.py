@@ -119,25 +119,6 @@ class Refusals(Linked):
     def test_a_stripped_library(self):
         self.assertIn("is stripped", self.call_library(self.stripped("-shared")).stderr)
 
-    def test_nvidias_libraries(self):
-        for soname, function, name in (
-            ("libcublas.so.13", "cublasSgemm_v2", "needs cuBLAS"),
-            ("libcudnn.so.9", "cudnnCreate", "needs cuDNN"),
-        ):
-            with self.subTest(soname):
-                self.assert_refused(self.c_caller(function, self.c_library(soname, function)), name, "Run it on a GPU")
-
-    def test_a_library_of_nvidias_that_is_linked_statically(self):
-        program = self.c_file("app", "void cufftDestroy(void) {} int main(void) {}")
-        self.assert_refused(program, "needs cuFFT")
-
-    @needs_library_hook
-    def test_a_library_of_nvidias_that_is_only_loaded_is_a_warning(self):
-        library = self.c_library("libcublas.so.13", "cublasDestroy_v2")
-        done = profile(self.link(f"-Xlinker=--no-as-needed,{library},-rpath,{self.tmp}"))
-        self.assertEqual(done.stdout, ANSWER)
-        self.assertIn("warning: The program loads cuBLAS", done.stderr)
-
     def test_an_older_runtime(self):
         program = self.c_caller("cudaFree", self.c_library("libcudart.so.11.0", "cudaFree"))
         self.assert_refused(program, "Rebuild it with CUDA 12 or 13")

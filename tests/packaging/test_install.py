@@ -130,6 +130,7 @@ class Packages(Installed):
         package, root = self.pack("DEB", "*.deb"), self.tmp / "root"
         needed = run("dpkg-deb", "--field", package, "Depends").stdout
         self.assertIn("libzstd1", needed)
+        self.assertIn("libopenblas0", needed)
         self.assertNotIn("zydis", needed)
         run("dpkg-deb", "--raw-extract", package, root)
         link, env = root / "usr/bin/nvprof", {"DPKG_ROOT": str(root)}

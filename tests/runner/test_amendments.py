@@ -175,6 +175,14 @@ class Amendments(Case):
             self.assertEqual(len(commands), 1)
             self.assertIn("only a Hopper card runs", said)
 
+    def test_a_library_of_the_toolkit_is_linked_by_its_files_name(self):
+        (self.tmp / "lib").mkdir()
+        (self.tmp / "lib/libcublas.so.13").touch()
+        commands, said = self.commands(["undefined reference to `cublasCreate_v2'"] * 2)
+        self.assertEqual(len(commands), 2)
+        self.assertIn(f"-Xlinker=-rpath={self.tmp}/lib/ -l:libcublas.so.13", commands[1])
+        self.assertIn("a link with cuBLAS", said)
+
     def test_a_toolkit_with_no_driver_to_link_with_gets_ours(self):
         commands, _ = self.commands(["undefined reference to `cuTensorMapEncodeTiled'", "cannot find -lcuda: No"])
         (self.tmp / "a.c").write_text("int cuTensorMapEncodeTiled(), cuMemAlloc_v2();\n"

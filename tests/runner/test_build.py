@@ -100,9 +100,9 @@ class Source(Case):
         done = self.profile("app.cu", status=1, **self.failing_nvcc(first + first + second + first))
         self.assertIn(f"nvcc.\n{first}{second}warpsight: error", done.stderr)
 
-    def test_a_need_for_cublas_is_named(self):
-        (self.tmp / "app.cu").write_text('extern "C" int cublasCreate_v2();\nint main() { return cublasCreate_v2(); }')
-        self.assertIn("app.cu needs cuBLAS", self.profile("app.cu", status=1, CUDA_HOME=str(toolkit())).stderr)
+    def test_a_need_for_a_library_that_the_toolkit_lacks_is_named(self):
+        done = self.profile("app.cu", status=1, **self.failing_nvcc("undefined reference to `cutensorCreate'"))
+        self.assertIn("app.cu needs cuTENSOR", done.stderr)
 
     def test_nvccs_messages_go_to_standard_error(self):
         done = self.profile("app.cu", status=1, **self.failing_nvcc("app.cu(3): error: expected a ;"))

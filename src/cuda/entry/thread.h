@@ -5,7 +5,6 @@
 #include "device/schedule/queue.h"
 
 enum {
-    CALL_OF_LIBRARY = 1 << 12,  // such as cuBLAS: its failure is not the last error
     CALL_NEEDS_CONTEXT = 1,     // starts the current device, and fails if that has faulted
     CALL_PER_THREAD_STREAM = 2, // stream 0 is the thread's own, not the legacy stream
     CALL_KEEPS_LAST_ERROR = 4,  // its result is not an error of its own
@@ -16,6 +15,7 @@ enum {
     CALL_NEEDS_NO_INIT = 64,
     CALL_STARTS_NOTHING =
         128, // and is not recorded: a process may fork after it and still use CUDA
+    CALL_OF_LIBRARY = 1 << 12, // such as cuBLAS: its failure is not the runtime's last error
 };
 
 typedef struct {

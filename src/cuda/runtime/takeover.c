@@ -102,6 +102,7 @@ static bool apply_patches(const Patch *patches, Error *error) {
 
 static bool take_over_static_runtime(const Elf *elf, const char *path, uintptr_t base,
                                      Error *error) {
+    if (vendor_library_is(elf)) return true; // its own runtime is never reached
     if (!program_can_run(elf, path, error)) return false;
     Patch *patches = plan_patches(elf, base);
     bool applied = !patches || apply_patches(patches, error);
@@ -112,15 +113,23 @@ static bool take_over_static_runtime(const Elf *elf, const char *path, uintptr_t
                                    path);
 }
 
+// A short function is followed by padding if it is aligned, unless it ends its section.
+static bool has_room_for_jump(const Elf *elf, const ElfSymbol *function) {
+    enum { JUMP_BYTES = 12, USUAL_ALIGNMENT = 16 };
+    ElfSection code = elf_section(elf, function->section);
+    return function->size >= JUMP_BYTES ||
+           (function->address % USUAL_ALIGNMENT == 0 &&
+            function->address + JUMP_BYTES <= code.address + code.size);
+}
+
 // This library has all of cuBLAS's public functions. Another with such a name is the user's, unless
 // the file is cuBLAS itself.
 static bool take_over_vendor_functions(const Elf *elf, const char *path, uintptr_t base,
                                        Error *error) {
-    enum { JUMP_BYTES = 12, USUAL_ALIGNMENT = 16 };
     ElfSymbol *functions = vendor_functions_within(elf);
     Patch *patches = NULL;
     arreach(function, functions) {
-        if (function->size < JUMP_BYTES && function->address % USUAL_ALIGNMENT) continue;
+        if (!has_room_for_jump(elf, function)) continue;
         bool is_blas = text_starts_with(function->name, "cublas");
         void *ours = is_blas ? dlsym(own_library(), function->name) : NULL;
         if (!ours && (!is_blas || vendor_library_is(elf)))
@@ -153,9 +162,8 @@ static void examine_loaded_file(const char *path, const char *name, uintptr_t ba
     if (file_map(path, &bytes, &error)) {
         bool is_elf = elf_open(&elf, bytes, &error);
         if (is_elf) compilers_examine_file(&elf, base);
-        if (is_elf &&
-            !(take_over_static_runtime(&elf, name, base, &error) &&
-              take_over_vendor_functions(&elf, name, base, &error)))
+        if (is_elf && !(take_over_static_runtime(&elf, name, base, &error) &&
+                        take_over_vendor_functions(&elf, name, base, &error)))
             report_unusable_file(&error);
         file_unmap(&bytes);
     }

@@ -55,9 +55,7 @@ static bool add_option_once(BuildCommand *command, bool *added, const char *opti
 static bool link_vendor_library(BuildAmendments *amendments, const VendorLibrary *library) {
     BuildCommand *command = amendments->command;
     Arena *arena = &command->arena;
-    char *path = library->telltale
-                     ? toolkit_find_library(arena_printf(arena, "lib%s.so*", library->link_name))
-                     : NULL;
+    char *path = toolkit_find_library(arena_printf(arena, "lib%s.so*", library->link_name));
     const char *option = path ? arena_printf(arena, "-l:%s", basename(path)) : NULL;
     bool is_new = option && !build_command_mentions(command, option);
     if (is_new) {
@@ -84,7 +82,7 @@ bool amend_for_errors(BuildAmendments *amendments, const char *messages) {
                                       "Unresolved extern function '(cuda|__cudaCDP)") &&
         !build_command_has(command, "-rdc", "--relocatable-device-code"))
         amended |= add_option_once(command, &amendments->relocatable, "-rdc=true");
-    if (build_messages_show(messages, "undefined reference to `cuTensorMap"))
+    if (build_messages_show(messages, "undefined reference to `cu[A-Z][A-Za-z0-9_]*'"))
         amended |= add_option_once(command, &amendments->driver, "-lcuda");
     if (build_messages_show(messages, "cannot find -lcuda\\>")) {
         char *stubs = file_installed_path(WARPSIGHT_PRIVATE_DIR "/stubs");
@@ -111,7 +109,7 @@ const char *amendments_tell_options(const BuildAmendments *amendments) {
                               : NULL,
         amendments->relocatable ? "-rdc=true, for launches from kernels" : NULL,
         amendments->hopper ? "the target sm_90a, for instructions that only Hopper has" : NULL,
-        amendments->driver ? "-lcuda, for tensor maps" : NULL};
+        amendments->driver ? "-lcuda, for the driver API" : NULL};
     const char *list = NULL;
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (options[i]) list = list ? arena_printf(arena, "%s; %s", list, options[i]) : options[i];
