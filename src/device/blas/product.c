@@ -42,18 +42,18 @@ static void round_to_tf32(float *values, int64_t count) {
 }
 
 typedef float FourFloats __attribute__((vector_size(16), aligned(4), may_alias));
-typedef int32_t FourWords __attribute__((vector_size(16)));
+typedef int32_t FourFloatBits __attribute__((vector_size(16)));
 
 // Adding a power of two that is 2^13 times larger leaves just a half's digits. This goes on to a
 // multiple of four.
 static void round_to_half(float *values, int64_t count) {
     const int32_t exponent = 0x7f800000, least_normal = (int32_t)float_bits(0x1p-14F);
     for (FourFloats *four = (FourFloats *)values; (float *)four < values + count; four++) {
-        FourWords bits = (FourWords)*four, size = bits & INT32_MAX;
-        FourWords is_small = size < least_normal, overflows = (FourFloats)size >= 65520.0F;
-        FourWords power = (size & exponent & ~is_small) | (least_normal & is_small);
+        FourFloatBits bits = (FourFloatBits)*four, size = bits & INT32_MAX;
+        FourFloatBits is_small = size < least_normal, overflows = (FourFloats)size >= 65520.0F;
+        FourFloatBits power = (size & exponent & ~is_small) | (least_normal & is_small);
         FourFloats lever = (FourFloats)power * 0x1p13F;
-        FourWords rounded = (FourWords)(((FourFloats)size + lever) - lever);
+        FourFloatBits rounded = (FourFloatBits)(((FourFloats)size + lever) - lever);
         *four = (FourFloats)((rounded & ~overflows) | (exponent & overflows) | (bits ^ size));
     }
 }
