@@ -74,6 +74,8 @@ def show_report(page: str, text: str) -> None:
     if len(page) > LARGEST_PAGE:
         print(f"{text}\nThe HTML report is too large for a notebook: --html FILE saves it.")
     elif page:
+        # Links within the page would otherwise lead to the notebook's address.
+        page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
         frame = FRAME.format(page=html.escape(page), text=html.escape(text))
         display({"text/html": frame, "text/plain": text}, raw=True)
     else:

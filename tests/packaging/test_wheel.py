@@ -191,7 +191,7 @@ class Notebook(unittest.TestCase):
         self.assertRegex(shown["text/plain"], r"(?s)\(t4\).*Uncoalesced stores.* cell\.cu:6\b")
         self.assertEqual(re.findall(r"<(\w+)", shown["text/html"]), ["div", "iframe", "details", "summary", "pre"])
         page = html.unescape(re.search(r'sandbox="allow-scripts" srcdoc="([^"]*)"', shown["text/html"])[1])
-        self.assertRegex(page, r"(?s)^<!DOCTYPE html>.*from-the-cell.*</html>\s*$")
+        self.assertRegex(page, r"(?s)^<!DOCTYPE html>.*<base href=.about:srcdoc.*from-the-cell.*</html>\s*$")
 
     def test_an_interrupt_stops_the_program_which_is_still_reported(self):
         cell = self.execute(f"%%warpsight --gpu t4 {FLAGS} -- wait\n{CELL}", self.kernel.interrupt_kernel)
