@@ -7,7 +7,7 @@ TESTS ?= .
 
 comma = ,
 setup = $(if $(filter no,$(SETUP)),:,scripts/setup)
-build = cmake --build $(BUILD) -j $(JOBS)
+build = scripts/with-huge-pages cmake --build $(BUILD) -j $(JOBS)
 
 .PHONY: all setup demo test-programs test sanitize bench install uninstall package wheel clean
 .NOTPARALLEL:
@@ -35,11 +35,14 @@ test: test-programs
 
 # The tests again, in a build of its own that borrows from this one. tests/CMakeLists.txt says which
 # tests each sanitizer runs. -Og builds much faster than -O1, and runs as fast.
+# UBSan only traps, and AddressSanitizer names the line: its messages' tables take a third of the time
+# to build, and most of the time to start. SANITIZE_FLAGS=-Og, in a new build, brings them back.
 SANITIZE ?= address,undefined
+SANITIZE_FLAGS ?= -Og -fsanitize-undefined-trap-on-error
 SANITIZE_GOAL ?= test
 sanitize: setup all
 	@$(MAKE) --no-print-directory $(SANITIZE_GOAL) SETUP=no BUILD=$(BUILD)-$(firstword $(subst $(comma), ,$(SANITIZE))) \
-	    CMAKE_FLAGS="-DWARPSIGHT_SANITIZE=$(SANITIZE) -DCMAKE_C_FLAGS=-Og -DCMAKE_BUILD_TYPE=Sanitized \
+	    CMAKE_FLAGS="-DWARPSIGHT_SANITIZE=$(SANITIZE) -DCMAKE_C_FLAGS='$(SANITIZE_FLAGS)' -DCMAKE_BUILD_TYPE=Sanitized \
 	                 -DWARPSIGHT_CUDA_OBJECTS_FROM='$(abspath $(BUILD))' \
 	                 -DWARPSIGHT_LAUNCHER_FROM='$(abspath $(BUILD))' $(CMAKE_FLAGS)"
 

@@ -107,7 +107,8 @@ def nvcc(sources: Path | Sequence[Path], *flags: str) -> Path:
         fcntl.flock(lock, fcntl.LOCK_EX)  # a test that runs beside this one may be compiling it
         if not program.exists():
             partial = program.with_suffix(".partial")
-            run(toolkit() / "bin" / "nvcc", f"-L{toolkit()}/lib", *flags, *paths, "-o", partial)
+            command = (ROOT / "scripts" / "with-huge-pages", toolkit() / "bin" / "nvcc")
+            run(*command, f"-L{toolkit()}/lib", *flags, *paths, "-o", partial)
             partial.rename(program)
     return program
 
@@ -134,6 +135,11 @@ def not_under_asan(reason: str) -> Any:
 
 def not_under_sanitizers(reason: str) -> Any:
     return unittest.skipIf(os.environ.get("WARPSIGHT_SANITIZE"), f"a sanitizer {reason}")
+
+
+def one_under_sanitizers(*cases: Any) -> Sequence[Any]:
+    """For cases that differ in their data and not in the code that they run: a sanitizer gets the first."""
+    return cases[:1] if os.environ.get("WARPSIGHT_SANITIZE") else cases
 
 
 class Case(unittest.TestCase):

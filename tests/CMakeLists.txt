@@ -9,12 +9,16 @@ execute_process(COMMAND ${PYTHON} -c "import sys; print(sys.executable)"
                 OUTPUT_VARIABLE interpreter OUTPUT_STRIP_TRAILING_WHITESPACE)
 
 set(environment WARPSIGHT_BUILD=${CMAKE_BINARY_DIR} CUDA_HOME=${CUDA_ROOT}
-                PYTHONPATH=${CMAKE_SOURCE_DIR}/scripts)
+                PYTHONPATH=${CMAKE_SOURCE_DIR}/scripts
+                # For the builds of `warpsight app.cu`, as scripts/harness.py does for its own.
+                NVCC_APPEND_FLAGS=-D_GLIBCXX_BITS_SPECFUN_H)
 if(WARPSIGHT_SANITIZE)
   # Some programs crash, or exit from a signal handler, on purpose.
   # A sanitizer's dlopen does not heed CUPTI's own search path.
   # LeakSanitizer guesses the bounds of a loaded library's thread-local data, and can crash on them.
-  list(APPEND environment ASAN_OPTIONS=handle_segv=0:intercept_tls_get_addr=0
+  # UBSan's traps are SIGILL. The tables of C++'s one-definition rule, and of whole stacks, slow each start.
+  set(lean detect_odr_violation=0:malloc_context_size=2)
+  list(APPEND environment ASAN_OPTIONS=handle_segv=0:handle_sigill=1:intercept_tls_get_addr=0:${lean}
        TSAN_OPTIONS=handle_segv=0:report_signal_unsafe=0:atexit_sleep_ms=50
        WARPSIGHT_SANITIZE=${WARPSIGHT_SANITIZE}
        LD_LIBRARY_PATH=${CUDA_ROOT}/lib:${CUDA_ROOT}/lib64:${CUDA_ROOT}/extras/CUPTI/lib64)

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from contextlib import closing
 
-from harness import WARPSIGHT, Case, main, needs_gpu, nvcc, report, run
+from harness import WARPSIGHT, Case, main, needs_gpu, not_under_tsan, nvcc, one_under_sanitizers, report, run
 
 from soft import PROGRAMS, SOFT, flowed, marked, profile
 
@@ -56,13 +56,14 @@ class Answers(Case):
         line = marked("children", "the child's store")[0]
         self.assertIn(f"out-of-bounds in store()  children.cu:{line}", runs["address"].stdout + runs["address"].stderr)
 
+    @not_under_tsan("sees the same threads in the usual build")
     def test_a_debug_build(self):
         cases = ("order", "arguments", "launches", "streams", "memory", "graph")
         self.assertEqual(profile(program("-G"), *cases).stdout, recorded(*cases))
 
     def test_any_schedule_keeps_the_rules(self):
         cases = ("order", "graph", "await")
-        for seed in ("1", "2", "3"):
+        for seed in one_under_sanitizers("1", "2", "3"):
             self.assertEqual(profile("--schedule", seed, program(), *cases).stdout, recorded(*cases))
 
     def test_recursion_that_branches_for_ever_is_stopped(self):

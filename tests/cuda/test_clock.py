@@ -8,7 +8,7 @@ import sys
 import unittest
 from contextlib import closing
 
-from harness import WARPSIGHT, Case, main, not_under_asan, not_under_tsan, run
+from harness import WARPSIGHT, Case, main, not_under_asan, not_under_sanitizers, not_under_tsan, run
 
 from soft import PROGRAMS, SANITIZED, SOFT, built, profile
 
@@ -105,7 +105,7 @@ class HostTimers(Case):
         for name, shown in seconds.items():
             self.assertGreater(shown, 0.019, name)
 
-    @not_under_tsan("stands in front of the waits, and passes some of them straight to the C library")
+    @not_under_sanitizers("does not watch the hooks of the waits, and may pass them by")
     def test_waits_last_their_time_when_the_clock_is_behind_the_real_one_and_ahead(self):
         output = timers("waits")
         shown, real = figures(output), figures(output, 1)

@@ -5,13 +5,14 @@ import re
 import signal
 import time
 
-from harness import NVPROF, WARPSIGHT, Case, main, not_under_tsan
+from harness import NVPROF, WARPSIGHT, Case, main, not_under_sanitizers, not_under_tsan
 from terminal import Terminal
 
 from soft import SOFT, built
 
 NAME = "a_kernel_that_waits_for_the_test"
 OWN_OUTPUT = "first line\nhalf a line, "
+launcher_only = not_under_tsan("does not watch the launcher, which draws the line")
 
 
 class Progress(Case):
@@ -41,6 +42,7 @@ class Progress(Case):
     def test_a_checked_launch_has_it_too(self):
         self.start(quick=500, command=(WARPSIGHT, "check")).wait_for_text(r": (4\d|50)%, about")
 
+    @launcher_only
     def test_every_ending_erases_it(self):
         endings = {
             "a fault": lambda terminal: terminal.type("f"),
@@ -55,6 +57,7 @@ class Progress(Case):
                 self.assert_left_no_trace(terminal)
                 self.assertNotEqual(terminal.process.returncode, 0)
 
+    @launcher_only
     def test_ctrl_z_gives_the_terminal_back(self):
         terminal = self.start()
         terminal.wait_for_text("Running")
@@ -68,11 +71,13 @@ class Progress(Case):
         terminal = self.start(2, command=(WARPSIGHT, *SOFT, "sh", "-c", 'exec 3<&0; "$0" "$@" <&3 & "$0" "$@"; wait'))
         self.assertEqual(terminal.wait_for_text(r"\(\+3 more\)").text.count("Running"), 1)
 
+    @launcher_only
     def test_a_narrow_terminal_cuts_the_name(self):
         line = self.start(columns=50).wait_for_text("unknown").rows[-1]
         self.assertRegex(line, r"^a_kernel\w*\.\.\.: 0% after")
         self.assertLess(len(line), 50)
 
+    @launcher_only
     def test_on_a_terminal_of_unknown_size_and_as_nvprof(self):
         terminal = self.start(command=(NVPROF,), rows=0, columns=0, env={"CUDA_VISIBLE_DEVICES": ""})
         terminal.wait_for_text("Running")
@@ -80,6 +85,7 @@ class Progress(Case):
         self.assertRegex(terminal.finish().text, re.compile("end$", re.M))
         self.assertNotIn("left unknown", terminal.screen().text)
 
+    @not_under_sanitizers("sees no more code than in the other tests")
     def test_it_is_only_for_a_terminal_that_can_show_it(self):
         log = self.tmp / "stderr"
         with log.open("w") as file:
@@ -93,6 +99,7 @@ class Progress(Case):
             terminal.finish()
             self.assertNotIn(b"Running", terminal.written + log.read_bytes())
 
+    @not_under_sanitizers("sees no more code than in the other tests")
     def test_nothing_is_shown_in_the_first_two_seconds(self):
         built("long_launch")
         start = time.monotonic()

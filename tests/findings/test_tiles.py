@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from harness import Case, main, nvcc, report
+from harness import Case, main, nvcc, one_under_sanitizers, report
 
 SOURCE = Path(__file__).with_name("tiles.cu")
 
@@ -29,8 +29,8 @@ class Tiles(Case):
         return rows_alike, pieces
 
     def test_the_padding_and_the_swizzle_both_work(self):
-        cases = [("halves", 2, row) for row in (32, 64, 128, 160, 192, 512)]
-        for kernel, element, row in [*cases, ("words", 4, 128), ("stores", 2, 128), ("by_hand", 1, 128)]:
+        cases = [("halves", 2, row) for row in (32, 64, 128, 160, 192, 512)] + [("words", 4, 128)]
+        for kernel, element, row in [*one_under_sanitizers(*cases), ("stores", 2, 128), ("by_hand", 1, 128)]:
             with self.subTest(kernel=kernel, row=row):
                 fix = self.fix(kernel, row)
                 self.assertIn(f"rows start {row // element} ", fix)
@@ -47,7 +47,7 @@ class Tiles(Case):
         self.assertEqual(self.swizzle(fix, 2), ("1", "8"))
 
     def test_wmma_gets_no_swizzle(self):
-        for kernel, element in ("fragments", 2), ("sums_to_shared", 4):
+        for kernel, element in one_under_sanitizers(("fragments", 2), ("sums_to_shared", 4)):
             with self.subTest(kernel):
                 fix = self.fix(kernel, 128)
                 self.assertNotIn("swizzle", fix)
@@ -55,7 +55,7 @@ class Tiles(Case):
                 self.assert_padding_works(kernel, fix, element)
 
     def test_tma_gets_its_swizzle_and_its_producer_is_no_divergence(self):
-        for row in 64, 128:
+        for row in one_under_sanitizers(64, 128):
             fix = self.fix("fed", row)
             self.assertIn(f"SWIZZLE_{row}B, which is that swizzle, and align the tile to {8 * row} bytes", fix)
             self.assertEqual(findings("fed", row, *self.swizzle(fix, 2)), [])

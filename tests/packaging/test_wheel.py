@@ -14,7 +14,7 @@ import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 
-from harness import BUILD, CACHE, ROOT, WITHOUT_SPECIAL_FUNCTIONS, Case, main, nvcc, run, toolkit
+from harness import BUILD, CACHE, ROOT, Case, main, nvcc, run, toolkit
 
 TOOLS = ROOT / "build" / "notebook"
 KERNEL = ROOT / "tests" / "packaging" / "strided.cu"
@@ -156,7 +156,7 @@ class Notebook(unittest.TestCase):
         cls.kernel = KernelManager(transport="ipc", ip=str(tmp / "socket"), connection_file=str(tmp / "kernel.json"))
         cls.kernel.kernel_spec.argv[0] = str(made.bin / "python")
         env = {"PYTHONPATH": str(TOOLS), "HOME": str(tmp), "TMPDIR": str(cls.temporary), "XDG_CACHE_HOME": str(CACHE),
-               "NVCC_APPEND_FLAGS": WITHOUT_SPECIAL_FUNCTIONS}
+               "NVCC_APPEND_FLAGS": ""}
         cls.kernel.start_kernel(cwd=cls.work, env={**os.environ, **made.env, **env})
         cls.addClassCleanup(cls.kernel.shutdown_kernel, now=True)
         cls.client = cls.kernel.client()

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 
-from harness import ROOT, WARPSIGHT, WITHOUT_SPECIAL_FUNCTIONS, Case, main, not_under_sanitizers, run, toolkit
+from harness import ROOT, WARPSIGHT, Case, main, not_under_sanitizers, run, toolkit
 
 sys.path.append(str(ROOT / "tests" / "cuda"))
 from soft import SOFT, flowed
@@ -110,7 +110,7 @@ class Amendments(Case):
     def warpsight(self, source, *words, status=0, **env):
         (self.tmp / "app.cu").write_text(source)
         return run(WARPSIGHT, *words, "app.cu", cwd=self.tmp, status=status,
-                   env={"XDG_CACHE_HOME": f"{self.tmp}/cache", "NVCC_APPEND_FLAGS": WITHOUT_SPECIAL_FUNCTIONS, **env})
+                   env={"XDG_CACHE_HOME": f"{self.tmp}/cache", **env})
 
     def commands(self, complaints, *words, source=""):
         """The commands that an nvcc gets which makes each of these complaints in turn, and what the user is told."""

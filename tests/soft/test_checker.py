@@ -54,6 +54,7 @@ class Checker(harness.Case):
                 self.assertIn(text, defect["text"])
                 self.assertIn(fix, defect["fix"] or "")
 
+    @harness.not_under_tsan("sees the same threads in the usual build")
     def test_a_debug_build_has_the_same_defects(self):
         for source in DEFECTS, RACES:
             self.assert_as_marked(source, self.check(source, ["-G", "-arch=compute_90"]))
@@ -83,7 +84,7 @@ class Checker(harness.Case):
             self.assertEqual({d["kind"] for d in self.check(source, FLAGS, *kernels, status=0)} - {"volatile-warp"}, set())
 
     def test_the_verdicts_do_not_depend_on_the_schedule(self):
-        for seed in "1", "2", "3":
+        for seed in harness.one_under_sanitizers("1", "2", "3"):
             found = {(kernel_of(d), d["kind"]) for d in self.check(RACES, FLAGS, options=("--schedule", seed))}
             self.assertEqual(found, {mark[:2] for mark in expected(RACES)})
 

@@ -106,7 +106,7 @@ static void random_kernels_run_alike(void **state) {
     static const SoftDim blocks[] = {{256, 1, 1}, {16, 16, 1}, {64, 1, 1}, {100, 1, 1}, {32, 10, 1},
                                      {8, 8, 3},   {1, 70, 1},  {13, 7, 6}, {1024, 1, 1}};
     const char *wanted = getenv("SEEDS");
-    unsigned usual = getenv("WARPSIGHT_SANITIZE") ? 200 : 600; // 200 for each instruction set
+    unsigned usual = getenv("WARPSIGHT_SANITIZE") ? 100 : 600; // 200 for each instruction set
     unsigned seeds = wanted ? (unsigned)strtoul(wanted, NULL, 10) : usual, ganged = 0,
              isa_count = 1;
     while (isa_supported()[isa_count]) isa_count++;

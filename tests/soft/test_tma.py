@@ -100,8 +100,9 @@ class Messages(harness.Case):
 
 class Pipeline(harness.Case):
     def test_it_is_right_and_clean(self):
-        for shape in SHAPES:
-            for launcher in SOFT, CHECK, (*CHECK, "--schedule=1"), (*SOFT, "--schedule=2"):
+        launchers = SOFT, CHECK, (*CHECK, "--schedule=1"), (*SOFT, "--schedule=2")
+        for i, shape in enumerate(SHAPES):
+            for launcher in harness.one_under_sanitizers(*launchers[i:], *launchers[:i]):
                 with self.subTest(shape, launcher=launcher[1:]):
                     self.assertEqual(harness.run(*launcher, *cases.command(f"pipeline none {shape}")).stdout, RIGHT)
 

@@ -23,6 +23,7 @@ WIDENED = ("mma_fp8", "mma_int4")  # an H100 does these in wider types, and coun
 HALVES_A_SECOND = 2 * 2048 * 132 * 1.98e9
 
 
+@harness.not_under_sanitizers("sees the same code in the report's cases, and in soft.matrices and soft.tma")
 class AgainstTheCard(MeetsTheTargets, harness.Case):
     """Each case also checks its own result."""
 
@@ -63,6 +64,7 @@ class InTheReport(harness.Case):
         done = harness.run(harness.WARPSIGHT, "--gpu", "h100", accuracy.program_of(accuracy.TENSOR), "wgmma_int8")
         self.assertRegex(done.stderr, r"wgmma_product .* TOP/s +\d+% INT8 tensor ")
 
+    @harness.not_under_sanitizers("does not see the page's script")
     @unittest.skipUnless(browser.CHROMIUM, "needs Chromium")
     def test_the_page_has_a_roof_for_each_kind(self):
         page, program = self.tmp / "report.html", accuracy.program_of(accuracy.TENSOR)
