@@ -40,8 +40,9 @@ enum { ROOM = 4 << 20 };
 static cublasHandle_t h;
 static void *A, *B, *C, *alpha = (double[2]){0}, *beta = (double[2]){0};
 static double host[ROOM / sizeof(double)];
-static const Type *shown; // the type of C
-static int used;          // how many elements of each matrix are set and shown
+static cublasGemmAlgo_t algorithm = ANY; // of `product`
+static const Type *shown;                // the type of C
+static int used;                         // how many elements of each matrix are set and shown
 
 // The value must be exact in the type, and normal or 0.
 static void put(const Type *type, void *to, int i, double value) {
@@ -303,7 +304,7 @@ static double product(const Type *in, const Type *out, cublasComputeType_t compu
     set_scalars(scalar_type(compute, out), 1, 0);
     if (compute)
         cublasGemmEx(h, T, N, SIDE, SIDE, SIDE, alpha, A, in->id, SIDE, B, in->id, SIDE, beta, C,
-                     out->id, SIDE, compute, ANY);
+                     out->id, SIDE, compute, algorithm);
     else
         cublasSgemm(h, T, N, SIDE, SIDE, SIDE, alpha, A, SIDE, B, SIDE, beta, C, SIDE);
     return first(out);
@@ -331,12 +332,19 @@ static void rounding(void) {
                         CUBLAS_PEDANTIC_MATH);
     show_input_rounding("FAST_16F", CUBLAS_COMPUTE_32F_FAST_16F, CUBLAS_DEFAULT_MATH);
     show_input_rounding("FAST_16BF", CUBLAS_COMPUTE_32F_FAST_16BF, CUBLAS_DEFAULT_MATH);
+    algorithm = CUBLAS_GEMM_DEFAULT_TENSOR_OP;
+    show_input_rounding("32F, DEFAULT_TENSOR_OP", CUBLAS_COMPUTE_32F, CUBLAS_DEFAULT_MATH);
+    algorithm = ANY;
+    printf("beyond a half: %g\n", product(&f16, &f32, CUBLAS_COMPUTE_32F, 0x1p15, 511, 1));
+    product(&f16, &f16, CUBLAS_COMPUTE_16F, 0x1p15, 511, 1);
+    printf("to infinity: %x\n", *(uint16_t *)host);
     printf("halves summed as floats: %a\n",
            product(&f16, &f16, CUBLAS_COMPUTE_32F, 0x1.0ccp0, 511, 1));
     printf("halves summed as halves: %a\n",
            product(&f16, &f16, CUBLAS_COMPUTE_16F, 0x1.0ccp0, 511, 1));
     printf("and sparsely: %a\n", product(&f16, &f16, CUBLAS_COMPUTE_16F, 0x1.0ccp0, 64, 8));
     printf("bfloat16: %a\n", product(&bf16, &bf16, CUBLAS_COMPUTE_32F, 0x1.0ep0, 511, 1));
+    printf("bytes into floats: %.0f\n", product(&i8, &f32, CUBLAS_COMPUTE_32F, -127, 511, 1));
     printf("bytes: %.0f\n", product(&i8, &i32, CUBLAS_COMPUTE_32I, -127, 511, 1));
 }
 
@@ -443,6 +451,12 @@ static void misuses(void) {
     STATUS(
         cublasSgemmStridedBatched(h, N, N, 5, 7, 9, alpha, A, 5, 0, B, 9, 0, beta, C, 5, 35, -1));
     STATUS(cublasSgemmBatched(h, N, N, 5, 7, 9, alpha, A, 5, B, 9, beta, C, 5, -1));
+    STATUS(cublasSgemm(h, N, N, 5, 7, 9, NULL, A, 5, B, 9, beta, C, 5));
+    STATUS(cublasSgemm(h, N, N, 5, 7, 9, alpha, NULL, 5, B, 9, beta, C, 5));
+    STATUS(cublasSgemm(h, N, N, 5, 7, 9, alpha, A, 5, B, 9, beta, NULL, 5));
+    STATUS(cublasSgemm(h, N, N, 5, 7, 9, alpha, (float *)((char *)A + 2), 5, B, 9, beta, C, 5));
+    STATUS(cublasSdot(h, 9, A, 1, B, 1, NULL));
+    STATUS(cublasGetStream(h, NULL));
     cudaDataType real = f32.id, byte = i8.id;
     STATUS(
         cublasGemmEx(h, N, N, 8, 8, 8, alpha, A, real, 8, B, f16.id, 8, beta, C, real, 8, 68, ANY));
@@ -457,10 +471,17 @@ static void misuses(void) {
         cublasGemmEx(h, T, N, 8, 8, 8, alpha, A, byte, 9, B, byte, 8, beta, C, i32.id, 8, 72, ANY));
     STATUS(
         cublasGemmEx(h, T, N, 8, 8, 8, alpha, A, byte, 9, B, byte, 8, beta, C, real, 8, 68, ANY));
+    STATUS(
+        cublasGemmEx(h, N, T, 8, 8, 8, alpha, A, byte, 8, B, byte, 8, beta, C, i32.id, 8, 72, ANY));
+    STATUS(cublasGemmEx(h, T, N, 5, 7, 9, alpha, A, byte, 12, B, byte, 12, beta, C, i32.id, 5, 72,
+                        ANY));
+    fill(A, &f32, 1, 0), fill(B, &f32, 2, 0);
     STATUS(cublasSgemv(h, 7, 5, 7, alpha, A, 5, B, 1, beta, C, 1));
     STATUS(cublasSgemv(h, N, -1, 7, alpha, A, 5, B, 1, beta, C, 1));
     STATUS(cublasSgemv(h, T, 5, 7, alpha, A, 4, B, 1, beta, C, 1));
-    STATUS(cublasSgemv(h, N, 5, 7, alpha, A, 5, B, 0, beta, C, 1));
+    fill(C, &f32, 3, 0);
+    RESULT(cublasSgemv(h, N, 5, 7, alpha, A, 5, B, 0, beta, C, 1));
+    RESULT(cublasSgemv(h, N, 5, -1, alpha, A, 5, B, 1, beta, C, 1));
     STATUS(cublasSgemv(h, N, 5, 7, alpha, A, 5, B, 1, beta, C, 0));
     STATUS(cublasSaxpy(h, -1, alpha, A, 1, C, 1));
     STATUS(cublasSaxpy(h, 9, alpha, A, 1, C, 0));
@@ -469,6 +490,11 @@ static void misuses(void) {
     STATUS(cublasSgeam(h, N, N, 5, 7, alpha, A, 4, beta, B, 5, C, 5));
     STATUS(cublasSgeam(h, T, N, 5, 5, alpha, C, 5, beta, B, 5, C, 5));
     STATUS(cublasSgeam(h, N, N, 5, 5, alpha, A, 5, beta, C, 6, C, 5));
+    fill(C, &f32, 3, 0);
+    RESULT(cublasSgemmStridedBatched(h, N, N, 5, 7, 9, alpha, (float *)A + 200, 5, -50, B, 9, 0,
+                                     beta, C, 5, 35, 3));
+    STATUS(cublasGemmEx(h, T, N, 8, 8, 8, alpha, (char *)A + 1, byte, 8, B, byte, 8, beta, C,
+                        i32.id, 8, 72, ANY));
     printf("last error: %s\n", cudaGetErrorName(cudaGetLastError()));
 }
 
