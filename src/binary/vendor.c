@@ -15,12 +15,14 @@ static const VendorLibrary libraries[] = {
     {"cuBLAS", "cublas", "cublas", "cublasCreate_v2", 15},
     {"cuDNN", "cudnn", "cudnn", "cudnnCreate", 3000},
     {"cuFFT", "cufft", "cufft", "cufftDestroy", 16},
+    {"cuFile", "cuFile", "cufile", "cuFileDriverOpen", 5007},
     {"cuRAND", "curand", "curand", "curandDestroyGenerator", 204},
     {"cuSOLVER", "cusolver", "cusolver", "cusolverDnCreate", 9},
     {"cuSPARSE", "cusparse", "cusparse", "cusparseCreate", 10},
     {"cuTENSOR", "cutensor", "cutensor", "cutensorCreate", 15},
     {"NCCL", "nccl", "nccl", "ncclCommDestroy", 5},
     {"nvJPEG", "nvjpeg", "nvjpeg", "nvjpegCreateSimple", 9},
+    {"NVSHMEM", "nvshmem", "nvshmem", "nvshmemx_hostlib_init_attr", 3},
 };
 
 const VendorLibrary *vendor_library_of(const char *function) {

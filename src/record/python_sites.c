@@ -61,7 +61,9 @@ static bool is_users_python_file(const char *file) {
 }
 
 bool python_sites_apply(Text *package) {
-    static const char *const passages[] = {"/libc.so", "/libffi", "/lib-dynload/", "/libstdc++"};
+    // Triton builds the last two as it runs, and keeps them in its cache.
+    static const char *const passages[] = {"/libc.so",   "/libffi",      "/lib-dynload/",
+                                           "/libstdc++", "/cuda_utils.", "/__triton_launcher."};
     *package = 0;
     if (!in_python || !python.Py_IsInitialized()) return false;
     const char *modules[CALL_STACK_MOST_FRAMES];

@@ -1,5 +1,6 @@
 """torch: its own CUDA kernels cannot run here, and a script that needs them is told what to change."""
 
+import functools
 import sys
 from typing import Any, NoReturn
 
@@ -43,6 +44,11 @@ def _is_available() -> bool:
     return False
 
 
+def _no_statistics(*_arguments: Any, **_named: Any) -> dict[str, int]:
+    device.warn("torch.cuda's figures for memory are all 0, since the tensors are on the CPU.")
+    return {}
+
+
 def adapt_torch(torch: Any) -> None:
     if not device.is_present:
         return
@@ -53,7 +59,11 @@ def adapt_torch(torch: Any) -> None:
     torch.cuda.CUDAGraph = torch.cuda.graph = _RefusedGraph
     for name, replacement in torch_cuda.REPLACEMENTS.items():
         setattr(torch.cuda, name, replacement)
-    # For getattr(torch, DEVICE.type).
-    for name in ("synchronize", "Event", "set_stream", "get_device_properties", "get_device_capability"):
-        setattr(torch.cpu, name, torch_cuda.REPLACEMENTS[name])
+    if not hasattr(torch._C, "_nvtx"):
+        torch.cuda.nvtx._nvtx = torch_cuda.Nvtx()
+    torch.cuda.memory.memory_stats_as_nested_dict = torch.cuda.reset_peak_memory_stats = _no_statistics
+    # For getattr(torch, DEVICE.type). torch.compile tells functions apart by their identity.
+    for name in ("synchronize", "set_stream", "get_device_properties", "get_device_capability"):
+        setattr(torch.cpu, name, functools.partial(torch_cuda.REPLACEMENTS[name]))
+    torch.cpu.Event = type("Event", (torch_cuda.Event,), {})
     torch_tensors.note_import("torch")

@@ -77,11 +77,10 @@ def _adapt_driver(driver_class: Any) -> None:
         # The CPU, as a torch.device, has no index.
         properties = self.utils.get_device_properties
         self.utils.get_device_properties = lambda index: properties(index or 0)
-        if "torch" in sys.modules:
+        if sys.modules.get("torch"):
             self.get_current_stream = lambda _index=None: 0
 
     driver_class.__init__ = initialise_for_cpu_tensors
-    driver_class.is_active = staticmethod(lambda: True)
     driver_class.get_active_torch_device = lambda _self: __import__("torch").device("cpu")
 
 
@@ -93,6 +92,8 @@ def adapt_triton(triton: Any) -> None:
         return
     os.environ["TRITON_LIBCUDA_PATH"] = str(Path(__file__).parents[2] / "driver")
     os.environ.pop("TRITON_DISABLE_LINE_INFO", None)
+    for name, backend in triton.backends.backends.items():
+        backend.driver.is_active = staticmethod(functools.partial(bool, name == "nvidia"))
     _adapt_driver(triton.backends.backends["nvidia"].driver)
     _load_ptx_with_cubins(triton.compiler.CompiledKernel)
     _cache_by_file(sys.modules["triton.runtime.jit"].DependenciesFinder)

@@ -66,9 +66,15 @@ def _properties() -> SimpleNamespace:
     return properties
 
 
-def _call_in_context(name: str, *arguments: Any) -> bool:
+def current_device() -> int:
+    """As torch's does, it gives the thread a context."""
     if not hasattr(_thread, "has_context"):
         _thread.has_context = _call("cuCtxSetCurrent", _context())
+    return 0
+
+
+def _call_in_context(name: str, *arguments: Any) -> bool:
+    current_device()
     return _call(name, *arguments)
 
 
@@ -134,6 +140,19 @@ class DeviceGuard(contextlib.nullcontext):  # type: ignore[type-arg]
         super().__init__()
 
 
+class Nvtx:
+    """For the CPU build, which has none."""
+
+    def rangePushA(self, name: str) -> int:
+        return int(device.library.warpsight_range_push(name.encode()))
+
+    def rangePop(self) -> int:
+        return int(device.library.warpsight_range_pop())
+
+    def markA(self, name: str) -> None:
+        device.library.warpsight_mark(name.encode())
+
+
 _default_stream = Stream()
 
 # By their names in torch.cuda.
@@ -142,14 +161,14 @@ REPLACEMENTS: dict[str, Any] = {
     "get_device_capability": lambda device=None: (_properties().major, _properties().minor),
     "get_device_name": lambda device=None: _properties().name,
     "is_bf16_supported": lambda including_emulation=True: including_emulation or _properties().major >= 8,
-    "current_device": lambda: 0,
+    "current_device": current_device,
     "set_device": lambda device: None,
     "device": DeviceGuard,
     "device_of": DeviceGuard,
     "synchronize": synchronize,
     "Event": Event,
     "Stream": Stream,
-    "stream": Stream,
+    "stream": lambda stream: Stream(),
     "current_stream": lambda device=None: _default_stream,
     "default_stream": lambda device=None: _default_stream,
     "set_stream": lambda stream: None,

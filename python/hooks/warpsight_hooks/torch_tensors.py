@@ -45,12 +45,29 @@ def _marking_unwritten(torch: Any, make: Callable[..., Any]) -> Callable[..., An
     return make_and_mark
 
 
-def _mark_empty_tensors(torch: Any) -> None:
+def _summing_in_floats(torch: Any, normalise: Callable[..., Any]) -> Callable[..., Any]:
+    """On the CPU it sums the gradients of halves as halves, and so misses what a GPU gives by a percent."""
+
+    def widened(value: Any) -> Any:
+        return value.float() if isinstance(value, torch.Tensor) else value
+
+    @functools.wraps(normalise)
+    def normalise_as_floats(input: Any, *arguments: Any, **named: Any) -> Any:
+        if getattr(input, "dtype", None) not in (torch.float16, torch.bfloat16):
+            return normalise(input, *arguments, **named)
+        named = {name: widened(value) for name, value in named.items()}
+        return normalise(input.float(), *map(widened, arguments), **named).to(input.dtype)
+
+    return normalise_as_floats
+
+
+def _wrap_operators(torch: Any) -> None:
     # These note torch's own functions on their first call.
     importlib.import_module("torch.utils._device")._device_constructors()
     torch.jit._builtins._get_builtin_table()
-    for name in ("empty", "empty_like", "empty_strided"):
-        setattr(torch, name, _marking_unwritten(torch, getattr(torch, name)))
+    wrappers = dict.fromkeys(("empty", "empty_like", "empty_strided"), _marking_unwritten)
+    for name, wrapper in {**wrappers, "layer_norm": _summing_in_floats}.items():
+        setattr(torch, name, wrapper(torch, getattr(torch, name)))
         torch.jit._builtins._register_builtin(getattr(torch, name), f"aten::{name}")
     torch.Tensor.new_empty = _marking_unwritten(torch, torch.Tensor.new_empty)
 
@@ -80,5 +97,5 @@ def note_import(package: str) -> None:
     torch = sys.modules["torch"]
     # What torch computes on the CPU here, it would compute on the GPU there.
     clock.set_host_apart(True)
-    _mark_empty_tensors(torch)
+    _wrap_operators(torch)
     _show_tensors_as_on_gpu(torch)

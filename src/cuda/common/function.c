@@ -13,6 +13,9 @@ static Status set_function_attribute(const void *stub, enum cudaFuncAttribute at
                                      int device) {
     Function *function;
     TRY(device_check(device) ?: registered_function(stub, context_primary(device), &function));
+    // A package tries what a newer driver has, and does without it: that is nothing to report.
+    if (attribute >= cudaFuncAttributeMax && thread_caller()->is_frameworks)
+        return FAILED(cudaErrorInvalidValue);
     return function_set_attribute(function, attribute, value);
 }
 

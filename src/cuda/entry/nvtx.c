@@ -175,6 +175,11 @@ static const struct {
 };
 // clang-format on
 
+// For python/hooks, where torch was built without NVTX.
+EXPORT int warpsight_range_push(const char *name) { return nvtx_push_a(name); }
+EXPORT int warpsight_range_pop(void) { return nvtx_pop_range(); }
+EXPORT void warpsight_mark(const char *name) { nvtx_mark_a(name); }
+
 EXPORT int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table) {
     const NvtxExportTableCallbacks *callbacks = get_table(NVTX_ETID_CALLBACKS);
     for (size_t i = 0; callbacks && i < COUNT_OF(hooks); i++) {

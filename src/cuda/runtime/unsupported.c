@@ -94,8 +94,6 @@ LACKING(cudaLibraryGetUnifiedFunction);
 LACKING(cudaLogsCurrent);
 LACKING(cudaLogsDumpToFile);
 LACKING(cudaLogsDumpToMemory);
-LACKING(cudaLogsRegisterCallback);
-LACKING(cudaLogsUnregisterCallback);
 STREAM_LACKING(cudaMemDiscardAndPrefetchBatchAsync);
 STREAM_LACKING(cudaMemDiscardBatchAsync);
 LACKING(cudaMemGetDefaultMemPool);
