@@ -70,6 +70,7 @@ class Reports(Case):
     def test_calls_are_kernels_that_get_no_advice(self):
         found = report(*SOFT, program("blas_uses"), "fine")
         self.assertEqual({kernel["name"] for kernel in found["kernels"]}, {"cublasSgemm", "cublasSdot"})
+        self.assertEqual({copy["kind"]: copy["calls"] for copy in found["copies"]}, {"HtoD": 2, "DtoH": 2})
         self.assertEqual((found["findings"], found["partial"]), ([], False))
         self.assertEqual({each["rule"] for each in found["unchecked"]}, {"jit", "startup"})
 

@@ -26,15 +26,16 @@ static inline int blas_status_of(cudaError_t code) {
 #define BLAS_CHECK_HANDLE() status_recoded(handle_check(handle, HANDLE_BLAS), BLAS_NOT_INITIALIZED)
 #define BLAS_UNWRAPPED(...) __VA_ARGS__
 
+int blas_call_routine(const char *name, const void *return_address, const BlasHandle *handle,
+                      BlasRoutine *routine, const BlasArguments *arguments);
+
 // A routine, whose parameters follow the handle, and whose BlasArguments end the macro's.
-// `needs` is a Status that comes first.
-#define BLAS_ROUTINE(symbol, name, routine, needs, parameters, ...) \
-    BLAS_ENTRY_POINT(symbol, name, CALL_NEEDS_CONTEXT,                                          \
-                     (BlasHandle * handle, BLAS_UNWRAPPED parameters),                          \
-                     (needs) ?: BLAS_CHECK_HANDLE()                                             \
-                         ?: IN_STREAM(handle->stream,                                           \
-                                      blas_submit(thread_caller(), handle, queue, routine,      \
-                                                  &(BlasArguments){__VA_ARGS__})))
+#define BLAS_ROUTINE(symbol, name, routine, parameters, ...)                          \
+    EXPORT int symbol(const BlasHandle *handle, BLAS_UNWRAPPED parameters) {          \
+        return blas_call_routine(#name, __builtin_return_address(0), handle, routine, \
+                                 &(BlasArguments){__VA_ARGS__});                      \
+    }                                                                                 \
+    _Static_assert(1, "takes a semicolon")
 
 // Most functions have a twin whose sizes have 64 bits.
 #define IN_BOTH_WIDTHS(define, ...) \

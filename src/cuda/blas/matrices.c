@@ -1,11 +1,10 @@
 // cuBLAS's routines on matrices: GEMM in all its forms, GEMV and GEAM.
 #include "cuda/blas/blas_api.h"
-#include "device/blas/openblas.h"
 #include "device/blas/precision.h"
 
 #define GEMM_ROUTINE(symbol, name, Int, parameters, ...)                                         \
     BLAS_ROUTINE(                                                                                \
-        symbol, name, blas_gemm, openblas_open(),                                                \
+        symbol, name, blas_gemm,                                                                 \
         (int op_a, int op_b, Int m, Int n, Int k, const void *alpha, BLAS_UNWRAPPED parameters), \
         .m = m, .n = n, .k = k, .alpha = alpha, .beta = beta, .a.operation = op_a,               \
         .b.operation = op_b, __VA_ARGS__)
@@ -60,11 +59,11 @@ IN_BOTH_WIDTHS(GEMM_IN_FLOATS, cublasCgemmEx);
 IN_BOTH_WIDTHS(GEMMS_OF_ANY_TYPE, cublasGemm);
 
 #define GEMV_AND_GEAM(Int, wide, letter, type)                                                     \
-    BLAS_ROUTINE(cublas##letter##gemv_v2##wide, cublas##letter##gemv, blas_gemv, openblas_open(),  \
+    BLAS_ROUTINE(cublas##letter##gemv_v2##wide, cublas##letter##gemv, blas_gemv,                   \
                  (int op_a, Int m, Int n, const void *alpha, PLAIN(Int, a), PLAIN(Int, b),         \
                   const void *beta, PLAIN(Int, c)),                                                \
                  .m = m, .n = n, .alpha = alpha, .beta = beta, .a.operation = op_a, ALL_OF(type)); \
-    BLAS_ROUTINE(cublas##letter##geam##wide, cublas##letter##geam, blas_geam, STATUS_OK,           \
+    BLAS_ROUTINE(cublas##letter##geam##wide, cublas##letter##geam, blas_geam,                      \
                  (int op_a, int op_b, Int m, Int n, const void *alpha, PLAIN(Int, a),              \
                   const void *beta, PLAIN(Int, b), PLAIN(Int, c)),                                 \
                  .m = m, .n = n, .alpha = alpha, .beta = beta, .a.operation = op_a,                \

@@ -1,9 +1,8 @@
 // cuBLAS's routines on vectors: AXPY, SCAL, DOT and NRM2.
 #include "cuda/blas/blas_api.h"
 
-#define VECTOR_ROUTINE(symbol, name, routine, Int, parameters, ...)                            \
-    BLAS_ROUTINE(symbol, name, routine, STATUS_OK, (Int n, BLAS_UNWRAPPED parameters), .n = n, \
-                 __VA_ARGS__)
+#define VECTOR_ROUTINE(symbol, name, routine, Int, parameters, ...) \
+    BLAS_ROUTINE(symbol, name, routine, (Int n, BLAS_UNWRAPPED parameters), .n = n, __VA_ARGS__)
 
 #define RESULT_OF(its_type) .c.pointer = result, .c.type = (its_type)
 

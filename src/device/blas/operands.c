@@ -274,13 +274,11 @@ static void find_operand(BlasMemory *memory, BlasOperand operand) {
     use.shape.is_list = false;
     use.is_written = operand == BLAS_C, use.is_read = !use.is_written || memory->job.reads_c;
     uint64_t bytes = (uint64_t)element_type(matrix->type).bytes;
-    bool is_hosts = use.is_written && work->answers_host && !soft_find(use.address) &&
-                    !soft_is_device_address(use.address);
     for (; use.batch < (operand <= BLAS_C ? work->batches : 1); use.batch++) {
         use.address =
             list ? list[use.batch]
                  : matrix->address + (uint64_t)use.batch * (uint64_t)matrix->batch_step * bytes;
-        uint8_t *lowest = is_hosts ? pointer_to(use.address) : find_operand_use(memory, &use);
+        uint8_t *lowest = find_operand_use(memory, &use);
         if (!lowest && use.batch) return;
         arrput(memory->job.firsts[operand],
                lowest && matrix->row_step < 0 ? lowest + use.span - bytes : lowest);

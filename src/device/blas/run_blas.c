@@ -28,8 +28,9 @@ static void compute_without_lock(const BlasMemory *memory) {
 
 BlasTraffic *blas_run(const BlasWork *work, const WorkOrigin *origin) {
     if (origin->recorded && !platform.checking)
-        notice_once(NOTICE_NOTE, "Calls of cuBLAS are timed by a roofline, and have no counts. On a "
-"card they mostly take somewhat longer.");
+        notice_once(NOTICE_NOTE,
+                    "Calls of cuBLAS are timed by a roofline, and have no counts. On a "
+                    "card they mostly take somewhat longer.");
     reach_begin();
     BlasMemory memory = blas_find_memory(work, origin);
     races_take_touches(origin->activity, memory.touches);

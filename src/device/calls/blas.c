@@ -12,6 +12,7 @@
 #include "device/blas/precision.h"
 #include "device/blas/results.h"
 #include "device/graph/capture.h"
+#include "device/objects/transfer.h"
 
 #define ORDER_FIX "check the order of the arguments."
 
@@ -206,47 +207,66 @@ Status blas_scal(const BlasHandle *handle, const BlasArguments *call, BlasWork *
     return describe_scalar(handle, BLAS_ALPHA, call->alpha, call->scalars, work);
 }
 
-static Status describe_reduction(const BlasHandle *handle, const BlasArguments *call, int64_t count,
-                                 BlasWork *work) {
-    if (!call->c.pointer)
-        return FAIL(BLAS_MAPPING_ERROR, "pass the address of a variable.",
-                    "the result is a null pointer");
+static void describe_reduction(const BlasArguments *call, int64_t count, BlasWork *work) {
     work->operands[BLAS_A] = vector_of("x", call->a, count);
     work->operands[BLAS_C] = vector_of("the result", call->c, 1);
     work->alpha = 1;
-    work->answers_host = !handle->pointer_mode;
-    return STATUS_OK;
 }
 
 Status blas_dot(const BlasHandle *handle, const BlasArguments *call, BlasWork *work) {
+    (void)handle;
     TRY(check_execution_type(call)
             ?: blas_check_vector_type(call->a.type, "y", call->b.type, call->a.type));
     TRY(blas_check_vector_type(call->a.type, "the result", call->c.type, call->a.type));
     work->operation = BLAS_DOT;
     work->operands[BLAS_B] = vector_of("y", call->b, call->n);
-    return describe_reduction(handle, call, call->n, work);
+    describe_reduction(call, call->n, work);
+    return STATUS_OK;
 }
 
 Status blas_nrm2(const BlasHandle *handle, const BlasArguments *call, BlasWork *work) {
+    (void)handle;
     cudaDataType real = element_type(call->a.type).part;
     TRY(blas_check_vector_type(call->a.type, "the result", call->c.type, real));
     TRY(blas_check_vector_type(call->a.type, "the execution type", call->compute,
                                blas_execution_type(real)));
     work->operation = BLAS_NORM;
-    return describe_reduction(handle, call, call->a.pitch > 0 ? call->n : 0, work);
+    describe_reduction(call, call->a.pitch > 0 ? call->n : 0, work);
+    return STATUS_OK;
 }
 
 // ---- Queueing ----
 
+static Status redirect_result(BlasMatrix *result, int device, BlasAnswer *answer) {
+    size_t bytes = (size_t)element_type(result->type).bytes;
+    SoftAllocation *room = soft_allocate(MEMORY_DEVICE, device, bytes);
+    if (!room) return FAILED(cudaErrorMemoryAllocation);
+    Status refusal =
+        transfer_describe_copy(transfer_rows_at(pointer_to(result->address), bytes, 1),
+                               transfer_rows_at(pointer_to(room->address), bytes, 1),
+                               (struct cudaExtent){bytes, 1, 1}, cudaMemcpyDefault, &answer->copy);
+    if (refusal) return soft_free(room), status_recoded(refusal, BLAS_MAPPING_ERROR);
+    answer->room = room;
+    result->address = room->address;
+    return STATUS_OK;
+}
+
 Status blas_submit(DeviceCaller *caller, const BlasHandle *handle, Queue *queue,
-                   BlasRoutine *routine, const BlasArguments *call) {
+                   BlasRoutine *routine, const BlasArguments *call, BlasAnswer *answer) {
     BlasWork blas = {.batches = 1};
     snprintf(blas.name, sizeof blas.name, "%s", caller->name);
     TRY(routine(handle, call, &blas));
-    if (blas_matrix_is_empty(&blas.operands[BLAS_C])) return STATUS_OK;
-    if (blas.answers_host && queue->capture)
-        return status_recoded(capture_refuse_use(caller, queue), BLAS_INTERNAL_ERROR);
+    BlasMatrix *result = &blas.operands[BLAS_C];
+    if (blas_matrix_is_empty(result)) return STATUS_OK;
+    if (!handle->pointer_mode && (blas.operation == BLAS_DOT || blas.operation == BLAS_NORM))
+        TRY(status_recoded(capture_refuse_use(caller, queue), BLAS_INTERNAL_ERROR)
+                ?: redirect_result(result, queue->context->device, answer));
     DeviceWork work = {.kind = WORK_BLAS, .blas = memcpy(xmalloc(sizeof blas), &blas, sizeof blas)};
-    return blas.answers_host ? stream_submit(caller, queue, work, SUBMIT_ASYNC_BUT_WAIT)
-                             : stream_submit_launch(caller, queue, work);
+    return stream_submit_launch(caller, queue, work);
+}
+
+Status blas_fetch_answer(DeviceCaller *caller, Queue *queue, BlasAnswer answer) {
+    Status status = stream_submit(caller, queue, answer.copy, SUBMIT_BLOCKING);
+    soft_free(answer.room);
+    return status;
 }

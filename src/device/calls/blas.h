@@ -35,5 +35,13 @@ typedef struct {
 typedef Status BlasRoutine(const BlasHandle *handle, const BlasArguments *call, BlasWork *work);
 BlasRoutine blas_gemm, blas_gemv, blas_geam, blas_axpy, blas_scal, blas_dot, blas_nrm2;
 
+// A result for the host, which the work leaves in device memory.
+typedef struct {
+    SoftAllocation *room; // NULL if there is none
+    DeviceWork copy;
+} BlasAnswer;
+
+// If it gives an answer, blas_fetch_answer follows, which waits for it.
 Status blas_submit(DeviceCaller *caller, const BlasHandle *handle, Queue *queue,
-                   BlasRoutine *routine, const BlasArguments *call);
+                   BlasRoutine *routine, const BlasArguments *call, BlasAnswer *answer);
+Status blas_fetch_answer(DeviceCaller *caller, Queue *queue, BlasAnswer answer);

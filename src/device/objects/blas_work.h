@@ -46,7 +46,6 @@ typedef struct {
     double complex alpha, beta; // unless they are operands
     int64_t batches;
     bool multiplies_by_zero; // else what a scalar of 0 would multiply is not read
-    bool answers_host;       // the call waits, and C may be any memory of the host
 } BlasWork;
 
 static inline bool blas_matrix_is_empty(const BlasMatrix *matrix) {
