@@ -2,8 +2,8 @@
 # from the wheels that pip has fetched.
 
 execute_process(COMMAND ${CMAKE_SOURCE_DIR}/scripts/setup --list OUTPUT_VARIABLE missing)
-# No test is built.
-string(REPLACE " libcmocka-dev" "" missing "${missing}")
+# No test is built, and OpenBLAS is opened only by a program that multiplies with cuBLAS.
+string(REGEX REPLACE " (libcmocka-dev|libopenblas0)" "" missing "${missing}")
 if(missing)
   message(FATAL_ERROR "Building warpsight needs packages that this system lacks. On Debian or Ubuntu, run\n"
                       "  sudo apt-get install${missing}\nand then pip again.")

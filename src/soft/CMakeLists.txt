@@ -28,11 +28,13 @@ target_link_libraries(ws_soft PUBLIC ws_ptx ws_record ws_gpu m)
 
 function(instruction_set name)
   add_library(soft_${name} OBJECT ${per_isa})
-  target_compile_definitions(soft_${name} PRIVATE ISA_SUFFIX=_${name})
+  if(NOT name STREQUAL "host") # which stands in for the portable copy
+    target_compile_definitions(soft_${name} PRIVATE ISA_SUFFIX=_${name})
+  endif()
   target_compile_options(soft_${name} PRIVATE ${ARGN})
   target_sources(ws_soft PRIVATE $<TARGET_OBJECTS:soft_${name}>)
   # It takes a third of a second to parse. A compiler's cache would not keep what uses it.
-  if(NOT CMAKE_C_COMPILER_LAUNCHER)
+  if(NOT CMAKE_C_COMPILER_LAUNCHER AND "-mavx2" IN_LIST ARGN)
     target_precompile_headers(soft_${name} PRIVATE <immintrin.h>)
   endif()
 endfunction()
@@ -60,7 +62,9 @@ elseif(features MATCHES " avx512vl ")
 elseif(features MATCHES " avx2 ")
   set(options ${avx2})
 endif()
-set_property(SOURCE ${per_isa} APPEND PROPERTY COMPILE_OPTIONS ${options})
+list(REMOVE_ITEM sources ${per_isa})
+set_property(TARGET ws_soft PROPERTY SOURCES ${sources})
+instruction_set(host ${options})
 
 # Arithmetic touches only the registers of a block, which one thread runs. Watching it would take
 # most of ThreadSanitizer's time.

@@ -94,6 +94,7 @@ class Answers(Case):
         self.assertEqual(run(program(), *cases_in(RECORDED)).stdout, RECORDED)
 
 
+@not_under_tsan("sees the same threads in the other cases")
 class Tables(Case):
     def rows(self, query, *cases):
         profile("-f", "-o", self.tmp / "run.db", program(), *cases)

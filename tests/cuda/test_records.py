@@ -5,7 +5,7 @@ import sqlite3
 import unittest
 from contextlib import closing
 
-from harness import Case, main, not_under_tsan, report
+from harness import Case, main, not_under_sanitizers, report
 from soft import SANITIZED, SOFT, built, marked, profile
 
 MIB = 1 << 20
@@ -54,7 +54,7 @@ class Records(Case):
         faulted, prefetched, read_back = (amount for amount, in self.query("select amount from managed order by correlation"))
         self.assertEqual((faulted, prefetched, read_back), (2 * MIB, MIB, MIB))
 
-    @not_under_tsan("runs out of mappings for its shadow memory")
+    @not_under_sanitizers("is slow with so many mappings, or runs out of them")
     def test_the_last_of_very_many_managed_allocations_and_a_variable_migrate(self):
         profile("-o", self.tmp / "db", built("records"), "many")
         moved = self.query("select kind, count(*), sum(amount) from managed group by kind")

@@ -6,7 +6,7 @@ import sqlite3
 import unittest
 from contextlib import closing
 
-from harness import WARPSIGHT, Case, main, not_under_sanitizers, run
+from harness import WARPSIGHT, Case, main, not_under_sanitizers, not_under_tsan, run
 
 from soft import SANITIZED, SOFT, built, flowed
 
@@ -79,6 +79,7 @@ class Repeats(Case):
                 self.assertGreater(launches.count("S"), 200)
                 self.assertGreater(launches.count("R"), 200)
 
+    @not_under_tsan("sees the same threads in the random work")
     def test_which_launches_are_skipped(self):
         scenarios = {
             "chain": "RR SS SS RR SS",

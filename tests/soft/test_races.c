@@ -297,6 +297,7 @@ static void random_kernels_race_when_the_model_says_so(void **state) {
 }
 
 int main(int count, char **words) {
+    if (getenv("WARPSIGHT_SANITIZE")) kernel_count /= 2;
     if (count > 1) kernel_count = (unsigned)strtoul(words[1], NULL, 10);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_kernels_race_when_the_model_says_so)};
