@@ -25,8 +25,10 @@ list(APPEND nvcc_flags -rdc=true)
 cuda_objects(parent_object ${parent_source})
 set(linked_object ${parent_object}.linked.o)
 if(NOT WARPSIGHT_CUDA_OBJECTS_FROM)
+  # NVIDIA's wheels have their libraries where nvcc does not look.
   add_custom_command(OUTPUT ${linked_object} DEPENDS ${parent_object} VERBATIM
-                     COMMAND ${NVCC} ${nvcc_flags} -dlink ${parent_object} -o ${linked_object})
+                     COMMAND ${NVCC} ${nvcc_flags} -dlink -L${CUDA_ROOT}/lib ${parent_object}
+                             -o ${linked_object})
 endif()
 find_library(CUDA_DEVICE_RUNTIME libcudadevrt.a PATHS ${CUDA_ROOT}/lib64 ${CUDA_ROOT}/lib
              NO_DEFAULT_PATH REQUIRED)
