@@ -1,6 +1,7 @@
 """numba-cuda: every kernel and device function is compiled with line information."""
 
 import functools
+import re
 from typing import Any
 
 
@@ -30,14 +31,27 @@ def adapt_lowering(lowering: Any) -> None:
     lowering.get_func_def_lineno = find_line_quietly
 
 
+def _linkable_with_cuda_c(module: str) -> str:
+    """A module's text, with line information that link-time optimisation can merge with that of CUDA C."""
+    lines, scope = module.split("\n"), None
+    for i, line in enumerate(lines):
+        if line.startswith("define "):
+            scope = re.search(r"!dbg (!\d+)", line)
+        elif line.startswith("!"):
+            # The two must agree on what a mismatch of this flag means.
+            lines[i] = line.replace('i32 2, !"Debug Info Version"', 'i32 1, !"Debug Info Version"')
+        elif scope and "!dbg" not in line and re.match(r" +(%.* = )?(tail )?call ", line):
+            # A call needs a place, if it is to be inlined. Numba gives none to those that count references.
+            lines[i] = f"{line}, !dbg !DILocation(line: 0, scope: {scope[1]})"
+    return "\n".join(lines)
+
+
 def adapt_nvvm(nvvm: Any) -> None:
-    """Numba and CUDA C++ mark their line information with flags that link-time optimisation cannot merge."""
     compile_ir = nvvm.compile_ir
 
     @functools.wraps(compile_ir)
-    def compile_with_flag_of_cuda(llvmir: str | list[str], **options: Any) -> Any:
+    def compile_linkable(llvmir: str | list[str], **options: Any) -> Any:
         modules = [llvmir] if isinstance(llvmir, str) else llvmir
-        flag = ', !"Debug Info Version"'
-        return compile_ir([module.replace("i32 2" + flag, "i32 1" + flag) for module in modules], **options)
+        return compile_ir(list(map(_linkable_with_cuda_c, modules)) if "gen-lto" in options else llvmir, **options)
 
-    nvvm.compile_ir = compile_with_flag_of_cuda
+    nvvm.compile_ir = compile_linkable

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 from numba import cuda, float32
+from numba.cuda import config
 from numba.cuda.core.errors import NumbaDebugInfoWarning
 
 warnings.simplefilter("error", NumbaDebugInfoWarning)
@@ -30,7 +31,7 @@ def reverse(values, waits):
 
 @cuda.jit
 def reverse_in_grid(values):
-    value = values[63 - cuda.grid(1)]
+    value = values[63 - cuda.grid(1) :][0]
     cuda.cg.this_grid().sync()
     values[cuda.grid(1)] = successor(twice(value))
 
@@ -39,6 +40,7 @@ def right():
     values = cuda.to_device(np.arange(64, dtype="f"))
     reverse[1, 64](values, True)
     np.testing.assert_equal(values.copy_to_host(), np.arange(64)[::-1])
+    config.CUDA_ENABLE_NRT = True
     reverse_in_grid[4, 16](values)
     np.testing.assert_equal(values.copy_to_host(), 2 * np.arange(64) + 1)
     return values
