@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/vec.h"
+#include "binary/cubin_ptx.h"
 #include "binary/kernel_sass.h"
 #include "device/notice.h"
 #include "device/platform.h"
@@ -98,6 +99,9 @@ static bool compile_for_model(const CompiledCode *compiled, const PtxText *ptx, 
                               Bytes *cubin, Error *error) {
     PtxasJob job = {getenv(SETTING_PTXAS), ptx, NULL};
     if (!job.ptxas || !*job.ptxas) return error_set(error, "there is no CUDA toolkit");
+    // ptxas would refuse it, but only once it was written out, and a library's has tens of MB.
+    if (ptx_heading(ptx->text).target.number > model_sm_number(platform.model))
+        return error_set(error, "its PTX is for a newer card");
     char target[32], registers[32];
     snprintf(target, sizeof target, "-arch=sm_%d%s", model_sm_number(platform.model),
              ptx->is_specific ? "a" : "");

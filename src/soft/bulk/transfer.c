@@ -9,6 +9,8 @@
 
 // More than any block's shared memory.
 enum { LARGEST_TILE = 256 << 10 };
+// A bit for each byte.
+enum { WHOLE_PIECE = (1 << BULK_PIECE) - 1 };
 
 BulkTransfer transfer_begin(Warp *warp, const Op *op, unsigned lane) {
     const BulkForm *form = op->data;
@@ -73,10 +75,53 @@ static void move_observed_row(const BulkTransfer *transfer, unsigned site, BulkR
     }
 }
 
+static void move_whole_row(const BulkTransfer *transfer, unsigned site, BulkRow row,
+                           uint8_t *tile) {
+    (transfer->warp->block->launch->observer ? move_observed_row
+                                             : move_global_bytes)(transfer, site, row, tile);
+}
+
+// A bit for each byte that a partial copy moves, of the piece at `place` in its row.
+static unsigned bytes_chosen_at(const BulkTransfer *transfer, uint32_t place) {
+    if (transfer->form->direction == BULK_STORE)
+        return transfer_number(transfer, BULK_BYTE_MASK) & WHOLE_PIECE;
+    unsigned chosen = WHOLE_PIECE;
+    if (!place)
+        chosen &= WHOLE_PIECE << transfer_number(transfer, BULK_LEFT_OUT_FIRST) % BULK_PIECE;
+    if (place + BULK_PIECE == transfer->bytes)
+        chosen &= WHOLE_PIECE >> transfer_number(transfer, BULK_LEFT_OUT_LAST) % BULK_PIECE;
+    return chosen;
+}
+
+// What a load leaves out reads as zeros.
+static void move_partial_row(const BulkTransfer *transfer, unsigned site, BulkRow row,
+                             uint8_t *tile) {
+    Warp *warp = transfer->warp;
+    for (uint32_t place = 0; place < row.bytes; place += BULK_PIECE) {
+        unsigned chosen = bytes_chosen_at(transfer, place);
+        if (chosen == WHOLE_PIECE) {
+            move_whole_row(transfer, site, (BulkRow){row.address + place, BULK_PIECE},
+                           tile + place);
+            continue;
+        }
+        if (site == SITE_FROM) memset(tile + place, 0, BULK_PIECE);
+        EACH_LANE(i, chosen) {
+            uint64_t address = row.address + place + i;
+            uint8_t *own = tile + place + i;
+            if (warp->block->launch->observer &&
+                !warp_observe_piece(warp, transfer->op, transfer->form->edge_site, transfer->lane,
+                                    NULL, address, own))
+                continue;
+            uint8_t *host = warp_find_row(warp, transfer->op, site, transfer->lane, address, 1);
+            *(site == SITE_FROM ? own : host) = *(site == SITE_FROM ? host : own);
+        }
+    }
+}
+
 static void move_rows(const BulkTransfer *transfer, unsigned site) {
     const BulkBuffers *buffers = transfer->buffers;
     for (ptrdiff_t i = 0; i < arrlen(buffers->rows); i++)
-        (transfer->warp->block->launch->observer ? move_observed_row : move_global_bytes)(
+        (transfer->form->is_partial ? move_partial_row : move_whole_row)(
             transfer, site, buffers->rows[i], buffers->tile + buffers->places[i]);
 }
 
@@ -155,7 +200,7 @@ void transfer_deliver(const BulkTransfer *transfer) {
     bool multicast = transfer->form->multicast;
     SharedPlace start = shared_operand(transfer, SITE_TO);
     SharedPlace barrier = shared_operand(transfer, SITE_MBARRIER);
-    Mask ranks = multicast ? (uint16_t)((const uint32_t *)op_lanes(warp, op, BULK_RECEIVERS))[lane]
+    Mask ranks = multicast ? (uint16_t)transfer_number(transfer, BULK_RECEIVERS)
                            : 1U << cluster_rank(start.owner);
     // To the checker, all of the writes have one time, before any mbarrier hears of them.
     EACH_LANE(rank, ranks) {

@@ -13,8 +13,8 @@ enum { BULK_PIECE = 16, NO_REDUCTION = -1 };
 typedef enum { BULK_LOAD, BULK_STORE, BULK_TO_PEER, BULK_PREFETCH } BulkDirection;
 
 // The op's memory operands. That of a tensor is where its map is. The third is the mbarrier, if it
-// has one. A tensor has two more: for the bytes at the end of a row that fill no piece, and last
-// for reading the map.
+// has one. The next is for single bytes, if it may move part of a piece, as at the end of a
+// tensor's row. A tensor's last is for reading the map.
 enum { SITE_TO, SITE_FROM, SITE_MBARRIER };
 
 // An op's `data`.
@@ -23,13 +23,22 @@ typedef struct {
     Reduction reduction; // a tensor's type is in its map
     unsigned rank;       // 0 with no tensor
     bool im2col, multicast;
+    bool is_partial; // a load with .ignore_oob, or a store with .cp_mask
     uint8_t edge_site, map_site;
     uint32_t tally; // whose lanes count the bytes of global memory
 } BulkForm;
 
 // Its operands: the mask of a multicast; then the size, or else the coordinates and im2col's
-// offsets.
-enum { BULK_RECEIVERS, BULK_SIZE, BULK_COORDINATES = BULK_SIZE };
+// offsets. After its size, a partial load has the bytes to leave out at each end, and a partial
+// store the mask of those to write in each piece.
+enum {
+    BULK_RECEIVERS,
+    BULK_SIZE,
+    BULK_COORDINATES = BULK_SIZE,
+    BULK_LEFT_OUT_FIRST,
+    BULK_BYTE_MASK = BULK_LEFT_OUT_FIRST,
+    BULK_LEFT_OUT_LAST
+};
 
 typedef struct {
     Warp *warp;
@@ -49,6 +58,11 @@ static inline uint64_t transfer_address(const BulkTransfer *transfer, unsigned s
     const Op *op = transfer->op;
     return site_address(transfer->warp, op, &transfer->warp->sites[op->site + site],
                         transfer->lane);
+}
+
+// Of an operand of 32 bits or fewer.
+static inline uint32_t transfer_number(const BulkTransfer *transfer, unsigned operand) {
+    return ((const uint32_t *)op_lanes(transfer->warp, transfer->op, operand))[transfer->lane];
 }
 
 // Where a place of the tile is from its start in shared memory, before the swizzle.

@@ -20,8 +20,7 @@ static void check_plain_copy(const BulkTransfer *transfer) {
 
 static void copy_plain_bytes(BulkTransfer *transfer) {
     BulkDirection direction = transfer->form->direction;
-    uint32_t bytes =
-        ((const uint32_t *)op_lanes(transfer->warp, transfer->op, BULK_SIZE))[transfer->lane];
+    uint32_t bytes = transfer_number(transfer, BULK_SIZE);
     bytes -= bytes % BULK_PIECE; // as a card does
     check_plain_copy(transfer);
     transfer_set_size(transfer, bytes);
@@ -74,7 +73,11 @@ static bool decode_bulk_modifiers(Decoder *decoder, BulkForm *form) {
         if (form->reduction.operation < 0 || (!has_tensor && (bytes < 2 || bytes > 8)))
             return false;
     }
-    return decode_bulk_direction(decoder, form);
+    if (!decode_bulk_direction(decoder, form)) return false;
+    if (has_tensor || form->multicast || form->reduction.operation != NO_REDUCTION) return true;
+    form->is_partial = (form->direction == BULK_LOAD && decode_take(decoder, "ignore_oob")) ||
+                       (form->direction == BULK_STORE && decode_take(decoder, "cp_mask"));
+    return true;
 }
 
 // `global` is the operand in global memory, or the tensor's.
@@ -87,6 +90,10 @@ static void decode_bulk_sources(Decoder *decoder, const BulkForm *form, const Pt
     else
         decode_constant(decoder, 0, PTX_U16);
     if (!form->rank) decode_source(decoder, decode_operand(decoder, size), PTX_U32);
+    if (form->is_partial && form->direction == BULK_STORE)
+        decode_source(decoder, decode_operand(decoder, decode_operand_count(decoder) - 1), PTX_U16);
+    for (unsigned i = 1; form->is_partial && form->direction == BULK_LOAD && i <= 2; i++)
+        decode_source(decoder, decode_operand(decoder, size + i), PTX_U32);
     for (unsigned i = 0; i < form->rank; i++)
         decode_source(decoder, operand_item(operand_item(global, 1), i), PTX_S32);
     for (unsigned i = 0; form->im2col && form->direction != BULK_STORE && i < form->rank - 2; i++)
@@ -114,11 +121,16 @@ static void decode_bulk_sites(Decoder *decoder, BulkForm *form, const PtxOperand
                          direction == BULK_LOAD ? PTX_GLOBAL : PTX_SHARED, ACCESS_LOAD, BULK_PIECE);
     }
     if (direction == BULK_LOAD || direction == BULK_TO_PEER)
-        mbarrier_decode_operand(decoder, decode_operand(decoder, form->rank ? 2 : 3), PTX_SHARED);
-    if (!form->rank) return;
+        mbarrier_decode_operand(decoder,
+                                decode_operand(decoder, form->rank         ? 2
+                                                        : form->is_partial ? 5
+                                                                           : 3),
+                                PTX_SHARED);
+    if (!form->rank && !form->is_partial) return;
     form->edge_site = decode_bulk_site(decoder, global, PTX_GLOBAL,
                                        direction == BULK_STORE ? writing : ACCESS_LOAD, 1);
-    form->map_site = decode_bulk_site(decoder, global, PTX_GENERIC, ACCESS_LOAD, BULK_PIECE);
+    if (form->rank)
+        form->map_site = decode_bulk_site(decoder, global, PTX_GENERIC, ACCESS_LOAD, BULK_PIECE);
 }
 
 // Gives the op a tally of its own, since only running it tells its bytes.
