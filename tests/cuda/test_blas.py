@@ -55,6 +55,9 @@ class Answers(Case):
         self.assertEqual(profile("taskset", "-c", core, program("blas_uses"), "large").stdout.split()[0], on_all.split()[0])
         self.assertEqual(on_all.split()[1], "2")
 
+    def test_a_launch_whose_input_cublas_has_written_is_not_skipped(self):
+        self.assertEqual(profile(program("blas_uses"), "repeat").stdout, "54\n")
+
     def test_without_openblas_the_message_says_what_to_install(self):
         done = profile(program("blas_uses"), "fine", env={"WARPSIGHT_SOFT_OPENBLAS": "absent.so"}, status=1)
         self.assertRegex(flowed(done.stderr), "need OpenBLAS.*absent.so.*apt-get install libopenblas0")

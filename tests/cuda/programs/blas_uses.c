@@ -1,5 +1,6 @@
 // Right and wrong uses of cuBLAS. The argument picks one.
 #include <cublas_v2.h>
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,7 +87,7 @@ static void large(void) {
     enum { WIDE = 1100, ALL = WIDE * WIDE };
     float *values = malloc(ALL * sizeof *values), *in = new_matrix(ALL * sizeof *in),
           *out = new_matrix(ALL * sizeof *out);
-    for (int i = 0; i < ALL; i++) values[i] = (float)rand() / RAND_MAX - 0.5f;
+    for (int i = 0; i < ALL; i++) values[i] = (float)(rand() / (double)RAND_MAX - 0.5);
     cublasSetVector(ALL, sizeof *in, values, 1, in, 1);
     cublasSgemm(h, N, N, WIDE, WIDE, WIDE, &one, in, WIDE, in, WIDE, &zero, out, WIDE);
     cublasGetVector(ALL, sizeof *out, out, 1, values, 1);
@@ -95,6 +96,23 @@ static void large(void) {
         memcpy(&bits, &values[i], sizeof bits), digest = digest * 31 + bits;
     printf("%x %s\n", digest, getenv("OPENBLAS_NUM_THREADS"));
     free(values), cudaFree(in), cudaFree(out);
+}
+
+// The same launch twice, with a write by cuBLAS between.
+static void repeat(void) {
+    static const char ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
+                              ".entry copy(.param .u64 to, .param .u64 from) {\n"
+                              ".reg .b64 p, q; .reg .b32 v;\n"
+                              "ld.param.u64 p, [to]; ld.param.u64 q, [from];\n"
+                              "ld.global.b32 v, [q]; st.global.b32 [p], v; ret; }";
+    CUmodule module;
+    CUfunction copy;
+    cuModuleLoadData(&module, ptx), cuModuleGetFunction(&copy, module, "copy");
+    for (int i = 0; i < 3; i++) {
+        cublasSscal(h, COUNT, &(float){3}, a, 1);
+        cuLaunchKernel(copy, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&c, &a}, NULL);
+    }
+    printf("%g\n", first_of(c));
 }
 
 static void unserved(void) {
@@ -108,9 +126,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } uses[] = {{"fine", fine},        {"memory", memory_bugs}, {"fault", fault},
-                {"race", race},        {"managed", managed},    {"large", large},
-                {"unserved", unserved}};
+    } uses[] = {{"fine", fine},         {"memory", memory_bugs}, {"fault", fault},
+                {"race", race},         {"managed", managed},    {"large", large},
+                {"unserved", unserved}, {"repeat", repeat}};
     cublasCreate(&h);
     a = new_matrix(BYTES), b = new_matrix(BYTES), c = new_matrix(BYTES);
     for (int i = 0; i < COUNT; i++) on_host[i] = 2;
