@@ -13,6 +13,7 @@ import unittest
 from pathlib import Path
 
 from harness import BUILD, WARPSIGHT, Case, main, needs_gpu, not_under_sanitizers, report, run, toolkit
+
 from soft import PROGRAMS, SOFT, flowed, profile
 
 RECORDED = (PROGRAMS.parent / "recorded/blas.txt").read_text()
@@ -52,8 +53,8 @@ class Answers(Case):
     def test_a_product_is_the_same_on_one_core_and_leaves_the_environment_alone(self):
         on_all = profile(program("blas_uses"), "large", env={"OPENBLAS_NUM_THREADS": "2"}).stdout
         core = min(os.sched_getaffinity(0))
-        self.assertEqual(profile("taskset", "-c", core, program("blas_uses"), "large").stdout.split()[0], on_all.split()[0])
-        self.assertEqual(on_all.split()[1], "2")
+        on_one = profile("taskset", "-c", core, program("blas_uses"), "large").stdout
+        self.assertEqual(on_all.split(), [on_one.split()[0], "2"])
 
     def test_a_launch_whose_input_cublas_has_written_is_not_skipped(self):
         self.assertEqual(profile(program("blas_uses"), "repeat").stdout, "54\n")
@@ -137,7 +138,7 @@ class Libraries(Case):
     def test_each_public_function_is_served_or_refused(self):
         headers = "".join(path.read_text() for path in toolkit().glob("include/cublas*.h"))
         public = set(re.findall(r"\b(cublas[A-Z]\w*) *\(", headers))
-        real = set(run("nm", "-Dj", "--without-symbol-versions", REAL, REAL.with_name("libcublasLt.so.13")).stdout.split())
+        real = set(re.findall(r"\w+", run("nm", "-Dj", REAL, REAL.with_name("libcublasLt.so.13")).stdout))
         self.assertGreater(len(public & real), 700)
         self.assertEqual(public & real - set(run("nm", "-Dj", OURS / "libwarpsight-soft.so").stdout.split()), set())
 
@@ -159,7 +160,7 @@ class Libraries(Case):
     def test_another_library_loads_and_tells_its_version_and_refuses_the_rest(self):
         text = "".join(f"int curand{name}(void) {{ return 7; }}" for name in ("Generate", "GetVersion", "EndsTheCode"))
         library = self.c_file("libcurand.so.10", text, "-O2", "-fno-ipa-icf", "-shared", "-Wl,-soname,libcurand.so.10")
-        done = self.python(f"library = CDLL('{library}'); print(library.curandGetVersion(), library.curandGenerate())", 1)
+        done = self.python(f"rand = CDLL('{library}'); print(rand.curandGetVersion(), rand.curandGenerate())", 1)
         self.assertEqual(done.stdout, "7 204\n")
         self.assertIn("does not support curandGenerate, of cuRAND", flowed(done.stderr))
         self.assertNotIn("curandGetVersion", done.stderr.partition("Profiling application")[0])

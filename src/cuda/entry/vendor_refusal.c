@@ -30,9 +30,10 @@ int vendor_refuse_call(const char *name, const void *return_address) {
 void *vendor_refusal_for(const char *name) {
 #ifdef __x86_64__
     enum { AREA_BYTES = 64 << 10, NAME_AT = 2, TARGET_AT = 16 };
-    // movabs rdi, name; mov rsi, [rsp]; movabs rax, target; jmp rax
-    static const uint8_t code[] = {0x48, 0xbf, [10] = 0x48, 0x8b,        0x34,
-                                   0x24, 0x48, 0xb8,        [24] = 0xff, 0xe0};
+    static const char code[] = "\x48\xbf........" // movabs rdi, name
+                               "\x48\x8b\x34\x24" // mov rsi, [rsp]
+                               "\x48\xb8........" // movabs rax, target
+                               "\xff\xe0";        // jmp rax
     static uint8_t *area;
     static size_t used;
     if (!area || used + sizeof code > AREA_BYTES) {
