@@ -34,7 +34,8 @@ class Triton(Case):
         report, log = self.run_program("check", mode="bugs", status=None)
         defects = {(defect["kind"], defect["line"]): defect["text"] for defect in report["defects"]}
         line = marked(NAME, "load")
-        self.assertEqual(set(defects), {("out-of-bounds", line), ("uninitialized", line)})
+        expected = {("out-of-bounds", line), ("uninitialized", line), ("race", marked(NAME, "replicated"))}
+        self.assertEqual(set(defects), expected)
         self.assertIn("4,000-byte storage of the tensor source", defects["out-of-bounds", line])
         self.assertIn("offset 1,024 ", defects["uninitialized", line])
         self.assertEqual(report["failed_calls"], [])

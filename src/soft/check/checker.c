@@ -85,7 +85,14 @@ static void follow_global_lanes(Analysis *analysis, Warp *warp, const Op *op,
     touches_note(analysis->touches, op, access, mask);
     if (!known->region && access->kind != ACCESS_LOAD)
         known->region = regions_find(analysis->regions, known->allocation, true);
-    if (known->region) races_access(analysis, warp, op, access, mask, known->region);
+    if (!known->region) return;
+    unsigned replicas = analysis->code_facts->sites[access->site].replicas;
+    if (!replicas) return races_access(analysis, warp, op, access, mask, known->region);
+    ObservedAccess some = *access;
+    some.span = 0;
+    unsigned first = warp->number * WARP_LANES, width = warp->block->launch->block.x;
+    mask &= LANES_WHERE(lane, !((first + lane) % width & replicas));
+    if (mask) races_access(analysis, warp, op, &some, mask, known->region);
 }
 
 static void follow_shared_lanes(Warp *warp, const Op *op, const ObservedAccess *access, Mask mask) {

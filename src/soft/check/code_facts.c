@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "soft/check/replicas.h"
 #include "soft/check/value_flow.h"
 
 MemoryScope instruction_scope(const PtxInstruction *is, MemoryScope usual) {
@@ -77,7 +78,7 @@ static void add_store_origins(CodeFacts *facts, uint64_t origins) {
 }
 
 static void note_instruction(CodeFacts *facts, const Code *code, const CodeInstruction *listed,
-                             const RegisterFlow *flow) {
+                             const RegisterFlow *flow, const ReplicaBits *replicas) {
     const PtxInstruction *is = listed->ptx;
     bool is_fence = opcode_is(is, "fence membar");
     facts->releases |= is_fence && !ptx_has_modifier(is, "proxy");
@@ -88,6 +89,8 @@ static void note_instruction(CodeFacts *facts, const Code *code, const CodeInstr
         const SiteInfo *info = &code->sites[i];
         const SiteFacts *site = &facts->sites[i];
         facts->sites[i] = facts_of_site(code, info, is, flow_of_result(flow, is));
+        if (opcode_is(is, "ld") && !site->strength)
+            facts->sites[i].replicas = replicas_of_result(replicas, is);
         // The last site of a tensor's copy reads the map, which it does at once.
         if (ptx_has_modifier(is, "tensor") && i + 1 == listed->site + listed->site_count) {
             facts->sites[i].async = false;
@@ -120,8 +123,10 @@ static CodeFacts *work_out_code_facts(const Code *code) {
     for (const CodeInstruction *first = all, *last; first < end; first = last) {
         for (last = first; last < end && last->function == first->function;) last++;
         RegisterFlow *flow = flow_through_function(code, first, last);
+        ReplicaBits *replicas = replicas_in_function(first, last);
         for (const CodeInstruction *listed = first; listed < last; listed++)
-            note_instruction(facts, code, listed, flow);
+            note_instruction(facts, code, listed, flow, replicas);
+        free(replicas);
         free(flow);
     }
     facts->only_barriers &= !facts->releases;

@@ -23,8 +23,9 @@ typedef enum {
 typedef struct {
     const PtxInstruction *instruction;
     SoftPlace place;
-    uint16_t manner; // equal for sites that conflict with the same others, and never 0
-    uint8_t kind;    // AccessKind
+    uint16_t manner;   // equal for sites that conflict with the same others, and never 0
+    uint16_t replicas; // of a plain load: see ReplicaBits
+    uint8_t kind;      // AccessKind
     uint8_t bytes;
     uint8_t strength, scope;
     bool ignored; // an mbarrier's own

@@ -133,14 +133,21 @@ static bool pass_over_function(RegisterFlow *flow, const Code *code, const CodeI
     return changed;
 }
 
-RegisterFlow *flow_through_function(const Code *code, const CodeInstruction *first,
-                                    const CodeInstruction *end) {
+uint32_t flow_register_count(const CodeInstruction *first, const CodeInstruction *end) {
     uint32_t count = 1;
     for (const CodeInstruction *at = first; at < end; at++) {
         PtxOperand all = {
             .kind = PTX_LIST, .items = at->ptx->operands, .count = at->ptx->operand_count};
         if (registers_needed(&all) > count) count = registers_needed(&all);
+        if (at->ptx->guard && registers_needed(at->ptx->guard) > count)
+            count = registers_needed(at->ptx->guard);
     }
+    return count;
+}
+
+RegisterFlow *flow_through_function(const Code *code, const CodeInstruction *first,
+                                    const CodeInstruction *end) {
+    uint32_t count = flow_register_count(first, end);
     RegisterFlow *flow = xcalloc(count, sizeof *flow);
     for (unsigned pass = 0; pass < MOST_PASSES; pass++)
         if (!pass_over_function(flow, code, first, end)) return flow;

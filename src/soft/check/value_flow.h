@@ -15,6 +15,8 @@ bool opcode_is(const PtxInstruction *is, const char *opcodes);
 // As its first operand.
 bool instruction_has_result(const PtxInstruction *is);
 
+// One more than the highest that the instructions of one function name.
+uint32_t flow_register_count(const CodeInstruction *first, const CodeInstruction *end);
 // By register, for the instructions of one function. The caller frees it.
 RegisterFlow *flow_through_function(const Code *code, const CodeInstruction *first,
                                     const CodeInstruction *end);

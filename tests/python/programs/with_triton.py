@@ -25,6 +25,17 @@ def multiply(a, b_address, c, N: tl.constexpr):
     tl.store(c + i[:, None] * N + i[None, :], tl.dot(a.load([0, 0]), b.load([0, 0])))
 
 
+@triton.jit
+def normalise(rows, copies, N: tl.constexpr, COPIES: tl.constexpr):
+    """There are more threads than elements. All of them load, and only those that copy need to."""
+    places = rows + tl.program_id(0) * N + tl.arange(0, N)
+    row = tl.load(places)
+    tl.store(places, row / tl.sum(row))
+    if COPIES:
+        first = tl.load(rows + tl.program_id(0) * N)  # replicated
+        tl.store(copies + tl.program_id(0) * COPIES + tl.arange(0, COPIES), first)
+
+
 def doubled(x, out=None, readable=None):
     assert x.is_cuda
     out = torch.empty(len(x), device=DEVICE) if out is None else out
@@ -107,6 +118,10 @@ def slow():
 def bugs():
     right()
     doubled(torch.ones(1000), readable=1024)
+    rows = torch.ones(4, 16)
+    for copies in (0, 128):
+        normalise[(4,)](rows, torch.empty(4, 128), N=16, COPIES=copies)
+    assert rows.eq(1 / 16).all()
     half_written = torch.empty(512)
     half_written[:256] = 1
     doubled(half_written)
