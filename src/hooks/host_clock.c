@@ -130,10 +130,10 @@ static void end_measured_stretch(const void *site, bool is_timed, int64_t real) 
         self.now = MAX(self.now, MAX(latest, exposed));
 }
 
-// What the thread has gained beyond `least`, and beyond other threads, goes to the timers alone.
-static void move_gain_to_timers(int64_t least) {
+// The thread gives up what it has gained beyond `least`, and beyond other threads.
+static void set_gain_apart(int64_t least) {
     int64_t now = MIN(self.now, MAX(least, MAX(latest, exposed)));
-    raise_to(&timers_lead, self.lead + self.now - now);
+    if (self.timing) raise_to(&timers_lead, self.lead + self.now - now);
     self.now = now;
 }
 
@@ -155,7 +155,7 @@ static void end_stretch(const void *site, bool is_timed) {
         self.usage.cpu += length;
         self.since = real;
     }
-    if (set_apart && latest) move_gain_to_timers(without_work);
+    if (set_apart && latest) set_gain_apart(without_work);
     self.lead = timers_lead;
     self.site = site;
     self.timing = false;

@@ -16,8 +16,8 @@ void host_clock_leave(int64_t now, bool simulating);
 void host_clock_begin_timing(void);
 void host_clock_end_timing(void);
 
-// From a call with true to one with false, which may nest, the work of the process's threads moves
-// only its timers on, and keeps no device waiting.
+// From a call with true to one with false, which may nest, the work of the process's threads keeps
+// no device waiting. Its timers show only what follows a reading, up to the next call.
 void host_clock_set_apart(bool apart);
 
 // For the program's code that the device runs: this thread goes on from a time, and gives its time.

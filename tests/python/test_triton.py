@@ -26,7 +26,8 @@ class Triton(Case):
         calls = {call["name"] for call in report["api"]}
         self.assertEqual([name for name in calls if name.startswith("cuMem") or name == "cuCtxSynchronize"], [])
         # The two trials are not among them.
-        self.assertEqual({kernel["name"]: kernel["calls"] for kernel in report["kernels"]}, {"double": 16, "multiply": 1})
+        launches = {kernel["name"]: kernel["calls"] for kernel in report["kernels"]}
+        self.assertEqual(launches, {"double": 17, "multiply": 1})
         self.assertRegex(log, r"\n +\S+ +3 +\S+ +1 +strided\n")
         self.assertGreaterEqual(log.count("is a repeat: skipped"), 7)
 

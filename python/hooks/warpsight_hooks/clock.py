@@ -11,7 +11,7 @@ set_host_apart = device.function("warpsight_set_host_apart", None, ctypes.c_bool
 
 @contextlib.contextmanager
 def host_apart() -> Iterator[None]:
-    """The program's timers show this work, but the card is not kept waiting by it."""
+    """The card is not kept waiting by this work."""
     set_host_apart(True)
     try:
         yield

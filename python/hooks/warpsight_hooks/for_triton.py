@@ -57,6 +57,8 @@ def _cache_by_file(finder_class: Any) -> None:
 
 def _with_mirrors(launcher_class: Any) -> Any:
     class Launcher(launcher_class):  # type: ignore[misc]
+        launch: Any
+
         @clock.host_apart()
         def __init__(self, src: Any, metadata: Any) -> None:
             super().__init__(src, metadata)

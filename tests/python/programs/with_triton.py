@@ -98,6 +98,11 @@ def times_and_tuning():
         assert doubled(x).equal(2 * x)
     end.record()
     assert 0.005 < start.elapsed_time(end) < 0.1 and time.perf_counter() - began > 0.025
+    began = time.perf_counter()
+    doubled(x)
+    torch.rand(1 << 21)
+    end.record()
+    assert time.perf_counter() - began < 0.002
 
 
 def right():
