@@ -36,7 +36,8 @@ Status handle_check(const void *object, HandleKind kind) {
                  [HANDLE_LIBRARY] = {"library", cudaErrorInvalidResourceHandle},
                  [HANDLE_MODULE] = {"module", cudaErrorInvalidResourceHandle},
                  [HANDLE_FUNCTION] = {"function", cudaErrorInvalidResourceHandle},
-                 [HANDLE_LINK] = {"link state", cudaErrorInvalidResourceHandle}};
+                 [HANDLE_LINK] = {"link state", cudaErrorInvalidResourceHandle},
+[HANDLE_PHYSICAL] = {"handle of memory", cudaErrorInvalidValue}};
     HandleKind found = hmget(handles, object);
     if (found == kind) return STATUS_OK;
     if (found)

@@ -22,6 +22,7 @@ typedef enum {
     HANDLE_MODULE,
     HANDLE_FUNCTION,
     HANDLE_LINK,
+    HANDLE_PHYSICAL,
 } HandleKind;
 
 // A zeroed object.

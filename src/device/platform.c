@@ -25,9 +25,10 @@ int device_property(enum cudaDeviceAttr attribute) {
     switch (attribute) {
     case cudaDevAttrHostRegisterReadOnlySupported:
     case cudaDevAttrIpcEventSupport: return 1;
+case cudaDevAttrMemoryPoolSupportedHandleTypes: return cudaMemHandleTypePosixFileDescriptor;
     // The card has these, but the software device does not.
     case cudaDevAttrPageableMemoryAccess:
-    case cudaDevAttrMemoryPoolSupportedHandleTypes:
+    
     case cudaDevAttrSparseCudaArraySupported:
     case cudaDevAttrDeferredMappingCudaArraySupported:
     case cudaDevAttrGPUDirectRDMASupported: return 0;

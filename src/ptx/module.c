@@ -31,6 +31,8 @@ static void parse_header(PtxParser *parser) {
             module->target = (unsigned)strtoul(target + 3, NULL, 10);
         module->debug |= strcmp(target, "debug") == 0;
     } while (parser_accept(parser, ","));
+    // The directive came with PTX 2.3. Older code has the addresses of the host that loads it.
+    if (version < 2.3) return;
     parser_expect(parser, ".address_size");
     if (!parser_accept(parser, "64")) parser_expected(parser, "64-bit addresses");
 }

@@ -55,6 +55,15 @@ void soft_unload(SoftProgram *program) {
     free(program);
 }
 
+bool soft_check_links(SoftProgram *program, bool first_definition_wins, Error *error) {
+    pthread_mutex_lock(&lock);
+    const char *undefined = program_undefined_name(program);
+    pthread_mutex_unlock(&lock);
+    if (undefined) return error_set(error, "Undefined reference to '%.200s'", undefined);
+    return first_definition_wins || !program->defined_twice ||
+           error_set(error, "Multiple definition of '%.200s'", program->defined_twice);
+}
+
 // By the name that the host knows it by, which may be internal to any module.
 static ProgramSymbol *host_symbol(SoftProgram *program, const char *name) {
     ProgramSymbol *symbol = shget(program->exported, name);

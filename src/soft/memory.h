@@ -25,6 +25,7 @@ typedef struct SoftAllocation {
     const char *name; // of a variable, else NULL
     bool freed;
     bool registered; // the program's own memory, from soft_register
+    bool is_part;    // of a reservation, which owns its bytes
     bool constant;   // a __constant__ variable
     // Managed memory: a byte for each page, which a kernel's access sets to 1. The caller of
     // soft_launch reads and clears them. While `touched` is false, an access first calls
@@ -47,6 +48,14 @@ static inline uint64_t soft_shadow_bytes(const SoftAllocation *allocation) {
 SoftAllocation *soft_allocate(MemoryKind kind, int device, uint64_t bytes);
 // Lets kernels reach the program's own memory. NULL if that overlaps a live allocation.
 SoftAllocation *soft_register(void *host, uint64_t bytes, int device);
+// Device addresses and host bytes as for soft_allocate, which no kernel reaches and no search finds,
+// but through the parts that are opened.
+SoftAllocation *soft_reserve(uint64_t bytes);
+// A live allocation, to be given to soft_free. Parts lie at least 128 KiB apart.
+SoftAllocation *soft_open_part(const SoftAllocation *reservation, uint64_t address, uint64_t bytes,
+                               int device);
+// Due once its parts are freed, and no kernel that used them is running.
+void soft_unreserve(SoftAllocation *reservation);
 // For managed or pinned memory that is mapped as shared, before any kernel uses it: moves `host` to
 // a second mapping of the same pages, so that those at `address` can be protected. False if there
 // is no room.

@@ -23,6 +23,9 @@ typedef struct {
 
 // One source for an ordinary fat binary; one for each translation unit of an -rdc program.
 SoftProgram *soft_load(const SoftSource *sources, size_t count, int device, Error *error);
+// Fails as a linker would, for a name that a kernel needs and nothing defines, or that two sources
+// define. soft_load lets both pass.
+bool soft_check_links(SoftProgram *program, bool first_definition_wins, Error *error);
 // Frees its kernels and variables too.
 void soft_unload(SoftProgram *program);
 

@@ -1,6 +1,7 @@
 // The API functions for stream-ordered allocation and its pools.
 #include "cuda/common/api.h"
 #include "device/calls/memory.h"
+#include "device/calls/sharing.h"
 
 // `pool` is NULL for the current one of the stream's device.
 static Status allocate_from_pool(void **pointer, size_t bytes, MemoryPool *pool, Queue *queue) {
@@ -27,15 +28,21 @@ static Status check_pool_location(const struct cudaMemLocation *location) {
     return status_recoded(device_check(location->id), cudaErrorInvalidValue);
 }
 
-static Status create_pool(cudaMemPool_t *pool, const struct cudaMemPoolProps *wanted) {
-    if (!wanted || wanted->allocType == cudaMemAllocationTypeInvalid)
-        return FAILED(cudaErrorInvalidValue);
-    if (wanted->handleTypes) return status_unsupported("memory pools that other processes share");
-    if (wanted->location.type > cudaMemLocationTypeDevice ||
-        wanted->allocType != cudaMemAllocationTypePinned)
+static Status check_pool_kind(const struct cudaMemLocation *location,
+                              enum cudaMemAllocationType type) {
+    TRY(REQUIRE(location && type != cudaMemAllocationTypeInvalid));
+    if (location->type > cudaMemLocationTypeDevice || type != cudaMemAllocationTypePinned)
         return status_unsupported("pools of host or managed memory");
-    TRY(check_pool_location(&wanted->location));
-    return PUT(pool, pool_new(context_primary(wanted->location.id), wanted->maxSize));
+    return check_pool_location(location);
+}
+
+static Status create_pool(cudaMemPool_t *pool, const struct cudaMemPoolProps *wanted) {
+    TRY(REQUIRE(wanted));
+    if (wanted->handleTypes > cudaMemHandleTypePosixFileDescriptor) return status_unsupported("sharing memory by other means than a file descriptor");
+    TRY(check_pool_kind(&wanted->location, wanted->allocType));
+    TRY(PUT(pool, pool_new(context_primary(wanted->location.id), wanted->maxSize)));
+(*pool)->is_exportable = wanted->handleTypes;
+return STATUS_OK;
 }
 
 static Status access_pool_attribute(MemoryPool *pool, enum cudaMemPoolAttr attribute, void *value,
@@ -107,3 +114,26 @@ BOTH_ON_OBJECT(cudaMemPoolGetAccess, cuMemPoolGetAccess,
                get_pool_access(flags, pool, location));
 BOTH_ON_OBJECT(cudaMemPoolTrimTo, cuMemPoolTrimTo, (cudaMemPool_t pool),
                handle_check(pool, HANDLE_POOL));
+
+#define POOL_KIND const struct cudaMemLocation *location, enum cudaMemAllocationType type
+BOTH_ON_OBJECT(cudaMemGetDefaultMemPool, cuMemGetDefaultMemPool, (cudaMemPool_t * pool, POOL_KIND),
+               check_pool_kind(location, type) ?: PUT(pool, pool_default(location->id)));
+BOTH_ON_OBJECT(cudaMemGetMemPool, cuMemGetMemPool, (cudaMemPool_t * pool, POOL_KIND),
+               check_pool_kind(location, type) ?: PUT(pool, pool_current(location->id)));
+BOTH_ON_OBJECT(cudaMemSetMemPool, cuMemSetMemPool, (POOL_KIND, cudaMemPool_t pool),
+               check_pool_kind(location, type) ?: pool_make_current(location->id, pool));
+
+// ---- Between processes. What describes a pointer has the size of an IPC handle ----
+
+#define AS_FILE(place) REQUIRE((place) && type == cudaMemHandleTypePosixFileDescriptor && !flags)
+BOTH_ON_OBJECT(cudaMemPoolExportToShareableHandle, cuMemPoolExportToShareableHandle,
+               (int *file, cudaMemPool_t pool, unsigned type, unsigned flags),
+               AS_FILE(file) ?: sharing_export_pool(pool, file));
+BOTH_ON_OBJECT(cudaMemPoolImportFromShareableHandle, cuMemPoolImportFromShareableHandle,
+               (cudaMemPool_t * pool, intptr_t file, unsigned type, unsigned flags),
+               AS_FILE(pool) ?: sharing_import_pool(context_primary(thread_context()->device), (int)file, pool));
+BOTH_ON_OBJECT(cudaMemPoolExportPointer, cuMemPoolExportPointer,
+               (cudaIpcMemHandle_t * handle, void *pointer), sharing_export_from_pool(pointer, handle));
+BOTH_ON_OBJECT(cudaMemPoolImportPointer, cuMemPoolImportPointer,
+               (void **pointer, cudaMemPool_t pool, const cudaIpcMemHandle_t *handle),
+               REQUIRE(handle) ?: sharing_import_from_pool(thread_caller(), pool, handle, pointer));

@@ -1,11 +1,6 @@
 // The driver's copies and fills.
 #include "cuda/driver/copy.h"
 
-// Defines a function and its Async form, which also takes a stream.
-#define DRIVER_COPY_API(name, async_name, parameters, ...)                        \
-    DRIVER_BLOCKING_API(name, parameters, SUBMIT_COPY(NULL, false, __VA_ARGS__)); \
-    DRIVER_STREAM_API(async_name, COPY_PARAMETERS parameters,                     \
-                      SUBMIT_COPY(stream, true, __VA_ARGS__))
 #define LINEAR_COPY_API(name, async_name, direction)                              \
     DRIVER_COPY_API(name, async_name, (void *to, const void *from, size_t bytes), \
                     copy_linear(to, from, bytes, direction, &work))

@@ -7,11 +7,13 @@
 #include "binary/cubin_ptx.h"
 #include "binary/ptx_inputs.h"
 #include "cuda/common/library.h"
+#include "device/objects/library_code.h"
 
 typedef struct CUlinkState_st {
     JitOptions options; // their values are the program's, which keeps them as long as this
     char **texts;       // a vector
     Bytes image;
+    bool has_archive; // of whose members a linker takes only those that it needs
 } LinkState;
 
 static Status create_link(JitOptions options, LinkState **state) {
@@ -36,7 +38,8 @@ static Status add_link_input(LinkState *state, CUjitInputType type, Bytes bytes)
     if (!found.texts && type != CU_JIT_INPUT_LIBRARY)
         return status_unsupported(
             "linking code that has no PTX (build it with -lineinfo, or for compute_NN)");
-    arreach(text, found.texts) arrput(state->texts, *text);
+    state->has_archive |= type == CU_JIT_INPUT_LIBRARY;
+arreach(text, found.texts) arrput(state->texts, *text);
     arrfree(found.texts);
     return STATUS_OK;
 }
@@ -58,6 +61,9 @@ static Status complete_link(LinkState *state, const void **image, size_t *size) 
     TRY(handle_check(state, HANDLE_LINK) ?: NEEDS_PLACE(image));
     free((void *)state->image.data);
     state->image = cubin_with_ptx((Bytes){0}, state->texts);
+    if (state->texts)
+        TRY(jit_options_answer(state->options,
+                               library_code_check_links(state->image.data, state->has_archive)));
     *image = state->image.data;
     if (size) *size = state->image.size;
     return jit_options_answer(state->options, STATUS_OK);

@@ -55,10 +55,7 @@ API(cudaFreeMipmappedArray, (cudaMipmappedArray_t mipmap),
     mipmap ? mipmap_destroy(thread_caller(), mipmap) : STATUS_OK);
 API(cudaGetMipmappedArrayLevel,
     (cudaArray_t * array, cudaMipmappedArray_const_t mipmap, unsigned level),
-    handle_check(mipmap, HANDLE_MIPMAP)
-        ?: level < mipmap->level_count
-           ? PUT(array, mipmap->levels[level])
-           : INVALID(NULL, "there is no level %u: the array has %u", level, mipmap->level_count));
+    NEEDS_PLACE(array) ?: mipmap_level(mipmap, level, array));
 
 // ---- Copies ----
 

@@ -17,19 +17,20 @@
 typedef struct {
     int pid, file;
     uint64_t inode, bytes;
+    uint64_t pool; // the identity of the memory's, or 0
 } Ticket;
 
 static Status write_ticket(char *handle, int file, uint64_t bytes) {
     struct stat status;
     if (fstat(file, &status) != 0) return FAILED(cudaErrorOperatingSystem);
     memset(handle, 0, CUDA_IPC_HANDLE_SIZE);
-    memcpy(handle, &(Ticket){getpid(), file, status.st_ino, bytes}, sizeof(Ticket));
+    memcpy(handle, &(Ticket){getpid(), file, status.st_ino, bytes, 0}, sizeof(Ticket));
     return STATUS_OK;
 }
 
 static Status open_ticket(const char *handle, Ticket *ticket, int *file) {
     memcpy(ticket, handle, sizeof *ticket);
-    if (ticket->pid == getpid()) return FAILED(cudaErrorDeviceUninitialized);
+    if (ticket->pid == getpid() && !ticket->pool) return FAILED(cudaErrorDeviceUninitialized);
     char path[64];
     struct stat status;
     snprintf(path, sizeof path, "/proc/%d/fd/%d", ticket->pid, ticket->file);
@@ -54,7 +55,7 @@ static int memory_file_with(const void *data, size_t bytes) {
 Status sharing_export_memory(const void *pointer, cudaIpcMemHandle_t *handle) {
     SoftAllocation *allocation = soft_find(address_of(pointer));
     const Provenance *provenance = provenance_of(allocation);
-    if (!handle || !provenance || allocation->kind != MEMORY_DEVICE)
+    if (!handle || !provenance || allocation->kind != MEMORY_DEVICE || provenance->is_virtual)
         return FAILED(cudaErrorInvalidValue);
     if (!provenance->is_shared) {
         queues_wait_everywhere(NULL);
@@ -88,6 +89,61 @@ Status sharing_close_memory(DeviceCaller *caller, const void *pointer) {
     if (!allocation || !provenance_of(allocation)->imported) return FAILED(cudaErrorInvalidValue);
     return memory_free(caller, allocation);
 }
+
+// ---- Pools. The file holds nothing: each allocation is shared by itself ----
+
+static Status identify_pool(MemoryPool *pool) {
+    struct stat status;
+    if (!pool->is_exportable)
+        return INVALID("set handleTypes when you create the pool.",
+                       "the pool was not created to be exported");
+    if (pool->identity) return STATUS_OK;
+    if ((pool->file = memory_file_with(NULL, 0)) < 0 || fstat(pool->file, &status) != 0)
+        return FAILED(cudaErrorOperatingSystem);
+    pool->identity = status.st_ino;
+    return STATUS_OK;
+}
+
+Status sharing_export_pool(MemoryPool *pool, int *file) {
+    TRY(handle_check(pool, HANDLE_POOL) ?: identify_pool(pool));
+    *file = fcntl(pool->file, F_DUPFD_CLOEXEC, 0);
+    return *file < 0 ? FAILED(cudaErrorOperatingSystem) : STATUS_OK;
+}
+
+Status sharing_import_pool(Context *context, int file, MemoryPool **pool) {
+    struct stat status;
+    // Only a memory file has seals.
+    if (fcntl(file, F_GET_SEALS) < 0 || fstat(file, &status) != 0 || status.st_size)
+        return INVALID(NULL, "the file descriptor is not of an exported pool");
+    *pool = pool_new(context, 0);
+    (*pool)->is_imported = true;
+    (*pool)->identity = status.st_ino;
+    return STATUS_OK;
+}
+
+Status sharing_export_from_pool(const void *pointer, cudaIpcMemHandle_t *handle) {
+    const Provenance *provenance = provenance_of(allocation_at(pointer));
+    MemoryPool *pool = provenance ? provenance->pool : NULL;
+    if (!pool) return INVALID(NULL, "the pointer is not one that a pool gave");
+    TRY(identify_pool(pool));
+    uint64_t identity = pool->identity;
+    TRY(sharing_export_memory(pointer, handle));
+    memcpy(handle->reserved + offsetof(Ticket, pool), &identity, sizeof identity);
+    return STATUS_OK;
+}
+
+Status sharing_import_from_pool(DeviceCaller *caller, MemoryPool *pool,
+                                const cudaIpcMemHandle_t *handle, void **pointer) {
+    TRY(handle_check(pool, HANDLE_POOL));
+    if (!pool->is_imported ||
+        memcmp(handle->reserved + offsetof(Ticket, pool), &pool->identity, sizeof pool->identity) != 0)
+        return INVALID(NULL, "the memory is not of the pool from which this one was imported");
+    TRY(sharing_import_memory(caller, pool->context, handle, pointer));
+    provenance_of(allocation_at(*pointer))->imported = false; // it is freed as any other
+    return STATUS_OK;
+}
+
+// ---- Events ----
 
 static SharedEvent *map_event(int file) {
     void *page = mmap(NULL, sizeof(SharedEvent), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);

@@ -149,6 +149,15 @@ Status allocation_register(DeviceCaller *caller, Context *context, void *host, s
     return STATUS_OK;
 }
 
+SoftAllocation *allocation_open_part(DeviceCaller *caller, Context *context,
+                                     const SoftAllocation *reservation, uint64_t address,
+                                     uint64_t bytes) {
+    SoftAllocation *part = soft_open_part(reservation, address, bytes, context->device);
+    give_provenance(caller, context, part);
+    provenance_of(part)->is_virtual = true;
+    return part;
+}
+
 void allocation_reclaim(DeviceCaller *caller, SoftAllocation *allocation) {
     provenance_of(allocation)->releasing = false;
     host_room_take(allocation);
@@ -157,7 +166,8 @@ void allocation_reclaim(DeviceCaller *caller, SoftAllocation *allocation) {
 
 SoftAllocation *allocation_at(const void *pointer) {
     SoftAllocation *allocation = soft_find(address_of(pointer));
-    bool held = provenance_of(allocation) && !provenance_of(allocation)->releasing;
+    const Provenance *provenance = provenance_of(allocation);
+bool held = provenance && !provenance->releasing && !provenance->is_virtual;
     return held && allocation->address == address_of(pointer) ? allocation : NULL;
 }
 
@@ -200,7 +210,8 @@ void allocation_free(SoftAllocation *allocation) {
 void allocations_free_all(const Context *context) {
     SoftAllocation **all = soft_allocations();
     arreach(entry, all) {
-        if (provenance_of(*entry) && provenance_of(*entry)->context == context)
+        const Provenance *provenance = provenance_of(*entry);
+if (provenance && provenance->context == context && !provenance->is_virtual)
             allocation_free(*entry);
     }
     arrfree(all);
@@ -215,6 +226,8 @@ AllocationName allocation_name(const SoftAllocation *allocation) {
         kind = "variable", source = variable;
     else if (!provenance->call)
         kind = "storage of the tensor", source = allocation->name ?: "";
+    else if (allocation->is_part)
+        kind = "range opened by";
     else if (provenance->is_frameworks)
         kind = "array made by", source = "the script";
     snprintf(name.text, sizeof name.text, "the %s-byte %s %s", units_count(allocation->bytes).text,
@@ -238,7 +251,8 @@ void allocation_describe(const SoftAllocation *allocation, char *text, size_t si
 }
 
 static const char *how_to_free(const SoftAllocation *allocation) {
-    if (provenance_of(allocation)->imported) return "release it with cudaIpcCloseMemHandle.";
+    if (allocation->is_part) return "release it with cuMemUnmap and cuMemRelease.";
+if (provenance_of(allocation)->imported) return "release it with cudaIpcCloseMemHandle.";
     if (allocation->registered) return "release it with cudaHostUnregister.";
     return allocation->kind == MEMORY_PINNED ? "free it with cudaFreeHost."
                                              : "free it with cudaFree.";

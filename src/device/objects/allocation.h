@@ -21,6 +21,8 @@ typedef struct {
     bool imported;      // from another process
     bool releasing;     // the program has freed it, and its stream has yet to
     bool is_shared;     // see allocation_share
+    // A piece or a run of calls/virtual_memory.h. It outlives its context, and cudaFree refuses it.
+    bool is_virtual;
     int shared_file;
 } Provenance;
 
@@ -55,6 +57,10 @@ Status allocation_new(DeviceCaller *caller, Context *context, MemoryKind kind, s
 Status allocation_new_mirror(Context *context, size_t bytes, SoftAllocation **allocation);
 // The program's own memory, pinned.
 Status allocation_register(DeviceCaller *caller, Context *context, void *host, size_t bytes);
+// See soft_open_part. It counts against nothing, and has no records.
+SoftAllocation *allocation_open_part(DeviceCaller *caller, Context *context,
+                                     const SoftAllocation *reservation, uint64_t address,
+                                     uint64_t bytes);
 // For a graph: an allocation that starts out released, and counts against nothing.
 Status allocation_reserve(DeviceCaller *caller, Context *context, size_t bytes,
                           SoftAllocation **allocation);

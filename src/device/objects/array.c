@@ -105,3 +105,11 @@ bool array_halve(Array *level) {
     if (deep) extent->depth /= 2;
     return true;
 }
+
+Status mipmap_level(const Mipmap *mipmap, unsigned level, Array **array) {
+    TRY(handle_check(mipmap, HANDLE_MIPMAP));
+    if (level >= mipmap->level_count)
+        return INVALID(NULL, "there is no level %u: the array has %u", level, mipmap->level_count);
+    *array = mipmap->levels[level];
+    return STATUS_OK;
+}

@@ -26,6 +26,7 @@ Status array_measure(const Array *wanted, size_t *bytes);
 Array *array_new(const Array *wanted, const SoftAllocation *memory);
 // Makes it the next smaller level of a mipmap. False once no dimension can be halved.
 bool array_halve(Array *level);
+Status mipmap_level(const Mipmap *mipmap, unsigned level, Array **array);
 
 // 0 if it is not an array.
 size_t array_element_bytes(const Array *array);

@@ -186,6 +186,17 @@ Status library_code_load(const void *code, int device, SoftProgram **program) {
     return status;
 }
 
+Status library_code_check_links(const void *code, bool first_definition_wins) {
+    SoftProgram *program;
+    Error error;
+    TRY(library_code_load(code, 0, &program));
+    bool is_linked = soft_check_links(program, first_definition_wins, &error);
+    soft_unload(program);
+    return is_linked ? STATUS_OK
+                     : FAIL(cudaErrorInvalidPtx, "link it with one definition of each name.", "%s",
+                            error.message);
+}
+
 // A program's own constants are in bank 3.
 static size_t constant_bytes_in(Bytes cubin) {
     Elf elf;

@@ -2,6 +2,7 @@
 #include "device/objects/pool.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "device/handle.h"
@@ -34,7 +35,7 @@ MemoryPool *pool_current(int device) {
 Status pool_make_current(int device, MemoryPool *pool) {
     TRY(device_check(device));
     TRY(handle_check(pool, HANDLE_POOL));
-    if (pool->context->device != device) return FAILED(cudaErrorInvalidValue);
+    if (pool->context->device != device || pool->is_imported) return FAILED(cudaErrorInvalidValue);
     pools[device].current = pool;
     return STATUS_OK;
 }
@@ -46,7 +47,8 @@ static void free_pool_if_unused(MemoryPool *pool) {
 Status pool_destroy(MemoryPool *pool) {
     TRY(handle_check(pool, HANDLE_POOL));
     if (pool->is_default) return INVALID(NULL, "a device's default pool cannot be destroyed");
-    handle_forget(pool);
+    if (pool->identity && !pool->is_imported) close(pool->file);
+handle_forget(pool);
     free_pool_if_unused(pool);
     return STATUS_OK;
 }
@@ -71,7 +73,8 @@ uint64_t pool_room(const MemoryPool *pool) {
 
 Status pool_allocate(DeviceCaller *caller, MemoryPool *pool, size_t bytes,
                      SoftAllocation **allocation) {
-    if (pool->limit != UINT64_MAX && bytes > pool->limit - pool->used)
+    if (pool->is_imported) return FAIL(cudaErrorInvalidValue, NULL, "an imported pool cannot allocate");
+if (pool->limit != UINT64_MAX && bytes > pool->limit - pool->used)
         return FAIL(
             cudaErrorMemoryAllocation, "raise the pool's maxSize, or free some of it first.",
             "it needs %s bytes, and the pool has %s left of its %s", units_count(bytes).text,

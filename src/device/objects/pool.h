@@ -5,7 +5,9 @@
 
 typedef struct CUmemPoolHandle_st {
     Context *context;
-    bool is_default;
+    bool is_default, is_exportable, is_imported;
+    int file;          // stands for it in other processes, if it has an `identity`
+    uint64_t identity; // that file's inode, or 0
     int reuse[cudaMemPoolReuseAllowInternalDependencies + 1];
     uint64_t release_threshold, limit, used, most_used;
     uint64_t readers; // a bit for each device

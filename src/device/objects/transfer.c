@@ -144,7 +144,7 @@ static Status check_fill(FillWork *fill) {
                    "the destination is host memory that CUDA did not allocate");
 }
 
-Status transfer_describe_fill(CopyEnd to, struct cudaExtent extent, uint32_t value,
+Status transfer_describe_fill(CopyEnd to, struct cudaExtent extent, uint64_t value,
                               uint32_t element_bytes, DeviceWork *work) {
     *work = (DeviceWork){.kind = extent_is_empty(extent) ? WORK_NOTHING : WORK_FILL,
                          .fill = {to, extent, value, element_bytes}};

@@ -33,5 +33,5 @@ size_t transfer_row_room(const CopyEnd *end, struct cudaExtent extent, size_t of
 // Only `address`, `pitch` and `rows` of the ends need be set.
 Status transfer_describe_copy(CopyEnd to, CopyEnd from, struct cudaExtent extent,
                               enum cudaMemcpyKind direction, DeviceWork *work);
-Status transfer_describe_fill(CopyEnd to, struct cudaExtent extent, uint32_t value,
+Status transfer_describe_fill(CopyEnd to, struct cudaExtent extent, uint64_t value,
                               uint32_t element_bytes, DeviceWork *work);

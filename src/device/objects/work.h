@@ -62,7 +62,8 @@ typedef struct {
 typedef struct {
     CopyEnd to;
     struct cudaExtent extent; // its width in bytes
-    uint32_t value, element_bytes;
+    uint64_t value;
+    uint32_t element_bytes;
 } FillWork;
 
 typedef void StreamCallback(cudaStream_t stream, cudaError_t status, void *data);
@@ -77,6 +78,7 @@ typedef struct HostWork {
     cudaStream_t stream;
     void *data;
     uint64_t value;
+    uint8_t value_bytes, condition;
     struct Activity *activity; // once it is queued: as in its WorkOrigin
 } HostWork;
 

@@ -1,6 +1,7 @@
 // Linking modules, and creating their variables on first use.
 #include "soft/code/program.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -28,8 +29,14 @@ static void define_symbol(SoftProgram *program, const char *name, ProgramSymbol 
         return;
     }
     const ProgramSymbol *rival = shget(program->exported, name);
-    if (!rival || linkage_strength(rival) < linkage_strength(kept))
+    if (rival && linkage_strength(rival) + linkage_strength(kept) == 4) program->defined_twice = name;
+if (!rival || linkage_strength(rival) < linkage_strength(kept))
         shput(program->exported, name, kept);
+}
+
+const char *program_runtime_function(const char *name) {
+    if (text_starts_with(name, SOFT_RUNTIME_PREFIX)) return name + strlen(SOFT_RUNTIME_PREFIX);
+    return text_starts_with(name, "cuda") && isupper(name[4]) ? name + 4 : NULL;
 }
 
 // Without -rdc, a header gives a module stubs of some other functions of the runtime.
@@ -152,4 +159,62 @@ ProgramSymbol **program_indirect_functions(SoftProgram *program) {
     }
     free(taken);
     return functions;
+}
+
+// ---- What linking leaves undefined ----
+
+// The driver has these, the device's runtime and the compiler's own.
+static bool is_provided_function(const char *name) {
+    return !strcmp(name, "vprintf") || !strcmp(name, "malloc") || !strcmp(name, "free") ||
+           program_runtime_function(name) || text_starts_with(name, "__");
+}
+
+static bool is_external_variable(const PtxModule *module, const char *name) {
+    for (uint32_t i = 0; i < module->variable_count; i++)
+        if (module->variables[i].linkage == PTX_EXTERN && !strcmp(module->variables[i].name, name))
+            return true;
+    return false;
+}
+
+// Adds the functions that it names to `reached`, unless they are `seen`.
+static const char *undefined_name_in(SoftProgram *program, const ProgramSymbol *symbol, bool *seen,
+                                     ProgramSymbol ***reached) {
+    const PtxBody *body = ptx_body(symbol->unit->module, symbol->function, &(Error){0});
+    for (uint32_t i = 0; body && i < body->instruction_count; i++) {
+        const PtxInstruction *instruction = &body->instructions[i];
+        // An indirect call has a register first, and then names its prototype.
+        bool names_callee = strcmp(instruction->opcode, "call") == 0;
+        for (uint32_t j = 0; j < instruction->operand_count; j++) {
+            const PtxOperand *operand = &instruction->operands[j];
+            if (operand->kind == PTX_ADDRESS && operand->count) operand = operand->items;
+            if (operand->kind != PTX_SYMBOL) {
+                names_callee &= operand->kind == PTX_LIST;
+                continue;
+            }
+            ProgramSymbol *named = program_symbol(program, symbol->unit, operand->name);
+            if (!named && (names_callee ? !is_provided_function(operand->name)
+                                        : is_external_variable(symbol->unit->module, operand->name)))
+                return operand->name;
+            names_callee = false;
+            if (!named || !named->function || seen[named->number]) continue;
+            seen[named->number] = true;
+            arrput(*reached, named);
+        }
+    }
+    return NULL;
+}
+
+const char *program_undefined_name(SoftProgram *program) {
+    bool *seen = xcalloc(arrlenu(program->symbols) + 1, sizeof *seen);
+    ProgramSymbol **reached = NULL;
+    arreach(symbol, program->symbols) {
+        const PtxFunction *function = (*symbol)->function;
+        if (function && function->kernel && !is_device_runtime((*symbol)->unit->module))
+            arrput(reached, *symbol);
+    }
+    const char *name = NULL;
+    while (!name && arrlen(reached)) name = undefined_name_in(program, arrpop(reached), seen, &reached);
+    arrfree(reached);
+    free(seen);
+    return name;
 }

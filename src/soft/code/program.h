@@ -35,12 +35,16 @@ struct SoftProgram {
     size_t unit_count;
     ProgramSymbol **symbols; // by number
     SymbolEntry *exported;   // those that other modules see
+    const char *defined_twice; // a name that two modules define, or NULL
     int device;
     const struct Isa *isa;
 };
 
 // Defines the symbols of a unit's module.
 void program_link_unit(SoftProgram *program, ProgramUnit *unit);
+// "LaunchDeviceV2" for either name of that function of the device's runtime: the one that nvcc's
+// headers give it, or the one that the PTX manual does. NULL for other names.
+const char *program_runtime_function(const char *name);
 // Whether it is a global or constant variable. The symbol may be NULL.
 bool symbol_lives_in_memory(const ProgramSymbol *symbol);
 // What a module means by a name, or NULL.
@@ -53,3 +57,5 @@ ProgramSymbol *program_inner_variable(SoftProgram *program, ProgramUnit *unit,
                                       const PtxVariable *variable);
 // The functions that a pointer could name, as a vector.
 ProgramSymbol **program_indirect_functions(SoftProgram *program);
+// A name that a kernel needs, itself or through its calls, and that nothing defines; or NULL.
+const char *program_undefined_name(SoftProgram *program);

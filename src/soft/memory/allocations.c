@@ -21,6 +21,7 @@ static struct {
     pthread_rwlock_t lock;
     SoftAllocation **live;  // by address
     SoftAllocation **freed; // oldest first
+    SoftAllocation **reserved;
     size_t released;        // how many of `freed` have lost their bytes
     unsigned readers;       // running launches
     uint64_t serial, next_address;
@@ -83,6 +84,15 @@ static bool reserve_device_range(void) {
     return false;
 }
 
+// A live allocation or a reservation that lies in the range, or NULL.
+static SoftAllocation *obstacle_in(uint64_t start, uint64_t bytes) {
+    arreach(reservation, table.reserved) {
+        Reach reach = reach_of(*reservation);
+        if (reach.start < start + bytes && start < reach.start + reach.bytes) return *reservation;
+    }
+    return range_is_free(start, bytes) ? NULL : table.live[rank_of_address(start + bytes - 1) - 1];
+}
+
 // The start of a free range of device addresses, or 0.
 static uint64_t take_device_range(uint64_t bytes) {
     if (!table.device_start && !reserve_device_range()) return 0;
@@ -94,11 +104,11 @@ static uint64_t take_device_range(uint64_t bytes) {
         if (start + bytes > table.device_start + table.device_bytes) {
             table.next_address = table.device_start;
             laps++;
-        } else if (range_is_free(start, bytes)) {
+        } else if (!obstacle_in(start, bytes)) {
             table.next_address = start + bytes;
             return start;
         } else {
-            Reach taken = reach_of(table.live[rank_of_address(start + bytes - 1) - 1]);
+            Reach taken = reach_of(obstacle_in(start, bytes));
             table.next_address = taken.start + taken.bytes;
         }
     }
@@ -206,7 +216,7 @@ static void release_freed_allocations(void) {
     if (table.readers) return;
     for (; table.released < arrlenu(table.freed); table.released++) {
         SoftAllocation *allocation = table.freed[table.released];
-        if (!allocation->registered) unmap_allocation(allocation);
+        if (!allocation->registered && !allocation->is_part) unmap_allocation(allocation);
         free(allocation->touched_pages);
         if (allocation->shadow) munmap(allocation->shadow, soft_shadow_bytes(allocation));
         allocation->touched_pages = allocation->shadow = NULL;
@@ -228,6 +238,40 @@ void soft_free(SoftAllocation *allocation) {
         release_freed_allocations();
     }
     pthread_rwlock_unlock(&table.lock);
+}
+
+SoftAllocation *soft_reserve(uint64_t bytes) {
+    SoftAllocation *reservation = soft_allocate(MEMORY_DEVICE, 0, bytes);
+    if (!reservation) return NULL;
+    pthread_rwlock_wrlock(&table.lock);
+    size_t index = rank_of_address(reservation->address) - 1;
+    arrdel(table.live, index);
+    arrput(table.reserved, reservation);
+    pthread_rwlock_unlock(&table.lock);
+    return reservation;
+}
+
+SoftAllocation *soft_open_part(const SoftAllocation *reservation, uint64_t address, uint64_t bytes,
+                               int device) {
+    pthread_rwlock_wrlock(&table.lock);
+    SoftAllocation *part = insert_allocation(
+        (SoftAllocation){.address = address,
+                         .bytes = bytes,
+                         .host = reservation->host + (address - reservation->address),
+                         .kind = MEMORY_DEVICE,
+                         .device = device,
+                         .is_part = true});
+    pthread_rwlock_unlock(&table.lock);
+    return part;
+}
+
+void soft_unreserve(SoftAllocation *reservation) {
+    pthread_rwlock_wrlock(&table.lock);
+    for (ptrdiff_t i = arrlen(table.reserved) - 1; i >= 0; i--)
+        if (table.reserved[i] == reservation) arrdelswap(table.reserved, i);
+    pthread_rwlock_unlock(&table.lock);
+    unmap_allocation(reservation);
+    free(reservation);
 }
 
 void reach_begin(void) {

@@ -144,12 +144,12 @@ static bool decode_runtime_call(Decoder *decoder, int variant) {
     const PtxOperand *results = decode_operand(decoder, 0), *name = decode_operand(decoder, 1);
     Code *code = decoder->function->kernel->code;
     if (results->kind != PTX_LIST || results->count != 1 || name->kind != PTX_SYMBOL ||
-        !text_starts_with(name->name, SOFT_RUNTIME_PREFIX) ||
+        !program_runtime_function(name->name) ||
         program_symbol(decoder->function->kernel->program, decoder->function->key.symbol->unit,
                        name->name))
         return false;
     decode_take(decoder, "uni");
-    RuntimeCallee callee = {.name = name->name + strlen(SOFT_RUNTIME_PREFIX),
+    RuntimeCallee callee = {.name = program_runtime_function(name->name),
                             .has_wide_result = parameter_bytes(decoder, results->items) > WORD};
     PtxOperand words[SOFT_CALL_WORDS];
     const PtxOperand *arguments =

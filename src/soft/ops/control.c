@@ -70,7 +70,7 @@ static CallSignature call_signature_of(Decoder *decoder, const PtxOperand *resul
 
 static bool refuse_call(Decoder *decoder, const char *name) {
     // The device runtime's functions are built in: see call_runtime.c.
-    if (text_starts_with(name, SOFT_RUNTIME_PREFIX)) return false;
+    if (program_runtime_function(name)) return false;
     return decode_refuse(decoder, "call to %.300s, which has no PTX in the program", name);
 }
 

@@ -93,6 +93,7 @@ GROUP(module_images) {
     SHOW(cuModuleLoadData(&m, newer_card));
     SHOW(cuModuleLoadData(&m, caller));
     SHOW(cuModuleLoadData(&m, no_kernels));
+    SHOW(cuModuleLoadData(&m, ".version 1.4\n.target sm_10\n.entry k { exit; }\n"));
     SHOW(cuModuleLoadData(&m, "\n// a comment\n" HEAD ENTRY));
     SHOW(cuModuleLoad(&m, "older.cubin"));
     SHOW(cuModuleLoadDataEx(&m, bad_syntax, 4, log_options, fresh_logs()));
@@ -245,6 +246,9 @@ GROUP(linking) {
     VALUE(memcmp(pointer, "\177ELF", 4) == 0);
     show_error_log();
     GET(peek(address), cuModuleGetGlobal(&address, &size, m, "base"));
+    begin_link();
+    SHOW(add_ptx(HEAD ".extern .func absent();\n.visible .func unused() { call absent; ret; }\n" ENTRY));
+    SHOW(finish_link(&m));
     begin_link();
     MUST(add_ptx(PRIVATE(a, 1))), MUST(add_ptx(PRIVATE(b, 2)));
     GET(result_of(m, "a") * 10 + result_of(m, "b"), finish_link(&m));

@@ -267,6 +267,34 @@ GROUP(pools) {
     SHOW(cuMemFree(address));
 }
 
+GROUP(shared_pools) {
+    enum { FILE_HANDLE = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR };
+    CUmemPoolProps wanted = {CU_MEM_ALLOCATION_TYPE_PINNED, FILE_HANDLE, on_device};
+    CUmemoryPool standard, own, imported;
+    CUmemPoolPtrExportData ticket;
+    CUdeviceptr plain, other;
+    start();
+    MUST(cuDeviceGetDefaultMemPool(&standard, 0)), MUST(cuMemAllocAsync(&plain, 64, NULL));
+    SHOW(cuMemPoolExportToShareableHandle(&number, standard, FILE_HANDLE, 0));
+    SHOW(cuMemPoolExportPointer(&ticket, plain));
+    SHOW(cuMemPoolExportPointer(&ticket, cells));
+    SHOW(cuMemPoolCreate(&own, &wanted));
+    SHOW(cuMemPoolExportToShareableHandle(&number, own, FILE_HANDLE, 1));
+    SHOW(cuMemPoolExportToShareableHandle(&number, own, FILE_HANDLE, 0));
+    MUST(cuMemAllocFromPoolAsync(&address, 64, own, NULL));
+    GET(peek(address), cuMemsetD32(address, 5, 16));
+    SHOW(cuMemPoolExportPointer(&ticket, address));
+    SHOW(cuMemPoolImportPointer(&other, standard, &ticket));
+    SHOW(cuMemPoolImportFromShareableHandle(&imported, (void *)(long)number, FILE_HANDLE, 0));
+    SHOW(cuMemAllocFromPoolAsync(&other, 64, imported, NULL));
+    SHOW(cuDeviceSetMemPool(0, imported));
+    GET(peek(other), cuMemPoolImportPointer(&other, imported, &ticket));
+    GET(peek(address), cuMemsetD32(other, 6, 16));
+    SHOW(cuMemFree(other));
+    SHOW(cuMemPoolDestroy(imported));
+    SHOW(cuMemFreeAsync(address, NULL));
+}
+
 GROUP(virtual_memory) {
     enum { PAGE = 2 * MIB };
     CUmemAllocationProp wanted = {CU_MEM_ALLOCATION_TYPE_PINNED, .location = on_device}, got;
