@@ -37,7 +37,7 @@ Status handle_check(const void *object, HandleKind kind) {
                  [HANDLE_MODULE] = {"module", cudaErrorInvalidResourceHandle},
                  [HANDLE_FUNCTION] = {"function", cudaErrorInvalidResourceHandle},
                  [HANDLE_LINK] = {"link state", cudaErrorInvalidResourceHandle},
-[HANDLE_PHYSICAL] = {"handle of memory", cudaErrorInvalidValue}};
+                 [HANDLE_PHYSICAL] = {"handle of memory", cudaErrorInvalidValue}};
     HandleKind found = hmget(handles, object);
     if (found == kind) return STATUS_OK;
     if (found)

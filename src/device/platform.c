@@ -25,10 +25,10 @@ int device_property(enum cudaDeviceAttr attribute) {
     switch (attribute) {
     case cudaDevAttrHostRegisterReadOnlySupported:
     case cudaDevAttrIpcEventSupport: return 1;
-case cudaDevAttrMemoryPoolSupportedHandleTypes: return cudaMemHandleTypePosixFileDescriptor;
+    case cudaDevAttrMemoryPoolSupportedHandleTypes: return cudaMemHandleTypePosixFileDescriptor;
     // The card has these, but the software device does not.
     case cudaDevAttrPageableMemoryAccess:
-    
+
     case cudaDevAttrSparseCudaArraySupported:
     case cudaDevAttrDeferredMappingCudaArraySupported:
     case cudaDevAttrGPUDirectRDMASupported: return 0;

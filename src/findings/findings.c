@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "findings/driver_terms.h"
 #include "findings/for_scripts.h"
 #include "findings/kernel/roofline.h"
 #include "findings/kernel/subject.h"
@@ -156,6 +157,12 @@ Findings findings_of(const Profile *profile, const Metrics *metrics, const Calib
     }
     pricing_end(&pricing);
     findings_adapt_to_script(&diagnosis);
+    Finding *to_reword = driver_terms_suit(profile) ? findings.list : NULL;
+    arreach(finding, to_reword) {
+        finding->title = driver_terms_apply(&findings.arena, finding->title);
+        finding->evidence = driver_terms_apply(&findings.arena, finding->evidence);
+        finding->fix = driver_terms_apply(&findings.arena, finding->fix);
+    }
     script_launch_lines_free(diagnosis.launch_lines);
     subjects_free(&diagnosis);
     model_free(diagnosis.model);

@@ -1,5 +1,7 @@
 // Loading a program, and its variables and kernels as the host asks for them.
 #include <pthread.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/vec.h"
@@ -57,9 +59,15 @@ void soft_unload(SoftProgram *program) {
 
 bool soft_check_links(SoftProgram *program, bool first_definition_wins, Error *error) {
     pthread_mutex_lock(&lock);
-    const char *undefined = program_undefined_name(program);
+    const char **undefined = program_undefined_names(program);
     pthread_mutex_unlock(&lock);
-    if (undefined) return error_set(error, "Undefined reference to '%.200s'", undefined);
+    char list[320] = "";
+    arreach(name, undefined) {
+        size_t length = strlen(list);
+        snprintf(list + length, sizeof list - length, "%s'%s'", length ? ", " : "", *name);
+    }
+    arrfree(undefined);
+    if (*list) return error_set(error, "Undefined reference to %s", list);
     return first_definition_wins || !program->defined_twice ||
            error_set(error, "Multiple definition of '%.200s'", program->defined_twice);
 }

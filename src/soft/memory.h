@@ -48,8 +48,8 @@ static inline uint64_t soft_shadow_bytes(const SoftAllocation *allocation) {
 SoftAllocation *soft_allocate(MemoryKind kind, int device, uint64_t bytes);
 // Lets kernels reach the program's own memory. NULL if that overlaps a live allocation.
 SoftAllocation *soft_register(void *host, uint64_t bytes, int device);
-// Device addresses and host bytes as for soft_allocate, which no kernel reaches and no search finds,
-// but through the parts that are opened.
+// Device addresses and host bytes as for soft_allocate, which no kernel reaches and no search
+// finds, but through the parts that are opened.
 SoftAllocation *soft_reserve(uint64_t bytes);
 // A live allocation, to be given to soft_free. Parts lie at least 128 KiB apart.
 SoftAllocation *soft_open_part(const SoftAllocation *reservation, uint64_t address, uint64_t bytes,

@@ -19,19 +19,18 @@ static Status prefetch_range(MemoryRange range, cudaStream_t stream) {
 BOTH_REVISED_IN_STREAM(cudaMemPrefetchAsync, _v2, cuMemPrefetchAsync_v2,
                        (const void *pointer, size_t bytes, struct cudaMemLocation location,
                         unsigned flags, cudaStream_t stream),
-                       flags ? BAD_FLAGS(flags)
-                             : prefetch_range(range_at(pointer, bytes, place_of_location(location)),
-                                              stream));
+                       flags ? BAD_FLAGS(flags) : REQUIRE(location.type) ?: prefetch_range(range_at(pointer, bytes, place_of_location(location)), stream));
 BOTH_CUDA12_IN_STREAM(cudaMemPrefetchAsync, cuMemPrefetchAsync,
                       (const void *pointer, size_t bytes, int device, cudaStream_t stream),
                       prefetch_range(range_at(pointer, bytes, device), stream));
-BOTH_REVISED(cudaMemAdvise, cuMemAdvise_v2,
-             (const void *pointer, size_t bytes, enum cudaMemoryAdvise what,
-              struct cudaMemLocation location),
-             memory_advise(range_at(pointer, bytes, place_of_location(location)), what));
-BOTH_CUDA12(cudaMemAdvise, cuMemAdvise,
-            (const void *pointer, size_t bytes, enum cudaMemoryAdvise what, int device),
-            memory_advise(range_at(pointer, bytes, device), what));
+TWINS(REVISED_API, DRIVER_API, cudaMemAdvise, cuMemAdvise_v2,
+      (const void *pointer, size_t bytes, enum cudaMemoryAdvise what,
+       struct cudaMemLocation location),
+      status_recoded(memory_advise(range_at(pointer, bytes, place_of_location(location)), what),
+                     cudaErrorInvalidValue));
+TWINS(CUDA12_API, DRIVER_API, cudaMemAdvise, cuMemAdvise,
+      (const void *pointer, size_t bytes, enum cudaMemoryAdvise what, int device),
+      memory_advise(range_at(pointer, bytes, device), what));
 
 // The host and the devices may use managed memory at once, so attaching it changes nothing.
 static Status attach_to_stream(cudaStream_t stream, const void *pointer, size_t bytes,
@@ -42,6 +41,8 @@ static Status attach_to_stream(cudaStream_t stream, const void *pointer, size_t 
                  (flags == cudaMemAttachSingle && queue->kind != STREAM_DEFAULT);
     if (!valid) return INVALID(NULL, "the flags 0x%x are not valid for this stream", flags);
     TRY(memory_common_advice(range_at(pointer, bytes, 0), &(PageAdvice){0}));
+    if (bytes && bytes != soft_find(address_of(pointer))->bytes)
+        return INVALID("pass 0.", "the length is not that of the whole allocation");
     return stream_submit(thread_caller(), queue, (DeviceWork){.kind = WORK_NOTHING}, SUBMIT_ASYNC);
 }
 
@@ -70,6 +71,8 @@ static Status get_range_attribute(int *value, size_t size, enum cudaMemRangeAttr
     if (!value) return IS_NULL("the place for the result");
     if (!size || size % sizeof *value)
         return INVALID(NULL, "the result has room for %zu bytes; it needs a multiple of 4", size);
+    if (size != sizeof *value && attribute != cudaMemRangeAttributeAccessedBy)
+        return INVALID(NULL, "the result has room for %zu bytes; it needs exactly 4", size);
     switch (attribute) {
     case cudaMemRangeAttributeReadMostly: return PUT(value, advice->read_mostly);
     case cudaMemRangeAttributeAccessedBy:

@@ -71,6 +71,8 @@
     driver_form(symbol, __VA_ARGS__)
 #define BOTH(...) TWINS(API, DRIVER_API, __VA_ARGS__)
 #define BOTH_ON_OBJECT(...) TWINS(API, DRIVER_OBJECT_API, __VA_ARGS__)
+// The driver's works with no context, and after a fault.
+#define BOTH_BEYOND_CONTEXTS(...) TWINS(API, DRIVER_QUERY_API, __VA_ARGS__)
 #define BOTH_QUERY(...) TWINS(QUERY_API, DRIVER_QUERY_API, __VA_ARGS__)
 #define BOTH_IN_STREAM(...) TWINS(STREAM_API, DRIVER_STREAM_API, __VA_ARGS__)
 #define BOTH_REVISED(...) TWINS(REVISED_API, DRIVER_OBJECT_API, __VA_ARGS__)

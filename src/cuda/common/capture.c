@@ -5,7 +5,7 @@
 #include "cuda/common/api.h"
 
 static Status exchange_capture_mode(enum cudaStreamCaptureMode *mode) {
-    if (!mode || *mode > cudaStreamCaptureModeRelaxed) return FAILED(cudaErrorInvalidValue);
+    TRY(NEEDS_PLACE(mode));
     enum cudaStreamCaptureMode before = thread_caller()->capture_mode;
     thread_caller()->capture_mode = *mode;
     return PUT(mode, before);

@@ -16,22 +16,28 @@ static const struct {
 #include "driver_functions.h"
 };
 
+enum { PER_THREAD_SINCE = 7000 };
+
 // This library is preloaded, so it comes ahead of any real driver.
 static Status find_driver_function(const char *name, void **function, unsigned version,
                                    unsigned long long flags,
                                    enum cudaDriverEntryPointQueryResult *outcome) {
-    TRY(PUT(function, NULL));
+    TRY(NEEDS_PLACE(function));
     if (!name) return IS_NULL("the symbol");
-    if (flags > cudaEnablePerThreadDefaultStream) return BAD_FLAGS(flags);
+    if (flags > (cudaEnableLegacyStream | cudaEnablePerThreadDefaultStream))
+        return BAD_FLAGS(flags);
     if (version / 1000 > DRIVER_VERSION / 1000)
         return INVALID(NULL, "the version %u is newer than the driver's, %d", version,
                        DRIVER_VERSION);
-    bool per_thread = flags ? flags == cudaEnablePerThreadDefaultStream
+    *function = NULL;
+    bool per_thread = flags ? flags & cudaEnablePerThreadDefaultStream
                             : this_thread.call.flags & CALL_PER_THREAD_STREAM;
     enum cudaDriverEntryPointQueryResult found = cudaDriverEntryPointSymbolNotFound;
     for (size_t i = 0; i < COUNT_OF(revisions); i++) {
         if (strcmp(revisions[i].name, name) != 0) continue;
-        if (revisions[i].since <= version)
+        bool has_twin = strcmp(revisions[i].symbol, revisions[i].per_thread) != 0;
+        if (revisions[i].since <= version &&
+            !(per_thread && has_twin && version < PER_THREAD_SINCE))
             *function =
                 dlsym(RTLD_DEFAULT, per_thread ? revisions[i].per_thread : revisions[i].symbol);
         found = *function ? cudaDriverEntryPointSuccess : cudaDriverEntryPointVersionNotSufficent;

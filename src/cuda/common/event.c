@@ -5,13 +5,21 @@
 
 #define IF_EVENT(event, ...) (handle_check(event, HANDLE_EVENT) ?: (__VA_ARGS__))
 
+static Status check_event_flags(const Queue *queue, unsigned flags, unsigned external) {
+    if (flags & ~external) return BAD_FLAGS(flags);
+    return flags && !queue->capture
+               ? FAIL(cudaErrorIllegalState, "pass no flag.",
+                      "the event is external, and the stream is not being captured")
+               : STATUS_OK;
+}
+
 static Status record_event(Event *event, Queue *queue, unsigned flags) {
-    if (flags & ~cudaEventRecordExternal) return BAD_FLAGS(flags);
+    TRY(check_event_flags(queue, flags, cudaEventRecordExternal));
     return stream_record_event(thread_caller(), queue, event, flags);
 }
 
 static Status await_event(Queue *queue, Event *event, unsigned flags) {
-    if (flags & ~cudaEventWaitExternal) return BAD_FLAGS(flags);
+    TRY(check_event_flags(queue, flags, cudaEventWaitExternal));
     return stream_await_event(thread_caller(), queue, event, flags);
 }
 
@@ -35,9 +43,11 @@ BOTH_ON_OBJECT(cudaEventSynchronize, cuEventSynchronize, (cudaEvent_t event),
                IF_EVENT(event, event_synchronize(thread_caller(), event, true)));
 BOTH_ON_OBJECT(cudaEventQuery, cuEventQuery, (cudaEvent_t event),
                IF_EVENT(event, event_synchronize(thread_caller(), event, false)));
-BOTH_REVISED(cudaEventElapsedTime, cuEventElapsedTime_v2,
-             (float *milliseconds, cudaEvent_t start, cudaEvent_t end),
-             NEEDS_PLACE(milliseconds) ?: event_elapsed(thread_caller(), start, end, milliseconds));
+REVISED_API(cudaEventElapsedTime, (float *milliseconds, cudaEvent_t start, cudaEvent_t end),
+            NEEDS_PLACE(milliseconds) ?: event_elapsed(thread_caller(), start, end, milliseconds));
+DRIVER_OBJECT_API(cuEventElapsedTime_v2, (float *milliseconds, cudaEvent_t start, cudaEvent_t end),
+                  status_recoded(NEEDS_PLACE(milliseconds), cudaErrorInvalidResourceHandle)
+                      ?: event_elapsed(thread_caller(), start, end, milliseconds));
 
 BOTH(cudaIpcGetEventHandle, cuIpcGetEventHandle, (cudaIpcEventHandle_t * handle, cudaEvent_t event),
      sharing_export_event(event, handle));

@@ -45,9 +45,9 @@ static Status find_node_in_clone(cudaGraphNode_t *node, const GraphNode *origina
     return REQUIRE(found) ?: PUT(node, found);
 }
 
-BOTH_ON_OBJECT(cudaGraphCreate, cuGraphCreate, (cudaGraph_t * graph, unsigned flags),
-               flags ? FAILED(cudaErrorInvalidValue) : PUT(graph, graph_new()));
-BOTH_ON_OBJECT(cudaGraphDestroy, cuGraphDestroy, (cudaGraph_t graph), destroy_graph(graph));
+BOTH_BEYOND_CONTEXTS(cudaGraphCreate, cuGraphCreate, (cudaGraph_t * graph, unsigned flags),
+                     flags ? FAILED(cudaErrorInvalidValue) : PUT(graph, graph_new()));
+BOTH_BEYOND_CONTEXTS(cudaGraphDestroy, cuGraphDestroy, (cudaGraph_t graph), destroy_graph(graph));
 BOTH_ON_OBJECT(cudaGraphClone, cuGraphClone, (cudaGraph_t * clone, cudaGraph_t graph),
                clone_graph_for_program(clone, graph));
 BOTH_ON_OBJECT(cudaGraphNodeFindInClone, cuGraphNodeFindInClone,

@@ -12,7 +12,10 @@ static Status instantiate_graph_with(cudaGraphExec_t *exec, Graph *graph,
     if (!request) return FAILED(cudaErrorInvalidValue);
     Status result = instantiate_graph(exec, graph, request->flags);
     request->errNode_out = NULL;
-    request->result_out = result ? cudaGraphInstantiateError : cudaGraphInstantiateSuccess;
+    bool is_cyclic = result && handle_is(graph, HANDLE_GRAPH) && graph_has_cycle(graph);
+    request->result_out = is_cyclic ? cudaGraphInstantiateInvalidStructure
+                          : result  ? cudaGraphInstantiateError
+                                    : cudaGraphInstantiateSuccess;
     return result;
 }
 
@@ -26,8 +29,8 @@ BOTH(cudaGraphInstantiateWithFlags, cuGraphInstantiateWithFlags,
 BOTH_IN_STREAM(cudaGraphInstantiateWithParams, cuGraphInstantiateWithParams,
                (cudaGraphExec_t * exec, cudaGraph_t graph, cudaGraphInstantiateParams *request),
                instantiate_graph_with(exec, graph, request));
-BOTH_ON_OBJECT(cudaGraphExecDestroy, cuGraphExecDestroy, (cudaGraphExec_t exec),
-               IF_EXEC(exec, graph_exec_free(exec), STATUS_OK));
+BOTH_BEYOND_CONTEXTS(cudaGraphExecDestroy, cuGraphExecDestroy, (cudaGraphExec_t exec),
+                     IF_EXEC(exec, graph_exec_free(exec), STATUS_OK));
 BOTH_ON_OBJECT(cudaGraphExecGetFlags, cuGraphExecGetFlags,
                (cudaGraphExec_t exec, unsigned long long *flags),
                IF_EXEC(exec, PUT(flags, exec->flags)));

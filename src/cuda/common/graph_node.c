@@ -80,7 +80,11 @@ Status graph_node_describe(struct cudaGraphNodeParams *is, const GraphNode *node
         return describe_event_node(WORK_EVENT_RECORD, is->eventRecord.event, work);
     case cudaGraphNodeTypeMemAlloc: return describe_allocation_node((void *)&is->alloc, work);
     case cudaGraphNodeTypeMemFree: return describe_free_node(is->free.dptr, work);
-    default: return status_unsupported("conditional or external-semaphore graph nodes");
+    default:
+        return is->type < cudaGraphNodeTypeCount
+                   ? status_unsupported(
+                         "conditional, external-semaphore or memory-operation graph nodes")
+                   : UNKNOWN_ENUM("a type of node", is->type);
     }
 }
 
@@ -151,8 +155,8 @@ BOTH_ON_OBJECT(cudaGraphAddChildGraphNode, cuGraphAddChildGraphNode, TO_ADD(cuda
 BOTH_ON_OBJECT(cudaGraphExecChildGraphNodeSetParams, cuGraphExecChildGraphNodeSetParams,
                TO_CHANGE_IN_EXEC(cudaGraph_t child),
                CHANGE_IN_EXEC(describe_graph_node(child, &work)));
-BOTH_ON_OBJECT(cudaGraphAddEmptyNode, cuGraphAddEmptyNode, (NEW_NODE, size_t count),
-               ADD(describe_empty_node(&work)));
+BOTH_BEYOND_CONTEXTS(cudaGraphAddEmptyNode, cuGraphAddEmptyNode, (NEW_NODE, size_t count),
+                     ADD(describe_empty_node(&work)));
 BOTH_ON_OBJECT(cudaGraphAddMemAllocNode, cuGraphAddMemAllocNode,
                TO_ADD(struct cudaMemAllocNodeParams *is), ADD(describe_allocation_node(is, &work)));
 BOTH_ON_OBJECT(cudaGraphAddMemFreeNode, cuGraphAddMemFreeNode, TO_ADD(void *pointer),

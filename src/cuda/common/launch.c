@@ -3,6 +3,7 @@
 
 #include "cuda/common/registration.h"
 #include "device/calls/streams.h"
+#include "device/graph/capture.h"
 #include "device/objects/clusters.h"
 
 Status launch_in_queue(Queue *queue, const void *stub, LaunchRequest request) {
@@ -16,6 +17,7 @@ Status launch_in_queue(Queue *queue, const void *stub, LaunchRequest request) {
     TRY(registered_function(stub, queue->context, &request.function));
     DeviceWork work;
     Status refusal = launch_describe(&request, &work);
+    if (refusal) capture_note_failure(thread_caller(), queue);
     if (status_code(refusal) == cudaErrorInvalidConfiguration && !registered_with_cuda12())
         return status_recoded(refusal, cudaErrorInvalidValue);
     TRY(refusal);
@@ -37,6 +39,7 @@ Status launch_read_extra(void **extra, LaunchRequest *request) {
         else
             return INVALID("end the list with CU_LAUNCH_PARAM_END.",
                            "`extra` has an unknown option");
+    if (bytes && !*bytes) request->packed_arguments = NULL;
     if (!request->packed_arguments) return STATUS_OK;
     if (request->arguments)
         return INVALID("pass one of the two.", "both kernelParams and `extra` give arguments");
@@ -82,7 +85,9 @@ static Status read_configuration(const cudaLaunchConfig_t *config, LaunchRequest
             request->cluster =
                 (dim3){value->clusterDim.x, value->clusterDim.y, value->clusterDim.z};
             break;
-        default: break;
+        default:
+            if ((unsigned)config->attrs[i].id >= ATTRIBUTE_IDS)
+                return UNKNOWN_ENUM("an attribute of a launch", config->attrs[i].id);
         }
     }
     return STATUS_OK;
@@ -98,8 +103,7 @@ Status launch_with_attributes(const cudaLaunchConfig_t *config, const void *stub
     Queue *queue;
     TRY(thread_queue(config->stream, &queue) ?: launch_in_queue(queue, stub, request));
     for (unsigned i = 0; queue->capture && i < config->numAttrs; i++)
-        if ((unsigned)config->attrs[i].id < ATTRIBUTE_IDS)
-            node_hints(queue->tips[0])[config->attrs[i].id] = config->attrs[i].val;
+        node_hints(queue->tips[0])[config->attrs[i].id] = config->attrs[i].val;
     if (!event) return STATUS_OK;
     return handle_check(event, HANDLE_EVENT)
                ?: stream_record_event(thread_caller(), queue, event, false);

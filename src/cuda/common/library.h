@@ -12,8 +12,13 @@ typedef struct {
     void **values;
 } JitOptions;
 
+Status jit_options_check(JitOptions options);
 // Writes the logs, and returns the status.
 Status jit_options_answer(JitOptions options, Status status);
+// Both, round a load, in a function whose parameters have the members' names.
+#define WITH_JIT_OPTIONS(...)                              \
+    (jit_options_check((JitOptions){count, names, values}) \
+         ?: jit_options_answer((JitOptions){count, names, values}, __VA_ARGS__))
 
 // A file's bytes, with a NUL after them. The caller frees the data.
 Status library_read_file(const char *path, Bytes *bytes);

@@ -63,12 +63,14 @@ API(cudaMallocPitch, (void **pointer, size_t *pitch, size_t width, size_t height
     allocate_rows(pointer, pitch, (struct cudaExtent){width, height, 1}));
 API(cudaMalloc3D, (struct cudaPitchedPtr * volume, struct cudaExtent extent),
     allocate_volume(volume, extent));
-BOTH_ON_OBJECT(cudaFree, cuMemFree_v2, (void *pointer), free_device_memory(pointer));
+BOTH_ON_OBJECT(cudaFree, cuMemFree_v2, (void *pointer),
+               thread_check_any_context() ?: free_device_memory(pointer));
 BOTH(cudaMemGetInfo, cuMemGetInfo_v2, (size_t * free_bytes, size_t *total),
      get_memory_usage(free_bytes, total));
 
 // The driver refuses a size of 0.
-#define SOME_BYTES(bytes) ((bytes) ? STATUS_OK : INVALID(NULL, "the size is 0"))
+#define SOME_BYTES(bytes) \
+    ((bytes) ? STATUS_OK : PUT(pointer, NULL) ?: INVALID("allocate nothing for an empty array.", "the size is 0"))
 DRIVER_API(cuMemAlloc_v2, (void **pointer, size_t bytes),
            SOME_BYTES(bytes) ?: allocate_memory(pointer, bytes, MEMORY_DEVICE));
 DRIVER_API(cuMemAllocManaged, (void **pointer, size_t bytes, unsigned flags),
@@ -94,7 +96,8 @@ static Status allocate_pinned(void **pointer, size_t bytes, unsigned flags) {
         return BAD_FLAGS(flags);
     TRY(allocate_memory(pointer, bytes, MEMORY_PINNED));
     if (!bytes) return STATUS_OK;
-    provenance_of(allocation_at(*pointer))->host_flags = flags;
+    provenance_of(allocation_at(*pointer))->host_flags =
+        flags & ~cudaHostAllocPortable; // all of it is
     if (flags & cudaHostAllocMapped) memory_note_mapped(allocation_at(*pointer));
     return STATUS_OK;
 }
@@ -138,7 +141,8 @@ BOTH(cudaMallocHost, cuMemAllocHost_v2, (void **pointer, size_t bytes),
      allocate_pinned(pointer, bytes, 0));
 BOTH(cudaHostAlloc, cuMemHostAlloc, (void **pointer, size_t bytes, unsigned flags),
      allocate_pinned(pointer, bytes, flags));
-BOTH_ON_OBJECT(cudaFreeHost, cuMemFreeHost, (void *pointer), free_pinned(pointer, false));
+BOTH_ON_OBJECT(cudaFreeHost, cuMemFreeHost, (void *pointer),
+               thread_check_any_context() ?: free_pinned(pointer, false));
 BOTH(cudaHostRegister, cuMemHostRegister_v2, (void *pointer, size_t bytes, unsigned flags),
      register_host(pointer, bytes, flags));
 BOTH_ON_OBJECT(cudaHostUnregister, cuMemHostUnregister, (void *pointer),

@@ -38,11 +38,12 @@ static Status check_pool_kind(const struct cudaMemLocation *location,
 
 static Status create_pool(cudaMemPool_t *pool, const struct cudaMemPoolProps *wanted) {
     TRY(REQUIRE(wanted));
-    if (wanted->handleTypes > cudaMemHandleTypePosixFileDescriptor) return status_unsupported("sharing memory by other means than a file descriptor");
+    if (wanted->handleTypes > cudaMemHandleTypePosixFileDescriptor)
+        return status_unsupported("sharing memory by other means than a file descriptor");
     TRY(check_pool_kind(&wanted->location, wanted->allocType));
     TRY(PUT(pool, pool_new(context_primary(wanted->location.id), wanted->maxSize)));
-(*pool)->is_exportable = wanted->handleTypes;
-return STATUS_OK;
+    (*pool)->is_exportable = wanted->handleTypes;
+    return STATUS_OK;
 }
 
 static Status access_pool_attribute(MemoryPool *pool, enum cudaMemPoolAttr attribute, void *value,
@@ -74,7 +75,12 @@ static Status set_pool_access(MemoryPool *pool, const struct cudaMemAccessDesc *
                               size_t count) {
     TRY(handle_check(pool, HANDLE_POOL) ?: REQUIRE(list || !count));
     for (size_t i = 0; i < count; i++) {
-        TRY(check_pool_location(&list[i].location));
+        TRY(REQUIRE(list[i].location.type == cudaMemLocationTypeDevice)
+                ?: device_check(list[i].location.id));
+        if (list[i].location.id == pool->context->device && !pool->is_imported &&
+            list[i].flags != cudaMemAccessFlagsProtReadWrite)
+            return FAIL(cudaErrorInvalidDevice, NULL,
+                        "a pool's own device cannot lose access to it");
         pool_set_access(pool, context_primary(list[i].location.id),
                         list[i].flags != cudaMemAccessFlagsProtNone);
     }
@@ -92,19 +98,19 @@ BOTH_ON_OBJECT(cudaMemPoolCreate, cuMemPoolCreate,
                (cudaMemPool_t * pool, const struct cudaMemPoolProps *wanted),
                create_pool(pool, wanted));
 BOTH_ON_OBJECT(cudaMemPoolDestroy, cuMemPoolDestroy, (cudaMemPool_t pool), pool_destroy(pool));
-BOTH_ON_OBJECT(cudaDeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool,
-               (cudaMemPool_t * pool, int device),
-               device_check(device) ?: PUT(pool, pool_default(device)));
-BOTH_ON_OBJECT(cudaDeviceGetMemPool, cuDeviceGetMemPool, (cudaMemPool_t * pool, int device),
-               device_check(device) ?: PUT(pool, pool_current(device)));
+BOTH_BEYOND_CONTEXTS(cudaDeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool,
+                     (cudaMemPool_t * pool, int device),
+                     device_check(device) ?: PUT(pool, pool_default(device)));
+BOTH_BEYOND_CONTEXTS(cudaDeviceGetMemPool, cuDeviceGetMemPool, (cudaMemPool_t * pool, int device),
+                     device_check(device) ?: PUT(pool, pool_current(device)));
 BOTH_ON_OBJECT(cudaDeviceSetMemPool, cuDeviceSetMemPool, (int device, cudaMemPool_t pool),
                pool_make_current(device, pool));
 BOTH_ON_OBJECT(cudaMemPoolSetAttribute, cuMemPoolSetAttribute,
                (cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value),
                access_pool_attribute(pool, attribute, value, true));
-BOTH_ON_OBJECT(cudaMemPoolGetAttribute, cuMemPoolGetAttribute,
-               (cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value),
-               access_pool_attribute(pool, attribute, value, false));
+BOTH_BEYOND_CONTEXTS(cudaMemPoolGetAttribute, cuMemPoolGetAttribute,
+                     (cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value),
+                     access_pool_attribute(pool, attribute, value, false));
 BOTH_ON_OBJECT(cudaMemPoolSetAccess, cuMemPoolSetAccess,
                (cudaMemPool_t pool, const struct cudaMemAccessDesc *list, size_t count),
                set_pool_access(pool, list, count));
@@ -131,9 +137,12 @@ BOTH_ON_OBJECT(cudaMemPoolExportToShareableHandle, cuMemPoolExportToShareableHan
                AS_FILE(file) ?: sharing_export_pool(pool, file));
 BOTH_ON_OBJECT(cudaMemPoolImportFromShareableHandle, cuMemPoolImportFromShareableHandle,
                (cudaMemPool_t * pool, intptr_t file, unsigned type, unsigned flags),
-               AS_FILE(pool) ?: sharing_import_pool(context_primary(thread_context()->device), (int)file, pool));
+               AS_FILE(pool)
+                   ?: sharing_import_pool(context_primary(thread_context()->device), (int)file,
+                                          pool));
 BOTH_ON_OBJECT(cudaMemPoolExportPointer, cuMemPoolExportPointer,
-               (cudaIpcMemHandle_t * handle, void *pointer), sharing_export_from_pool(pointer, handle));
+               (cudaIpcMemHandle_t * handle, void *pointer),
+               sharing_export_from_pool(pointer, handle));
 BOTH_ON_OBJECT(cudaMemPoolImportPointer, cuMemPoolImportPointer,
                (void **pointer, cudaMemPool_t pool, const cudaIpcMemHandle_t *handle),
                REQUIRE(handle) ?: sharing_import_from_pool(thread_caller(), pool, handle, pointer));

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "cuda/entry/process.h"
+#include "device/objects/function.h"
 #include "device/races/races.h"
 #include "device/watch/paging.h"
 
@@ -73,7 +74,15 @@ Status registered_function(const void *stub, Context *context, Function **functi
         return FAIL(cudaErrorInvalidResourceHandle,
                     "make the function's context current, or load its module in this one.",
                     "the function belongs to another context");
-    return place_managed_variables(kernel->library) ?: function_load(kernel, context, function);
+    TRY(place_managed_variables(kernel->library) ?: function_load(kernel, context, function));
+    function_take_settings(*function);
+    return STATUS_OK;
+}
+
+Status registered_function_anywhere(const void *stub, Function **function) {
+    bool is_bound = handle_is(stub, HANDLE_FUNCTION);
+    return registered_function(
+        stub, is_bound ? ((const Function *)stub)->context : thread_context(), function);
 }
 
 Status registered_variable(const void *symbol, SoftAllocation **allocation) {

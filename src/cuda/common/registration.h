@@ -15,3 +15,5 @@ Status registered_function(const void *stub, Context *context, Function **functi
 Status registered_share_variable(Library *library, const char *name, SoftAllocation **allocation);
 // The memory of a __device__, __constant__ or __managed__ variable in the current context.
 Status registered_variable(const void *symbol, SoftAllocation **allocation);
+// As registered_function, in the context that a function has, or else in the current one.
+Status registered_function_anywhere(const void *stub, Function **function);

@@ -60,9 +60,10 @@ static Status create_driver_array(Array **array, const CUDA_ARRAY3D_DESCRIPTOR *
 }
 
 static Status create_flat_array(Array **array, const CUDA_ARRAY_DESCRIPTOR *is) {
-    return create_driver_array(array, is ? &(CUDA_ARRAY3D_DESCRIPTOR){is->Width, is->Height, 0,
-                                                                      is->Format, is->NumChannels, 0}
-                                         : NULL);
+    return create_driver_array(
+        array,
+        is ? &(CUDA_ARRAY3D_DESCRIPTOR){is->Width, is->Height, 0, is->Format, is->NumChannels, 0}
+           : NULL);
 }
 
 static Status create_driver_mipmap(Mipmap **mipmap, const CUDA_ARRAY3D_DESCRIPTOR *is,
@@ -83,7 +84,7 @@ static Status get_array_description(CUDA_ARRAY3D_DESCRIPTOR *is, const Array *ar
 static Status get_flat_description(CUDA_ARRAY_DESCRIPTOR *flat, const Array *array) {
     CUDA_ARRAY3D_DESCRIPTOR is;
     TRY(get_array_description(&is, array));
-    if (is.Depth) return INVALID("call cuArray3DGetDescriptor.", "the array has a depth");
+
     return PUT(flat, (CUDA_ARRAY_DESCRIPTOR){is.Width, is.Height, is.Format, is.NumChannels});
 }
 
@@ -91,10 +92,10 @@ DRIVER_API(cuArrayCreate_v2, (Array * *array, const CUDA_ARRAY_DESCRIPTOR *is),
            create_flat_array(array, is));
 DRIVER_API(cuArray3DCreate_v2, (Array * *array, const CUDA_ARRAY3D_DESCRIPTOR *is),
            create_driver_array(array, is));
-DRIVER_API(cuArrayGetDescriptor_v2, (CUDA_ARRAY_DESCRIPTOR * is, const Array *array),
-           get_flat_description(is, array));
-DRIVER_API(cuArray3DGetDescriptor_v2, (CUDA_ARRAY3D_DESCRIPTOR * is, const Array *array),
-           get_array_description(is, array));
+DRIVER_OBJECT_API(cuArrayGetDescriptor_v2, (CUDA_ARRAY_DESCRIPTOR * is, const Array *array),
+                  get_flat_description(is, array));
+DRIVER_OBJECT_API(cuArray3DGetDescriptor_v2, (CUDA_ARRAY3D_DESCRIPTOR * is, const Array *array),
+                  get_array_description(is, array));
 DRIVER_OBJECT_API(cuArrayDestroy, (Array * array), array_destroy(thread_caller(), array));
 DRIVER_API(cuMipmappedArrayCreate,
            (Mipmap * *mipmap, const CUDA_ARRAY3D_DESCRIPTOR *is, unsigned levels),
@@ -114,6 +115,7 @@ typedef struct {
 } RowCopySide;
 
 static Status describe_row_end(RowCopySide side, size_t bytes, CopyEnd *end) {
+    if (side.is_array && !side.start) return IS_NULL("the array");
     *end = transfer_rows_at(side.start, bytes, 1);
     return side.is_array ? transfer_end_in_array(side.start, (struct cudaPos){side.offset, 0, 0},
                                                  (struct cudaExtent){bytes, 1, 1}, end)

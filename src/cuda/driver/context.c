@@ -1,12 +1,20 @@
 // The driver's contexts: each device's primary one, further ones, and each thread's stack of them.
+#include <sys/param.h>
+
 #include "base/vec.h"
 #include "cuda/common/api.h"
 #include "device/calls/contexts.h"
 
 // ---- Primary contexts ----
 
+// There is one way to wait.
+static Status check_context_flags(unsigned flags, unsigned allowed) {
+    return flags & ~allowed || !powerof2(flags & CU_CTX_SCHED_MASK) ? BAD_FLAGS(flags) : STATUS_OK;
+}
+
+// A primary context always maps the host's memory.
 static Status set_context_flags(Context *context, unsigned flags) {
-    if (flags & ~CU_CTX_FLAGS_MASK) return BAD_FLAGS(flags);
+    TRY(check_context_flags(flags, CU_CTX_FLAGS_MASK & ~CU_CTX_MAP_HOST));
     context->flags = flags;
     return STATUS_OK;
 }
@@ -80,7 +88,7 @@ DRIVER_SYNONYM(cuCtxPopCurrent, cuCtxPopCurrent_v2);
 
 static Status create_context(Context **context, unsigned flags, int device, bool is_limited) {
     TRY(NEEDS_PLACE(context) ?: device_check(device));
-    if (flags & ~CU_CTX_FLAGS_MASK) return BAD_FLAGS(flags);
+    TRY(check_context_flags(flags, CU_CTX_FLAGS_MASK));
     if (is_limited)
         return status_unsupported("a context that is limited to some SMs, or shared with graphics");
     *context = context_new(device);
@@ -118,25 +126,36 @@ DRIVER_SYNONYM(cuCtxDetach, cuCtxDestroy_v2);
 static Status choose_context(Context **context) {
     if (*context) return handle_check(*context, HANDLE_CONTEXT);
     *context = this_thread.context;
-    return thread_check_context();
+    return thread_check_context() ?: (*context)->sticky;
 }
+
+// These are known even of a context that has ended.
+#define PUT_OF_CURRENT(place, ...) \
+    (this_thread.context ? PUT(place, __VA_ARGS__) : thread_check_context())
+
+static unsigned flags_of_context(const Context *context) {
+    return context->flags | (context == context_primary(context->device) ? CU_CTX_MAP_HOST : 0);
+}
+
 #define IN_CONTEXT(...) (choose_context(&context) ?: (__VA_ARGS__))
 
 // The version of the interface that made it.
 enum { CONTEXT_API_VERSION = 3020 };
 
-DRIVER_QUERY_API(cuCtxGetDevice, (int *device),
-                 thread_check_context() ?: PUT(device, thread_context()->device));
+DRIVER_QUERY_API(cuCtxGetDevice, (int *device), PUT_OF_CURRENT(device, thread_context()->device));
 DRIVER_QUERY_API(cuCtxGetDevice_v2, (int *device, Context *context),
-                 IN_CONTEXT(PUT(device, context->device)));
+                 context ? IN_CONTEXT(PUT(device, context->device))
+                         : PUT_OF_CURRENT(device, thread_context()->device));
 DRIVER_QUERY_API(cuCtxGetId, (Context * context, unsigned long long *id),
                  IN_CONTEXT(PUT(id, context->id)));
 DRIVER_QUERY_API(cuCtxGetApiVersion, (Context * context, unsigned *version),
                  IN_CONTEXT(PUT(version, CONTEXT_API_VERSION)));
 DRIVER_OBJECT_API(cuCtxSynchronize_v2, (Context * context),
                   IN_CONTEXT(context_synchronize(thread_caller(), context)));
-DRIVER_API(cuCtxGetFlags, (unsigned *flags), PUT(flags, thread_context()->flags | CU_CTX_MAP_HOST));
-DRIVER_API(cuCtxSetFlags, (unsigned flags), set_context_flags(thread_context(), flags));
+DRIVER_QUERY_API(cuCtxGetFlags, (unsigned *flags),
+                 PUT_OF_CURRENT(flags, flags_of_context(thread_context())));
+DRIVER_API(cuCtxSetFlags, (unsigned flags),
+           set_context_flags(thread_context(), flags & ~CU_CTX_MAP_HOST));
 DRIVER_API(cuCtxEnablePeerAccess, (Context *peer, unsigned flags),
     flags ? BAD_FLAGS(flags) : handle_check(peer, HANDLE_CONTEXT) ?: context_set_peer_access(thread_context(), peer->device, true));
 DRIVER_API(cuCtxDisablePeerAccess, (Context * peer),

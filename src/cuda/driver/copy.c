@@ -3,7 +3,7 @@
 
 #define LINEAR_COPY_API(name, async_name, direction)                              \
     DRIVER_COPY_API(name, async_name, (void *to, const void *from, size_t bytes), \
-                    copy_linear(to, from, bytes, direction, &work))
+                    thread_check_any_context() ?: copy_linear(to, from, bytes, direction, &work))
 
 LINEAR_COPY_API(cuMemcpy, cuMemcpyAsync, cudaMemcpyDefault);
 LINEAR_COPY_API(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2, cudaMemcpyHostToDevice);
@@ -44,6 +44,10 @@ static Status describe_side(DriverCopySide side, struct cudaExtent extent, CopyE
     void *pointer = is_array                          ? NULL
                     : side.type == CU_MEMORYTYPE_HOST ? (void *)side.host
                                                       : pointer_to(side.device);
+    if (side.type == CU_MEMORYTYPE_DEVICE && pointer && !soft_find(side.device) &&
+        !soft_is_device_address(side.device))
+        return INVALID("correct the pointer, or the memory type.",
+                       "the %s is said to be device memory, and is the host's", role);
     // A pitch or a height of 0 is that of the copy.
     struct cudaPitchedPtr pitched = {pointer, side.pitch ?: side.at.x + extent.width, extent.width,
                                      side.rows ?: side.at.y + extent.height};
@@ -53,6 +57,7 @@ static Status describe_side(DriverCopySide side, struct cudaExtent extent, CopyE
 
 static Status copy_between_sides(DriverCopySide to, DriverCopySide from, struct cudaExtent extent,
                                  DeviceWork *work) {
+    if (extent_is_empty(extent)) return PUT(work, (DeviceWork){.kind = WORK_NOTHING});
     CopyEnd to_end, from_end;
     TRY(describe_side(to, extent, &to_end, "destination")
             ?: describe_side(from, extent, &from_end, "source"));
@@ -97,7 +102,8 @@ DRIVER_STREAM_API(cuMemcpy3DPeerAsync, (const CUDA_MEMCPY3D *copy, cudaStream_t 
 
 static Status fill_elements(void *to, size_t pitch, uint32_t value, uint32_t element, size_t width,
                             size_t height, DeviceWork *work) {
-    if (address_of(to) % element || (height > 1 && pitch % element) || width > SIZE_MAX / element)
+    if (width &&
+        (address_of(to) % element || (height > 1 && pitch % element) || width > SIZE_MAX / element))
         return INVALID(NULL,
                        "the address, the pitch or the count does not suit elements of %u bytes",
                        element);

@@ -25,6 +25,8 @@ DRIVER_QUERY_API(cuDeviceGetName, (char *name, int size, int device),
                  get_device_name(name, size, device));
 DRIVER_QUERY_API(cuDeviceGetUuid_v2, (CUuuid * uuid, int device), get_device_uuid(uuid, device));
 DRIVER_SYNONYM(cuDeviceGetUuid, cuDeviceGetUuid_v2);
+// Only Windows has these.
+DRIVER_QUERY_API(cuDeviceGetLuid, (void), FAILED(cudaErrorNotSupported));
 DRIVER_QUERY_API(cuDeviceTotalMem_v2, (size_t * bytes, int device),
                  device_check(device) ?: PUT(bytes, model_memory_bytes(platform.model)));
 DRIVER_QUERY_API(cuDeviceComputeCapability, (int *major, int *minor, int device),

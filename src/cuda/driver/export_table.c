@@ -16,7 +16,7 @@ static Status refuse_export_table(const void **table, const CUuuid *id) {
             "The program calls a CUDA runtime that is linked statically into a stripped file, "
             "where the software device cannot take its place. Run it on a GPU, or link that file "
             "with -cudart shared.");
-    return status_for_our_lack(cudaErrorNotSupported);
+    return status_for_our_lack(cudaErrorInvalidValue);
 }
 
 DRIVER_ENTRY_POINT(cuGetExportTable, PLUMBING, (const void **table, const CUuuid *id),

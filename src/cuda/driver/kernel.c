@@ -1,14 +1,12 @@
 // The driver's own functions about kernels: their attributes, and the best size of a block.
 #include <sys/param.h>
 
-#include "base/vec.h"
 #include "cuda/common/registration.h"
 #include "device/objects/function.h"
 
-static Status get_one_attribute(int *value, CUfunction_attribute attribute, const void *handle,
-                                Context *context) {
-    Function *function;
-    TRY(registered_function(handle, context, &function));
+static Status get_one_attribute(int *value, CUfunction_attribute attribute, Function *function) {
+    TRY(handle_check(function, HANDLE_FUNCTION)
+            ?: registered_function_anywhere(function, &function));
     struct cudaFuncAttributes is = function_attributes(function);
     const int values[] = {
         [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = is.maxThreadsPerBlock,
@@ -33,49 +31,28 @@ static Status get_one_attribute(int *value, CUfunction_attribute attribute, cons
     return PUT(value, values[attribute]);
 }
 
-static Status check_kernel_on_device(const LibraryKernel *kernel, int device) {
-    return handle_check(kernel, HANDLE_KERNEL) ?: device_check(device);
-}
-
-// The kernel's function in each context of the device. `preference` is whether `value` is a
-// CUfunc_cache, and not the attribute's.
-static Status set_for_device(LibraryKernel *kernel, int device, bool preference, int attribute,
-                             int value) {
-    TRY(check_kernel_on_device(kernel, device));
-    if (preference && (unsigned)value > cudaFuncCachePreferEqual)
-        return UNKNOWN_ENUM("a CUfunc_cache", value);
-    arreach(context, contexts_all()) {
-        Function *function;
-        if ((*context)->device != device || (*context)->destroyed) continue;
-        TRY(registered_function(kernel, *context, &function));
-        if (preference)
-            function->cache_preference = value;
-        else
-            TRY(function_set_attribute(function, attribute, value));
-    }
-    return STATUS_OK;
+static Status get_kernel_attribute(int *value, CUfunction_attribute attribute,
+                                   const LibraryKernel *kernel, int device) {
+    Function *function;
+    TRY(handle_check(kernel, HANDLE_KERNEL) ?: device_check(device));
+    TRY(registered_function(kernel, context_primary(device), &function)
+            ?: get_one_attribute(value, attribute, function));
+    const KernelSetting *setting = function_kernel_setting(function, (int)attribute);
+    return setting ? PUT(value, setting->value) : STATUS_OK;
 }
 
 #define IF_KERNEL(...) (handle_check(kernel, HANDLE_KERNEL) ?: (__VA_ARGS__))
 
 DRIVER_OBJECT_API(cuFuncGetAttribute,
                   (int *value, CUfunction_attribute attribute, Function *function),
-                  get_one_attribute(value, attribute, function,
-                                    handle_is(function, HANDLE_FUNCTION) ? function->context
-                                                                         : thread_context()));
+                  get_one_attribute(value, attribute, function));
 DRIVER_OBJECT_API(cuFuncLoad, (Function * function), handle_check(function, HANDLE_FUNCTION));
 DRIVER_OBJECT_API(cuFuncIsLoaded, (CUfunctionLoadingState * state, Function *function),
                   handle_check(function, HANDLE_FUNCTION)
                       ?: PUT(state, CU_FUNCTION_LOADING_STATE_LOADED));
-DRIVER_OBJECT_API(cuKernelGetAttribute,
-                  (int *value, CUfunction_attribute attribute, LibraryKernel *kernel, int device),
-                  check_kernel_on_device(kernel, device)
-                      ?: get_one_attribute(value, attribute, kernel, context_primary(device)));
-DRIVER_OBJECT_API(cuKernelSetAttribute,
-                  (int attribute, int value, LibraryKernel *kernel, int device),
-                  set_for_device(kernel, device, false, attribute, value));
-DRIVER_OBJECT_API(cuKernelSetCacheConfig, (LibraryKernel * kernel, int preference, int device),
-                  set_for_device(kernel, device, true, 0, preference));
+DRIVER_QUERY_API(cuKernelGetAttribute,
+                 (int *value, CUfunction_attribute attribute, LibraryKernel *kernel, int device),
+                 get_kernel_attribute(value, attribute, kernel, device));
 DRIVER_API(cuKernelGetFunction, (Function * *function, LibraryKernel *kernel),
            IF_KERNEL(NEEDS_PLACE(function)
                          ?: registered_function(kernel, thread_context(), function)));
@@ -91,8 +68,7 @@ DRIVER_QUERY_API(cuKernelGetName, (const char **name, LibraryKernel *kernel),
 static Status find_best_block(int *grid, int *block, const void *handle,
                               CUoccupancyB2DSize shared_for, size_t shared, int limit) {
     Function *function;
-    TRY(registered_function(handle, thread_context(), &function)
-            ?: REQUIRE(grid && block && limit >= 0));
+    TRY(registered_function_anywhere(handle, &function) ?: REQUIRE(grid && block && limit >= 0));
     int most = function_max_threads(function), best_threads = 0;
     if (limit) most = MIN(most, limit);
     *grid = *block = 0;

@@ -17,7 +17,7 @@ typedef struct CUlinkState_st {
 } LinkState;
 
 static Status create_link(JitOptions options, LinkState **state) {
-    TRY(REQUIRE(!options.count || (options.names && options.values)));
+    TRY(jit_options_check(options));
     TRY(PUT(state, handle_new(HANDLE_LINK, sizeof **state)));
     size_t bytes = options.count * sizeof *options.names;
     options.names = bytes ? memcpy(xmalloc(bytes), options.names, bytes) : NULL;
@@ -32,14 +32,19 @@ static Status add_link_input(LinkState *state, CUjitInputType type, Bytes bytes)
     PtxInput found = ptx_of_link_input(bytes, model_sm_number(platform.model), false);
     if (found.is_for_optimiser)
         return jit_options_answer(
-            state->options,
-            FAIL(type == CU_JIT_INPUT_PTX ? cudaErrorInvalidPtx : cudaErrorInvalidKernelImage, NULL,
-                 "the input is not GPU code"));
+            state->options, FAIL(cudaErrorInvalidKernelImage, NULL, "the input is not GPU code"));
     if (!found.texts && type != CU_JIT_INPUT_LIBRARY)
         return status_unsupported(
             "linking code that has no PTX (build it with -lineinfo, or for compute_NN)");
+    Status refusal =
+        type == CU_JIT_INPUT_PTX ? library_code_check_syntax(found.texts[0]) : STATUS_OK;
+    if (refusal) {
+        arreach(text, found.texts) free(*text);
+        arrfree(found.texts);
+        return jit_options_answer(state->options, refusal);
+    }
     state->has_archive |= type == CU_JIT_INPUT_LIBRARY;
-arreach(text, found.texts) arrput(state->texts, *text);
+    arreach(text, found.texts) arrput(state->texts, *text);
     arrfree(found.texts);
     return STATUS_OK;
 }
@@ -60,10 +65,11 @@ static Status add_link_file(LinkState *state, CUjitInputType type, const char *p
 static Status complete_link(LinkState *state, const void **image, size_t *size) {
     TRY(handle_check(state, HANDLE_LINK) ?: NEEDS_PLACE(image));
     free((void *)state->image.data);
+    if (!state->texts)
+        arrput(state->texts, xstrdup(".version 6.3\n.target sm_50\n.address_size 64\n"));
     state->image = cubin_with_ptx((Bytes){0}, state->texts);
-    if (state->texts)
-        TRY(jit_options_answer(state->options,
-                               library_code_check_links(state->image.data, state->has_archive)));
+    TRY(jit_options_answer(state->options,
+                           library_code_check_links(state->image.data, state->has_archive)));
     *image = state->image.data;
     if (size) *size = state->image.size;
     return jit_options_answer(state->options, STATUS_OK);

@@ -35,6 +35,7 @@ static Status unload_program_module(ProgramModule *module) {
         return FAIL(cudaErrorNotPermitted, "call cuLibraryUnload.",
                     "the module is part of a library");
     handle_forget(module);
+    queues_wait_everywhere(NULL);
     return library_unload(module->library);
 }
 
@@ -81,8 +82,7 @@ DRIVER_API(cuModuleLoadFatBinary, (ProgramModule * *module, const void *image),
 DRIVER_API(cuModuleLoadDataEx,
            (ProgramModule * *module, const void *image, unsigned count, const CUjit_option *names,
             void **values),
-           jit_options_answer((JitOptions){count, names, values},
-                              LOAD_MODULE(library_open(image, &library))));
+           WITH_JIT_OPTIONS(LOAD_MODULE(library_open(image, &library))));
 DRIVER_OBJECT_API(cuModuleUnload, (ProgramModule * module), unload_program_module(module));
 DRIVER_OBJECT_API(cuModuleGetFunction,
                   (Function * *function, ProgramModule *module, const char *name),

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cuda/common/api.h"
-#include "device/objects/allocation.h"
+#include "device/calls/virtual_memory.h"
 
 // An attribute's value, and how many of its bytes the caller has room for.
 typedef struct {
@@ -20,19 +20,21 @@ static PointerFact pointer_fact(CUpointer_attribute attribute, const void *point
     const Provenance *from =
         provenance_of(is) ?: &(Provenance){.context = known ? context_primary(is->device) : NULL};
     bool on_device = known && soft_is_device_address(is->address),
-         pinned = known && is->kind == MEMORY_PINNED;
+         pinned = known && is->kind == MEMORY_PINNED, managed = known && !on_device && !pinned;
     switch (attribute) {
-    case CU_POINTER_ATTRIBUTE_CONTEXT: return WIDE(from->pool ? 0 : address_of(from->context));
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+        return WIDE(from->pool || is->is_part ? 0 : address_of(from->context));
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         return NARROW(!known ? 0 : pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return WIDE(known ? address_of(pointer) : 0);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER: return WIDE(on_device ? 0 : address_of(pointer));
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
     case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID: return WIDE(is->serial);
-    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: return NARROW(known && !on_device && !pinned);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return NARROW(managed);
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: return NARROW(managed || from->syncs_copies);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return NARROW(is->device);
-    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: return NARROW(on_device && !from->pool);
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+        return NARROW(known && is->kind == MEMORY_DEVICE && !from->pool && !is->is_part);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR: return WIDE(is->address);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
@@ -51,7 +53,9 @@ static Status put_pointer_fact(void *place, CUpointer_attribute attribute, const
     PointerFact fact = pointer_fact(attribute, pointer, soft_find(address_of(pointer)));
     if (!fact.bytes) return UNKNOWN_ENUM("an attribute of a pointer here", attribute);
     TRY(NEEDS_PLACE(place));
-    memcpy(place, &fact.value, fact.bytes);
+    bool is_range = attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
+                    attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE;
+    if (fact.value || !is_range) memcpy(place, &fact.value, fact.bytes);
     return STATUS_OK;
 }
 
@@ -64,6 +68,8 @@ static Status check_known_pointer(const void *pointer) {
 static Status get_pointer_attribute(void *place, CUpointer_attribute attribute,
                                     const void *pointer) {
     TRY(check_known_pointer(pointer));
+    if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
+        TRY(status_recoded(thread_check_context(), cudaErrorDeviceUninitialized));
     if (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER &&
         soft_is_device_address(address_of(pointer)))
         return INVALID(NULL, "device memory has no host pointer");
@@ -80,8 +86,18 @@ static Status get_pointer_attribute_list(unsigned count, const CUpointer_attribu
 static Status get_address_range(void **base, size_t *bytes, const void *pointer) {
     const SoftAllocation *allocation = soft_find(address_of(pointer));
     if (!allocation) return status_recoded(check_known_pointer(pointer), cudaErrorSymbolNotFound);
-    if (base) *base = pointer_to(allocation->address);
-    if (bytes) *bytes = allocation->bytes;
+    const VirtualMapping *mapping = virtual_mapping_at(address_of(pointer));
+    if (base) *base = pointer_to(mapping ? mapping->address : allocation->address);
+    if (bytes) *bytes = mapping ? mapping->bytes : allocation->bytes;
+    return STATUS_OK;
+}
+
+static Status set_pointer_attribute(const unsigned *value, CUpointer_attribute attribute,
+                                    const void *pointer) {
+    TRY(REQUIRE(value && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+            ?: check_known_pointer(pointer));
+    Provenance *provenance = provenance_of(soft_find(address_of(pointer)));
+    if (provenance) provenance->syncs_copies = *value;
     return STATUS_OK;
 }
 
@@ -92,10 +108,8 @@ DRIVER_QUERY_API(cuPointerGetAttributes,
                  (unsigned count, const CUpointer_attribute *attributes, void **places,
                   const void *pointer),
                  get_pointer_attribute_list(count, attributes, places, pointer));
-// Blocking copies always wait here, as that attribute asks.
 DRIVER_QUERY_API(cuPointerSetAttribute,
                  (const void *value, CUpointer_attribute attribute, const void *pointer),
-                 REQUIRE(value &&attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
-                     ?: check_known_pointer(pointer));
+                 set_pointer_attribute(value, attribute, pointer));
 DRIVER_API(cuMemGetAddressRange_v2, (void **base, size_t *bytes, const void *pointer),
            get_address_range(base, bytes, pointer));

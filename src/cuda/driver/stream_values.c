@@ -87,11 +87,12 @@ static Status submit_memory_operations(Queue *queue, unsigned count,
     return STATUS_OK;
 }
 
-#define WORD_API(symbol, bits, describe)                                                         \
-    DRIVER_STREAM_API(                                                                           \
-        symbol, (cudaStream_t stream, uint64_t address, uint##bits##_t value, unsigned flags),   \
-        IN_STREAM(stream, WITH_WORK(describe(address, value, sizeof value, flags, &work)         \
-                                        ?: stream_submit(thread_caller(), queue, work, SUBMIT_ASYNC))))
+#define WORD_API(symbol, bits, describe)                                                       \
+    DRIVER_STREAM_API(                                                                         \
+        symbol, (cudaStream_t stream, uint64_t address, uint##bits##_t value, unsigned flags), \
+        IN_STREAM(stream,                                                                      \
+                  WITH_WORK(describe(address, value, sizeof value, flags, &work)               \
+                                ?: stream_submit(thread_caller(), queue, work, SUBMIT_ASYNC))))
 
 WORD_API(cuStreamWriteValue32_v2, 32, describe_word_write);
 WORD_API(cuStreamWriteValue64_v2, 64, describe_word_write);

@@ -53,13 +53,16 @@ static CUDA_RESOURCE_DESC resource_for_driver(const struct cudaResourceDesc *is)
     return to;
 }
 
-// Unless told not to, the driver normalizes all that can be: integers of 8 and 16 bits.
+// Unless told not to, the driver normalizes all that can be: integers of 8 and 16 bits. It
+// accepts a filter for integers, to which none applies.
 static struct cudaTextureDesc sampling_for_runtime(const CUDA_TEXTURE_DESC *is,
                                                    const Texture *texels) {
     bool normalizes = !(is->flags & CU_TRSF_READ_AS_INTEGER) && texels->kind != TEXEL_FLOAT &&
                       texels->channel_bytes < 4;
+    bool gives_floats = normalizes || texels->kind == TEXEL_FLOAT;
     struct cudaTextureDesc to = {
-        .filterMode = (enum cudaTextureFilterMode)is->filterMode,
+        .filterMode =
+            gives_floats ? (enum cudaTextureFilterMode)is->filterMode : cudaFilterModePoint,
         .readMode = normalizes ? cudaReadModeNormalizedFloat : cudaReadModeElementType,
         .sRGB = (is->flags & CU_TRSF_SRGB) != 0,
         .normalizedCoords = (is->flags & CU_TRSF_NORMALIZED_COORDINATES) != 0,
@@ -99,7 +102,7 @@ static Status create_driver_texture(unsigned long long *handle, const CUDA_RESOU
     struct cudaResourceDesc resource;
     Texture texels;
     TRY(REQUIRE(handle && how) ?: resource_for_runtime(of, &resource));
-    TRY(texture_describe(&resource, NULL, &texels));
+    TRY(status_recoded(texture_describe(&resource, NULL, &texels), cudaErrorInvalidValue));
     struct cudaTextureDesc sampling = sampling_for_runtime(how, &texels);
     return texture_object_create(&resource, &sampling, handle);
 }

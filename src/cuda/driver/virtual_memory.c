@@ -74,7 +74,7 @@ static Status get_mapping_access(unsigned long long *flags, const CUmemLocation 
 
 DRIVER_QUERY_API(cuMemGetAllocationGranularity,
                  (size_t * bytes, const CUmemAllocationProp *is, unsigned option),
-                 REQUIRE(is && option <= CU_MEM_ALLOC_GRANULARITY_RECOMMENDED)
+                 REQUIRE(is &&option <= CU_MEM_ALLOC_GRANULARITY_RECOMMENDED)
                      ?: PUT(bytes, VIRTUAL_PAGE_BYTES));
 DRIVER_QUERY_API(cuMemCreate,
                  (PhysicalMemory * *memory, size_t bytes, const CUmemAllocationProp *is,

@@ -45,10 +45,13 @@ static Status start_context_for_call(unsigned flags) {
     if (thread->in_callback)
         return FAIL(cudaErrorNotPermitted, "hand that work to another thread.",
                     "a stream's callback or host function may not call CUDA");
-    if (!of_driver) (thread->context = thread_context())->held_by_runtime = true;
-    if (flags & CALL_NAMES_ITS_CONTEXT && (!thread->context || thread->context->destroyed))
+    if (!of_driver) {
+        (thread->context = thread_context())->held_by_runtime = true;
+        if (!thread->context->destroyed) return context_start(thread->context);
+    }
+    if (flags & CALL_NAMES_ITS_CONTEXT && (!thread->context || !thread->context->active))
         return STATUS_OK;
-    return thread_check_context() ?: context_start(thread->context);
+    return thread_check_context() ?: thread->context->sticky;
 }
 
 // For the codes that only the runtime has.

@@ -48,6 +48,7 @@ static const struct {
     ERROR(cudaErrorInvalidPtx, "a PTX JIT compilation failed"),
     ERROR(cudaErrorUnsupportedPtxVersion,
           "the provided PTX was compiled with an unsupported toolchain."),
+    ERROR(cudaErrorFileNotFound, "file not found"),
     ERROR(cudaErrorOperatingSystem, "OS call failed or operation not supported on this OS"),
     ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle"),
     ERROR(cudaErrorIllegalState, "the operation cannot be performed in the present state"),

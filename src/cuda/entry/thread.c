@@ -30,7 +30,10 @@ Status thread_check_context(void) {
     if (!this_thread.context)
         return FAIL(cudaErrorDeviceUninitialized, "call cuCtxSetCurrent on this thread first.",
                     "the thread has no current context");
-    if (!this_thread.context->destroyed) return STATUS_OK;
+    if (this_thread.context->active) return STATUS_OK;
+    if (!this_thread.context->destroyed)
+        return FAIL(cudaErrorContextIsDestroyed, "call cuDevicePrimaryCtxRetain again.",
+                    "the thread's current context has been reset or released");
     return FAIL(cudaErrorContextIsDestroyed, "make another context current.",
                 "the thread's current context has been destroyed");
 }
@@ -44,7 +47,11 @@ Status thread_queue(cudaStream_t stream, Queue **queue) {
     *queue = stream == cudaStreamLegacy      ? queue_legacy(thread_context())
              : stream == cudaStreamPerThread ? own_queue_in(thread_context())
                                              : stream;
-    return *queue == stream ? handle_check(stream, HANDLE_STREAM) : STATUS_OK;
+    if (*queue != stream) return STATUS_OK;
+    TRY(handle_check(stream, HANDLE_STREAM));
+    return stream->context->destroyed
+               ? FAIL(cudaErrorContextIsDestroyed, NULL, "the stream's context has been destroyed")
+               : STATUS_OK;
 }
 
 Time thread_run_programs_function(const HostWork *host, cudaError_t fault, Time start) {

@@ -47,6 +47,10 @@ static inline Context *thread_context(void) { return this_thread.context ?: cont
 
 // Fails unless the thread has a current context, as the driver's functions need.
 Status thread_check_context(void);
+// For those that can do without one, but not with one that has ended.
+static inline Status thread_check_any_context(void) {
+    return this_thread.context ? thread_check_context() : STATUS_OK;
+}
 
 // The stream that a handle means in the current call.
 Status thread_queue(cudaStream_t stream, Queue **queue);

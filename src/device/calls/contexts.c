@@ -62,7 +62,7 @@ void context_reset(DeviceCaller *caller, Context *context) {
 
 Status context_set_limit(DeviceCaller *caller, Context *context, enum cudaLimit limit,
                          size_t value) {
-    enum { LARGEST_STACK = 512 << 10 };
+    enum { LARGEST_STACK = 512 << 10, STACK_UNIT = 16 };
     TRY(context_check_limit(limit));
     if (limit == cudaLimitStackSize && value > LARGEST_STACK)
         return INVALID(NULL, "the stack is to have %s bytes; the limit is %s",
@@ -73,6 +73,6 @@ Status context_set_limit(DeviceCaller *caller, Context *context, enum cudaLimit 
             return INVALID("set the limit before the first such launch.",
                            "the size of the heap is fixed, since a kernel has called malloc");
     }
-    context->limits[limit] = value;
+    context->limits[limit] = limit == cudaLimitStackSize ? value + -value % STACK_UNIT : value;
     return STATUS_OK;
 }

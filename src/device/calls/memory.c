@@ -169,6 +169,7 @@ Status memory_advise(MemoryRange range, enum cudaMemoryAdvise what) {
     PageAdvice *pages;
     size_t count;
     TRY(residency_advice(range, &pages, &count));
+    if (!range.bytes) return INVALID(NULL, "the size is 0");
     if (what < cudaMemAdviseSetReadMostly || what > cudaMemAdviseUnsetAccessedBy)
         return UNKNOWN_ENUM("a cudaMemoryAdvise", what);
     if (what == cudaMemAdviseSetPreferredLocation || what >= cudaMemAdviseSetAccessedBy)

@@ -135,8 +135,8 @@ Status sharing_export_from_pool(const void *pointer, cudaIpcMemHandle_t *handle)
 Status sharing_import_from_pool(DeviceCaller *caller, MemoryPool *pool,
                                 const cudaIpcMemHandle_t *handle, void **pointer) {
     TRY(handle_check(pool, HANDLE_POOL));
-    if (!pool->is_imported ||
-        memcmp(handle->reserved + offsetof(Ticket, pool), &pool->identity, sizeof pool->identity) != 0)
+    if (!pool->is_imported || memcmp(handle->reserved + offsetof(Ticket, pool), &pool->identity,
+                                     sizeof pool->identity) != 0)
         return INVALID(NULL, "the memory is not of the pool from which this one was imported");
     TRY(sharing_import_memory(caller, pool->context, handle, pointer));
     provenance_of(allocation_at(*pointer))->imported = false; // it is freed as any other

@@ -101,9 +101,6 @@ Status stream_submit_transfer(DeviceCaller *caller, Queue *queue, DeviceWork wor
 // ---- Graphs and events ----
 
 Status stream_launch_graph(DeviceCaller *caller, Queue *queue, GraphExec *exec) {
-    if (queue->capture)
-        return capture_add(queue,
-                           (DeviceWork){.kind = WORK_GRAPH, .graph = graph_clone(exec->graph)});
     return capture_refuse_use(caller, queue) ?: graph_exec_launch(caller, exec, queue);
 }
 
@@ -140,6 +137,7 @@ static Status answer_wait_or_query(DeviceCaller *caller, Context *context, bool 
 
 Status stream_synchronize(DeviceCaller *caller, Queue *queue, bool wait) {
     TRY(capture_refuse_use(caller, queue));
+    if (wait) TRY(capture_refuse_unsafe_call(caller));
     Context *context = queue->context;
     if (wait) record_sync(caller, SYNC_STREAM, context, queue->id, 0), queue_wait(caller, queue);
     return answer_wait_or_query(caller, context, wait, wait || queue_poll(caller, queue));

@@ -153,12 +153,16 @@ static size_t first_mapping_from(const AddressReservation *reservation, uint64_t
     return i;
 }
 
+static bool has_mapping_in(const AddressReservation *reservation, uint64_t address,
+                           uint64_t bytes) {
+    size_t i = first_mapping_from(reservation, address);
+    return i < arrlenu(reservation->mappings) && reservation->mappings[i].address < address + bytes;
+}
+
 const VirtualMapping *virtual_mapping_at(uint64_t address) {
     const AddressReservation *reservation = reservation_holding(address, 1);
-    if (!reservation) return NULL;
-    size_t i = first_mapping_from(reservation, address);
-    return i < arrlenu(reservation->mappings) && reservation->mappings[i].address <= address
-               ? &reservation->mappings[i]
+    return reservation && has_mapping_in(reservation, address, 1)
+               ? &reservation->mappings[first_mapping_from(reservation, address)]
                : NULL;
 }
 
@@ -171,14 +175,14 @@ Status virtual_map(uint64_t address, uint64_t bytes, PhysicalMemory *memory) {
         return FAIL(cudaErrorNotSupported, "map all of it.",
                     "the size is %s bytes, and the memory has %s", units_count(bytes).text,
                     units_count(memory->allocation->bytes).text);
-    size_t i = first_mapping_from(reservation, address);
-    if (i < arrlenu(reservation->mappings) && reservation->mappings[i].address < address + bytes)
+    if (has_mapping_in(reservation, address, bytes))
         return INVALID("call cuMemUnmap first.", "some of the range is mapped already");
     // With no old size, mremap maps the same pages again.
     if (mremap(memory->allocation->host, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
                host_bytes_at(reservation, address)) == MAP_FAILED)
         return FAILED(cudaErrorMemoryAllocation);
     memory->mappings++;
+    size_t i = first_mapping_from(reservation, address);
     VirtualMapping mapping = {.address = address, .bytes = bytes, .memory = memory};
     arrput(reservation->mappings, mapping);
     for (size_t j = arrlenu(reservation->mappings) - 1; j > i; j--)
@@ -251,6 +255,8 @@ Status virtual_set_access(DeviceCaller *caller, uint64_t address, uint64_t bytes
 }
 
 Status virtual_unmap(DeviceCaller *caller, uint64_t address, uint64_t bytes) {
+    const AddressReservation *reservation = reservation_holding(address, bytes);
+    if (reservation && bytes && !has_mapping_in(reservation, address, bytes)) return STATUS_OK;
     MappingSpan span;
     TRY(find_mappings_to_change(address, bytes, &span));
     // A kernel may stray a little from a neighbour, so the host keeps memory there.

@@ -19,6 +19,10 @@ static cudaError_t spoil_capture(const DeviceCaller *caller, Capture *capture, c
     return code;
 }
 
+void capture_note_failure(const DeviceCaller *caller, const Queue *queue) {
+    if (queue->capture) spoil_capture(caller, queue->capture, cudaSuccess);
+}
+
 static Status refuse_spoilt_capture(const Capture *capture) {
     if (!capture->spoilt_by) return STATUS_OK;
     return FAIL(cudaErrorStreamCaptureInvalidated, "mend that call, whose error comes first.",

@@ -39,3 +39,5 @@ Status capture_refuse_use(const DeviceCaller *caller, const Queue *queue);
 Status capture_refuse_event(const DeviceCaller *caller, const Event *event);
 Status capture_refuse_context_wait(const DeviceCaller *caller, const Context *context);
 Status capture_refuse_unsafe_call(const DeviceCaller *caller);
+// A launch that fails spoils the capture that its stream may be in.
+void capture_note_failure(const DeviceCaller *caller, const Queue *queue);

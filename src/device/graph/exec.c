@@ -28,7 +28,7 @@ Status graph_exec_node(const GraphExec *exec, const GraphNode *original, GraphNo
                    "the node was not in the graph when that was instantiated");
 }
 
-static bool graph_has_cycle(const Graph *graph) {
+bool graph_has_cycle(const Graph *graph) {
     GraphNode **order = graph_order(graph);
     bool cycle = arrlen(order) != arrlen(graph->nodes);
     arrfree(order);
@@ -39,6 +39,7 @@ Status graph_exec_new(Graph *graph, unsigned long long flags, GraphExec **exec) 
     static uint32_t last_id;
 
     TRY(handle_check(graph, HANDLE_GRAPH));
+    if (flags >= 2 * cudaGraphInstantiateFlagUseNodePriority) return BAD_FLAGS(flags);
     if (graph_has_cycle(graph)) return INVALID(NULL, "the graph's edges form a cycle");
     if (hmgeti(with_memory, graph->instance) >= 0)
         TRY(graph_forbid_memory(graph, "have two executable graphs at once"));

@@ -11,6 +11,7 @@ typedef struct CUgraphExec_st {
     Task *last_launch; // its end, or NULL
 } GraphExec;
 
+bool graph_has_cycle(const Graph *graph);
 Status graph_exec_new(Graph *graph, unsigned long long flags, GraphExec **exec);
 void graph_exec_free(GraphExec *exec);
 // Its own copy of a node of its graph or of a child.

@@ -169,13 +169,19 @@ static Status check_dependencies(const Graph *graph, GraphNode *const *after, si
     return STATUS_OK;
 }
 
+static Status check_distinct(GraphNode *const *nodes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (nodes[i] == nodes[j]) return INVALID(NULL, "a dependency is listed twice");
+    return STATUS_OK;
+}
+
 Status graph_add_node(Graph *graph, GraphNode *const *after, size_t count, DeviceWork work,
                       Context *context, GraphNode **added) {
-    Status refusal = check_dependencies(graph, after, count) ?: admit_memory_work(graph, &work);
+    Status refusal = check_dependencies(graph, after, count) ?: check_distinct(after, count) ?: admit_memory_work(graph, &work);
     if (refusal) return graph_work_refuse(work, refusal);
     GraphNode *node = append_node(graph, work, context);
-    for (size_t i = 0; i < count; i++)
-        if (node_position_in(node->after, after[i]) < 0) add_edge(after[i], node);
+    for (size_t i = 0; i < count; i++) add_edge(after[i], node);
     *added = node;
     return STATUS_OK;
 }

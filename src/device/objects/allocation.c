@@ -167,7 +167,7 @@ void allocation_reclaim(DeviceCaller *caller, SoftAllocation *allocation) {
 SoftAllocation *allocation_at(const void *pointer) {
     SoftAllocation *allocation = soft_find(address_of(pointer));
     const Provenance *provenance = provenance_of(allocation);
-bool held = provenance && !provenance->releasing && !provenance->is_virtual;
+    bool held = provenance && !provenance->releasing && !provenance->is_virtual;
     return held && allocation->address == address_of(pointer) ? allocation : NULL;
 }
 
@@ -211,7 +211,7 @@ void allocations_free_all(const Context *context) {
     SoftAllocation **all = soft_allocations();
     arreach(entry, all) {
         const Provenance *provenance = provenance_of(*entry);
-if (provenance && provenance->context == context && !provenance->is_virtual)
+        if (provenance && provenance->context == context && !provenance->is_virtual)
             allocation_free(*entry);
     }
     arrfree(all);
@@ -252,7 +252,7 @@ void allocation_describe(const SoftAllocation *allocation, char *text, size_t si
 
 static const char *how_to_free(const SoftAllocation *allocation) {
     if (allocation->is_part) return "release it with cuMemUnmap and cuMemRelease.";
-if (provenance_of(allocation)->imported) return "release it with cudaIpcCloseMemHandle.";
+    if (provenance_of(allocation)->imported) return "release it with cudaIpcCloseMemHandle.";
     if (allocation->registered) return "release it with cudaHostUnregister.";
     return allocation->kind == MEMORY_PINNED ? "free it with cudaFreeHost."
                                              : "free it with cudaFree.";

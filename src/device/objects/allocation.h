@@ -21,6 +21,7 @@ typedef struct {
     bool imported;      // from another process
     bool releasing;     // the program has freed it, and its stream has yet to
     bool is_shared;     // see allocation_share
+    bool syncs_copies;  // CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, which is only kept
     // A piece or a run of calls/virtual_memory.h. It outlives its context, and cudaFree refuses it.
     bool is_virtual;
     int shared_file;

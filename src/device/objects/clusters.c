@@ -19,11 +19,11 @@ static unsigned cluster_limit(const Function *function) {
 Status clusters_choose_shape(const LaunchRequest *request, dim3 *cluster) {
     const Function *function = request->function;
     dim3 required = function->cluster, grid = request->grid;
-    dim3 shape = dim_volume(request->cluster) ? request->cluster : required;
+    dim3 asked = request->cluster, shape = asked.x | asked.y | asked.z ? asked : required;
     *cluster = dim_volume(shape) ? shape : (dim3){0};
     if (!dim_volume(shape) && (shape.x | shape.y | shape.z))
         return FAIL(cudaErrorInvalidClusterSize, "set its width, height and depth.",
-                    "the kernel's required cluster is %u x %u x %u", shape.x, shape.y, shape.z);
+                    "the cluster is %u x %u x %u", shape.x, shape.y, shape.z);
     if (!dim_volume(shape)) return STATUS_OK;
     unsigned limit = cluster_limit(function);
     if (dim_volume(shape) > limit)

@@ -2,7 +2,9 @@
 #include "device/objects/function.h"
 
 #include <limits.h>
+#include <sys/param.h>
 
+#include "base/vec.h"
 #include "device/platform.h"
 
 static Occupancy occupancy_of(KernelNeeds needs, int block_size, size_t dynamic_shared) {
@@ -23,6 +25,7 @@ Occupancy function_preferred_occupancy(const Function *function, int block_size,
                                     [cudaFuncCachePreferEqual] = 50};
     enum cudaFuncCache own = function->cache_preference;
     KernelNeeds needs = function->kernel->needs;
+    needs.max_threads = 0; // the card's answer ignores __launch_bounds__
     needs.carveout_percent = function->carveout;
     if (needs.carveout_percent < 0)
         needs.carveout_percent = carveouts[own ? own : function->context->cache_preference];
@@ -50,7 +53,9 @@ size_t function_shared_room(const Function *function, int blocks, int block_size
         else
             too_much = middle;
     }
-    return fits;
+    // The card's answer forgets what is reserved for each block.
+    fits += (size_t)device_property(cudaDevAttrReservedSharedMemoryPerBlock);
+    return MIN(fits, (size_t)function->max_dynamic_shared);
 }
 
 struct cudaFuncAttributes function_attributes(const Function *function) {
@@ -80,10 +85,15 @@ static Status require_cluster(const Function *function, unsigned *dimension, int
     return STATUS_OK;
 }
 
-Status function_set_attribute(Function *function, enum cudaFuncAttribute attribute, int value) {
+static Status change_attribute(Function *function, int attribute, int value) {
     int room = device_property(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
                function->kernel->needs.static_shared;
     switch (attribute) {
+    case FUNCTION_CACHE_PREFERENCE:
+        if ((unsigned)value > cudaFuncCachePreferEqual)
+            return UNKNOWN_ENUM("a preference of cache", value);
+        function->cache_preference = value;
+        return STATUS_OK;
     case cudaFuncAttributeMaxDynamicSharedMemorySize:
         if (value < 0 || value > room)
             return INVALID("ask cudaDevAttrMaxSharedMemoryPerBlockOptin for the limit.",
@@ -110,5 +120,38 @@ Status function_set_attribute(Function *function, enum cudaFuncAttribute attribu
     case cudaFuncAttributeClusterDimMustBeSet:
         return status_unsupported("setting cudaFuncAttributeClusterDimMustBeSet");
     default: return UNKNOWN_ENUM("a cudaFuncAttribute", attribute);
+    }
+}
+
+Status function_set_attribute(Function *function, int attribute, int value) {
+    TRY(change_attribute(function, attribute, value));
+    function->own_attributes |= 1U << attribute;
+    return STATUS_OK;
+}
+
+Status function_set_for_device(const Function *function, int attribute, int value) {
+    Function trial = *function;
+    TRY(change_attribute(&trial, attribute, value));
+    KernelSetting setting = {function->context->device, attribute, value};
+    const KernelSetting *last = function_kernel_setting(function, attribute);
+    if (!last || last->value != value) arrput(function->kernel->settings, setting);
+    return STATUS_OK;
+}
+
+const KernelSetting *function_kernel_setting(const Function *function, int attribute) {
+    const KernelSetting *last = NULL;
+    arreach(setting, function->kernel->settings) {
+        if (setting->device == function->context->device && setting->attribute == attribute)
+            last = setting;
+    }
+    return last;
+}
+
+void function_take_settings(Function *function) {
+    while (function->settings_taken < arrlenu(function->kernel->settings)) {
+        KernelSetting setting = function->kernel->settings[function->settings_taken++];
+        if (setting.device == function->context->device &&
+            !(function->own_attributes >> setting.attribute & 1))
+            change_attribute(function, setting.attribute, setting.value);
     }
 }

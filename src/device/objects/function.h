@@ -13,4 +13,12 @@ Occupancy function_preferred_occupancy(const Function *function, int block_size,
 size_t function_shared_room(const Function *function, int blocks, int block_size);
 
 struct cudaFuncAttributes function_attributes(const Function *function);
-Status function_set_attribute(Function *function, enum cudaFuncAttribute attribute, int value);
+// An attribute is a cudaFuncAttribute, or this.
+enum { FUNCTION_CACHE_PREFERENCE = 31 };
+Status function_set_attribute(Function *function, int attribute, int value);
+// For all functions of its kernel on its device, but those that have their own value. Each has it
+// from its next function_take_settings.
+Status function_set_for_device(const Function *function, int attribute, int value);
+void function_take_settings(Function *function);
+// The last such, or NULL.
+const KernelSetting *function_kernel_setting(const Function *function, int attribute);

@@ -110,11 +110,10 @@ Status launch_describe(const LaunchRequest *request, DeviceWork *work) {
     const SoftKernel *kernel = request->function->code;
     if (kernel->parameter_count && !request->arguments && !request->packed_arguments)
         return IS_NULL("the list of the kernel's arguments");
-    // A struct of the arguments may end in padding.
-    enum { MOST_PADDING = 15 };
-    if (request->packed_arguments && request->packed_bytes > kernel->parameter_bytes + MOST_PADDING)
+    if (request->packed_arguments && request->packed_bytes > kernel->parameter_bytes)
         return FAIL(cudaErrorLaunchOutOfResources,
-                    "pass the arguments that the kernel declares, in its types.",
+                    "pass the arguments that the kernel declares, in its types, with no padding "
+                    "after the last.",
                     "the arguments take %zu bytes, and the kernel's parameters %u",
                     request->packed_bytes, kernel->parameter_bytes);
 

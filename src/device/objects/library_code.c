@@ -120,6 +120,8 @@ static Status collect_ptx_of_cubin(Bytes cubin, PtxText **sources) {
                     target_name(target, CODE_SASS).text, platform.model->name);
     add_ptx_of_cubin(cubin, sources);
     if (*sources) return STATUS_OK;
+    if (!cubin_is(cubin))
+        return FAIL(cudaErrorInvalidKernelImage, NULL, "the ELF image is not a cubin");
     notice_once(
         NOTICE_ERROR,
         "The program loads a cubin that holds no PTX, which is what the software device runs. "
@@ -186,6 +188,13 @@ Status library_code_load(const void *code, int device, SoftProgram **program) {
     return status;
 }
 
+Status library_code_check_syntax(const void *code) {
+    SoftProgram *program;
+    TRY(library_code_load(code, 0, &program));
+    soft_unload(program);
+    return STATUS_OK;
+}
+
 Status library_code_check_links(const void *code, bool first_definition_wins) {
     SoftProgram *program;
     Error error;
@@ -193,8 +202,8 @@ Status library_code_check_links(const void *code, bool first_definition_wins) {
     bool is_linked = soft_check_links(program, first_definition_wins, &error);
     soft_unload(program);
     return is_linked ? STATUS_OK
-                     : FAIL(cudaErrorInvalidPtx, "link it with one definition of each name.", "%s",
-                            error.message);
+                     : FAIL(cudaErrorInvalidSource, "link it with one definition of each name.",
+                            "%s", error.message);
 }
 
 // A program's own constants are in bank 3.

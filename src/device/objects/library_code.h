@@ -15,7 +15,8 @@ Status library_code_check_whole(Bytes bytes);
 // On failure, the user has had a notice with the remedy.
 Status library_code_load(const void *code, int device, SoftProgram **program);
 
-// Fails if the code cannot be parsed, or as soft_check_links does.
+// Both fail if the code cannot be loaded, and the second also as soft_check_links does.
+Status library_code_check_syntax(const void *code);
 Status library_code_check_links(const void *code, bool first_definition_wins);
 
 // One translation unit's PTX, and how ptxas was to compile it.

@@ -8,6 +8,11 @@
 
 typedef struct CUlib_st Library;
 
+// An attribute that the program has set for all of a kernel's functions on a device.
+typedef struct {
+    int device, attribute, value;
+} KernelSetting;
+
 // What a cudaKernel_t points to.
 typedef struct CUkern_st {
     Library *library;
@@ -15,7 +20,8 @@ typedef struct CUkern_st {
     const void *stub;             // the runtime's: the host function that launches it
     struct CUfunc_st **functions; // a vector
     struct KernelTally *tally;    // counting.c's
-    // Set when it is first loaded.
+    KernelSetting *settings;      // a vector, oldest first
+                                  // Set when it is first loaded.
     KernelNeeds needs;
     // From a cubin, and from one that the model would run and not compile anew from the PTX.
     bool registers_are_real, registers_are_the_models;
@@ -34,6 +40,9 @@ typedef struct CUfunc_st {
     enum cudaFuncCache cache_preference;
     dim3 cluster; // that it requires, or 0
     bool large_clusters;
+    // A bit for each attribute that was set for it alone, and how many of its kernel's settings it
+    // has taken.
+    uint32_t own_attributes, settings_taken;
     struct CUmod_st *module; // the handle that the program got it from, or NULL
 } Function;
 

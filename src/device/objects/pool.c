@@ -48,7 +48,7 @@ Status pool_destroy(MemoryPool *pool) {
     TRY(handle_check(pool, HANDLE_POOL));
     if (pool->is_default) return INVALID(NULL, "a device's default pool cannot be destroyed");
     if (pool->identity && !pool->is_imported) close(pool->file);
-handle_forget(pool);
+    handle_forget(pool);
     free_pool_if_unused(pool);
     return STATUS_OK;
 }
@@ -73,8 +73,9 @@ uint64_t pool_room(const MemoryPool *pool) {
 
 Status pool_allocate(DeviceCaller *caller, MemoryPool *pool, size_t bytes,
                      SoftAllocation **allocation) {
-    if (pool->is_imported) return FAIL(cudaErrorInvalidValue, NULL, "an imported pool cannot allocate");
-if (pool->limit != UINT64_MAX && bytes > pool->limit - pool->used)
+    if (pool->is_imported)
+        return FAIL(cudaErrorInvalidValue, NULL, "an imported pool cannot allocate");
+    if (pool->limit != UINT64_MAX && bytes > pool->limit - pool->used)
         return FAIL(
             cudaErrorMemoryAllocation, "raise the pool's maxSize, or free some of it first.",
             "it needs %s bytes, and the pool has %s left of its %s", units_count(bytes).text,

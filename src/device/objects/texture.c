@@ -7,6 +7,8 @@
 #include "device/handle.h"
 #include "device/platform.h"
 
+enum { LEAST_ALIGNMENT = 16 };
+
 static Status describe_array_texels(Array *const *levels, unsigned count, Texture *texture) {
     for (unsigned i = 0; i < count; i++) TRY(array_level(levels[i], &texture->levels[i]));
     texture->level_count = count;
@@ -20,6 +22,9 @@ static Status describe_linear_texels(const void *pointer,
     TRY(format_describe(format, texture));
     size_t texel_bytes = texture->channels * texture->channel_bytes;
     if (texture->is_buffer) pitch = size.width, size.width /= texel_bytes;
+    if (address_of(pointer) % LEAST_ALIGNMENT)
+        return INVALID("start it at a multiple of the device's textureAlignment.",
+                       "the texture's address is not even a multiple of %d", LEAST_ALIGNMENT);
     int alignment = device_property(cudaDevAttrTexturePitchAlignment);
     if (!texture->is_buffer && pitch % alignment)
         return INVALID("allocate it with cudaMallocPitch.",

@@ -92,14 +92,17 @@ void defect_freed_transfer(uint64_t address, uint32_t correlation) {
 static bool is_leak(const SoftAllocation *allocation) {
     const Provenance *provenance = provenance_of(allocation);
     return provenance && !provenance->releasing && !provenance->imported &&
-           !provenance->is_frameworks && !allocation->registered && !allocation->is_part && !provenance->context->fault;
+           !provenance->is_frameworks && !allocation->registered && !allocation->is_part &&
+           !provenance->context->fault;
 }
 
 void defects_report_leaks(const Context *context) {
     SoftAllocation **all = soft_allocations();
     arreach(entry, all) {
         const Provenance *provenance = provenance_of(*entry);
-        if (!is_leak(*entry) || (context && (provenance->context != context || provenance->is_virtual))) continue;
+        if (!is_leak(*entry) ||
+            (context && (provenance->context != context || provenance->is_virtual)))
+            continue;
         char text[DEFECT_TEXT_BYTES];
         snprintf(text, sizeof text, "the %s-byte allocation made here by %s was never freed",
                  units_count((*entry)->bytes).text, provenance->call);

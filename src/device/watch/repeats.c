@@ -70,12 +70,13 @@ static uint64_t hash_of_launch(LaunchIdentity identity, const SoftLaunch *launch
 // ---- Memory ----
 
 // Whether every change to its bytes is in the write log. The host writes pinned and managed memory
-// directly, other processes what is shared, and other addresses what is mapped twice; a graph's memory and the kernels' heap lose their
-// contents while the allocation lives on.
+// directly, other processes what is shared, and other addresses what is mapped twice; a graph's
+// memory and the kernels' heap lose their contents while the allocation lives on.
 static bool all_writes_are_logged(const SoftAllocation *allocation) {
     const Provenance *provenance = provenance_of(allocation);
     if (!provenance) return allocation->kind == MEMORY_DEVICE_STATIC;
-    return allocation->kind == MEMORY_DEVICE && !provenance->is_shared && !provenance->is_virtual && !provenance->graph_memory;
+    return allocation->kind == MEMORY_DEVICE && !provenance->is_shared && !provenance->is_virtual &&
+           !provenance->graph_memory;
 }
 
 // Also raises `newest` to the serial of each range's allocation.

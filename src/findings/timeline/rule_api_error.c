@@ -49,6 +49,11 @@ static const struct {
     {CODE(cudaErrorUnsupportedPtxVersion), BUILD_ADVICE},
     {CODE(cudaErrorInvalidResourceHandle), "look for a handle that is destroyed or another "
                                            "device's, or a timed event that was never recorded."},
+    {CODE(cudaErrorDeviceUninitialized), "make a context current on this thread first."},
+    {CODE(cudaErrorContextIsDestroyed), "the context has been destroyed or reset."},
+    {CODE(cudaErrorInvalidSource), "the code does not link: see the linker's error log."},
+    {CODE(cudaErrorFileNotFound), "check the path, and the working directory."},
+    {CODE(cudaErrorSymbolNotFound), "declare it extern \"C\", or give its mangled name."},
     {CODE(cudaErrorIllegalAddress), FAULT_ADVICE},
     {CODE(cudaErrorLaunchOutOfResources),
      "the kernel did not run. Mostly its block needs more registers than an SM has: use fewer "
@@ -75,6 +80,17 @@ typedef struct {
     uint64_t count;
 } AlikeFailures;
 
+// Of the driver's functions that have no role, those that nobody calls to see whether they fail.
+static bool must_succeed(const char *name) {
+    static const char *const starts[] = {
+        "cuTensorMap",       "cuModuleLoad",      "cuModuleGetFunction", "cuLink",
+        "cuMemMap",          "cuMemSetAccess",    "cuArrayCreate",       "cuArray3DCreate",
+        "cuTexObjectCreate", "cuSurfObjectCreate"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(name, starts[i])) return true;
+    return false;
+}
+
 // Libraries ask questions whose "no" is an error code.
 static bool is_an_answer(const Call *call, const char *name) {
     Role role = role_of(name);
@@ -83,8 +99,7 @@ static bool is_an_answer(const Call *call, const char *name) {
         call->result == cudaErrorHostMemoryAlreadyRegistered)
         return true;
     if (role == ROLE_LAST_ERROR) return true; // repeats another call's error
-    if (call->result == cudaErrorInvalidSymbol || text_starts_with(name, "cuTensorMap"))
-        return false;
+    if (call->result == cudaErrorInvalidSymbol || must_succeed(name)) return false;
     if (role == ROLE_QUERY) return call->result < cudaErrorIllegalAddress;
     return (role == ROLE_OTHER && strstr(name, "Get")) ||
            (call->api == API_DRIVER && (role == ROLE_OTHER || role == ROLE_SETUP));

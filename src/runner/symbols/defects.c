@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "findings/driver_terms.h"
 #include "findings/stack_terms.h"
 
 // What is known of a call.
@@ -139,13 +140,26 @@ static void adapt_defect_to_script(Profile *profile, KnownCall **calls, Defect *
     arena_free(&arena);
 }
 
+static uint32_t text_in_driver_terms(Profile *profile, uint32_t text) {
+    Arena arena = {0};
+    if (text)
+        text = profile_text_of(profile, driver_terms_apply(&arena, profile_string(profile, text)));
+    arena_free(&arena);
+    return text;
+}
+
 void defects_resolve(Profile *profile) {
     if (!arrlen(profile->defects)) return;
     KnownCall *calls = index_known_calls(profile);
     KeptDefect *kept = NULL;
     Defect *merged = NULL;
+    bool only_driver = driver_terms_suit(profile);
     arreach(defect, profile->defects) {
         adapt_defect_to_script(profile, &calls, defect);
+        if (only_driver) {
+            defect->text = text_in_driver_terms(profile, defect->text);
+            defect->fix = text_in_driver_terms(profile, defect->fix);
+        }
         struct DefectIdentity identity = place_and_identify(defect, &calls);
         if (hmgeti(kept, identity) >= 0) {
             Defect *first = &merged[hmget(kept, identity)];

@@ -29,8 +29,9 @@ static void define_symbol(SoftProgram *program, const char *name, ProgramSymbol 
         return;
     }
     const ProgramSymbol *rival = shget(program->exported, name);
-    if (rival && linkage_strength(rival) + linkage_strength(kept) == 4) program->defined_twice = name;
-if (!rival || linkage_strength(rival) < linkage_strength(kept))
+    if (rival && linkage_strength(rival) + linkage_strength(kept) == 4)
+        program->defined_twice = name;
+    if (!rival || linkage_strength(rival) < linkage_strength(kept))
         shput(program->exported, name, kept);
 }
 
@@ -176,9 +177,14 @@ static bool is_external_variable(const PtxModule *module, const char *name) {
     return false;
 }
 
+static void add_name_once(const char ***names, const char *name) {
+    arreach(known, *names) if (!strcmp(*known, name)) return;
+    arrput(*names, name);
+}
+
 // Adds the functions that it names to `reached`, unless they are `seen`.
-static const char *undefined_name_in(SoftProgram *program, const ProgramSymbol *symbol, bool *seen,
-                                     ProgramSymbol ***reached) {
+static void add_undefined_names(SoftProgram *program, const ProgramSymbol *symbol, bool *seen,
+                                ProgramSymbol ***reached, const char ***names) {
     const PtxBody *body = ptx_body(symbol->unit->module, symbol->function, &(Error){0});
     for (uint32_t i = 0; body && i < body->instruction_count; i++) {
         const PtxInstruction *instruction = &body->instructions[i];
@@ -192,19 +198,19 @@ static const char *undefined_name_in(SoftProgram *program, const ProgramSymbol *
                 continue;
             }
             ProgramSymbol *named = program_symbol(program, symbol->unit, operand->name);
-            if (!named && (names_callee ? !is_provided_function(operand->name)
-                                        : is_external_variable(symbol->unit->module, operand->name)))
-                return operand->name;
+            if (!named &&
+                (names_callee ? !is_provided_function(operand->name)
+                              : is_external_variable(symbol->unit->module, operand->name)))
+                add_name_once(names, operand->name);
             names_callee = false;
             if (!named || !named->function || seen[named->number]) continue;
             seen[named->number] = true;
             arrput(*reached, named);
         }
     }
-    return NULL;
 }
 
-const char *program_undefined_name(SoftProgram *program) {
+const char **program_undefined_names(SoftProgram *program) {
     bool *seen = xcalloc(arrlenu(program->symbols) + 1, sizeof *seen);
     ProgramSymbol **reached = NULL;
     arreach(symbol, program->symbols) {
@@ -212,9 +218,9 @@ const char *program_undefined_name(SoftProgram *program) {
         if (function && function->kernel && !is_device_runtime((*symbol)->unit->module))
             arrput(reached, *symbol);
     }
-    const char *name = NULL;
-    while (!name && arrlen(reached)) name = undefined_name_in(program, arrpop(reached), seen, &reached);
+    const char **names = NULL;
+    while (arrlen(reached)) add_undefined_names(program, arrpop(reached), seen, &reached, &names);
     arrfree(reached);
     free(seen);
-    return name;
+    return names;
 }

@@ -33,8 +33,8 @@ struct SoftProgram {
     Arena arena;
     ProgramUnit *units;
     size_t unit_count;
-    ProgramSymbol **symbols; // by number
-    SymbolEntry *exported;   // those that other modules see
+    ProgramSymbol **symbols;   // by number
+    SymbolEntry *exported;     // those that other modules see
     const char *defined_twice; // a name that two modules define, or NULL
     int device;
     const struct Isa *isa;
@@ -57,5 +57,5 @@ ProgramSymbol *program_inner_variable(SoftProgram *program, ProgramUnit *unit,
                                       const PtxVariable *variable);
 // The functions that a pointer could name, as a vector.
 ProgramSymbol **program_indirect_functions(SoftProgram *program);
-// A name that a kernel needs, itself or through its calls, and that nothing defines; or NULL.
-const char *program_undefined_name(SoftProgram *program);
+// A vector of the names that kernels need, themselves or through their calls, and nothing defines.
+const char **program_undefined_names(SoftProgram *program);

@@ -22,8 +22,8 @@ static struct {
     SoftAllocation **live;  // by address
     SoftAllocation **freed; // oldest first
     SoftAllocation **reserved;
-    size_t released;        // how many of `freed` have lost their bytes
-    unsigned readers;       // running launches
+    size_t released;  // how many of `freed` have lost their bytes
+    unsigned readers; // running launches
     uint64_t serial, next_address;
     uint64_t device_bytes; // set before `device_start`
     _Atomic uint64_t device_start;

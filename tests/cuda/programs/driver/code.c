@@ -247,7 +247,8 @@ GROUP(linking) {
     show_error_log();
     GET(peek(address), cuModuleGetGlobal(&address, &size, m, "base"));
     begin_link();
-    SHOW(add_ptx(HEAD ".extern .func absent();\n.visible .func unused() { call absent; ret; }\n" ENTRY));
+    SHOW(add_ptx(HEAD
+                 ".extern .func absent();\n.visible .func unused() { call absent; ret; }\n" ENTRY));
     SHOW(finish_link(&m));
     begin_link();
     MUST(add_ptx(PRIVATE(a, 1))), MUST(add_ptx(PRIVATE(b, 2)));

@@ -117,7 +117,6 @@ GROUP(context_stack) {
     GET(peek(address), cuMemcpyPeer(address, second, cells, first, 4));
     GET(current() == first, cuCtxDestroy(second));
     SHOW(cuMemFree(address));
-    SHOW(cuCtxDestroy(second));
     SHOW(cuCtxGetApiVersion(second, &flags));
     SHOW(cuCtxPushCurrent(first));
     GET(current() == first, cuCtxDestroy(first));

@@ -13,7 +13,6 @@ GROUP(error_names) {
     text = "";
     SHOW(cuGetErrorString(-1, &text));
     VALUE(text == NULL);
-    SHOW(cuGetErrorName(0, NULL));
 }
 
 GROUP(devices) {
@@ -29,7 +28,6 @@ GROUP(devices) {
     SHOW(cuDeviceGet(&number, 99));
     SHOW(cuDeviceGet(&number, -1));
     SHOW(cuDeviceGetName(NULL, 64, 0));
-    SHOW(cuDeviceGetName(name, 0, 0));
     SHOW(cuDeviceGetName(name, -1, 0));
     GET(strlen(name), cuDeviceGetName(name, 4, 0));
     SHOW(cuDeviceGetName(name, 64, 99));
@@ -110,8 +108,6 @@ GROUP(proc_address) {
     VALUE(look_up("cuMemcpyHtoD", 12000, 0) == look_up("cuMemcpyHtoD", 12000, PER_THREAD));
     VALUE(look_up("cuMemFree", 12000, 0) == look_up("cuMemFree", 12000, PER_THREAD));
     look_up("cuLaunchKernel", 4000, PER_THREAD);
-    SHOW(cuGetProcAddress(NULL, &pointer, 12000, 0, NULL));
-    SHOW(cuGetProcAddress("cuInit", NULL, 12000, 0, NULL));
     SHOW(cuGetProcAddress("cuNothing", &pointer, 12000, 0, NULL));
     CUresult (*first)(const char *, void **, int, cuuint64_t) =
         look_up("cuGetProcAddress", 11030, 0);

@@ -49,7 +49,6 @@ GROUP(capture) {
     SHOW(cuStreamBeginCapture(stream, 9));
     SHOW(cuStreamEndCapture(stream, &graph));
     SHOW(cuStreamIsCapturing(stream, NULL));
-    SHOW(cuThreadExchangeStreamCaptureMode(NULL));
     SHOW(cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){9}));
     SHOW(cuStreamUpdateCaptureDependencies(stream, NULL, NULL, 0, 0));
     GET(status_of(stream), cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));

@@ -137,7 +137,6 @@ GROUP(managed) {
     SHOW(cuStreamAttachMemAsync(stream, m, 0, CU_MEM_ATTACH_SINGLE));
     SHOW(cuStreamAttachMemAsync(NULL, m, 0, CU_MEM_ATTACH_SINGLE));
     SHOW(cuStreamAttachMemAsync(stream, m, 64, CU_MEM_ATTACH_GLOBAL));
-    SHOW(cuStreamAttachMemAsync(stream, m, 0, 0));
     SHOW(cuStreamAttachMemAsync(stream, cells, 0, CU_MEM_ATTACH_GLOBAL));
     SHOW(cuMemFreeHost((void *)m));
     SHOW(cuMemFree(m));

@@ -1,4 +1,4 @@
-// Asks the driver API one group of questions. ../../recorded/driver has what an H100 answered.
+// Asks the driver API one group of questions. ../../recorded/driver has what an H200 answered.
 #include "show.h"
 
 #include <pthread.h>
