@@ -7,7 +7,7 @@ carry_library(${elf_LIBRARY} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/elfutils)
 
 # A toolkit made of NVIDIA's wheels has no libcuda.so to link with. This one has only the names.
 find_file(DRIVER_HEADER cuda.h PATHS ${CUDA_INCLUDES} NO_DEFAULT_PATH REQUIRED)
-file(STRINGS ${DRIVER_HEADER} lines REGEX "^ *(#define +cu[A-Z]|.*CUDAAPI +cu[A-Z])")
+file(STRINGS ${DRIVER_HEADER} lines REGEX "^(cu[A-Z]| *#define +cu[A-Z]|.*CUDAAPI +cu[A-Z])")
 string(REGEX MATCHALL "cu[A-Z][A-Za-z0-9_]+" names "${lines}")
 list(REMOVE_DUPLICATES names)
 list(TRANSFORM names REPLACE ".+" "void \\0(void) {}")

@@ -8,7 +8,7 @@ import re
 import shutil
 import unittest
 
-from harness import BUILD, CACHE, WARPSIGHT, WITHOUT_SPECIAL_FUNCTIONS, Case, main, needs_gpu, run, toolkit
+from harness import BUILD, CACHE, WARPSIGHT, WITHOUT_SPECIAL_FUNCTIONS, Case, main, needs_gpu, not_under_tsan, run, toolkit
 from soft import PROGRAMS, flowed, profile
 
 SOURCES = PROGRAMS / "driver"
@@ -72,8 +72,10 @@ def known_differences():
 def setUpModule():
     if not any(toolkit().glob("lib*/libcudart.so.13")):
         raise unittest.SkipTest("the programs use CUDA 13's cuda.h")
+    program()
 
 
+@not_under_tsan("adds nothing to its run of the same device under the runtime")
 class Answers(Case):
     maxDiff = None
     GROUPS = sorted(path.stem for path in RECORDED.iterdir())
