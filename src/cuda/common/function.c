@@ -24,7 +24,9 @@ static Status set_kernel_attribute(const void *kernel, int attribute, int value,
 #define IF_FUNCTION(stub, ...) \
     (registered_kernel(stub) ? (__VA_ARGS__) : FAILED(cudaErrorInvalidDeviceFunction))
 // A package tries what a newer driver has, and does without it: that is nothing to report.
-#define IS_ATTRIBUTE REQUIRE(attribute != FUNCTION_CACHE_PREFERENCE && (attribute < cudaFuncAttributeMax || !thread_caller()->is_frameworks))
+#define IS_ATTRIBUTE                                  \
+    REQUIRE(attribute != FUNCTION_CACHE_PREFERENCE && \
+            (attribute < cudaFuncAttributeMax || !thread_caller()->is_frameworks))
 
 static Status get_kernel_parameter(const void *stub, size_t index, size_t *offset, size_t *bytes) {
     Function *function;

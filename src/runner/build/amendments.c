@@ -52,10 +52,11 @@ static bool add_option_once(BuildCommand *command, bool *added, const char *opti
 }
 
 // By its file's name, since NVIDIA's wheels have no libNAME.so.
-static bool link_vendor_library(BuildAmendments *amendments, const VendorLibrary *library) {
+static bool link_toolkit_library(BuildAmendments *amendments, const char *link_name,
+                                 const char *name) {
     BuildCommand *command = amendments->command;
     Arena *arena = &command->arena;
-    char *path = toolkit_find_library(arena_printf(arena, "lib%s.so*", library->link_name));
+    char *path = toolkit_find_library(arena_printf(arena, "lib%s.so*", link_name));
     const char *option = path ? arena_printf(arena, "-l:%s", basename(path)) : NULL;
     bool is_new = option && !build_command_mentions(command, option);
     if (is_new) {
@@ -63,8 +64,7 @@ static bool link_vendor_library(BuildAmendments *amendments, const VendorLibrary
         build_command_add(command, arena_printf(arena, "-L%.*s", folder, path));
         build_command_add(command, arena_printf(arena, "-Xlinker=-rpath=%.*s", folder, path));
         build_command_add(command, option);
-        amendments->libraries =
-            arena_printf(arena, "%s, %s", amendments->libraries ?: "", library->name);
+        amendments->libraries = arena_printf(arena, "%s, %s", amendments->libraries ?: "", name);
     }
     free(path);
     return is_new;
@@ -76,7 +76,11 @@ bool amend_for_errors(BuildAmendments *amendments, const char *messages) {
     if (build_messages_show(messages, SIGN_OF_HOPPER_ONLY)) amended |= target_hopper(amendments);
     const char *rest = messages;
     for (const VendorLibrary *library; (library = build_messages_next_library(&rest));)
-        amended |= link_vendor_library(amendments, library);
+        amended |= link_toolkit_library(amendments, library->link_name, library->name);
+    if (build_messages_show(messages, "undefined reference to `nvrtc[A-Z]"))
+        amended |= link_toolkit_library(amendments, "nvrtc", "NVRTC");
+    if (build_messages_show(messages, "undefined reference to `(__)?nvJitLink"))
+        amended |= link_toolkit_library(amendments, "nvJitLink", "nvJitLink");
     // nvcc links the device's runtime by itself.
     if (build_messages_show(messages, "requires separate compilation mode|"
                                       "Unresolved extern function '(cuda|__cudaCDP)") &&

@@ -1,7 +1,6 @@
 // Linking modules, and creating their variables on first use.
 #include "soft/code/program.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -37,7 +36,9 @@ static void define_symbol(SoftProgram *program, const char *name, ProgramSymbol 
 
 const char *program_runtime_function(const char *name) {
     if (text_starts_with(name, SOFT_RUNTIME_PREFIX)) return name + strlen(SOFT_RUNTIME_PREFIX);
-    return text_starts_with(name, "cuda") && isupper(name[4]) ? name + 4 : NULL;
+    bool is_in_manual = text_starts_with(name, "cudaGetParameterBuffer") ||
+                        text_starts_with(name, "cudaLaunchDevice");
+    return is_in_manual ? name + strlen("cuda") : NULL;
 }
 
 // Without -rdc, a header gives a module stubs of some other functions of the runtime.
@@ -167,7 +168,7 @@ ProgramSymbol **program_indirect_functions(SoftProgram *program) {
 // The driver has these, the device's runtime and the compiler's own.
 static bool is_provided_function(const char *name) {
     return !strcmp(name, "vprintf") || !strcmp(name, "malloc") || !strcmp(name, "free") ||
-           program_runtime_function(name) || text_starts_with(name, "__");
+           text_starts_with(name, "cuda") || text_starts_with(name, "__");
 }
 
 static bool is_external_variable(const PtxModule *module, const char *name) {
