@@ -69,8 +69,9 @@ static void add_ptx_of_cubin(Bytes cubin, PtxText **sources) {
     arrfree(texts);
 }
 
-// Appends the fat binary's PTX, if it has any.
-static Status add_ptx_of_fatbin(Bytes fatbin, PtxText **sources) {
+// Appends the fat binary's PTX, if it has any. The cubin of one that `is_linked` from others only
+// repeats their PTX, without its lines.
+static Status add_ptx_of_fatbin(Bytes fatbin, bool is_linked, PtxText **sources) {
     Error error;
     Image *images = NULL;
     Status result = fatbin_images(fatbin, &images, NULL, &error)
@@ -90,7 +91,8 @@ static Status add_ptx_of_fatbin(Bytes fatbin, PtxText **sources) {
         else
             result = refuse_unreadable_code(&error, cudaErrorInvalidKernelImage);
     }
-    const Image *sass = result || ptx ? NULL : image_choose(images, CODE_SASS, model_number());
+    const Image *sass =
+        result || ptx || is_linked ? NULL : image_choose(images, CODE_SASS, model_number());
     void *cubin = sass ? image_unpack(sass, &error) : NULL;
     if (cubin) add_ptx_of_cubin((Bytes){cubin, sass->size}, sources);
     free(cubin);
@@ -138,7 +140,8 @@ static Status collect_ptx(const void *wrapper, PtxText **sources) {
                         ? STATUS_OK
                         : refuse_unreadable_code(&error, cudaErrorInvalidKernelImage);
     arreach(fatbin, fatbins) {
-        if (!result) result = add_ptx_of_fatbin(*fatbin, sources);
+        if (!result)
+            result = add_ptx_of_fatbin(*fatbin, fatbin == fatbins && arrlen(fatbins) > 1, sources);
     }
     arrfree(fatbins);
     if (result || *sources) return result;
