@@ -12,6 +12,7 @@
 #include "cuda/entry/process.h"
 #include "cuda/entry/thread.h"
 #include "device/calls/contexts.h"
+#include "device/lasting_text.h"
 #include "device/platform.h"
 #include "hooks/host_clock.h"
 #include "record/spool.h"
@@ -100,15 +101,8 @@ static int nvtx_domain_pop(NvtxName domain) {
 
 // Equal texts get one handle, as NVTX requires of domains.
 static NvtxName nvtx_name_a(const char *text) {
-    static struct {
-        char *key;
-        bool value;
-    } * names;
     process_enter_to_record();
-    if (!names) sh_new_arena(names);
-    if (!text) text = "";
-    shput(names, text, true);
-    NvtxName name = shgetp(names, text)->key;
+    NvtxName name = lasting_text(text ?: "");
     process_leave();
     return name;
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/vec.h"
 #include "device/calls/contexts.h"
+#include "device/lasting_text.h"
 #include "device/objects/allocation.h"
 #include "device/platform.h"
 #include "device/races/races.h"
@@ -63,16 +63,6 @@ static uint64_t length_of_run(const uint8_t *host, uint64_t bytes, bool marked) 
     return MIN(at, bytes);
 }
 
-static const char *kept_name(const char *name) {
-    static struct {
-        char *key;
-        bool value;
-    } * names;
-    if (!names) sh_new_arena(names);
-    shput(names, name, true);
-    return shgets(names, name).key;
-}
-
 // On a GPU, one of the framework's kernels would have just written these bytes, through L2.
 static void note_bytes_loaded(const SoftAllocation *mirror, SoftRange range) {
     write_log_end(write_log_begin(range, 0), &range, 1);
@@ -83,7 +73,7 @@ static void note_bytes_loaded(const SoftAllocation *mirror, SoftRange range) {
 Status mirror_load(uint64_t address, const void *host, uint64_t bytes, const char *name) {
     SoftAllocation *mirror;
     TRY(find_mirror(address, &mirror));
-    mirror->name = kept_name(name);
+    mirror->name = lasting_text(name);
     uint8_t *to = soft_host_pointer(address, bytes);
     const uint8_t *from = host;
     uint64_t first = bytes, end = 0;

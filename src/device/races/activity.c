@@ -108,11 +108,3 @@ bool activity_precedes(const Activity *a, const Activity *b) {
     if (a->kind == ACTIVITY_HOST || a == b->function) return false;
     return order_clock_entry((b->function ?: b)->clock, a->chain) >= a->number;
 }
-
-const char *activity_lasting_text(const char *text) {
-    static struct { char *key; } * texts;
-    if (!text) return NULL;
-    if (!texts) sh_new_arena(texts);
-    if (shgeti(texts, text) < 0) shputs(texts, (__typeof__(*texts)){(char *)text});
-    return shgets(texts, text).key;
-}

@@ -80,6 +80,3 @@ void activities_retire(OrderClock *clock, void (*visit)(Activity *activity));
 
 // Whether `a` is over before `b` starts, on any GPU. Everything precedes itself.
 bool activity_precedes(const Activity *a, const Activity *b);
-
-// A copy that lasts as long as the process, and is the same for equal strings. Takes NULL.
-const char *activity_lasting_text(const char *text);

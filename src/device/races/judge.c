@@ -2,6 +2,7 @@
 #include "device/races/judge.h"
 
 #include "base/vec.h"
+#include "device/lasting_text.h"
 #include "device/platform.h"
 #include "device/races/race_report.h"
 #include "record/spool.h"
@@ -128,7 +129,7 @@ void judge_enlist(Activity *activity) {
 }
 
 void judge_add_touch(Activity *activity, MemoryTouch touch) {
-    touch.place.file = activity_lasting_text(touch.place.file);
+    touch.place.file = lasting_text(touch.place.file);
     arrput(activity->touches, ((RegionTouch){region_of(touch.allocation), touch}));
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "base/vec.h"
+#include "device/lasting_text.h"
 #include "device/objects/transfer.h"
 #include "device/platform.h"
 #include "device/races/guards.h"
@@ -104,10 +105,9 @@ Activity *races_add_work(const DeviceCaller *caller, const DeviceWork *work, Str
     ActivityKind kind;
     if (!kind_of_activity(work->kind, &kind)) return NULL;
     Activity *activity = activity_of_work(kind, clock, chain);
-    activity->name = work->kind == WORK_BLAS ? activity_lasting_text(work->blas->name)
-                     : kind == ACTIVITY_KERNEL
-                         ? activity_lasting_text(work->kernel.function->kernel->name)
-                         : caller->name;
+    activity->name = work->kind == WORK_BLAS   ? lasting_text(work->blas->name)
+                     : kind == ACTIVITY_KERNEL ? lasting_text(work->kernel.function->kernel->name)
+                                               : caller->name;
     activity->stream = stream;
     activity->site = work->site ?: site_of_call();
     if (is_node)
