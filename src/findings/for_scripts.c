@@ -1,6 +1,8 @@
 // See for_scripts.h.
 #include "findings/for_scripts.h"
 
+#include <string.h>
+
 #include "findings/stack_terms.h"
 
 // That of the last call on the finding's line, whose arguments another may have made; or, with no
@@ -16,9 +18,30 @@ static Stack stack_of_host_finding(const Profile *profile, const Finding *findin
     return last;
 }
 
+static void put_finding_in_terms(Arena *arena, Stack stack, Finding *finding) {
+    finding->fix = stack_terms_apply(arena, stack, finding->rule, finding->fix);
+    finding->evidence = stack_terms_apply(arena, stack, NULL, finding->evidence);
+    // Where the stack's fix is no graph, neither the cost of one nor its example belongs.
+    const char *graph = stack && !strstr(finding->fix, "graph")
+                            ? strstr(finding->evidence, " Making a graph")
+                            : NULL;
+    if (graph)
+        finding->evidence =
+            arena_printf(arena, "%.*s", (int)(graph - finding->evidence), finding->evidence);
+    if (graph || stack == STACK_TRITON) finding->example = NULL;
+}
+
+// Triton lays out shared memory itself, so only a conflict that costs time is worth a search.
+static bool is_beyond_user(Stack stack, const Finding *finding) {
+    return stack == STACK_TRITON && !strcmp(finding->rule, "bank-conflict") &&
+           !is_known(finding->saving);
+}
+
 void findings_adapt_to_script(Diagnosis *diagnosis) {
     const Profile *profile = diagnosis->profile;
-    arreach(finding, diagnosis->findings->list) {
+    Finding *list = diagnosis->findings->list;
+    size_t kept = 0;
+    arreach(finding, list) {
         const LaunchLine *launches =
             script_lines_of_kernel(diagnosis->launch_lines, finding->kernel);
         if (launches && (!finding->file || script_file_is_packages(finding->file))) {
@@ -29,7 +52,8 @@ void findings_adapt_to_script(Diagnosis *diagnosis) {
                       : diagnosis->pytorch || finding->kernel
                           ? STACK_NONE
                           : stack_of_host_finding(profile, finding);
-        finding->fix = stack_terms_apply(diagnosis->arena, stack, finding->rule, finding->fix);
-        finding->evidence = stack_terms_apply(diagnosis->arena, stack, NULL, finding->evidence);
+        put_finding_in_terms(diagnosis->arena, stack, finding);
+        if (!is_beyond_user(stack, finding)) list[kept++] = *finding;
     }
+    arrsetlen(diagnosis->findings->list, kept);
 }
