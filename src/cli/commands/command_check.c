@@ -201,10 +201,10 @@ const Command command_check = {
                .operands = offsetof(CheckOptions, program),
                .operand_count = 1,
                .runs_program = true,
-               .lacking = "name a program or a .cu file to check",
+               .lacking = "name a program, a .cu file or a .py file to check",
                .conclude = conclude_check_options},
     .summary = "find memory errors, races and unchecked CUDA errors, with no GPU",
-    .operands = "PROGRAM|FILE.cu [ARGUMENTS]",
+    .operands = "PROGRAM|FILE.cu|FILE.py [ARGUMENTS]",
     .about = ABOUT,
     .remark = "With no --gpu, WARPSIGHT_SOFT_MODEL chooses the card (h100 unless set).\n"
               "WARPSIGHT_SOFT_DEVICES says how many there are.\n",

@@ -16,6 +16,7 @@ static void print_ways_to_run(void) {
     puts("warpsight tells why a CUDA program is slow and what to change.\n");
     help_print_entry("warpsight [OPTIONS] ./app ARGS", TERM_WIDTH, "profile a program");
     help_print_entry("warpsight [OPTIONS] app.cu", TERM_WIDTH, "build it first, with nvcc");
+    help_print_entry("warpsight [OPTIONS] script.py", TERM_WIDTH, "run it with python3");
     help_print_entry("warpsight [OPTIONS] -i FILE...", TERM_WIDTH, "report on saved profiles");
     puts("\nCommands (each has --help):");
     const Command *command;
