@@ -87,6 +87,7 @@ class Setup(Case):
 
     def test_nvprof_comes_from_conda_forge_and_appears_only_once_it_is_whole(self):
         (self.tmp / "build/peers").mkdir(parents=True)
+        (self.tmp / "build/stacks/whole").mkdir(parents=True)
         self.assertIn("build/notebook: Jupyter", self.setup("extra"))
         self.assertIn("with micromamba, this would install cuda-nvprof=", self.setup("extra"))
         self.command("micromamba", MICROMAMBA)
