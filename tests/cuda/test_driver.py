@@ -8,7 +8,19 @@ import re
 import shutil
 import unittest
 
-from harness import BUILD, CACHE, WARPSIGHT, WITHOUT_SPECIAL_FUNCTIONS, Case, main, needs_gpu, not_under_tsan, run, toolkit
+from harness import (
+    BUILD,
+    CACHE,
+    WARPSIGHT,
+    WITHOUT_SPECIAL_FUNCTIONS,
+    Case,
+    main,
+    needs_gpu,
+    not_under_tsan,
+    run,
+    toolkit,
+)
+
 from soft import PROGRAMS, flowed, profile
 
 SOURCES = PROGRAMS / "driver"
@@ -66,7 +78,8 @@ def differences(group, text):
 
 def known_differences():
     sections = re.split(r"^== (\w+)\n", (RECORDED.parent / "driver_differences.txt").read_text(), flags=re.M)
-    return {group: re.findall(r"^[-+].*", text, re.M) for group, text in zip(sections[1::2], sections[2::2])}
+    pairs = zip(sections[1::2], sections[2::2], strict=True)
+    return {group: re.findall(r"^[-+].*", text, re.M) for group, text in pairs}
 
 
 def setUpModule():
@@ -78,11 +91,11 @@ def setUpModule():
 @not_under_tsan("adds nothing to its run of the same device under the runtime")
 class Answers(Case):
     maxDiff = None
-    GROUPS = sorted(path.stem for path in RECORDED.iterdir())
+    GROUPS = tuple(sorted(path.stem for path in RECORDED.iterdir()))
 
     def test_every_group_of_questions_has_a_record(self):
         listed = on_h200(program()).stdout.split()
-        self.assertEqual(sorted(name for name in listed if not name.startswith("mistakes")), self.GROUPS)
+        self.assertEqual(sorted(name for name in listed if not name.startswith("mistakes")), list(self.GROUPS))
 
     def test_each_call_gets_the_cards_answer_or_a_listed_one(self):
         known = known_differences()

@@ -82,10 +82,10 @@ static CUresult describe_driver_error(CUresult code, const char **text, bool by_
     return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-EXPORT CUresult cuGetErrorName(CUresult code, const char **name) {
-    return describe_driver_error(code, name, true);
+EXPORT CUresult cuGetErrorName(CUresult error, const char **pStr) {
+    return describe_driver_error(error, pStr, true);
 }
 
-EXPORT CUresult cuGetErrorString(CUresult code, const char **text) {
-    return describe_driver_error(code, text, false);
+EXPORT CUresult cuGetErrorString(CUresult error, const char **pStr) {
+    return describe_driver_error(error, pStr, false);
 }

@@ -82,7 +82,7 @@ int peek(CUdeviceptr from) {
     return value;
 }
 
-static void wait_at_gate(void *unused) {
+static void wait_at_gate(void *unused __attribute__((unused))) {
     while (!gate_open) usleep(100);
 }
 

@@ -8,6 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+// The programs describe a usual call, and then override a member or leave some out.
+#pragma GCC diagnostic ignored "-Woverride-init"
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 // The call and its result. True if it succeeded.
 #define SHOW(...) show(#__VA_ARGS__, (__VA_ARGS__))
 // The same and, after success, a value that the call gave.
