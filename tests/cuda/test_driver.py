@@ -21,7 +21,7 @@ from harness import (
     toolkit,
 )
 
-from soft import PROGRAMS, flowed, profile
+from soft import PROGRAMS, SANITIZED, flowed, profile
 
 SOURCES = PROGRAMS / "driver"
 RECORDED = PROGRAMS.parent / "recorded" / "driver"
@@ -35,6 +35,10 @@ NAMED_FAILURES = {
     "linking": ("cannot load the program's GPU code: PTX line 4",),
     "module_images": ("cannot load the program's GPU code: PTX line 4",),
 }
+
+
+# A sanitizer runs only those that make and free objects that the runtime does not have.
+OWNING_GROUPS = ("context_stack", "libraries", "linking", "module_contents", "shared_pools", "virtual_memory")
 
 
 def compile_into(folder):
@@ -99,7 +103,7 @@ class Answers(Case):
 
     def test_each_call_gets_the_cards_answer_or_a_listed_one(self):
         known = known_differences()
-        for group in self.GROUPS:
+        for group in OWNING_GROUPS if SANITIZED else self.GROUPS:
             with self.subTest(group):
                 done = on_h200(program(), group, status=1 if group in NAMED_FAILURES else 0)
                 self.assertEqual(differences(group, done.stdout), known.get(group, []))
