@@ -27,6 +27,12 @@ class Starting(Case):
         done = run(*SOFT, sys.executable, "-c", code, env={"PYTHONPATH": str(self.tmp)})
         self.assertEqual(done.stdout, "own []\n")
 
+    def test_devices_may_be_hidden_after_a_package_has_asked_for_the_version(self):
+        code = "import ctypes, os; cuda, n = ctypes.CDLL(None), ctypes.c_int(); "
+        code += "cuda.cudaRuntimeGetVersion(ctypes.byref(n)); os.environ['CUDA_VISIBLE_DEVICES'] = '1'; "
+        code += "cuda.cudaGetDeviceCount(ctypes.byref(n)); print(n.value)"
+        self.assertEqual(run(*SOFT, sys.executable, "-c", code, env={"WARPSIGHT_SOFT_DEVICES": "2"}).stdout, "1\n")
+
     def test_only_a_program_on_the_software_device_finds_its_driver(self):
         code = "import ctypes; name = ctypes.create_string_buffer(99); cuda = ctypes.CDLL('libcuda.so.1'); "
         code += "cuda.cuInit(0); cuda.cuDeviceGetName(name, 99, 0); print(name.value)"

@@ -20,6 +20,7 @@ ADAPTERS = {
     "cupy": ("for_cupy", "adapt_allocator"),
     "cupy.cuda.compiler": ("for_cupy", "adapt_compiler"),
     "numba.cuda.dispatcher": ("for_numba", "adapt_dispatcher"),
+    "numba.cuda.debuginfo": ("for_numba", "adapt_debuginfo"),
     "numba.cuda.lowering": ("for_numba", "adapt_lowering"),
     "numba.cuda.cudadrv.nvvm": ("for_numba", "adapt_nvvm"),
     "cuda.bindings.nvrtc": ("for_cuda_python", "adapt_nvrtc"),

@@ -17,6 +17,19 @@ def adapt_dispatcher(module: Any) -> None:
     module.CUDADispatcher.__init__ = initialise_with_lines
 
 
+def adapt_debuginfo(debuginfo: Any) -> None:
+    """Lines need no types, and Numba fails to describe some, such as a tuple of empty tuples."""
+    describe = debuginfo.CUDADIBuilder._var_type
+
+    @functools.wraps(describe)
+    def describe_if_debugging(self: Any, *arguments: Any, **named: Any) -> Any:
+        if self.emission_kind == "DebugDirectivesOnly":
+            return describe(self, debuginfo.ir.IntType(8), 1)
+        return describe(self, *arguments, **named)
+
+    debuginfo.CUDADIBuilder._var_type = describe_if_debugging
+
+
 def adapt_lowering(lowering: Any) -> None:
     """Numba warns of each function whose source it cannot find, though the program asked for no lines."""
     find_line = lowering.get_func_def_lineno

@@ -21,6 +21,8 @@ BOTH(cudaProfilerStop, cuProfilerStop, (void), (process_set_recording(false), ST
 
 QUERY_API(cudaDriverGetVersion, (int *version), PUT(version, DRIVER_VERSION));
 DRIVER_ENTRY_POINT(cuDriverGetVersion, PLUMBING, (int *version), PUT(version, DRIVER_VERSION));
-QUERY_API(cudaRuntimeGetVersion, (int *version), PUT(version, DRIVER_VERSION));
-CUDA12_ENTRY_POINT(cudaRuntimeGetVersion, cudaRuntimeGetVersion, 0, (int *version),
-                   PUT(version, 12060));
+// Packages ask as they are imported, and a script may set CUDA_VISIBLE_DEVICES after that.
+ENTRY_POINT(cudaRuntimeGetVersion, cudaRuntimeGetVersion, CALL_STARTS_NOTHING, (int *version),
+            PUT(version, DRIVER_VERSION));
+CUDA12_ENTRY_POINT(cudaRuntimeGetVersion, cudaRuntimeGetVersion, CALL_STARTS_NOTHING,
+                   (int *version), PUT(version, 12060));

@@ -120,12 +120,10 @@ static void decode_bulk_sites(Decoder *decoder, BulkForm *form, const PtxOperand
         decode_bulk_site(decoder, decode_operand(decoder, 1),
                          direction == BULK_LOAD ? PTX_GLOBAL : PTX_SHARED, ACCESS_LOAD, BULK_PIECE);
     }
+    // It follows the addresses, the size, and the counts of bytes to leave out.
+    unsigned mbarrier = 2 + !form->rank + 2 * form->is_partial;
     if (direction == BULK_LOAD || direction == BULK_TO_PEER)
-        mbarrier_decode_operand(decoder,
-                                decode_operand(decoder, form->rank         ? 2
-                                                        : form->is_partial ? 5
-                                                                           : 3),
-                                PTX_SHARED);
+        mbarrier_decode_operand(decoder, decode_operand(decoder, mbarrier), PTX_SHARED);
     if (!form->rank && !form->is_partial) return;
     form->edge_site = decode_bulk_site(decoder, global, PTX_GLOBAL,
                                        direction == BULK_STORE ? writing : ACCESS_LOAD, 1);

@@ -30,7 +30,7 @@ def reverse(values, waits):
 
 
 @cuda.jit
-def reverse_in_grid(values):
+def reverse_in_grid(values, nothing):
     value = values[63 - cuda.grid(1) :][0]
     cuda.cg.this_grid().sync()
     values[cuda.grid(1)] = successor(twice(value))
@@ -41,7 +41,7 @@ def right():
     reverse[1, 64](values, True)
     np.testing.assert_equal(values.copy_to_host(), np.arange(64)[::-1])
     config.CUDA_ENABLE_NRT = True
-    reverse_in_grid[4, 16](values)
+    reverse_in_grid[4, 16](values, ((), ()))
     np.testing.assert_equal(values.copy_to_host(), 2 * np.arange(64) + 1)
     return values
 
