@@ -96,7 +96,7 @@ class Library(Case):
     def test_it_has_all_of_the_real_runtimes_functions_and_little_else(self):
         self.assertGreater(len(real := exports(real_runtime())), 400)
         self.assertEqual(real - exports(LIBRARY), set())
-        others = set(re.findall(r" [TDBVW] (?!(?:__)?cuda|cu[A-Z]|cublas)(\w+)", run("nm", "-D", LIBRARY).stdout))
+        others = set(re.findall(r" [TDBVW] (?!(?:__)?cuda|cu[A-Z]|cublas|warpsight_)(\w+)", run("nm", "-D", LIBRARY).stdout))
         hooks = set(re.findall(r" [TD] (\w+)", run("nm", "-D", LIBRARY.with_name("libwarpsight-hooks.so")).stdout))
         waits = {name for name in others if re.search("sleep|poll|select|timed|clock|settime|^syscall$", name)}
         for_check = {name for name in others if re.search("alloc|memalign|^free$|read|write|recv|send|getrandom|^sig", name)}
