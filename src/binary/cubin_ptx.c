@@ -33,7 +33,8 @@ Bytes cubin_with_ptx(Bytes cubin, char *const *texts) {
                           .e_shentsize = sizeof(Elf64_Shdr),
                           .e_shnum = 1}};
     Elf elf;
-    if (!elf_open(&elf, cubin, &(Error){0}) || !elf.header.e_shnum)
+    if (!elf_open(&elf, cubin, &(Error){0}) || !elf.section_count ||
+        elf.section_count != elf.header.e_shnum)
         elf_open(&elf, cubin = (Bytes){(const uint8_t *)&empty, sizeof empty}, &(Error){0});
     char *data;
     size_t size;
