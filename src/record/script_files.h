@@ -6,5 +6,7 @@
 
 // Whether it is a package's, or names what a package generated, and so means nothing to the user.
 static inline bool script_file_is_packages(const char *file) {
-    return *basename(file) == '<' || strstr(file, "-packages/");
+    // The examples that come with our own wheel are there to be read.
+    return *basename(file) == '<' ||
+           (strstr(file, "-packages/") && !strstr(file, "/share/warpsight/"));
 }

@@ -4,6 +4,7 @@ import json
 import unittest
 
 from harness import BUILD, WARPSIGHT, Case, main, not_under_sanitizers, run, toolkit, toolkit_file
+
 from soft import PROGRAMS, flowed
 
 SOURCE = """__device__ float table[4] = {5, 6, 7, 8};

@@ -125,6 +125,7 @@ class Mistakes(Case):
         self.assertNotEqual(done.returncode, 0)
         return re.findall(r"^\d+\. ([a-z-]+)", done.stderr, re.M), flowed(done.stderr)
 
+    @not_under_tsan("sees the race that this program has on purpose")
     def test_check_finds_what_it_would_with_the_runtime(self):
         kinds, text = self.defects("mistakes_of_correctness")
         self.assertEqual(kinds, ["stream-race", "unchecked-error", "leak"])
@@ -138,6 +139,7 @@ class Mistakes(Case):
         self.assertIn("at offset 4,194,304 of the 4,194,304-byte range", text)
         self.assertIn("The 2,097,152-byte allocation made here by cuMemCreate", text)
 
+    @not_under_tsan("sees the race that this program has on purpose")
     def test_failed_calls_are_findings(self):
         text = flowed(on_h200(program(), "mistakes_of_correctness").stderr)
         self.assertIn("call cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES", text)

@@ -39,7 +39,8 @@ class CuPy(Stack):
         defects = self.defects("bugs")
         bounds, _, race = expected = self.at("out-of-bounds", "uninitialized", "stream-race")
         self.assertEqual(set(defects), set(expected))
-        self.assertRegex(defects[bounds]["text"], rf"120-byte array .* at with_cupy.py:{marked(self.name, 'allocation')}")
+        made = marked(self.name, "allocation")
+        self.assertRegex(defects[bounds]["text"], rf"120-byte array .* at with_cupy.py:{made}")
         self.assertIn("stream.wait_event(event)", defects[race]["fix"])
 
 

@@ -116,7 +116,7 @@ def with_script_lines(source: str) -> str:
     lines = source.split("\n")
     marked = []
     expected, in_comment = None, False
-    for i, (line, (file, number)) in enumerate(zip(lines, _places(lines))):
+    for i, (line, (file, number)) in enumerate(zip(lines, _places(lines), strict=True)):
         if (file, number) != expected and not in_comment and not (i and lines[i - 1].rstrip().endswith("\\")):
             quoted = file.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
             marked.append(f'#line {number} "{quoted}"')

@@ -143,7 +143,13 @@ KernelCubin kernel_cubin_find(CompiledCode *compiled, const char *kernel) {
         if (made.sass) return arrfree(own.sass), made;
         error_set(&why, "ptxas gave no lines for it");
     }
-    if (!platform.checking)
+    if (platform.checking) return own;
+    if (compiled->is_packages)
+        notice_once(NOTICE_NOTE,
+                    "The times of the kernels that are built into a Python package are rougher "
+                    "than usual: it has no machine code with line tables for the %s.",
+                    platform.model->name);
+    else
         notice_once(
             NOTICE_NOTE,
             "Times and instruction counts are rougher than usual: they come from %s, since the "

@@ -1,6 +1,7 @@
 // Chooses and unpacks the PTX and the cubin of GPU code.
 #include "device/objects/library_code.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 #include "base/debug.h"
@@ -14,6 +15,7 @@
 #include "binary/program.h"
 #include "device/notice.h"
 #include "device/platform.h"
+#include "record/script_files.h"
 
 static int model_number(void) { return model_sm_number(platform.model); }
 
@@ -220,7 +222,9 @@ static size_t constant_bytes_in(Bytes cubin) {
 
 CompiledCode library_code_compiled(const void *code) {
     Error ignored;
-    CompiledCode compiled = {0};
+    Dl_info file;
+    CompiledCode compiled = {.is_packages =
+                                 dladdr(code, &file) && script_file_is_packages(file.dli_fname)};
     Bytes *fatbins = NULL;
     Image *images = NULL;
     collect_ptx(code, &compiled.texts);

@@ -34,7 +34,8 @@ typedef struct {
     PtxText *texts;
     size_t constant_bytes; // of __constant__ variables
     bool fits_model, maps_to_ptx;
-    bool is_linked; // with -rdc=true
+    bool is_packages; // part of a Python package, which the user cannot rebuild
+    bool is_linked;   // with -rdc=true
 } CompiledCode;
 
 // For code that has loaded.

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/script_files.h"
 #include "soft/check/analysis.h"
 #include "soft/memory/stray.h"
 #include "soft/services.h"
@@ -23,6 +24,7 @@ Phrase phrase_block(const Warp *warp) { return phrase_block_at(warp->block->inde
 
 Phrase phrase_source(SoftPlace place, const PtxInstruction *instruction) {
     if (!place.file) return phrase_printf("at PTX line %u", instruction->text_line);
+    if (script_file_is_packages(place.file)) return (Phrase){"in the package's own code"};
     return phrase_printf("at %s:%u", basename(place.file), place.line);
 }
 
