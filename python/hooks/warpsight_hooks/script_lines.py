@@ -118,7 +118,8 @@ def with_script_lines(source: str) -> str:
     expected, in_comment = None, False
     for i, (line, (file, number)) in enumerate(zip(lines, _places(lines), strict=True)):
         if (file, number) != expected and not in_comment and not (i and lines[i - 1].rstrip().endswith("\\")):
-            quoted = file.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+            # ptxas can read neither of the last two in a name, however it is escaped.
+            quoted = file.replace("\\", "\\\\").replace('"', "'").replace("\n", " ")
             marked.append(f'#line {number} "{quoted}"')
             expected = file, number
         marked.append(line)
