@@ -12,7 +12,6 @@
 
 // Our section has no name, so that the table of names can stay as it is. Each text ends in a NUL.
 enum { SECTION_OF_TEXTS = SHT_LOUSER + 0x7770, SECTION_ALIGNMENT = 8 };
-#define DEBUG_COPY ".nv_debug_ptx_txt"
 
 static void write_aligned(FILE *out, const void *data, size_t size) {
     fwrite(data, 1, size, out);
@@ -152,8 +151,8 @@ char **cubin_ptx_texts(Bytes cubin) {
     // A linked cubin has one for each part, under a longer name; its lines cannot be told apart.
     for (size_t i = 0; i < elf.section_count; i++) {
         ElfSection copy = elf_section(&elf, i);
-        if (!text_starts_with(copy.name, DEBUG_COPY)) continue;
-        SourceOfLine *sources = strcmp(copy.name, DEBUG_COPY) ? NULL : find_source_lines(&elf);
+        if (!text_starts_with(copy.name, CUBIN_PTX_COPY)) continue;
+        SourceOfLine *sources = strcmp(copy.name, CUBIN_PTX_COPY) ? NULL : find_source_lines(&elf);
         arrput(texts, restore_debug_copy(copy.data, sources));
         hmfree(sources);
     }

@@ -7,6 +7,9 @@
 #include "base/file.h"
 #include "binary/target.h"
 
+// The section of that copy.
+#define CUBIN_PTX_COPY ".nv_debug_ptx_txt"
+
 // A vector of texts, or NULL. The caller frees it and each of them.
 char **cubin_ptx_texts(Bytes cubin);
 

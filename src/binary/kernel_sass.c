@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/vec.h"
 #include "binary/cubin.h"
+#include "binary/cubin_ptx.h"
 #include "binary/line_table.h"
 
 static bool is_line_end(char character) { return !character || character == '\n'; }
@@ -26,7 +27,7 @@ static bool line_starts_alike(const char *line, const char *start, size_t length
 bool cubin_maps_to_ptx(Bytes cubin, const char *ptx) {
     Elf elf;
     ElfSection copy;
-    if (!elf_open(&elf, cubin, &(Error){0}) || !elf_find_section(&elf, ".nv_debug_ptx_txt", &copy))
+    if (!elf_open(&elf, cubin, &(Error){0}) || !elf_find_section(&elf, CUBIN_PTX_COPY, &copy))
         return false;
     for (size_t at = 0, length; at < copy.data.size; at += length + 1) {
         const char *line = (const char *)copy.data.data + at;

@@ -6,13 +6,13 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "record/call_stack.h"
 #include "record/script_files.h"
 #include "record/spool.h"
+#include "record/thread.h"
 
 typedef struct Object Object;
 
@@ -147,12 +147,7 @@ static void *read_frames_for_others(void *unused) {
 
 static bool start_reader(void) {
     pthread_t reader;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&reader, NULL, read_frames_for_others, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started && pthread_detach(reader) == 0;
+    return thread_start_quiet(&reader, read_frames_for_others) && pthread_detach(reader) == 0;
 }
 
 static bool ask_reader(void *own, CallSite *site) {

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from harness import BUILD, WARPSIGHT, nvcc, run
+from harness import BUILD, WARPSIGHT, Case, nvcc, run
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 SOFT = ("--backend", "soft")
@@ -23,9 +23,16 @@ def flowed(text):
     return " ".join(text.split())
 
 
-def marked(name, comment):
+def marked(name, comment, suffix=".cu"):
     """The numbers of a program's lines that end with that comment."""
-    lines = (PROGRAMS / f"{name}.cu").read_text().splitlines()
+    lines = (PROGRAMS / f"{name}{suffix}").read_text().splitlines()
     numbers = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}")]
     assert numbers, comment
     return numbers
+
+
+class BuildsC(Case):
+    def c_file(self, name, text, *flags):
+        (self.tmp / "file.c").write_text(text)
+        run("cc", self.tmp / "file.c", "-o", self.tmp / name, f"-Wl,-rpath,{self.tmp}", *flags)
+        return self.tmp / name

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness import BUILD, WARPSIGHT, Case, main, needs_gpu, not_under_sanitizers, report, run, toolkit
 
-from soft import PROGRAMS, SOFT, flowed, profile
+from soft import PROGRAMS, SOFT, BuildsC, flowed, marked, profile
 
 RECORDED = (PROGRAMS.parent / "recorded/blas.txt").read_text()
 OURS = BUILD / "lib/warpsight"
@@ -35,8 +35,7 @@ def program(name, library=OURS / "cublas13/libcublas.so.13"):
 
 
 def line_of(comment):
-    lines = (PROGRAMS / "blas_uses.c").read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
+    return marked("blas_uses", comment, ".c")[0]
 
 
 @needs_cublas
@@ -118,12 +117,7 @@ class Checks(Case):
         self.assertEqual(list(self.defects("managed", env={"NO_WAIT": "1"})), [("host-race", line_of("early read"))])
 
 
-class Libraries(Case):
-    def c_file(self, name, text, *flags):
-        (self.tmp / "file.c").write_text(text)
-        run("cc", self.tmp / "file.c", "-o", self.tmp / name, f"-Wl,-rpath,{self.tmp}", *flags)
-        return self.tmp / name
-
+class Libraries(BuildsC):
     def python(self, code, status=0):
         return profile(sys.executable, "-Sc", f"from ctypes import *\n{code}", status=status)
 

@@ -4,14 +4,14 @@ import shutil
 import sys
 import unittest
 
-from harness import NVPROF, WARPSIGHT, Case, main, nvcc, report, run, toolkit
-from soft import PROGRAMS, SANITIZED, SOFT, flowed, profile
+from harness import NVPROF, WARPSIGHT, main, nvcc, report, run, toolkit
+from soft import PROGRAMS, SANITIZED, SOFT, BuildsC, flowed, profile
 
 ANSWER = "1015\n"
 needs_library_hook = unittest.skipIf(SANITIZED, "a sanitizer's build does not watch libraries load")
 
 
-class Linked(Case):
+class Linked(BuildsC):
     def link(self, *flags):
         """The program of two files, for nvcc's default target."""
         objects = [
@@ -27,11 +27,6 @@ class Linked(Case):
 
     def call_library(self, library):
         return profile(sys.executable, "-c", f"import ctypes; ctypes.CDLL('{library}').main()", status=None)
-
-    def c_file(self, name, text, *flags):
-        (self.tmp / "file.c").write_text(text)
-        run("cc", self.tmp / "file.c", "-o", self.tmp / name, f"-Wl,-rpath,{self.tmp}", *flags)
-        return self.tmp / name
 
     def c_library(self, soname, function):
         return self.c_file(soname, f"int {function}(void) {{ return 0; }}", "-shared", f"-Wl,-soname,{soname}")

@@ -81,8 +81,7 @@ static Status get_blocks_per_sm(int *blocks, const void *stub, int block_size, s
     Function *function;
     TRY(registered_function_anywhere(stub, &function));
     if (block_size <= 0) return INVALID(NULL, "the block has %d threads", block_size);
-    if (shared > (size_t)function->max_dynamic_shared) return PUT(blocks, 0);
-    return PUT(blocks, function_preferred_occupancy(function, block_size, shared).blocks);
+    return PUT(blocks, function_blocks_per_sm(function, block_size, shared));
 }
 
 static Status get_shared_room(size_t *bytes, const void *stub, int blocks, int block_size) {

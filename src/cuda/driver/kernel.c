@@ -1,6 +1,7 @@
 // The driver's own functions about kernels: their attributes, and the best size of a block.
 #include <sys/param.h>
 
+#include "base/memory.h"
 #include "cuda/common/registration.h"
 #include "device/objects/function.h"
 
@@ -26,8 +27,7 @@ static Status get_one_attribute(int *value, CUfunction_attribute attribute, Func
         [CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] = is.nonPortableClusterSizeAllowed,
         [CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE] =
             is.clusterSchedulingPolicyPreference};
-    if (attribute >= sizeof values / sizeof *values)
-        return UNKNOWN_ENUM("a CUfunction_attribute", attribute);
+    if (attribute >= COUNT_OF(values)) return UNKNOWN_ENUM("a CUfunction_attribute", attribute);
     return PUT(value, values[attribute]);
 }
 
@@ -75,10 +75,7 @@ static Status find_best_block(int *grid, int *block, const void *handle,
     for (int aligned = roundup(most, ARCHITECTURE_WARP_SIZE); aligned > 0;
          aligned -= ARCHITECTURE_WARP_SIZE) {
         int size = MIN(aligned, most);
-        size_t bytes = shared_for ? shared_for(size) : shared;
-        int blocks = bytes > (size_t)function->max_dynamic_shared
-                         ? 0
-                         : function_preferred_occupancy(function, size, bytes).blocks;
+        int blocks = function_blocks_per_sm(function, size, shared_for ? shared_for(size) : shared);
         if (blocks * size <= best_threads) continue;
         best_threads = blocks * size;
         *block = size, *grid = blocks * platform.model->sm_count;

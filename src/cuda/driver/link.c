@@ -72,7 +72,7 @@ static Status complete_link(LinkState *state, const void **image, size_t *size) 
                            library_code_check_links(state->image.data, state->has_archive)));
     *image = state->image.data;
     if (size) *size = state->image.size;
-    return jit_options_answer(state->options, STATUS_OK);
+    return STATUS_OK;
 }
 
 static Status destroy_link(LinkState *state) {

@@ -21,7 +21,7 @@ enum {
 typedef struct {
     DeviceCaller caller;   // of its current call
     Context *context;      // NULL until it chooses one, or the runtime does
-    Context **pushed_over; // a vector of those beneath it, of which any may be NULL
+    Context **pushed_over; // a vector of those beneath it
     cudaError_t last_error;
     bool in_callback;
     struct Activity *host_function; // of that callback, or NULL

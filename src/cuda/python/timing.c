@@ -17,8 +17,7 @@ EXPORT void warpsight_set_trial(bool is_trial) { this_thread.caller.is_trial = i
 EXPORT int64_t warpsight_busy_ns(bool empties_l2) {
     Time busy = 0;
     if (!process_enter()) {
-        queues_wait_everywhere(NULL);
-        timeline_catch_up();
+        queues_settle();
         busy = timeline_busy_time();
         if (empties_l2) kernel_cost_empty_l2(thread_context()->device);
     }

@@ -10,7 +10,6 @@
 #include "device/platform.h"
 #include "device/races/races.h"
 #include "device/schedule/queue.h"
-#include "device/schedule/timeline.h"
 #include "device/watch/write_log.h"
 #include "soft/check.h"
 
@@ -18,14 +17,9 @@
 static const uint64_t UNWRITTEN = 0x0103000700050201;
 enum { WORD = sizeof UNWRITTEN, STORED_AT_ONCE = 4096 };
 
-static void await_all_work(void) {
-    queues_wait_everywhere(NULL);
-    timeline_catch_up();
-}
-
 // A reset frees mirrors too.
 static Status find_mirror(uint64_t address, SoftAllocation **mirror) {
-    await_all_work();
+    queues_settle();
     *mirror = soft_find(address);
     return *mirror ? STATUS_OK : FAILED(cudaErrorContextIsDestroyed);
 }

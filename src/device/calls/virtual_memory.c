@@ -184,10 +184,7 @@ Status virtual_map(uint64_t address, uint64_t bytes, PhysicalMemory *memory) {
     memory->mappings++;
     size_t i = first_mapping_from(reservation, address);
     VirtualMapping mapping = {.address = address, .bytes = bytes, .memory = memory};
-    arrput(reservation->mappings, mapping);
-    for (size_t j = arrlenu(reservation->mappings) - 1; j > i; j--)
-        reservation->mappings[j] = reservation->mappings[j - 1];
-    reservation->mappings[i] = mapping;
+    arrins(reservation->mappings, i, mapping);
     return STATUS_OK;
 }
 

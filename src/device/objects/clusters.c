@@ -50,12 +50,10 @@ static Status find_room_for_clusters(const LaunchRequest *request, dim3 *cluster
     if (!threads || !dim_volume(request->grid))
         return INVALID(NULL, "the grid or the block is empty");
     TRY(clusters_choose_shape(request, cluster));
-    bool fits = threads <= ARCHITECTURE_THREADS_PER_BLOCK &&
-                request->shared_bytes <= (size_t)request->function->max_dynamic_shared;
     int blocks =
-        fits ? function_preferred_occupancy(request->function, (int)threads, request->shared_bytes)
-                   .blocks
-             : 0;
+        threads <= ARCHITECTURE_THREADS_PER_BLOCK
+            ? function_blocks_per_sm(request->function, (int)threads, request->shared_bytes)
+            : 0;
     *per_sm = (unsigned)MIN(blocks, MOST_CLUSTERED_BLOCKS);
     return STATUS_OK;
 }

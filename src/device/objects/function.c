@@ -33,6 +33,11 @@ Occupancy function_preferred_occupancy(const Function *function, int block_size,
     return occupancy_of(needs, block_size, dynamic_shared);
 }
 
+int function_blocks_per_sm(const Function *function, int block_size, size_t dynamic_shared) {
+    if (dynamic_shared > (size_t)function->max_dynamic_shared) return 0;
+    return function_preferred_occupancy(function, block_size, dynamic_shared).blocks;
+}
+
 int function_max_threads(const Function *function) {
     int threads = function->kernel->needs.max_threads;
     if (!threads || threads > ARCHITECTURE_THREADS_PER_BLOCK)

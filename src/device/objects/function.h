@@ -9,6 +9,8 @@ Occupancy function_occupancy(const Function *function, int block_size, size_t dy
 // With only as much of an SM's memory for shared memory as the program has said that it prefers.
 Occupancy function_preferred_occupancy(const Function *function, int block_size,
                                        size_t dynamic_shared);
+// The blocks of that, or 0 with more dynamic shared memory than the function may have.
+int function_blocks_per_sm(const Function *function, int block_size, size_t dynamic_shared);
 // The most dynamic shared memory with which so many blocks fit on an SM.
 size_t function_shared_room(const Function *function, int blocks, int block_size);
 

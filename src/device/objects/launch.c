@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/units.h"
@@ -119,8 +118,7 @@ Status launch_describe(const LaunchRequest *request, DeviceWork *work) {
 
     char *parameters = xcalloc(kernel->parameter_bytes + 1, 1);
     if (request->packed_arguments)
-        memcpy(parameters, request->packed_arguments,
-               MIN(request->packed_bytes, kernel->parameter_bytes));
+        memcpy(parameters, request->packed_arguments, request->packed_bytes);
     for (uint32_t i = 0; request->arguments && i < kernel->parameter_count; i++)
         memcpy(parameters + kernel->parameters[i].offset, request->arguments[i],
                kernel->parameters[i].bytes);

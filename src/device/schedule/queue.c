@@ -203,3 +203,8 @@ void queues_wait_everywhere(DeviceCaller *caller) {
     }
     arrfree(ends);
 }
+
+void queues_settle(void) {
+    queues_wait_everywhere(NULL);
+    timeline_catch_up();
+}

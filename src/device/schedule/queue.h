@@ -59,3 +59,5 @@ void queue_wait(DeviceCaller *caller, const Queue *queue);
 void queues_wait(DeviceCaller *caller, Context *context);
 // With no caller, it is a wait that only the simulation needs, and takes no time on the clock.
 void queues_wait_everywhere(DeviceCaller *caller);
+// Such a wait, after which all of that work has been timed too.
+void queues_settle(void);

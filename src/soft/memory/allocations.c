@@ -104,13 +104,15 @@ static uint64_t take_device_range(uint64_t bytes) {
         if (start + bytes > table.device_start + table.device_bytes) {
             table.next_address = table.device_start;
             laps++;
-        } else if (!obstacle_in(start, bytes)) {
+            continue;
+        }
+        SoftAllocation *obstacle = obstacle_in(start, bytes);
+        if (!obstacle) {
             table.next_address = start + bytes;
             return start;
-        } else {
-            Reach taken = reach_of(obstacle_in(start, bytes));
-            table.next_address = taken.start + taken.bytes;
         }
+        Reach taken = reach_of(obstacle);
+        table.next_address = taken.start + taken.bytes;
     }
     return 0;
 }
