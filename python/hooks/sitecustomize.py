@@ -1,4 +1,4 @@
-"""Python runs this as it starts, in a program on the software device. It then runs the one that this hides."""
+"""Python runs this as it starts, in a program whose kernels are counted. It then runs the one that this hides."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-module(collector ws_record ws_binary ws_base ws_machine dep::cuda ${CMAKE_DL_LIBS})
+module(collector ws_record ws_binary ws_ptx ws_base ws_machine dep::cuda ${CMAKE_DL_LIBS})
 
 # The library that the driver loads into the program. Its two entry points pull the rest in.
 add_library(warpsight-collector MODULE collector.c)

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "collector/cache_sweep.h"
+#include "collector/kernels/cache_sweep.h"
 #include "collector/managed_queue.h"
-#include "collector/replayed.h"
+#include "collector/own_work.h"
 #include "record/spool.h"
 
 enum { KNOWN_CALLBACK_IDS = 1024 };
@@ -62,6 +62,8 @@ static bool has_finished(uint64_t start, uint64_t end) {
     .context = (record)->contextId, .stream = (record)->streamId,                             \
     .correlation = (record)->correlationId, .graph = (record)->graphId
 
+#define IS_OWN(record) (!(record)->graphId && own_work_in((record)->correlationId))
+
 #define KNOWN_OR_0(value, limit) ((uint8_t)((unsigned)(value) < (limit) ? (value) : 0))
 
 // The fields that plain and peer copies share.
@@ -74,6 +76,7 @@ static bool has_finished(uint64_t start, uint64_t end) {
 
 static void put_kernel(const CUpti_ActivityKernel9 *kernel) {
     if (kernel->name && strcmp(kernel->name, CACHE_SWEEP_KERNEL) == 0) return;
+    if (!kernel->graphId && own_work_in(kernel->correlationId) == OWN_KERNELS_TOO) return;
     Kernel record = {WORK_OF(kernel),
                      .name = spool_text(kernel->name),
                      .grid_x = kernel->gridX,
@@ -86,8 +89,7 @@ static void put_kernel(const CUpti_ActivityKernel9 *kernel) {
                      .static_shared = kernel->staticSharedMemory,
                      .dynamic_shared = kernel->dynamicSharedMemory,
                      .local_bytes = (int32_t)kernel->localMemoryPerThread};
-    if (!replayed_take_kernel(&record) && has_finished(kernel->start, kernel->end))
-        spool_put(&record);
+    if (has_finished(kernel->start, kernel->end)) spool_put(&record);
     if (kernel->queued != CUPTI_TIMESTAMP_UNKNOWN && kernel->submitted != CUPTI_TIMESTAMP_UNKNOWN)
         spool_put(&(LaunchLatency){.queued = (Time)kernel->queued,
                                    .submitted = (Time)kernel->submitted,
@@ -95,17 +97,17 @@ static void put_kernel(const CUpti_ActivityKernel9 *kernel) {
 }
 
 static void put_copy(const CUpti_ActivityMemcpy5 *copy) {
-    if (has_finished(copy->start, copy->end)) spool_put(&(Copy){COPY_OF(copy)});
+    if (!IS_OWN(copy) && has_finished(copy->start, copy->end)) spool_put(&(Copy){COPY_OF(copy)});
 }
 
 static void put_peer_copy(const CUpti_ActivityMemcpyPtoP4 *copy) {
-    if (!has_finished(copy->start, copy->end)) return;
+    if (IS_OWN(copy) || !has_finished(copy->start, copy->end)) return;
     spool_put(&(Copy){COPY_OF(copy), .from_device = (uint8_t)copy->srcDeviceId,
                       .to_device = (uint8_t)copy->dstDeviceId});
 }
 
 static void put_memset(const CUpti_ActivityMemset4 *fill) {
-    if (!has_finished(fill->start, fill->end)) return;
+    if (IS_OWN(fill) || !has_finished(fill->start, fill->end)) return;
     spool_put(&(Copy){WORK_OF(fill), .bytes = (int64_t)fill->bytes, .kind = COPY_MEMSET,
                       .to_memory = KNOWN_OR_0(fill->memoryKind, MEMORY_KINDS),
                       .async = (fill->flags & CUPTI_ACTIVITY_FLAG_MEMSET_ASYNC) != 0});
@@ -205,7 +207,7 @@ static uint32_t valid_or_0(uint32_t id) {
 }
 
 static void put_sync(const CUpti_ActivitySynchronization *sync) {
-    if (!KNOWN_OR_0(sync->type, SYNC_EVENT_RECORD)) return;
+    if (!KNOWN_OR_0(sync->type, SYNC_EVENT_RECORD) || own_work_in(sync->correlationId)) return;
     spool_put(&(Sync){.correlation = sync->correlationId,
                       .kind = sync->type,
                       .context = sync->contextId,

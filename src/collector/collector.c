@@ -10,11 +10,8 @@
 #include "base/memory.h"
 #include "collector/call_sites.h"
 #include "collector/contexts.h"
-#include "collector/counters.h"
-#include "collector/half_widths.h"
 #include "collector/host_buffers.h"
-#include "collector/kernel_launch.h"
-#include "collector/line_counts.h"
+#include "collector/kernels/analysis.h"
 #include "collector/managed_queue.h"
 #include "collector/parent_kernels.h"
 #include "collector/rescue.h"
@@ -39,13 +36,13 @@ static void put_overhead(OverheadKind kind, Time start, uint32_t correlation) {
                           .kind = kind});
 }
 
-static _Thread_local bool context_was_created;
+static _Thread_local CUcontext created_context;
 static Time driver_began;
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource) {
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
         Time start = cupti_now();
-        context_was_created = true;
+        created_context = resource->context;
         contexts_add(resource->context);
         tracing_add_managed();
         put_overhead(OVERHEAD_PROFILER, start, 0);
@@ -55,10 +52,9 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
         driver_began = 0;
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
         parent_kernels_on_module(resource->resourceDescriptor);
-        if (line_counts_wanted()) line_counts_on_module(resource->resourceDescriptor);
-        if (half_widths_wanted()) half_widths_on_module(resource->resourceDescriptor);
+        analysis_on_module(resource->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
-        counters_release(resource->context);
+        analysis_release(resource->context);
         contexts_remove(resource->context);
     }
 }
@@ -66,10 +62,12 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
 static void on_context_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     (void)id;
     if (call->callbackSite == CUPTI_API_ENTER) {
-        context_was_created = false;
+        created_context = NULL;
         *call->correlationData = (uint64_t)cupti_now();
-    } else if (context_was_created && tracing_is_running()) {
-        put_overhead(OVERHEAD_CONTEXT, (Time)*call->correlationData, call->correlationId);
+    } else if (created_context) {
+        if (tracing_is_running())
+            put_overhead(OVERHEAD_CONTEXT, (Time)*call->correlationData, call->correlationId);
+        analysis_add_context(created_context);
     }
 }
 
@@ -140,22 +138,18 @@ static void watch_driver_calls(const Hooks *preloaded) {
         {.calls = "cuProfilerStart", on_profiler_start},
         {.calls = "cuProfilerStop", on_profiler_stop},
     };
-    static Watcher launches = {.calls = KERNEL_LAUNCH_CALLS};
     watchers_start(subscriber);
     for (size_t i = 0; i < COUNT_OF(always); i++) watcher_add(&always[i]);
     enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
-    if (line_counts_wanted())
-        launches.handle = line_counts_on_launch;
-    else if (counters_start())
-        launches.handle = counters_on_launch;
+    bool reads_counters = analysis_start();
     // These only serve findings.
     if (setting_on(SETTING_CALL_SITES)) {
         if (preloaded) timed_waits_start(preloaded);
         host_buffers_start();
-        call_sites_start(subscriber, !launches.handle);
+        call_sites_start(subscriber, !reads_counters);
     }
     if (!setting_on(SETTING_NO_MANAGED)) managed_queue_watch();
-    if (launches.handle) watcher_add(&launches);
+    analysis_watch_launches();
 }
 
 static bool attach_to_cupti(const Hooks *preloaded, Error *error) {
@@ -208,7 +202,7 @@ static void finish_collecting(void) {
     if (getpid() != owner) return;
     Time end = cupti_now();
     managed_queue_stop();
-    if (active) counters_release(NULL);
+    if (active) analysis_release(NULL);
     save_queued_work_too();
     active = false;
     if (tracing_is_whole()) spool_close(end);

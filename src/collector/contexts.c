@@ -94,6 +94,12 @@ void contexts_add(CUcontext context) {
 
 void contexts_remove(CUcontext context) { replace_live_context(context, NULL); }
 
+unsigned contexts_count(void) {
+    unsigned count = 0;
+    for (size_t i = 0; i < COUNT_OF(live); i++) count += live[i] != NULL;
+    return count;
+}
+
 static void *synchronize_all_contexts(void *unused) {
     activity_ignore_this_thread();
     for (size_t i = 0; i < COUNT_OF(live); i++) {

@@ -24,14 +24,19 @@ static bool is_in_the_summary(CUpti_ActivityKind kind) {
            kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER;
 }
 
+static CUpti_ActivityKind kind_of_kernel_records(void) {
+    return setting_on(SETTING_SERIAL_KERNELS) ? CUPTI_ACTIVITY_KIND_KERNEL
+                                              : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+}
+
 // The kinds that cudaProfilerStart and cudaProfilerStop switch.
 static CUptiResult switch_activity_kinds(bool on) {
-    bool work = !setting_on(SETTING_NO_GPU_WORK), serial = setting_on(SETTING_SERIAL_KERNELS);
+    bool work = !setting_on(SETTING_NO_GPU_WORK);
     const struct {
         CUpti_ActivityKind kind;
         bool wanted;
     } kinds[] = {
-        {serial ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, work},
+        {kind_of_kernel_records(), work},
         {CUPTI_ACTIVITY_KIND_MEMCPY, work},
         {CUPTI_ACTIVITY_KIND_MEMCPY2, work},
         {CUPTI_ACTIVITY_KIND_MEMSET, work},
@@ -82,6 +87,13 @@ void tracing_set_running(bool now_running) {
     if (atomic_exchange(&running, now_running) == now_running) return;
     debug_log(DEBUG_COLLECTOR, "tracing %s", now_running ? "resumed" : "paused");
     switch_activity_kinds(now_running);
+}
+
+void tracing_pause_kernels(bool now_paused) {
+    static bool paused;
+    if (paused != now_paused && running && !setting_on(SETTING_NO_GPU_WORK))
+        switch_activity_kind(kind_of_kernel_records(), !now_paused);
+    paused = now_paused;
 }
 
 bool tracing_is_running(void) { return running; }

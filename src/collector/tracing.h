@@ -8,6 +8,8 @@ CUptiResult tracing_start(void);
 // For cudaProfilerStart and cudaProfilerStop.
 void tracing_set_running(bool running);
 bool tracing_is_running(void);
+// For passes of counters, which tracing would slow or spoil. No other thread may launch meanwhile.
+void tracing_pause_kernels(bool paused);
 // Unified memory can only be traced once there is a context.
 void tracing_add_managed(void);
 

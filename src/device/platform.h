@@ -29,8 +29,10 @@ typedef struct {
     bool recording; // there is a spool, and the profiler is not stopped
     bool records_work, records_managed;
     int64_t launches_per_kernel; // to count; 0 for all
-    bool estimates_each_launch;  // exactly: see watch/estimate_records.c
-    void (*after_kernel)(void);  // called once a kernel's records are written; may be NULL
+    // Unless 0, launches are captured ones: see SoftLaunch.most_blocks and watch/kernel_cost.c.
+    uint64_t replayed_blocks;
+    bool estimates_each_launch; // exactly: see watch/estimate_records.c
+    void (*after_kernel)(void); // called once a kernel's records are written; may be NULL
     // Work that the host can watch with no call has come to this time. May be NULL.
     void (*host_may_see)(Time time);
     // As cudaGetErrorName and cudaGetErrorString, which kernels may call too.

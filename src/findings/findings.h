@@ -46,6 +46,9 @@ typedef struct {
     const char *busiest;           // the part of the GPU that it uses most: "device memory"
     double busy;                   // how much, 0 to 1
     bool latency_bound;            // so little that the kernel waits for no part's throughput
+    double tensor_busy;            // the same as `busy`, for the tensor cores
+    Source source;                 // of the bytes and of how busy the parts are
+    bool in_library;
 } RooflinePoint;
 
 typedef struct {

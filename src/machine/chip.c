@@ -42,18 +42,21 @@ CUptiResult chip_open(Chip *chip, const char *name, uint8_t *availability) {
     return result;
 }
 
+CUptiResult chip_read_availability(CUcontext context, uint8_t **availability) {
+    CUPTI_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, offered, .ctx = context);
+    CUptiResult result = cupti.cuptiProfilerGetCounterAvailability(&offered);
+    if (result) return result;
+    offered.pCounterAvailabilityImage = *availability =
+        xcalloc(offered.counterAvailabilityImageSize, 1);
+    return cupti.cuptiProfilerGetCounterAvailability(&offered);
+}
+
 CUptiResult chip_open_device(Chip *chip, unsigned device, CUcontext context) {
     *chip = (Chip){0};
     CUPTI_PARAMETERS(CUpti_Device_GetChipName_Params, named, .deviceIndex = device);
-    CUPTI_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, offered, .ctx = context);
     CUptiResult result = cupti_start_profiler();
     if (!result) result = cupti.cuptiDeviceGetChipName(&named);
-    if (!result && context) result = cupti.cuptiProfilerGetCounterAvailability(&offered);
-    if (!result && context) {
-        chip->availability = xcalloc(offered.counterAvailabilityImageSize, 1);
-        offered.pCounterAvailabilityImage = chip->availability;
-        result = cupti.cuptiProfilerGetCounterAvailability(&offered);
-    }
+    if (!result && context) result = chip_read_availability(context, &chip->availability);
     return result ? result : chip_open(chip, named.pChipName, chip->availability);
 }
 

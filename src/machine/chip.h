@@ -12,6 +12,8 @@ typedef struct {
 
 // CUPTI must be loaded.
 CUptiResult chip_open(Chip *chip, const char *name, uint8_t *availability);
+// What a context's device offers, which the caller frees. The profiler must have been started.
+CUptiResult chip_read_availability(CUcontext context, uint8_t **availability);
 // The chip of a CUDA device, once cuInit has run. `context` may be NULL.
 CUptiResult chip_open_device(Chip *chip, unsigned device, CUcontext context);
 void chip_close(Chip *chip);

@@ -86,18 +86,20 @@ bool cupti_load(Error *error) {
     return cupti.library != NULL;
 }
 
-// CUPTI asks for these by their bare names, which fails unless its folder is on the library path.
-void cupti_load_perfworks(void) {
-    static const char *const names[] = {"libnvperf_host.so", "libnvperf_target.so"};
+void *cupti_open_companion(const char *name) {
     Dl_info own;
     if (!dladdr(cupti.cuptiProfilerHostGetNumOfPasses, &own) || !strrchr(own.dli_fname, '/'))
-        return;
-    int folder = (int)(strrchr(own.dli_fname, '/') - own.dli_fname);
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s/%s", folder, own.dli_fname, names[i]);
-        dlopen(path, RTLD_LAZY);
-    }
+        return NULL;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(own.dli_fname, '/') - own.dli_fname),
+             own.dli_fname, name);
+    return dlopen(path, RTLD_LAZY);
+}
+
+// CUPTI asks for these by their bare names, which fails unless its folder is on the library path.
+void cupti_load_perfworks(void) {
+    cupti_open_companion("libnvperf_host.so");
+    cupti_open_companion("libnvperf_target.so");
 }
 
 CUptiResult cupti_start_profiler(void) {

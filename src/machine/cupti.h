@@ -5,6 +5,7 @@
 
 // From CUDA 13.2 on, these use bool without including its header.
 #include <cupti.h>
+#include <cupti_pcsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
@@ -35,10 +36,19 @@
     X(cuptiEnableDomain)                            \
     X(cuptiGetCallbackName)                         \
     X(cuptiGetContextId)                            \
+    X(cuptiGetCubinCrc)                             \
     X(cuptiGetDeviceId)                             \
     X(cuptiGetResultString)                         \
     X(cuptiGetStreamIdEx)                           \
     X(cuptiGetTimestamp)                            \
+    X(cuptiPCSamplingDisable)                       \
+    X(cuptiPCSamplingEnable)                        \
+    X(cuptiPCSamplingGetData)                       \
+    X(cuptiPCSamplingGetNumStallReasons)            \
+    X(cuptiPCSamplingGetStallReasons)               \
+    X(cuptiPCSamplingSetConfigurationAttribute)     \
+    X(cuptiPCSamplingStart)                         \
+    X(cuptiPCSamplingStop)                          \
     X(cuptiProfilerGetCounterAvailability)          \
     X(cuptiProfilerHostConfigAddMetrics)            \
     X(cuptiProfilerHostDeinitialize)                \
@@ -76,6 +86,8 @@ extern struct Cupti {
 
 // Takes the newest CUPTI that the driver can serve: any, if the driver is not loaded.
 bool cupti_load(Error *error);
+// A library that lies beside CUPTI's own, or NULL.
+void *cupti_open_companion(const char *name);
 // Counters need two more libraries, which tracing is spared. Starting the profiler loads them too.
 void cupti_load_perfworks(void);
 CUptiResult cupti_start_profiler(void);

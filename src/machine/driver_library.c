@@ -26,3 +26,11 @@ bool driver_library_open_for_profiling(Error *error) {
     if (missing) driver.library = NULL;
     return !missing || error_set(error, "The NVIDIA driver lacks %s. Update it.", missing);
 }
+
+#define AND_PRESENT(name) &&driver.name
+
+bool driver_can_analyse(void) { return driver.library DRIVER_ANALYSIS_FUNCTIONS(AND_PRESENT); }
+
+bool driver_can_list_graphs(void) {
+    return driver_can_analyse() DRIVER_GRAPH_FUNCTIONS(AND_PRESENT);
+}

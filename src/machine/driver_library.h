@@ -23,8 +23,44 @@
     X(cuPointerGetAttributes)         \
     X(cuStreamIsCapturing)
 
+// Those for launching a kernel again and for capturing it, which CUDA 12.0 has.
+#define DRIVER_ANALYSIS_FUNCTIONS(X) \
+    X(cuFuncGetAttribute)            \
+    X(cuFuncGetModule)               \
+    X(cuKernelGetFunction)           \
+    X(cuLaunchKernelEx)              \
+    X(cuMemGetAddressRange)          \
+    X(cuMemGetInfo)                  \
+    X(cuMemcpyDtoHAsync)             \
+    X(cuModuleGetGlobal)             \
+    X(cuStreamQuery)                 \
+    X(cuStreamSynchronize)           \
+    X(cuThreadExchangeStreamCaptureMode)
+
+// Those for taking a graph apart, which CUDA 12.3 has.
+#define DRIVER_GRAPH_FUNCTIONS(X)    \
+    X(cuFuncGetName)                 \
+    X(cuGraphChildGraphNodeGetGraph) \
+    X(cuGraphClone)                  \
+    X(cuGraphDestroy)                \
+    X(cuGraphGetEdges_v2)            \
+    X(cuGraphGetNodes)               \
+    X(cuGraphKernelNodeGetAttribute) \
+    X(cuGraphKernelNodeGetParams)    \
+    X(cuGraphKernelNodeSetParams)    \
+    X(cuGraphMemcpyNodeGetParams)    \
+    X(cuGraphMemsetNodeGetParams)    \
+    X(cuGraphNodeFindInClone)        \
+    X(cuGraphNodeGetType)            \
+    X(cuMemcpy3DAsync)               \
+    X(cuMemsetD2D16Async)            \
+    X(cuMemsetD2D32Async)            \
+    X(cuMemsetD2D8Async)
+
 #define DRIVER_FUNCTIONS(X)       \
     DRIVER_PROFILING_FUNCTIONS(X) \
+    DRIVER_ANALYSIS_FUNCTIONS(X)  \
+    DRIVER_GRAPH_FUNCTIONS(X)     \
     X(cuDeviceGet)                \
     X(cuDeviceGetUuid_v2)         \
     X(cuGetErrorString)
@@ -43,3 +79,6 @@ extern struct DriverLibrary {
 bool driver_library_open(void);
 // The same, but false unless it has all that profiling needs.
 bool driver_library_open_for_profiling(Error *error);
+// Whether it has the two further lists.
+bool driver_can_analyse(void);
+bool driver_can_list_graphs(void);

@@ -15,21 +15,33 @@ typedef struct {
     Text counts[COUNT_KINDS], sums[LINE_SUM_KINDS];
 } LineNames;
 
-// The software device counts everything, and leaves out what was 0.
 static SourceLine empty_line(const LineCount *first) {
-    bool measured = first->source == SOURCE_MEASURED;
     SourceLine line = {.kernel = first->kernel,
                        .file = first->file,
                        .line = first->line,
-                       .source = measured ? SOURCE_MEASURED : SOURCE_COUNTED};
-    for (Count count = 0; count < COUNT_KINDS && measured; count++)
-        line.counts[count] = UNKNOWN(double);
+                       .source = SOURCE_MEASURED};
+    for (Count count = 0; count < COUNT_KINDS; count++) line.counts[count] = UNKNOWN(double);
     return line;
+}
+
+// The software device counts everything, and leaves out what was 0.
+static void mark_line_as_counted(SourceLine *line) {
+    line->source = SOURCE_COUNTED;
+    for (Count count = 0; count < COUNT_KINDS; count++)
+        line->counts[count] = known_or(line->counts[count], 0);
+}
+
+static double samples_on_line(const SourceLine *line) {
+    double samples = 0;
+    for (size_t reason = 0; reason < STALL_REASONS; reason++) samples += line->samples[reason];
+    return samples;
 }
 
 // `launches` are those of each count's records so far.
 static void add_to_line(SourceLine *line, const LineNames *names, const LineCount *record,
                         double *launches) {
+    if (record->source != SOURCE_MEASURED && line->source == SOURCE_MEASURED)
+        mark_line_as_counted(line);
     for (Count count = 0; count < COUNT_KINDS; count++) {
         if (names->counts[count] != record->name) continue;
         line->counts[count] = record->value + known_or(line->counts[count], 0);
@@ -42,16 +54,21 @@ static void add_to_line(SourceLine *line, const LineNames *names, const LineCoun
 
 // A line has no record for launches that never reach it, but some line of the kernel has.
 static void complete_kernel(SourceLine *first, const SourceLine *end) {
-    double launches = 0, ns = 0;
+    double launches = 0, ns = 0, samples = 0;
     for (const SourceLine *line = first; line < end; line++) {
         launches = fmax(launches, line->launches);
         ns += line->estimates[LINE_TIME];
+        samples += samples_on_line(line);
     }
     for (SourceLine *line = first; line < end; line++) {
         line->launches = launches;
         line->time_percent = ns > 0 ? 100 * line->estimates[LINE_TIME] / ns : UNKNOWN(double);
         for (LineSum sum = 0; sum < LINE_SUM_KINDS && !(ns > 0); sum++)
             line->estimates[sum] = UNKNOWN(double);
+        line->is_sampled = samples > 0;
+        if (!line->is_sampled) continue;
+        line->time_percent = 100 * samples_on_line(line) / samples;
+        line->estimates[LINE_TIME] = UNKNOWN(double);
     }
 }
 
@@ -73,7 +90,11 @@ SourceLine *source_lines_of(const Profile *profile, int64_t pid) {
             arrput(lines, empty_line(*record));
             memset(launches, 0, sizeof launches);
         }
-        add_to_line(&arrlast(lines), &names, *record, launches);
+        size_t reason = stall_reason_named(profile_string(profile, (*record)->name));
+        if (reason < STALL_REASONS)
+            arrlast(lines).samples[reason] += (*record)->value;
+        else
+            add_to_line(&arrlast(lines), &names, *record, launches);
     }
     arrfree(records);
     for (size_t first = 0, end = 0; first < arrlenu(lines); first = end) {

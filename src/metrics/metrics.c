@@ -204,7 +204,7 @@ static bool read_recorded(MetricEvaluation *evaluation, const ResolvedName *name
     const Counter *found =
         counter_run_find(estimated ? counters->estimates : counters->own, name->text);
     *value = found ? found->value : 0;
-    Source source = estimated ? SOURCE_ESTIMATED : found ? found->source : evaluation->source;
+    Source source = found ? found->source : estimated ? SOURCE_ESTIMATED : evaluation->source;
     if (source > evaluation->source) evaluation->source = source;
     return found || estimated || name->count < counters->kinds_counted;
 }

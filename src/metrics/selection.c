@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "profile/source.h"
 
 enum { FIRST_RAW_ID = 1 << 20 };
 
@@ -47,16 +48,18 @@ static void sort_by_id(Selected *items) {
     }
 }
 
-// The software device samples all launches, so the choice among them is made here.
+// The software device samples all launches, so the choice among them is made here. On a GPU it
+// has been made.
 static uint64_t *number_invocations(const Profile *profile) {
     uint64_t *invocations = NULL;
+    bool is_chosen = profile_counts_are_captured(profile);
     struct {
         uint64_t key, value;
     } *seen = NULL;
     arreach(sample, profile->samples) {
         uint64_t key = pair_key(sample->pid, sample->kernel), count = hmget(seen, key) + 1;
         hmput(seen, key, count);
-        arrput(invocations, sample->source == SOURCE_COUNTED ? count : 0);
+        arrput(invocations, sample->source == SOURCE_COUNTED && !is_chosen ? count : 0);
     }
     hmfree(seen);
     return invocations;

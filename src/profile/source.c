@@ -82,8 +82,15 @@ static const BackendRow *backend_row(const Profile *profile) {
     return &backends[profile->index->backend];
 }
 
+bool profile_counts_are_captured(const Profile *profile) {
+    return profile->index->backend == BACKEND_GPU && profile->samples &&
+           arrlast(profile->samples).source == SOURCE_COUNTED;
+}
+
 // A record that states its source stands before the table.
 static bool source_in_records(const Profile *profile, NumberKind kind, Source *source) {
+    if (profile_counts_are_captured(profile) && (kind == NUMBERS_COUNTS || kind == NUMBERS_TRAFFIC))
+        return *source = kind == NUMBERS_COUNTS ? SOURCE_COUNTED : SOURCE_ESTIMATED, true;
     if (kind == NUMBERS_COUNTS && profile->samples) return *source = profile->samples->source, true;
     // A log of a run on a modelled card.
     if (profile->cards && backend_row(profile)->numbers[kind].source == SOURCE_MEASURED)
@@ -111,7 +118,11 @@ bool profile_has_trait(const Profile *profile, ProfileTrait trait) {
 
 const char *profile_backend_name(const Profile *profile) { return backend_row(profile)->name; }
 
-const char *profile_source_phrase(const Profile *profile) { return backend_row(profile)->phrase; }
+const char *profile_source_phrase(const Profile *profile) {
+    return profile_counts_are_captured(profile)
+               ? "timed on the GPU, with counts and estimates from the software device"
+               : backend_row(profile)->phrase;
+}
 
 void profile_merge_source(Profile *sum, const Profile *part, bool is_first) {
     Backend backend = part->index->backend;

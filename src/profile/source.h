@@ -31,6 +31,9 @@ static inline bool profile_times_are_estimated(const Profile *profile) {
     return profile_source(profile, NUMBERS_TIMES).source == SOURCE_ESTIMATED;
 }
 
+// Whether a GPU ran the program, and the software device counted launches that were captured there.
+bool profile_counts_are_captured(const Profile *profile);
+
 typedef enum {
     // Times include what it costs to trace each call and each migration.
     TRAIT_TRACING_IN_TIMES = 1 << 0,

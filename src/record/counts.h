@@ -120,6 +120,9 @@ static inline unsigned most_coalesced_sectors(unsigned bytes) {
 #define COUNTER_KINDS_COUNTED "kinds_counted"
 enum { DEFAULT_KINDS_COUNTED = COUNT_GLOBAL_LOAD_SCATTERED };
 
+// If only so many of its blocks ran, and its counts are scaled from theirs.
+#define COUNTER_SAMPLED_BLOCKS "sampled_blocks"
+
 // Per launch only, in percent. The software device estimates the first and computes the second.
 #define COUNTER_ACHIEVED_OCCUPANCY "sm__warps_active.avg.pct_of_peak_sustained_active"
 #define COUNTER_THEORETICAL_OCCUPANCY "theoretical_occupancy_pct"

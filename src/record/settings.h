@@ -22,10 +22,19 @@
 #define SETTING_REAL_CLOCK "WARPSIGHT_REAL_CLOCK"
 // Read only this pass of the counters, from 0. A NOTICE_REPLAY then says that there is a later one.
 #define SETTING_PASS "WARPSIGHT_PASS"
-// Count on source lines (the GPU's --deep run).
-#define SETTING_LINE_COUNTS "WARPSIGHT_LINE_COUNTS"
-// Count only these launches: a line "BLOCKS THREADS SYMBOL" for each shape of a kernel.
+// The second run of --deep counts, samples and captures only these launches: a line "BLOCKS THREADS
+// NANOSECONDS SYMBOL" for each shape of a kernel. A '*' starts the one whose lines the GPU counts.
 #define SETTING_ONLY_LAUNCHES "WARPSIGHT_ONLY_LAUNCHES"
+// The file for captured launches (see capture.h). They stand in for counters that cannot be read.
+#define SETTING_CAPTURES "WARPSIGHT_CAPTURES"
+// Switches. Where counters cannot be read, capture all kernels, and not just those that metrics
+// were asked of; and act as if they could not.
+#define SETTING_CAPTURE_ALL "WARPSIGHT_CAPTURE_ALL"
+#define SETTING_NO_HARDWARE_COUNTERS "WARPSIGHT_NO_HARDWARE_COUNTERS"
+// On a GPU, python/hooks only has kernels compiled with their lines, which brings their PTX.
+#define SETTING_PYTHON_LINES_ONLY "WARPSIGHT_PYTHON_LINES_ONLY"
+// The software device runs a captured launch, and of that about so many blocks.
+#define SETTING_REPLAYED_BLOCKS "WARPSIGHT_REPLAYED_BLOCKS"
 // Look for bugs (`warpsight check`).
 #define SETTING_CHECK "WARPSIGHT_CHECK"
 // The seed of --schedule.
@@ -34,7 +43,7 @@
 #define SETTING_LAUNCHES_PER_KERNEL "WARPSIGHT_LAUNCHES_PER_KERNEL"
 // Launches share their estimates only where those are the same.
 #define SETTING_ESTIMATE_EACH "WARPSIGHT_ESTIMATE_EACH"
-// The counters to read; see collector/counter_plan.h.
+// The counters to read; see collector/kernels/counter_plan.h.
 #define SETTING_COUNTERS "WARPSIGHT_COUNTERS"
 
 // The ptxas that makes machine code for the time model. The user may set it, to nothing for none.

@@ -9,6 +9,10 @@
 // What is run again for counters that need several passes.
 typedef enum { REPLAY_KERNEL, REPLAY_NOTHING, REPLAY_APPLICATION } ReplayMode;
 
+// Where a GPU's counts come from: its counters, captured launches on the software device, or those
+// where the counters cannot be read.
+typedef enum { COUNTERS_AUTO, COUNTERS_HARDWARE, COUNTERS_REPLAY } CounterSource;
+
 typedef struct {
     const BackendOps *backend;
     // Vectors. The first word is a program, found as the shell would, or a .cu or .py file.
@@ -30,7 +34,8 @@ typedef struct {
     // What is counted, beside the profile's `requests`.
     const Text *insisted_on; // a vector of those requests' names that a chip must not lack silently
     ReplayMode replay;
-    bool deep;           // run again for the counters and lines of the kernels that matter
+    CounterSource counters;
+    bool deep;           // get the counts and lines of the kernels that matter
     RuleSet gated_rules; // if there are any, every kernel matters
 } RunRequest;
 

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "record/settings.h"
 #include "runner/build/source.h"
 #include "runner/emptiness.h"
 #include "runner/launch/settings.h"
@@ -34,8 +35,8 @@ static void name_after_source(Profile *profile, const char *built, const char *s
     }
 }
 
-static bool run_all_passes(const ProgramRun *run, Profile *profile, Outcome *outcome,
-                           Error *error) {
+static bool run_all_passes(const ProgramRun *run, CaptureStore *store, Profile *profile,
+                           Outcome *outcome, Error *error) {
     const RunRequest *request = run->request;
     if (!launch_program(run, profile, outcome, error)) return false;
     size_t told = arrlenu(profile->notices);
@@ -45,7 +46,8 @@ static bool run_all_passes(const ProgramRun *run, Profile *profile, Outcome *out
     if (!request->backend->replays_kernels || outcome->signal || outcome_was_stopped(outcome))
         return true;
     if (request->replay == REPLAY_APPLICATION) application_replay(run, profile);
-    if (request->deep) deep_collect(run, profile);
+    if (request->deep || profile->requests) deep_collect(run, store, profile);
+    outcome->counted_nothing &= !profile->samples;
     listener_tell_notices(run->listener, profile, &told);
     return true;
 }
@@ -57,7 +59,15 @@ static bool profile_executable(const char *program, const RunRequest *request,
                       .listener = listener,
                       .program = program,
                       .environment = settings_of_request(request, profile)};
-    bool ran = run_all_passes(&run, profile, outcome, error);
+    CaptureStore store = {0};
+    // The second run of --deep captures in any case, for source lines.
+    bool stands_in = request->counters != COUNTERS_HARDWARE;
+    if (request->backend->replays_kernels && (request->deep || (profile->requests && stands_in)))
+        capture_store_open(&store, profile);
+    if (stands_in && store.path)
+        environment_set(&run.environment, SETTING_CAPTURES, "%s", store.path);
+    bool ran = run_all_passes(&run, &store, profile, outcome, error);
+    capture_store_close(&store);
     environment_free(&run.environment);
     return ran;
 }

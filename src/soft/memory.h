@@ -24,7 +24,7 @@ typedef struct SoftAllocation {
     uint64_t serial;  // 1 for the first allocation of the process
     const char *name; // of a variable, else NULL
     bool freed;
-    bool registered; // the program's own memory, from soft_register
+    bool registered; // the program's own memory, from soft_register or soft_place
     bool is_part;    // of a reservation, which owns its bytes
     bool constant;   // a __constant__ variable
     // Managed memory: a byte for each page, which a kernel's access sets to 1. The caller of
@@ -48,6 +48,9 @@ static inline uint64_t soft_shadow_bytes(const SoftAllocation *allocation) {
 SoftAllocation *soft_allocate(MemoryKind kind, int device, uint64_t bytes);
 // Lets kernels reach the program's own memory. NULL if that overlaps a live allocation.
 SoftAllocation *soft_register(void *host, uint64_t bytes, int device);
+// The same with an address of the caller's choice, as another process had it. It has no margin.
+SoftAllocation *soft_place(MemoryKind kind, int device, uint64_t address, void *host,
+                           uint64_t bytes);
 // Device addresses and host bytes as for soft_allocate, which no kernel reaches and no search
 // finds, but through the parts that are opened.
 SoftAllocation *soft_reserve(uint64_t bytes);

@@ -97,6 +97,9 @@ typedef struct {
     double clock_hz;
     uint64_t heap_bytes; // cudaLimitMallocHeapSize
     uint64_t peers;      // a bit for each other device whose memory the kernel may reach
+    // Unless 0, a larger grid runs only about so many blocks, if they can do without the others.
+    // Its counts and its demand are scaled to the whole, and its results are of no use.
+    uint64_t most_blocks;
     bool cooperative;
     bool counting;
     SoftLockstep lockstep;
@@ -174,7 +177,8 @@ typedef struct {
     uint64_t counts[COUNT_KINDS];
     SoftLine *lines; // those that ran
     size_t line_count;
-    SoftDemand *demand; // a reference, with `counting` and a kernel that has a target
+    uint64_t sampled_blocks; // that ran, if not all did
+    SoftDemand *demand;      // a reference, with `counting` and a kernel that has a target
 } SoftResult;
 
 // Runs the whole grid, on the calling thread and the device's own. False after a fault. Either

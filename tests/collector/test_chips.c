@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "collector/counter_plan.h"
+#include "collector/kernels/counter_plan.h"
 #include "host_side.h"
 #include "metrics/metrics.h"
 #include "unit.h"

@@ -1,8 +1,8 @@
 // The parts of --deep's collection that need no GPU.
 #include <stdlib.h>
 
-#include "collector/chosen_launches.h"
-#include "collector/instruction_counts.h"
+#include "collector/kernels/chosen_launches.h"
+#include "collector/kernels/instruction_counts.h"
 #include "record/settings.h"
 #include "unit.h"
 

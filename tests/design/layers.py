@@ -14,7 +14,7 @@ USES = {
     "binary": ["gpu"],
     "machine": ["gpu"],
     # Inside the user's process
-    "collector": ["record", "binary", "machine", "hooks"],
+    "collector": ["record", "binary", "machine", "hooks", "ptx"],
     "ptx": [],
     "soft": ["ptx", "record", "gpu"],
     "device": ["soft", "binary"],  # the files that lie directly in it
@@ -33,6 +33,7 @@ USES = {
     "cuda/compilers": ["binary"],
     "cuda/python": ["cuda/entry"],
     "cuda/blas": ["cuda/entry"],
+    "cuda/replay": ["cuda/entry"],
     # After the run
     "profile": ["record"],
     "metrics": ["profile"],
@@ -43,6 +44,7 @@ USES = {
     # The command
     "runner": ["findings", "machine", "binary"],
     "cli": ["runner", "import", "report"],
+    "replay": ["record", "machine"],
     "probe": ["kernels"],
     "kernels": [],  # beside src, not in it
 }

@@ -1,4 +1,4 @@
-"""Adapts Python's GPU stacks to the software device, each as its modules are imported.
+"""Adapts Python's GPU stacks to the software device, or to --deep, each as its modules are imported.
 
 Every Python under warpsight loads this file, so it imports next to nothing.
 """
@@ -38,6 +38,11 @@ CACHES = {
     "pycuda": "PYCUDA_CACHE_DIR",
     "triton": "TRITON_CACHE_DIR",
 }
+
+# On a GPU, kernels only get their lines, which Triton's have already.
+ON_GPU = bool(os.environ.get("WARPSIGHT_PYTHON_LINES_ONLY"))
+if ON_GPU:
+    del ADAPTERS["triton"], ADAPTERS["torch"], CACHES["triton"]
 
 _temporary: list[Any] = []  # folders that go when the process ends
 

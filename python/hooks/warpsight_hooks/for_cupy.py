@@ -4,7 +4,7 @@ import ctypes
 import functools
 from typing import Any
 
-from . import device
+from . import ON_GPU, device
 from .script_lines import with_script_lines
 
 
@@ -12,8 +12,11 @@ def adapt_compiler(compiler: Any) -> None:
     compile_module, compile_with_nvcc = compiler._compile_module_with_cache, compiler.compile_using_nvcc
 
     @functools.wraps(compile_module)
-    def compile_with_lines(source: str, *arguments: Any, **named: Any) -> Any:
-        return compile_module(with_script_lines(source), *arguments, **named)
+    def compile_with_lines(source: str, options: Any = (), *arguments: Any, **named: Any) -> Any:
+        # The software device has NVRTC itself add lines.
+        if ON_GPU and not {"-G", "--device-debug", "-lineinfo", "--generate-line-info"} & set(options):
+            options = (*options, "-lineinfo")
+        return compile_module(with_script_lines(source), options, *arguments, **named)
 
     @functools.wraps(compile_with_nvcc)
     def compile_with_line_tables(source: str, options: Any = (), *arguments: Any, **named: Any) -> Any:

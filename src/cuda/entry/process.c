@@ -59,6 +59,7 @@ static void start_recording(void) {
     platform.records_managed =
         platform.has_spool && !platform.checking && !setting_on(SETTING_NO_MANAGED);
     platform.launches_per_kernel = setting_number(SETTING_LAUNCHES_PER_KERNEL, 0);
+    platform.replayed_blocks = (uint64_t)setting_number(SETTING_REPLAYED_BLOCKS, 0);
     platform.estimates_each_launch = setting_on(SETTING_ESTIMATE_EACH);
     if (setting_on(SETTING_SCHEDULE))
         platform.schedule = chance_seed_for((uint64_t)setting_number(SETTING_SCHEDULE, 0), 0);

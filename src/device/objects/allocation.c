@@ -149,6 +149,13 @@ Status allocation_register(DeviceCaller *caller, Context *context, void *host, s
     return STATUS_OK;
 }
 
+bool allocation_place(Context *context, MemoryKind kind, uint64_t address, void *host,
+                      uint64_t bytes) {
+    SoftAllocation *allocation = soft_place(kind, context->device, address, host, bytes);
+    if (allocation) give_provenance(&(DeviceCaller){.is_frameworks = true}, context, allocation);
+    return allocation;
+}
+
 SoftAllocation *allocation_open_part(DeviceCaller *caller, Context *context,
                                      const SoftAllocation *reservation, uint64_t address,
                                      uint64_t bytes) {

@@ -58,6 +58,9 @@ Status allocation_new(DeviceCaller *caller, Context *context, MemoryKind kind, s
 Status allocation_new_mirror(Context *context, size_t bytes, SoftAllocation **allocation);
 // The program's own memory, pinned.
 Status allocation_register(DeviceCaller *caller, Context *context, void *host, size_t bytes);
+// See soft_place. It counts against nothing, and has no records.
+bool allocation_place(Context *context, MemoryKind kind, uint64_t address, void *host,
+                      uint64_t bytes);
 // See soft_open_part. It counts against nothing, and has no records.
 SoftAllocation *allocation_open_part(DeviceCaller *caller, Context *context,
                                      const SoftAllocation *reservation, uint64_t address,

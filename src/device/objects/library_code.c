@@ -12,6 +12,7 @@
 #include "binary/elf.h"
 #include "binary/fatbin.h"
 #include "binary/kernel_sass.h"
+#include "binary/loaded_code.h"
 #include "binary/program.h"
 #include "device/notice.h"
 #include "device/platform.h"
@@ -152,17 +153,10 @@ static Status collect_ptx(const void *wrapper, PtxText **sources) {
 }
 
 Status library_code_keep(const void *code, const void **kept) {
-    Bytes bytes = {code, 0}, *fatbins = NULL;
-    if (is_ptx_text(code))
-        bytes.size = strlen(code) + 1;
-    else if (is_elf_image(code))
-        bytes = elf_in_memory(code);
-    else if (!fatbin_unwrap(code, &fatbins, &(Error){0}))
+    Bytes bytes;
+    if (!loaded_code_extent(code, &bytes))
         return FAIL(cudaErrorInvalidKernelImage, NULL,
                     "the image is not PTX, a cubin or a fat binary");
-    else if (fatbins->data == code)
-        bytes = *fatbins;
-    arrfree(fatbins);
     *kept = bytes.size ? memcpy(xmalloc(bytes.size), code, bytes.size) : code;
     return STATUS_OK;
 }

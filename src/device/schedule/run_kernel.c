@@ -136,6 +136,7 @@ static SoftLaunch soft_launch_of(const KernelWork *work, Time start) {
                         .counting = true,
                         .heap_bytes = context->limits[cudaLimitMallocHeapSize],
                         .peers = context->peers | context->pool_peers,
+                        .most_blocks = platform.replayed_blocks,
                         .cooperative = work->cooperative,
                         .lockstep = platform.warp_by_warp ? LOCKSTEP_NEVER : LOCKSTEP_IF_IT_PAYS};
 }

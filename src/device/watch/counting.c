@@ -102,6 +102,9 @@ static uint32_t write_sample(const KernelWork *work, const WorkOrigin *origin,
         if (result->counts[count] && happens_on_gpu(work, count))
             put_counter(sample, count_name_text(count), (double)result->counts[count],
                         source_of_count(count));
+    if (result->sampled_blocks)
+        put_counter(sample, spool_text(COUNTER_SAMPLED_BLOCKS), (double)result->sampled_blocks,
+                    SOURCE_COUNTED);
 
     Occupancy occupancy =
         function_preferred_occupancy(work->function, kernel_block_size(work), work->shared_bytes);

@@ -34,6 +34,8 @@ KernelCost *kernel_cost_new(const KernelWork *work, const WorkOrigin *origin,
 }
 
 static KernelTime estimate_and_record(const KernelCost *cost, WarmCache *cache) {
+    // What came before a captured launch is not known. It finds in L2 what it would leave there.
+    if (platform.replayed_blocks) soft_estimate(cost->demand, cache);
     const LaunchEstimate *estimate = soft_estimate(cost->demand, cache);
     KernelTime time = {llround(estimate->ns), estimate->room, 0};
     for (CardUnit unit = 0; unit < UNIT_OF_KINDS; unit++)

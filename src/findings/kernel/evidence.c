@@ -49,12 +49,10 @@ static const char *remedy_for_counts(const Diagnosis *diagnosis) {
         return "Run the script under warpsight --deep for its counters.";
     if (!profile_has_trait(profile, TRAIT_REPEATABLE))
         return "Run the program under warpsight --deep, or with --backend soft, for its counts.";
-    arreach(notice, profile->notices) {
-        if (notice->level == NOTICE_NO_COUNTERS)
-            return "Counters cannot be read here, but --backend soft gives the counts.";
-    }
-    if (profile->samples) return "--backend soft gives all counts of all kernels.";
-    return "Add --deep to read the counters, or --backend soft to count with no GPU.";
+    bool is_denied = false;
+    arreach(notice, profile->notices) is_denied |= notice->level == NOTICE_NO_COUNTERS;
+    if (profile->samples || is_denied) return "--backend soft gives all counts of all kernels.";
+    return "Add --deep for the counts, or --backend soft to count with no GPU.";
 }
 
 static const char *remedy_for_evidence(const Diagnosis *diagnosis, Needed needed) {

@@ -93,6 +93,11 @@ static Operations main_arithmetic(const Subject *subject, const Diagnosis *diagn
     return (Operations){NULL, UNKNOWN(double), UNKNOWN(double), false};
 }
 
+static double tensor_cores_busy(const Subject *subject) {
+    double busy = load_busy(&subject->load, PART_TENSOR);
+    return counts_tensor_element_bits(&subject->counts) || !(busy <= BUSY_WITH_PRODUCTS) ? busy : 0;
+}
+
 static RooflinePoint roofline_point_of(const Subject *subject, const Diagnosis *diagnosis) {
     double launches = subject->counted_launches, time = 0;
     arreach(shape, subject->shapes) time += shape->samples ? (double)known_or(shape->time, 0) : 0;
@@ -117,6 +122,9 @@ static RooflinePoint roofline_point_of(const Subject *subject, const Diagnosis *
                            .peak_bytes = known_or(bandwidth, diagnosis->calibration->device_copy),
                            .busiest = is_known(busy) ? part_name(busiest) : NULL,
                            .busy = busy,
+                           .tensor_busy = tensor_cores_busy(subject),
+                           .source = subject->load_source,
+                           .in_library = subject->in_library,
                            .latency_bound = busy < LOAD_SATURATED};
 }
 

@@ -246,6 +246,7 @@ static void gather_samples(SubjectIndex *gathering) {
         counts_add(&shape->counts, &counts, (double)launches);
         load_add(&shape->load, &load, (double)launches);
         shape->samples += launches;
+        if (sample->source != SOURCE_MEASURED) subject->load_source = SOURCE_ESTIMATED;
         double ns;
         if (diagnosis->model && diagnosis->model->broods &&
             metrics_of_sample(diagnosis->metrics, sample, COUNTER_TIME, &ns, NULL))

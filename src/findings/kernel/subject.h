@@ -57,6 +57,7 @@ typedef struct Subject {
     Counts counts;
     Line *lines; // a vector; what is not counted by line is 0 there
     Load load;
+    Source load_source; // the least certain of its samples'
 } Subject;
 
 #define EACH_VARIANT(variant, subject)                 \

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "metrics/lines.h"
 #include "report/html/html.h"
+#include "report/json/stalls.h"
 
 enum { CONTEXT_LINES = 3, LONGEST_LINE = 400 };
 
@@ -87,11 +88,15 @@ static char *read_source_line(SourceCursor *cursor, uint64_t line) {
 static void write_line_counts(const SourceLine *line, JsonWriter *json) {
 #define COUNT_KEY(id, name) #id,
     static const char *const keys[] = {COUNT_TABLE(COUNT_KEY)};
+    if (line->is_sampled) {
+        json_number(json, "TIME_PERCENT", line->time_percent);
+        json_put_stalls(json, stalls_of_line(line));
+    }
     if (!(line->launches > 0)) return;
     for (Count id = 0; id < COUNT_KINDS; id++)
         if (line->source == SOURCE_MEASURED ? is_known(line->counts[id]) : line->counts[id] > 0)
             json_number(json, keys[id] + strlen("COUNT_"), line->counts[id] / line->launches);
-    if (!is_known(line->time_percent)) return;
+    if (!is_known(line->estimates[LINE_TIME])) return;
     json_number(json, "TIME", line->estimates[LINE_TIME] / line->launches);
     json_number(json, "TIME_PERCENT", line->time_percent);
     json_number(json, "HOST_SECTORS", line->estimates[LINE_HOST_SECTORS] / line->launches);

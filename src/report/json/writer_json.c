@@ -5,11 +5,11 @@
 #include "base/memory.h"
 #include "metrics/lines.h"
 #include "metrics/selection.h"
-#include "metrics/stalls.h"
 #include "profile/source.h"
 #include "report/json/breakdown.h"
 #include "report/json/cards.h"
 #include "report/json/job.h"
+#include "report/json/stalls.h"
 #include "report/report.h"
 #include "version.h"
 
@@ -66,22 +66,6 @@ static void put_metrics(Document *document, Text symbol) {
     json_end_object(document->json);
 }
 
-static void put_stalls(const Document *document, Text symbol) {
-    JsonWriter *json = document->json;
-    StallShare *stalls = stalls_of_kernel(document->selection.metrics, symbol);
-    json_begin_array(json, "stalls");
-    arreach(stall, stalls) {
-        json_begin_object(json, NULL);
-        json_string(json, "metric", stall->metric);
-        json_string(json, "cause", stall->cause);
-        json_number(json, "percent", stall->percent);
-        json_string(json, "source", source_name(stall->source));
-        json_end_object(json);
-    }
-    json_end_array(json);
-    arrfree(stalls);
-}
-
 static void put_line_counts(JsonWriter *json, const SourceLine *line) {
     json_begin_object(json, "counts");
     for (Count count = 0; count < COUNT_KINDS; count++)
@@ -108,7 +92,9 @@ static void put_source_lines(const Document *document, Text symbol) {
         json_amount(json, "line", unknown_if_0(line->line));
         json_string(json, "source", source_name(line->source));
         json_number(json, "time_ns", round(line->estimates[LINE_TIME]));
+        json_number(json, "time_percent", line->time_percent);
         put_line_counts(json, line);
+        json_put_stalls(json, stalls_of_line(line));
         json_end_object(json);
     }
     json_end_array(json);
@@ -120,7 +106,8 @@ static void put_kernel_total(Document *document, const Total *total) {
     json_string(json, "symbol", profile_string(document->profile, total->name));
     put_times(json, total);
     put_metrics(document, total->name);
-    put_stalls(document, total->name);
+    json_put_stalls(json,
+                    stalls_of_kernel(document->selection.metrics, document->lines, total->name));
     put_source_lines(document, total->name);
 }
 
@@ -222,6 +209,8 @@ static void put_findings(JsonWriter *json, const Profile *profile, const Finding
         json_number(json, "duration_ns", round(point->seconds * 1e9));
         json_number(json, "peak_flops_per_second", point->peak_flops);
         json_number(json, "peak_bytes_per_second", point->peak_bytes);
+        json_number(json, "tensor_busy", point->tensor_busy);
+        json_string(json, "source", source_name(point->source));
         json_string(json, "busiest", point->busiest);
         json_number(json, "busy", point->busiest ? point->busy : UNKNOWN(double));
         json_string(json, "bound_by",

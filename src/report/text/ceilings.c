@@ -5,9 +5,16 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "profile/source.h"
 #include "report/text/sheet.h"
 
-enum { DEFAULT_WIDTH = 120, COLUMNS_BUT_NAME = 80, NARROWEST_NAME = 16, KIND_COLUMNS = 12 };
+enum {
+    DEFAULT_WIDTH = 120,
+    COLUMNS_BUT_NAME = 80,
+    NARROWEST_NAME = 16,
+    KIND_COLUMNS = 12,
+    TENSOR_COLUMNS = KIND_COLUMNS + 8
+};
 
 static Quantity absent_quantity(void) { return (Quantity){"-"}; }
 
@@ -43,7 +50,11 @@ static void print_roofline_row(FILE *stream, const RooflinePoint *point, int roo
             percent_or_absent(bytes / point->peak_bytes).text,
             flop_rate(flops, point->in_integers).text,
             percent_or_absent(flops / point->peak_flops).text);
-    fprintf(stream, "%-*s ", kind_room, kind_room && point->arithmetic ? point->arithmetic : "");
+    if (kind_room)
+        fprintf(stream, "%-*s %6s ", KIND_COLUMNS, point->arithmetic ?: "",
+                (point->tensor_busy > 0 ? percent_or_absent(point->tensor_busy) : absent_quantity())
+                    .text);
+    fputc(' ', stream);
     if (point->busiest)
         fprintf(stream, "%s%s %s\n", point->latency_bound ? "latency; " : "", point->busiest,
                 percent_or_absent(point->busy).text);
@@ -61,7 +72,8 @@ void ceilings_print(const Report *report, const TextStyle *style, FILE *stream) 
     int kind_room = 0; // the kind of arithmetic is shown only where it may be the tensor cores'
     for (const RooflinePoint *point = points; point < end; point++) {
         any_cached |= point->bytes == 0;
-        if (point->arithmetic && strstr(point->arithmetic, "tensor")) kind_room = KIND_COLUMNS;
+        if (point->tensor_busy > 0 || (point->arithmetic && strstr(point->arithmetic, "tensor")))
+            kind_room = TENSOR_COLUMNS;
         int length = (int)strlen(point->name);
         if (length > room) room = length;
     }
@@ -69,9 +81,13 @@ void ceilings_print(const Report *report, const TextStyle *style, FILE *stream) 
     if (most < NARROWEST_NAME) most = NARROWEST_NAME;
     if (room > most) room = most;
 
-    fprintf(stream, "Kernels against the card's ceilings:\n  %-*s %9s %10s %5s %13s %5s %-*s %s\n",
-            room, "Kernel", "A launch", "Memory", "Peak", "Compute", "Peak", kind_room,
-            kind_room ? "of" : "", "Bound by");
+    fprintf(stream, "Kernels against the card's ceilings%s:\n",
+            profile_counts_are_captured(report->profile)
+                ? " (times are measured; traffic and bounds are estimated)"
+                : "");
+    fprintf(stream, "  %-*s %9s %10s %5s %13s %5s %-*s %s\n", room, "Kernel", "A launch", "Memory",
+            "Peak", "Compute", "Peak", kind_room, kind_room ? "of           Tensor" : "",
+            "Bound by");
     for (const RooflinePoint *point = points; point < end; point++)
         print_roofline_row(stream, point, room, kind_room);
     if (rest) fprintf(stream, "  ... and %td more (-s shows all)\n", rest);

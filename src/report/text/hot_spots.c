@@ -1,24 +1,25 @@
 // Prints where the time goes inside the kernels that matter.
 #include "report/text/hot_spots.h"
 
-#include "metrics/lines.h"
 #include "metrics/stalls.h"
 #include "profile/scripts.h"
+#include "profile/source.h"
 #include "record/counts.h"
 #include "report/text/page.h"
 
-enum { MOST_KERNELS = 3, MOST_LINES = 3, MOST_STALLS = 2 };
+// Kernels whose stalls were sampled were chosen for mattering, so more of them are shown.
+enum { MOST_KERNELS = 3, MOST_SAMPLED_KERNELS = 12, MOST_LINES = 3, MOST_STALLS = 2 };
+enum { KERNEL_INDENT = 4, LINE_INDENT = 10 };
 // After the first of its list, a kernel, a line or a reason is shown if it has this percentage.
 static const double LEAST_PERCENT = 10;
 
-static const char *stalls_in_words(Page *page, const Metrics *metrics, Text kernel) {
-    StallShare *stalls = stalls_of_kernel(metrics, kernel);
+// "for barriers (60%) and for ...", or "".
+static const char *stalls_in_words(Page *page, const StallShare *stalls) {
     const char *words = "";
     for (size_t i = 0; i < arrlenu(stalls) && i < MOST_STALLS; i++)
         if (i == 0 || stalls[i].percent >= LEAST_PERCENT)
-            words = arena_printf(&page->arena, "%s%s for %s (%.0f%%)", words,
-                                 i ? " and" : "; warps wait", stalls[i].cause, stalls[i].percent);
-    arrfree(stalls);
+            words = arena_printf(&page->arena, "%s%sfor %s (%.0f%%)", words, i ? " and " : "",
+                                 stalls[i].cause, stalls[i].percent);
     return words;
 }
 
@@ -75,46 +76,93 @@ static void print_launch_lines(Page *page, const Profile *profile, const LaunchL
                               lines[i].site->line, lines[i].percent);
 }
 
-// As the table of ceilings has it.
-static const char *short_name_of(const Report *report, Text kernel) {
-    arreach(point, report->findings->roofline) if (point->kernel == kernel) return point->name;
-    return profile_kernel_short_name(report->profile, kernel);
+static void print_sampled_line(Page *page, const Profile *profile, const SourceLine *line) {
+    print_costly_line(page, profile_string(profile, line->file), line->line, line->time_percent);
+    StallShare *stalls = stalls_of_line(line);
+    page->indent = LINE_INDENT;
+    if (stalls)
+        page_paragraph(page, arena_printf(&page->arena, "waits %s", stalls_in_words(page, stalls)));
+    page->indent = KERNEL_INDENT;
+    arrfree(stalls);
+}
+
+// Where a part is nearly full, warps queue for it whatever else is done.
+static void print_what_to_try(Page *page, const RooflinePoint *point, const StallShare *stalls) {
+    const double nearly_full = 0.8;
+    if (!stalls || !stalls->advice || (point && point->in_library)) return;
+    page_paragraph(page,
+                   point && point->busiest && point->busy >= nearly_full
+                       ? arena_printf(&page->arena,
+                                      "It keeps one part %.0f%% busy (%s), so only less work there "
+                                      "can speed it up.",
+                                      100 * point->busy, point->busiest)
+                       : arena_printf(&page->arena, "To try: %s", stalls->advice));
+}
+
+typedef struct {
+    const Report *report;
+    Page page;
+    SourceLine *lines;
+    KernelLaunchLines *launch_lines;
+    bool is_headed;
+} HotSpots;
+
+static bool kernel_is_sampled(const SourceLine *lines, Text kernel) {
+    arreach(line, lines) if (line->kernel == kernel) return line->is_sampled;
+    return false;
+}
+
+static void print_kernel_heading(HotSpots *spots, const Total *total, double percent,
+                                 const RooflinePoint *point, const StallShare *stalls) {
+    const Report *report = spots->report;
+    Page *page = &spots->page;
+    if (!spots->is_headed)
+        fprintf(page->stream, "Where the kernels' time goes%s:\n",
+                profile_counts_are_captured(report->profile) ? " (estimated, within each)" : "");
+    spots->is_headed = true;
+    page_flow(
+        page,
+        arena_printf(&page->arena, "%s: %.0f%% of kernel time%s%s%s.",
+                     point ? point->name : profile_kernel_short_name(report->profile, total->name),
+                     percent, launches_in_words(page, report, total), stalls ? "; warps wait " : "",
+                     stalls_in_words(page, stalls)),
+        fprintf(page->stream, "  "));
+    fputc('\n', page->stream);
+}
+
+static void print_hot_kernel(HotSpots *spots, const Total *total, double percent) {
+    const Report *report = spots->report;
+    const RooflinePoint *point = NULL;
+    arreach(one, report->findings->roofline) if (one->kernel == total->name) point = one;
+    StallShare *stalls = stalls_of_kernel(report->metrics, spots->lines, total->name);
+    const LaunchLine *launches = script_lines_of_kernel(spots->launch_lines, total->name);
+    const SourceLine **costliest =
+        costliest_lines(report->profile, spots->lines, total->name, launches != NULL);
+    if (stalls || costliest || launches) print_kernel_heading(spots, total, percent, point, stalls);
+    arreach(line, costliest) print_sampled_line(&spots->page, report->profile, *line);
+    if (!costliest) print_launch_lines(&spots->page, report->profile, launches);
+    print_what_to_try(&spots->page, point, stalls);
+    arrfree(costliest);
+    arrfree(stalls);
 }
 
 void hot_spots_print(const Report *report, FILE *stream, int width) {
     const Profile *profile = report->profile;
     Total *totals = profile_totals(profile, TOTAL_KERNEL, ALL_PROCESSES);
-    SourceLine *lines = source_lines_of(profile, ALL_PROCESSES);
-    KernelLaunchLines *launch_lines = script_launch_lines(profile);
+    HotSpots spots = {report, page_for_list(stream, width, 0),
+                      source_lines_of(profile, ALL_PROCESSES), script_launch_lines(profile), false};
+    spots.page.indent = KERNEL_INDENT;
     double whole = 0;
     arreach(total, totals) whole += (double)known_or(total->time, 0);
-    Page page = page_for_list(stream, width, 0);
-    page.indent = 4;
-    bool headed = false;
-    for (size_t i = 0; i < arrlenu(totals) && i < MOST_KERNELS; i++) {
-        Text kernel = totals[i].name;
+    for (size_t i = 0; i < arrlenu(totals) && i < MOST_SAMPLED_KERNELS; i++) {
         double percent = 100 * as_double(totals[i].time) / whole;
-        if (!(percent >= (i ? LEAST_PERCENT : 0))) break;
-        const char *stalls = stalls_in_words(&page, report->metrics, kernel);
-        const LaunchLine *launches = script_lines_of_kernel(launch_lines, kernel);
-        const SourceLine **costliest = costliest_lines(profile, lines, kernel, launches != NULL);
-        if (!*stalls && !costliest && !launches) continue;
-        if (!headed) fputs("Where the kernels' time goes:\n", stream);
-        headed = true;
-        page_flow(&page,
-                  arena_printf(&page.arena, "%s: %.0f%% of kernel time%s%s.",
-                               short_name_of(report, kernel), percent,
-                               launches_in_words(&page, report, &totals[i]), stalls),
-                  fprintf(stream, "  "));
-        fputc('\n', stream);
-        arreach(line, costliest) print_costly_line(&page, profile_string(profile, (*line)->file),
-                                                   (*line)->line, (*line)->time_percent);
-        if (!costliest) print_launch_lines(&page, profile, launches);
-        arrfree(costliest);
+        if ((i < MOST_KERNELS && percent >= (i ? LEAST_PERCENT : 0)) ||
+            kernel_is_sampled(spots.lines, totals[i].name))
+            print_hot_kernel(&spots, &totals[i], percent);
     }
-    if (headed) fputc('\n', stream);
-    arena_free(&page.arena);
-    script_launch_lines_free(launch_lines);
-    arrfree(lines);
+    if (spots.is_headed) fputc('\n', stream);
+    arena_free(&spots.page.arena);
+    script_launch_lines_free(spots.launch_lines);
+    arrfree(spots.lines);
     arrfree(totals);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "metrics/lines.h"
+#include "metrics/stalls.h"
 #include "report/text/sheet.h"
 
 // Each column is the sum of two counts.
@@ -33,9 +33,12 @@ static double count_on_line(const SourceLine *line, Count count) {
 
 static void put_line_time(Table *table, const SourceLine *line) {
     double ns = line->estimates[LINE_TIME];
-    if (table->style->csv && is_known(ns)) {
+    if (table->style->csv && is_known(line->time_percent)) {
         cell_real(table, line->time_percent, 6);
-        cell_real(table, ns, 0);
+        if (is_known(ns))
+            cell_real(table, ns, 0);
+        else
+            cell_empty(table);
     } else {
         cell_percent(table, line->time_percent);
         cell_scaled(table, SCALE_TIME, round(ns));
@@ -59,6 +62,14 @@ static void put_source_line_rows(Table *table, const void *data) {
             else
                 cell_empty(table);
         }
+        StallShare *stalls = stalls_of_line(line);
+        char *waits = stalls ? xasprintf("%s (%.0f%%)", stalls->cause, stalls->percent) : NULL;
+        if (waits)
+            cell_text(table, waits);
+        else
+            cell_empty(table);
+        free(waits);
+        arrfree(stalls);
         const char *file = profile_string(sheet->profile, line->file);
         char *place =
             line->line ? xasprintf("%s:%u", sheet->style->csv ? file : basename(file), line->line)
@@ -71,14 +82,16 @@ static void put_source_line_rows(Table *table, const void *data) {
 void print_source_lines(const Sheet *sheet) {
     SourceLineRows all = {sheet, source_lines_of(sheet->profile, sheet->pid)};
     enum { FIRST_COUNT = 3 };
-    Column columns[FIRST_COUNT + COUNT_OF(shown) + 1] = {
+    Column columns[FIRST_COUNT + COUNT_OF(shown) + 2] = {
         {.csv_title = "Kernel"},
         {"Time(%)", .width = 9, .optional = true},
         {"Time", "Time(ns)", .width = 10, .optional = true, .spare = 4}};
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         columns[FIRST_COUNT + i] = (Column){shown[i].title, .width = 12, .grows = true,
                                             .optional = true, .spare = shown[i].spare};
-    columns[FIRST_COUNT + COUNT_OF(shown)].title = "Line";
+    columns[FIRST_COUNT + COUNT_OF(shown)] =
+        (Column){"Warps wait for", .width = 16, .grows = true, .optional = true};
+    columns[FIRST_COUNT + COUNT_OF(shown) + 1].title = "Line";
     Table table = SHEET_TABLE(sheet, columns);
     table.units_row = UNITS_NEVER;
     fputc('\n', sheet->stream);

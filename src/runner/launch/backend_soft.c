@@ -15,11 +15,11 @@
 #include "record/settings.h"
 #include "runner/backend.h"
 #include "runner/launch/absent_blas.h"
+#include "runner/launch/settings.h"
 #include "version.h"
 
 #define RUNTIME WARPSIGHT_PRIVATE_DIR "/libwarpsight-soft.so"
 #define RUNTIME_12 WARPSIGHT_PRIVATE_DIR "/libwarpsight-soft12.so"
-#define PYTHON_HOOKS WARPSIGHT_PRIVATE_DIR "/python"
 #define DRIVER WARPSIGHT_PRIVATE_DIR "/driver/libcuda.so.1"
 
 // The software device runs PTX up to this target.
@@ -115,13 +115,6 @@ static void offer_ptxas(Environment *environment) {
     free(nvcc);
 }
 
-// Python runs the sitecustomize.py there as it starts.
-static void offer_python_hooks(Environment *environment) {
-    char *folder = file_installed_path(PYTHON_HOOKS);
-    environment_prepend(environment, "PYTHONPATH", folder);
-    free(folder);
-}
-
 static bool preload_software_device(Environment *environment, const char *path, Profile *profile,
                                     Error *error) {
     (void)profile;
@@ -138,7 +131,7 @@ static bool preload_software_device(Environment *environment, const char *path, 
     environment_set(environment, MODEL_VARIABLE, "%s", model->id);
     prepare_sanitizers(environment);
     offer_ptxas(environment);
-    offer_python_hooks(environment);
+    settings_offer_python_hooks(environment);
     absent_blas_supply(environment);
     return true;
 }

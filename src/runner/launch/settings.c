@@ -31,6 +31,13 @@ static void set_counter_plan(Environment *environment, const RunRequest *request
     free(plan);
 }
 
+// Python runs the sitecustomize.py there as it starts.
+void settings_offer_python_hooks(Environment *environment) {
+    char *folder = file_installed_path(WARPSIGHT_PRIVATE_DIR "/python");
+    environment_prepend(environment, "PYTHONPATH", folder);
+    free(folder);
+}
+
 Environment settings_of_request(const RunRequest *request, const Profile *profile) {
     const struct {
         const char *name;
@@ -47,6 +54,8 @@ Environment settings_of_request(const RunRequest *request, const Profile *profil
         {SETTING_NO_REPLAY, request->replay == REPLAY_NOTHING},
         {SETTING_LATENCIES, request->latencies},
         {SETTING_CALL_SITES, request->call_sites},
+        {SETTING_CAPTURE_ALL, request->deep},
+        {SETTING_NO_HARDWARE_COUNTERS, request->counters == COUNTERS_REPLAY},
         {SETTING_CHECK, request->check},
         {SETTING_ESTIMATE_EACH, profile->requests != NULL},
     };
@@ -62,6 +71,11 @@ Environment settings_of_request(const RunRequest *request, const Profile *profil
     if (request->replay == REPLAY_APPLICATION) environment_set(&environment, SETTING_PASS, "0");
     if (request->backend->replays_kernels && profile->requests)
         set_counter_plan(&environment, request, profile);
+    bool needs_ptx = profile->requests && request->counters != COUNTERS_HARDWARE;
+    if (request->backend->replays_kernels && (request->deep || needs_ptx)) {
+        environment_set(&environment, SETTING_PYTHON_LINES_ONLY, "1");
+        settings_offer_python_hooks(&environment);
+    }
     if (request->annotate_mpi) {
         char *library = file_installed_path(WARPSIGHT_PRIVATE_DIR "/libwarpsight-mpi.so");
         environment_preload(&environment, library);

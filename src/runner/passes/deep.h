@@ -1,8 +1,9 @@
-// --deep on a GPU: runs the program again for the counters and source lines of the kernels that
-// matter, and adds them to the profile of the traced run.
+// What follows the traced run on a GPU: counters, stalls and source lines for --deep, and the
+// stand-in for counters that cannot be read.
 #pragma once
 
 #include "runner/launch/launch.h"
+#include "runner/passes/capture_store.h"
 
 // `traced` is the run that filled `profile`. What cannot be collected becomes a notice.
-void deep_collect(const ProgramRun *traced, Profile *profile);
+void deep_collect(const ProgramRun *traced, CaptureStore *store, Profile *profile);

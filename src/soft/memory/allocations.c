@@ -179,14 +179,21 @@ SoftAllocation *soft_allocate(MemoryKind kind, int device, uint64_t bytes) {
 
 SoftAllocation *soft_register(void *host, uint64_t bytes, int device) {
     uint64_t address = (uintptr_t)host;
+    return soft_is_device_address(address)
+               ? NULL
+               : soft_place(MEMORY_PINNED, device, address, host, bytes);
+}
+
+SoftAllocation *soft_place(MemoryKind kind, int device, uint64_t address, void *host,
+                           uint64_t bytes) {
     if (!bytes || address + bytes < address) return NULL;
     pthread_rwlock_wrlock(&table.lock);
     SoftAllocation *allocation = NULL;
-    if (range_is_free(address, bytes) && !soft_is_device_address(address)) {
+    if (range_is_free(address, bytes)) {
         allocation = insert_allocation((SoftAllocation){.address = address,
                                                         .bytes = bytes,
                                                         .host = host,
-                                                        .kind = MEMORY_PINNED,
+                                                        .kind = kind,
                                                         .device = device,
                                                         .registered = true});
     }

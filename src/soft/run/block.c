@@ -6,6 +6,7 @@
 #include "soft/code/isa.h"
 #include "soft/gang/gang.h"
 #include "soft/memory/garbage.h"
+#include "soft/run/block_sample.h"
 #include "soft/run/cluster.h"
 #include "soft/timing/sampling.h"
 
@@ -99,7 +100,9 @@ Block *block_begin(Worker *worker, uint64_t number) {
     // It mostly follows, in one row, the block that had this storage before.
     bool follows = number == block->number + 1 && block->index.x + 1 < grid->launch->grid.x &&
                    !grid->launch->cluster.x;
-    if (follows)
+    if (grid->block_count < grid->whole_count)
+        block->index = cluster_block_index(grid->launch, block_sample_place(grid, number));
+    else if (follows)
         block->index.x++;
     else
         block->index = cluster_block_index(grid->launch, number);

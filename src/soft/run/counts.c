@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "soft/run/block_sample.h"
 #include "soft/run/site.h"
 
 // ---- Sites ----
@@ -220,9 +221,18 @@ void counts_add_worker(Worker *worker) {
     }
 }
 
+static void scale_sampled_lines(SoftResult *result, const Grid *grid) {
+    result->sampled_blocks = grid->block_count;
+    for (SoftLine *line = result->lines; line < result->lines + result->line_count; line++)
+        for (Count count = 0; count < COUNT_KINDS; count++)
+            line->counts[count] =
+                (uint64_t)((double)line->counts[count] * block_sample_weight(grid) + 0.5);
+}
+
 void counts_end(Grid *grid) {
     SoftResult *result = grid->result;
     if (!grid->launch->counting) return;
+    if (grid->block_count < grid->whole_count) scale_sampled_lines(result, grid);
     size_t kept = 0;
     for (size_t i = 0; i < result->line_count; i++) {
         static const uint64_t none[COUNT_KINDS];
@@ -232,7 +242,7 @@ void counts_end(Grid *grid) {
         result->lines[kept++] = result->lines[i];
     }
     result->line_count = kept;
-    result->counts[COUNT_BLOCKS] = grid->block_count;
+    result->counts[COUNT_BLOCKS] = grid->whole_count;
     result->counts[COUNT_WARPS] =
-        grid->block_count * ((grid->thread_count + WARP_LANES - 1) / WARP_LANES);
+        grid->whole_count * ((grid->thread_count + WARP_LANES - 1) / WARP_LANES);
 }

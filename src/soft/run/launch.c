@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "base/vec.h"
+#include "soft/run/block_sample.h"
 #include "soft/run/pool.h"
 #include "soft/timing.h"
 #include "soft/timing/sampling.h"
@@ -93,7 +94,7 @@ bool soft_launch(const SoftLaunch *launch, SoftResult *result) {
     Grid grid = {.launch = launch,
                  .code = code,
                  .observer = launch->observer,
-                 .block_count = (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z,
+                 .whole_count = (uint64_t)launch->grid.x * launch->grid.y * launch->grid.z,
                  .thread_count = launch->block.x * launch->block.y * launch->block.z,
                  .shared_bytes = launch->dynamic_shared_bytes
                                      ? code->dynamic_shared_offset + launch->dynamic_shared_bytes
@@ -102,6 +103,7 @@ bool soft_launch(const SoftLaunch *launch, SoftResult *result) {
                  .help = help_with_grid,
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .result = result};
+    block_sample_choose(&grid);
     grid.cores = cores_for(&grid);
     count_running_launches(1);
     run_grid(&grid);

@@ -180,7 +180,7 @@ struct Grid {
     const Observer *observer;
     uint8_t *constants;
     uint32_t (*thread_indexes)[3][WARP_LANES]; // by warp, then x, y or z
-    uint64_t block_count;
+    uint64_t block_count, whole_count;         // that run, and that it has: see block_sample.h
     uint32_t thread_count, shared_bytes;
     unsigned cores;
     bool lockstep; // its later blocks run as gangs: see gang/screening.h

@@ -151,7 +151,7 @@ SoftDemand *demand_new(Grid *grid) {
                            .l1_bytes = l1_bytes_of(grid),
                            .waited = (double)samples->waited,
                            .laps = (double)samples->laps,
-                           .bin_shift = samples->bin_shift};
+                           .bin_blocks = ldexp(1, (int)samples->bin_shift)};
     memcpy(arraddnptr(demand->bins, samples->bin_count), samples->bins,
            samples->bin_count * sizeof *samples->bins);
     for (uint32_t i = 0; i < samples->busy_sms; i++)
@@ -173,6 +173,7 @@ SoftDemand *demand_new(Grid *grid) {
     infer_block_runs(demand, ran);
     free(ran);
     count_machine_instructions(demand, samples, grid->result->lines);
+    if (grid->block_count < grid->whole_count) scale_to_whole_grid(demand, grid);
     return demand;
 }
 

@@ -86,7 +86,7 @@ struct SoftDemand {
     Region *regions;
     RegionUse *uses;
     BlockBin *bins;
-    unsigned bin_shift;
+    double bin_blocks; // in each
     // The last estimate, and the share of each region that L2 held for it.
     LaunchEstimate estimate;
     double *warmth;
@@ -122,6 +122,8 @@ AtomicCycles atomic_cycles(const SoftDemand *demand, uint32_t site, double round
 
 // l2_replay.c: the rest of the regions, which have their places and what comes to L2.
 void replay_l2(SoftDemand *demand, VisitLog *log);
+void dram_traffic_scale(DramTraffic *traffic, double factor);
+void dram_traffic_add(DramTraffic *sum, const DramTraffic *more, double weight);
 // The chance that L2 still holds a line after this many bytes of other lines.
 double l2_survival(const GpuCosts *costs, double bytes);
 
@@ -132,6 +134,9 @@ void infer_block_runs(SoftDemand *demand, const double *ran);
 void count_machine_instructions(const SoftDemand *demand, const LaunchSamples *samples,
                                 SoftLine *lines);
 bool is_spill(const Code *code, const MachineInstruction *instruction);
+
+// whole_grid.c: for a launch that ran a sample of its blocks.
+void scale_to_whole_grid(SoftDemand *demand, const Grid *grid);
 
 // ---- warm_cache.c ----
 

@@ -142,7 +142,15 @@ static void judge_by_range(Region *region) {
         .missed_sectors = read, .dense_read_sectors = read, .dense_write_sectors = written};
 }
 
-static void scale_traffic(DramTraffic *traffic, double factor) {
+void dram_traffic_add(DramTraffic *sum, const DramTraffic *more, double weight) {
+    sum->missed_sectors += weight * more->missed_sectors;
+    sum->dense_read_sectors += weight * more->dense_read_sectors;
+    sum->lone_reads += weight * more->lone_reads;
+    sum->dense_write_sectors += weight * more->dense_write_sectors;
+    sum->lone_writes += weight * more->lone_writes;
+}
+
+void dram_traffic_scale(DramTraffic *traffic, double factor) {
     traffic->missed_sectors *= factor;
     traffic->dense_read_sectors *= factor;
     traffic->lone_reads *= factor;
@@ -158,8 +166,8 @@ static void correct_by_range(Region *region, double weight) {
     region->distinct_lines *= factor;
     region->distinct_read_sectors *= factor;
     region->distinct_sectors *= factor;
-    scale_traffic(&region->first, factor);
-    scale_traffic(&region->again, factor);
+    dram_traffic_scale(&region->first, factor);
+    dram_traffic_scale(&region->again, factor);
 }
 
 void replay_l2(SoftDemand *demand, VisitLog *log) {

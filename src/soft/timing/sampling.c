@@ -17,11 +17,20 @@ static uint64_t clamped(uint64_t value, uint64_t least, uint64_t most) {
     return value < least ? least : value > most ? most : value;
 }
 
-static void size_the_samples(LaunchSamples *samples, const Grid *grid) {
+static uint64_t blocks_held_by_sm(const Grid *grid) {
     const SoftLaunch *launch = grid->launch;
+    return clamped((grid->whole_count - 1) / launch->sm_count + 1, 1, launch->blocks_per_sm);
+}
+
+// A sample of the blocks fills a few SMs as the whole grid would.
+static uint32_t busy_sms_of(const Grid *grid) {
+    uint64_t each = grid->block_count < grid->whole_count ? blocks_held_by_sm(grid) : 1;
+    return (uint32_t)clamped(grid->block_count / each, 1, grid->launch->sm_count);
+}
+
+static void size_the_samples(LaunchSamples *samples, const Grid *grid) {
     uint32_t busy = samples->busy_sms;
-    uint64_t held =
-        clamped((grid->block_count - 1) / launch->sm_count + 1, 1, launch->blocks_per_sm);
+    uint64_t held = blocks_held_by_sm(grid);
     samples->sm_count = busy > 1 ? SAMPLED_SMS : 1;
     samples->touches_per_sm =
         (uint32_t)clamped((uint64_t)busy * TOUCHES_FOR_EACH_SM, FEWEST_TOUCHES, MOST_TOUCHES);
@@ -36,7 +45,7 @@ void sampling_begin(Grid *grid) {
     unsigned shift = 0;
     while ((grid->block_count - 1) >> shift >= MOST_BINS) shift++;
     size_t bin_count = ((grid->block_count - 1) >> shift) + 1;
-    uint32_t busy_sms = (uint32_t)clamped(grid->block_count, 1, grid->launch->sm_count);
+    uint32_t busy_sms = busy_sms_of(grid);
     LaunchSamples *samples = grid->samples = xcalloc(
         1, sizeof *samples + bin_count * sizeof *samples->bins +
                busy_sms * sizeof *samples->first_wave +

@@ -134,7 +134,7 @@ static double end_of_slowest_block(const SoftDemand *demand, const WaveStage *st
     Bounds alone[STAGES] = {0};
     for (int i = 0; i < STAGES && stages[i].latency > 0; i++)
         alone[i] = bounds_of_blocks(demand, &stages[i].work, stages[i].latency, 1, 1);
-    double size = ldexp(1, (int)demand->bin_shift), latest = 0, done = 0;
+    double size = demand->bin_blocks, latest = 0, done = 0;
     ptrdiff_t wave =
         (ptrdiff_t)ceil(demand->blocks_per_sm * demand->code->machine->model->sm_count / size);
     double mean_length = (double)all.longest / demand->blocks,

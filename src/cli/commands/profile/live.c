@@ -76,6 +76,9 @@ static RunRequest request_of(const Options *options, const BackendOps *backend) 
         .replay = option_is(options->replay, "application") ? REPLAY_APPLICATION
                   : option_is(options->replay, "disabled")  ? REPLAY_NOTHING
                                                             : REPLAY_KERNEL,
+        .counters = option_is(options->counters, "hardware") ? COUNTERS_HARDWARE
+                    : option_is(options->counters, "replay") ? COUNTERS_REPLAY
+                                                             : COUNTERS_AUTO,
         .deep = options->deep,
         .gated_rules = options->gate.fail_on.named,
     };
@@ -146,7 +149,9 @@ int live_run(const Options *options, Log *log) {
     if (!backend) return fault_report(FAULT_NO_DRIVER, &error);
 
     Profile *profile = profile_new(backend->id);
-    profile->totals_only = !present_needs_records(options);
+    // A captured launch is joined to its own time.
+    profile->totals_only =
+        !present_needs_records(options) && !(options->asked && backend->replays_kernels);
     profile->launches_per_kernel = launches_per_kernel(options, backend);
     profile->schedule = options->schedule;
     Text *named = NULL;

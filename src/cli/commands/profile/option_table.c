@@ -101,7 +101,12 @@ static const Option before_writers[] = {
      .help = "run on the software device with warps, blocks and streams in the order that this "
              "number chooses, and garbage in fresh memory, so that a race gives its wrong answer"},
     {"deep", 0, SWITCH(deep),
-     "on a GPU, run the program again for counters, ceilings and source lines", .ours = true},
+     "on a GPU, add counters, ceilings, stalls and source lines; it may run the program twice",
+     .ours = true},
+    {"counters", 0, WORD("auto|hardware|replay", counters),
+     "where a GPU's counts come from: its counters, or captured launches on the software device; "
+     "auto takes those where counters are denied",
+     .ours = true},
     {"clock", 0, WORD("model|real", clock),
      "what the program's own timers read on the software device: the modelled card's time, or the "
      "real time, simulation included",

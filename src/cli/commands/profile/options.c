@@ -23,6 +23,7 @@ static bool schedule_suits_options(const Options *options, Error *error) {
 Fault options_conclude(void *settings, Error *error) {
     Options *options = settings;
     TextStyle *style = &options->style;
+    options->deep |= options->counters && !options->asked;
     style->live = options->program != NULL;
     style->mangled = option_is(options->demangling, "off");
     style->time_unit = options->time_unit ? (TimeUnit)option_choice_place("ns|us|ms|s|col|auto",

@@ -22,7 +22,7 @@ typedef struct {
     const char *backend, *export_profile, *log_file, *time_unit, *demangling;
     const char *from_start, *unified_memory, *api_trace, *clock, *concurrent, *trace, *replay,
         *sensors;
-    const char *process_name, *context_name, *stream_name, *annotate_mpi, *latencies;
+    const char *process_name, *context_name, *stream_name, *annotate_mpi, *latencies, *counters;
     const char *kernels, *devices; // the scopes as they stand so far
 
     RuleGate gate;

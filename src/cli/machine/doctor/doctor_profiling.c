@@ -8,7 +8,8 @@
 #include "machine/cupti.h"
 #include "machine/system.h"
 
-#define SOFT_REMEDY "Or count on the software device, with `--backend soft`."
+#define SOFT_REMEDY \
+    "Until then, --deep and --metrics count captured launches on the software device."
 
 static void check_cupti(Doctor *doctor) {
     Error error;

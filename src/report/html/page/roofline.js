@@ -98,7 +98,9 @@ function ceilingTable(kernels) {
     ...against("Memory", "bytes", "peak_bytes_per_second", format.rate),
     ...against("Arithmetic", "flops", "peak_flops_per_second", format.flops),
     { title: "Kind", text: true, value: (row) => row.arithmetic },
+    { title: "Tensor cores busy", value: (row) => 100 * row.tensor_busy || null, format: format.percent, share: (value) => value },
     { title: "Bound by", text: true, value: (row) => row.bound_by },
     { title: "Busiest part", text: true, value: (row) => row.busiest && `${row.busiest} ${Math.round(100 * row.busy)}%` },
+    { title: "Traffic and bounds", text: true, value: (row) => row.source },
   ], kernels.filter((row) => row.duration_ns > 0));
 }

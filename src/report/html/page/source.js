@@ -8,8 +8,11 @@ function both(counts, space, name) {
 
 const times = (value) => (value == null ? "" : `${format.number(value)}×`);
 
+const stallWords = ({ cause, percent }) => `${cause} (${Math.round(percent)}%)`;
+
 const LINE_COLUMNS = [
   { title: "Share", value: (c) => c.TIME_PERCENT, format: format.percent },
+  { title: "Warps wait for", text: true, value: (c) => (c.stalls?.length ? stallWords(c.stalls[0]) : null) },
   { title: "Estimated time", value: (c) => c.TIME, format: format.time },
   { title: "Warp instructions", value: (c) => c.INSTRUCTIONS, format: format.number },
   { title: "Active lanes", value: (c) => ratio(c.THREAD_INSTRUCTIONS, c.INSTRUCTIONS), format: format.number },
@@ -24,6 +27,14 @@ const LINE_COLUMNS = [
     value: (c) => (c.GLOBAL_ATOMIC_CONFLICTS ?? 0) + (c.SHARED_ATOMIC_CONFLICTS ?? 0) || null },
   { title: "Divergent branches", value: (c) => c.DIVERGENT_BRANCHES || null, format: format.number },
 ];
+
+// What the sampled warps wait for on a costly line, and what to try.
+function stallNote({ stalls, TIME_PERCENT }) {
+  if (!stalls?.length || TIME_PERCENT < 10) return null;
+  const shown = stalls.filter(({ percent }, i) => i === 0 || percent >= 10);
+  return html("p.stall", {}, `Warps wait here for ${shown.map(stallWords).join(", and for ")}.`,
+    stalls[0].advice && html("span.muted", {}, ` To try: ${stalls[0].advice}`));
+}
 
 const SYNTAX = /(\/\/.*)|\b(__\w+__|if|else|for|while|do|return|break|continue|const|static|void|int|unsigned|float|double|bool|char|long|size_t|struct|template|typename|auto)\b/;
 
@@ -85,10 +96,11 @@ class Source {
     if (columns.length) columns[0] = withBars(columns[0], lines.map(({ counts }) => counts));
     const across = (...content) => html("tr", {}, html("td"), html("td.picture", { colspan: columns.length + 1 }, content));
     return html("table", {},
-      columns.length > 0 && html("tr", {}, html("th"), html("th.text", {}, "For one launch"), columns.map(({ title }) => html("th", {}, title))),
+      columns.length > 0 && html("tr", {}, html("th"), html("th.text", {}, "For one launch"), columns.map(({ title, text }) => html(text ? "th.text" : "th", {}, title))),
       lines.map((line, i) => [
         i > 0 && line.number > lines[i - 1].number + 1 && across("⋯"),
         this.row(listing, line, columns),
+        stallNote(line.counts) && across(stallNote(line.counts)),
         this.accessesAt(listing, line.number).map(warpFigure).map((figure) => figure && across(figure)),
       ]));
   }

@@ -1,0 +1,98 @@
+// Parses the image that a kernel came from, keeping only the latest, since a library's are large.
+#include "collector/kernels/kernel_code.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/vec.h"
+#include "binary/cubin_ptx.h"
+#include "collector/kernels/loaded_images.h"
+
+static KernelImage latest;
+static uint32_t latest_number;
+
+static int sm_number_of_device(CUdevice device) {
+    int major = 0, minor = 0;
+    driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    return 10 * major + minor;
+}
+
+const KernelImage *kernel_code_image(const KernelLaunch *launch) {
+    uint32_t number = loaded_image_of(launch);
+    if (number == latest_number) return &latest;
+    arreach(module, latest.modules) ptx_free(*module);
+    arrfree(latest.modules);
+    free((void *)latest.bytes.data);
+    latest_number = number;
+    int gpu = sm_number_of_device((CUdevice)launch->sample.device);
+    latest.bytes = number ? loaded_image_with_ptx(number, gpu) : (Bytes){0};
+    char **texts = latest.bytes.size ? cubin_ptx_texts(latest.bytes) : NULL;
+    arreach(text, texts) {
+        PtxModule *module = ptx_parse(*text, strlen(*text), &(Error){0});
+        if (module) arrput(latest.modules, module);
+        free(*text);
+    }
+    arrfree(texts);
+    return &latest;
+}
+
+static KernelFacts *read_kernel_facts(PtxModule *module, PtxFunction *kernel) {
+    const PtxBody *body = ptx_body(module, kernel, &(Error){0});
+    if (!body) return NULL;
+    KernelFacts *facts = xcalloc(1, sizeof *facts);
+    facts->parameters = ptx_parameter_spans(kernel);
+    arreach(span, facts->parameters) facts->argument_bytes = span->offset + span->bytes;
+    facts->is_steered_by_arguments = ptx_is_steered_by_arguments(kernel, body, &facts->steering);
+    facts->uses_textures = ptx_uses_textures(body);
+    return facts;
+}
+
+static KernelFacts *find_kernel_facts(const KernelLaunch *launch) {
+    PtxModule **modules = kernel_code_image(launch)->modules;
+    arreach(module, modules) {
+        for (uint32_t i = 0; i < (*module)->function_count; i++) {
+            PtxFunction *function = &(*module)->functions[i];
+            if (function->kernel && !strcmp(function->name, launch->symbol))
+                return read_kernel_facts(*module, function);
+        }
+    }
+    return NULL;
+}
+
+const KernelFacts *kernel_code_facts(const KernelLaunch *launch) {
+    static struct {
+        uint64_t key; // an image and a symbol
+        KernelFacts *value;
+    } * known;
+    uint64_t key = pair_key(loaded_image_of(launch), launch->sample.kernel);
+    if (hmgeti(known, key) < 0) {
+        KernelFacts *facts = find_kernel_facts(launch);
+        hmput(known, key, facts);
+    }
+    return hmget(known, key);
+}
+
+static bool copy_packed_arguments(void **extra, uint8_t *arguments, size_t most) {
+    const void *packed = NULL;
+    size_t size = 0;
+    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) packed = extra[1];
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[1]) size = *(size_t *)extra[1];
+    }
+    if (packed) memcpy(arguments, packed, size < most ? size : most);
+    return packed || !most;
+}
+
+uint8_t *kernel_code_arguments(const KernelLaunch *launch, const KernelFacts *facts) {
+    uint8_t *arguments = xcalloc(facts->argument_bytes + 1, 1);
+    bool whole = launch->parameters ||
+                 copy_packed_arguments(launch->extra, arguments, facts->argument_bytes);
+    for (size_t i = 0; launch->parameters && whole && i < arrlenu(facts->parameters); i++) {
+        whole = launch->parameters[i];
+        if (whole)
+            memcpy(arguments + facts->parameters[i].offset, launch->parameters[i],
+                   facts->parameters[i].bytes);
+    }
+    return whole ? arguments : (free(arguments), NULL);
+}
