@@ -18,6 +18,7 @@ def main() -> None:
     matrix, sums = torch.ones(SIDE, SIDE, device="cuda"), torch.empty(SIDE, device="cuda")
     for _ in range(200):
         column_sums[(SIDE,)](matrix, sums, SIDE)
+    torch.cuda.synchronize()
     assert sums.min().item() == sums.max().item() == SIDE
 
 

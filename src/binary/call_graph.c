@@ -29,21 +29,21 @@ static bool mark_callers(Bytes edges, bool *marked, size_t symbol_count) {
     return any;
 }
 
-const char **call_graph_parent_kernels(const Elf *cubin) {
+const char **call_graph_kernels_calling(const Elf *cubin, const char *callee) {
     enum { DEEPEST_CALLS = 64 };
     ElfSection graph;
     if (!elf_find_section(cubin, ".nv.callgraph", &graph)) return NULL;
     ElfSymbols symbols = elf_symbols(cubin, SHT_SYMTAB);
-    bool *launches = xcalloc(symbols.count + 1, sizeof *launches);
+    bool *reaches = xcalloc(symbols.count + 1, sizeof *reaches);
     for (size_t i = 0; i < symbols.count; i++)
-        launches[i] = text_starts_with(elf_symbol(&symbols, i).name, "__cudaCDP2LaunchDevice");
-    for (int depth = 0; depth < DEEPEST_CALLS && mark_callers(graph.data, launches, symbols.count);)
+        reaches[i] = text_starts_with(elf_symbol(&symbols, i).name, callee);
+    for (int depth = 0; depth < DEEPEST_CALLS && mark_callers(graph.data, reaches, symbols.count);)
         depth++;
     const char **kernels = NULL;
     for (size_t i = 0; i < symbols.count; i++) {
-        if (launches[i] && elf_symbol(&symbols, i).other & CUBIN_SYMBOL_IS_KERNEL)
+        if (reaches[i] && elf_symbol(&symbols, i).other & CUBIN_SYMBOL_IS_KERNEL)
             arrput(kernels, elf_symbol(&symbols, i).name);
     }
-    free(launches);
+    free(reaches);
     return kernels;
 }

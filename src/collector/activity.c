@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "collector/kernels/cache_sweep.h"
+#include "base/text.h"
+#include "collector/kernels/own_kernel.h"
 #include "collector/managed_queue.h"
 #include "collector/own_work.h"
 #include "record/spool.h"
@@ -75,7 +76,7 @@ static bool has_finished(uint64_t start, uint64_t end) {
                      .async = ((record)->flags & CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC) != 0
 
 static void put_kernel(const CUpti_ActivityKernel9 *kernel) {
-    if (kernel->name && strcmp(kernel->name, CACHE_SWEEP_KERNEL) == 0) return;
+    if (kernel->name && text_starts_with(kernel->name, OWN_KERNEL_PREFIX)) return;
     if (!kernel->graphId && own_work_in(kernel->correlationId) == OWN_KERNELS_TOO) return;
     Kernel record = {WORK_OF(kernel),
                      .name = spool_text(kernel->name),

@@ -12,7 +12,7 @@ void parent_kernels_on_module(const CUpti_ModuleResourceData *module) {
     Elf cubin;
     if (!elf_open(&cubin, (Bytes){(const void *)module->pCubin, module->cubinSize}, &(Error){0}))
         return;
-    const char **kernels = call_graph_parent_kernels(&cubin);
+    const char **kernels = call_graph_kernels_calling(&cubin, CALL_GRAPH_LAUNCH);
     arreach(kernel, kernels) spool_put(&(UntracedParent){.kernel = spool_text(*kernel)});
     if (kernels && !atomic_flag_test_and_set(&warned))
         spool_notice(

@@ -17,11 +17,11 @@ const StallReason stall_reasons[] = {
     {STALL_SAMPLES "lg_throttle", "room in the queue to global and local memory",
      "Make fewer accesses: coalesce them, use wider types such as float4, and keep arrays out of "
      "local memory."},
-    {STALL_SAMPLES "short_scoreboard", "shared memory, shuffles or special functions",
-     "Remove any bank conflicts, and keep values that are used again in registers."},
+    {STALL_SAMPLES "short_scoreboard", "shared memory, constants, shuffles or special functions",
+     "Keep values that are used again in registers, and put independent work before their first "
+     "use."},
     {STALL_SAMPLES "mio_throttle", "room in the queue to shared memory and special functions",
-     "Make fewer such accesses: remove any bank conflicts, load wider values, and reuse them from "
-     "registers."},
+     "Make fewer such accesses: load wider values, and reuse them from registers."},
     {STALL_SAMPLES "barrier", "other warps at a barrier",
      "Spread the work before the barrier evenly over the warps, or use smaller blocks, so that "
      "others can run meanwhile."},

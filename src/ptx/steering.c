@@ -35,6 +35,22 @@ bool ptx_uses_textures(const PtxBody *body) {
     return false;
 }
 
+static void add_named_symbols(const PtxOperand *operands, uint32_t count, const char ***names) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (operands[i].kind == PTX_SYMBOL && *operands[i].name != '%')
+            arrput(*names, operands[i].name);
+        add_named_symbols(operands[i].items, operands[i].count, names);
+    }
+}
+
+const char **ptx_named_symbols(const PtxBody *body) {
+    const char **names = NULL;
+    for (uint32_t i = 0; i < body->instruction_count; i++)
+        add_named_symbols(body->instructions[i].operands, body->instructions[i].operand_count,
+                          &names);
+    return names;
+}
+
 typedef struct {
     const PtxBody *body;
     PtxSpan *parameters;

@@ -14,5 +14,7 @@ PtxSpan *ptx_parameter_spans(const PtxFunction *kernel);
 // that nothing in memory does. Those bytes are then appended to a vector, perhaps more than once.
 bool ptx_is_steered_by_arguments(const PtxFunction *kernel, const PtxBody *body, PtxSpan **spans);
 
+// A vector of the names of the module's symbols that it has as operands, perhaps more than once.
+const char **ptx_named_symbols(const PtxBody *body);
 // Whether it names an instruction of textures or surfaces.
 bool ptx_uses_textures(const PtxBody *body);

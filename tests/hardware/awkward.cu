@@ -1,5 +1,5 @@
-// awkward CASE...: kernels that are hard to replay or to capture. Each case changes its data in place
-// and prints "CASE: correct" only if every kernel took effect exactly once.
+// awkward CASE...: kernels that are hard to replay or to capture. Each case changes its data in
+// place and prints "CASE: correct" only if every kernel took effect exactly once.
 #include <cooperative_groups.h>
 #include <cuda.h>
 #include <mma.h>
@@ -26,7 +26,9 @@ __global__ void bump(float *data, int stride) { data[TID * stride] += 1; }
 __global__ void bump_places(float *data, const int *places) { data[places[TID]] += 1; }
 __global__ void bump_table(void) { global_table->values[global_table->places[TID]] += 1; }
 __global__ void bump_constant(float *data) { data[TID * constant_stride] += 1; }
-__global__ void gather_pairs(float *out, const float *in, int mask) { out[TID] += 1 + in[TID & mask]; }
+__global__ void gather_pairs(float *out, const float *in, int mask) {
+    out[TID] += 1 + in[TID & mask];
+}
 
 __global__ void speak(float *data) {
     if (!heap_cell) *(heap_cell = (int *)malloc(sizeof(int))) = 0;
@@ -52,7 +54,9 @@ __global__ void products(float *data, const half *factors, int rounds) {
     load_matrix_sync(b, factors, 16);
     fill_fragment(sum, data[TID] + 1);
     for (int i = 0; i < rounds; i++) mma_sync(sum, a, b, sum);
-    data[TID] = sum.x[0];
+    float most = 0;
+    for (int i = 0; i < sum.num_elements; i++) most = fmaxf(most, sum.x[i]);
+    data[TID] = most;
 }
 
 #if __CUDA_ARCH__ >= 900
@@ -181,8 +185,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         int (*run)(float *data);
-    } cases[] = {{"pointers", run_pointers}, {"graph", run_graph},     {"repeats", run_repeats},
-                 {"printing", run_printing}, {"texture", run_texture}, {"tma", run_tma},
+    } cases[] = {{"pointers", run_pointers}, {"graph", run_graph},
+                 {"repeats", run_repeats},   {"printing", run_printing},
+                 {"texture", run_texture},   {"tma", run_tma},
                  {"tensor", run_tensor},     {"cooperative", run_cooperative}};
     int status = EXIT_SUCCESS;
     for (int i = 1; i < argc; i++)

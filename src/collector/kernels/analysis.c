@@ -12,6 +12,7 @@
 #include "collector/kernels/chosen_launches.h"
 #include "collector/kernels/counters.h"
 #include "collector/kernels/cubin_lines.h"
+#include "collector/kernels/first_use.h"
 #include "collector/kernels/graph_copies.h"
 #include "collector/kernels/graph_steps.h"
 #include "collector/kernels/half_widths.h"
@@ -74,6 +75,9 @@ static void tell_of_uncounted_graph(const char *cause) {
 static size_t rehearse_graph(const GraphStep *steps, const LaunchNeeds *needs, size_t count) {
     const char *obstacle;
     Checkpoint saved;
+    for (size_t i = 0; i < count; i++)
+        if (steps[i].launch.function && !first_use_prepare(&steps[i].launch))
+            return tell_of_uncounted_graph("one of them launches others"), 0;
     if (!checkpoint_save(&saved, &steps->launch, &obstacle))
         return tell_of_uncounted_graph(obstacle), 0;
     own_work_note(steps->launch.sample.correlation, OWN_KERNELS_TOO);
@@ -182,6 +186,7 @@ void analysis_watch_launches(void) {
 
 void analysis_on_module(const CUpti_ModuleResourceData *module) {
     cubin_lines_on_module(module);
+    if (reads_counters) first_use_on_module(module);
     if (half_widths_wanted()) half_widths_on_module(module);
 }
 

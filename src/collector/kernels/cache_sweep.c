@@ -4,7 +4,9 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
-#include "collector/activity.h"
+#include "collector/kernels/own_kernel.h"
+
+#define CACHE_SWEEP_KERNEL OWN_KERNEL_PREFIX "cache_sweep"
 
 enum { THREADS = 256, SECTOR_BYTES = 32, BLOCK_BYTES = THREADS * SECTOR_BYTES };
 
@@ -35,20 +37,19 @@ static void load_sweep_kernel(Sweep *sweep, CUdevice device) {
     driver.cuDeviceGetAttribute(&cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device);
     sweep->blocks = 2 * (unsigned)cache_bytes / BLOCK_BYTES;
     char *ptx = xasprintf(PTX, 1ULL * sweep->blocks * BLOCK_BYTES, BLOCK_BYTES, SECTOR_BYTES);
-    int64_t start = cupti_now();
-    CUmodule module; // it goes with its context
-    if (driver.cuModuleLoadData(&module, ptx) == CUDA_SUCCESS)
-        driver.cuModuleGetFunction(&sweep->kernel, module, CACHE_SWEEP_KERNEL);
-    activity_ignore_loading(start, cupti_now());
+    sweep->kernel = own_kernel_load(ptx, CACHE_SWEEP_KERNEL);
     free(ptx);
 }
 
+void cache_sweep_load(CUcontext context, CUdevice device) {
+    if (hmgeti(sweeps, context) >= 0) return;
+    Sweep first = {.key = context};
+    load_sweep_kernel(&first, device);
+    hmputs(sweeps, first);
+}
+
 void cache_sweep_launch(CUcontext context, CUdevice device, CUstream stream) {
-    if (hmgeti(sweeps, context) < 0) {
-        Sweep first = {.key = context};
-        load_sweep_kernel(&first, device);
-        hmputs(sweeps, first);
-    }
+    cache_sweep_load(context, device);
     const Sweep *sweep = hmgetp(sweeps, context);
     if (sweep->kernel)
         driver.cuLaunchKernel(sweep->kernel, sweep->blocks, 1, 1, THREADS, 1, 1, 0, stream, NULL,

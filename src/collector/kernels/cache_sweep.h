@@ -4,13 +4,11 @@
 
 #include "machine/cupti.h"
 
-// The kernel's symbol, which no profile is to show.
-#define CACHE_SWEEP_KERNEL "warpsight_cache_sweep"
-
-// Neither function is safe across threads.
+// None of these is safe across threads.
 
 // `context` must be current. Each loads the sweep once; where it cannot, for want of memory say,
 // the cache stays as it is.
+void cache_sweep_load(CUcontext context, CUdevice device);
 void cache_sweep_launch(CUcontext context, CUdevice device, CUstream stream);
 // For a context that is about to end, and takes the sweep's memory with it.
 void cache_sweep_forget(CUcontext context);

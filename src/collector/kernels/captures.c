@@ -95,26 +95,17 @@ static bool copy_device_bytes(Capturing *capturing, uint64_t address, uint64_t b
     return true;
 }
 
-// One that starts with an address keeps the software device's own.
-static bool capture_variable(Capturing *capturing, CUmodule module, const PtxVariable *variable) {
-    CUdeviceptr address;
-    size_t bytes, name_bytes = strlen(variable->name) + 1;
-    if ((variable->space != PTX_GLOBAL && variable->space != PTX_CONST) ||
-        variable->relocation_count ||
-        driver.cuModuleGetGlobal(&address, &bytes, module, variable->name))
-        return true;
-    capture_begin_part(&capturing->writer, CAPTURED_VARIABLE, name_bytes + bytes);
-    capture_write(&capturing->writer, variable->name, name_bytes);
-    return copy_device_bytes(capturing, address, bytes);
-}
-
-static bool capture_variables(Capturing *capturing, const KernelImage *image) {
+static bool capture_variables(Capturing *capturing, char **names) {
     CUmodule module;
-    if (driver.cuFuncGetModule(&module, kernel_launch_function(capturing->launch)))
+    if (names && driver.cuFuncGetModule(&module, kernel_launch_function(capturing->launch)))
         return error_set(&capturing->refusal, "the driver could not load it");
-    arreach(ptx, image->modules) {
-        for (uint32_t i = 0; i < (*ptx)->variable_count; i++)
-            if (!capture_variable(capturing, module, &(*ptx)->variables[i])) return false;
+    arreach(name, names) {
+        CUdeviceptr address;
+        size_t bytes, name_bytes = strlen(*name) + 1;
+        if (driver.cuModuleGetGlobal(&address, &bytes, module, *name)) continue;
+        capture_begin_part(&capturing->writer, CAPTURED_VARIABLE, name_bytes + bytes);
+        capture_write(&capturing->writer, *name, name_bytes);
+        if (!copy_device_bytes(capturing, address, bytes)) return false;
     }
     return true;
 }
@@ -157,14 +148,15 @@ static bool capture_whole_launch(Capturing *capturing, bool memory_is_ready) {
     if (facts->uses_textures) return error_set(refusal, "it uses textures or surfaces");
     if (!facts->is_steered_by_arguments && !memory_is_ready)
         return error_set(refusal, "its path depends on data that earlier work of its graph makes");
-    const KernelImage *image = kernel_code_image(launch);
-    capture_put_part(&capturing->writer, CAPTURED_CODE, image->bytes.data, image->bytes.size);
+    Bytes code = kernel_code_bytes(launch);
+    capture_put_part(&capturing->writer, CAPTURED_CODE, code.data, code.size);
     capturing->reachable = reachable_new();
     if (!capture_arguments(capturing, facts)) return false;
     if (!facts->is_steered_by_arguments) {
         capturing->piece = xmalloc(PIECE_BYTES);
         own_work_note(launch->sample.correlation, OWN_COPIES_AND_WAITS);
-        if (!await_earlier_work(capturing) || !capture_variables(capturing, image)) return false;
+        if (!await_earlier_work(capturing) || !capture_variables(capturing, facts->variables))
+            return false;
     }
     return capture_reachable_memory(capturing) &&
            (!capturing->writer.has_failed ||

@@ -9,6 +9,8 @@
 #include <time.h>
 
 #include "collector/contexts.h"
+#include "collector/kernels/cache_sweep.h"
+#include "collector/kernels/first_use.h"
 #include "collector/own_work.h"
 #include "collector/watchers.h"
 #include "record/spool.h"
@@ -106,11 +108,14 @@ static const char *obstacle_to_saving(void) {
 
 bool checkpoint_save(Checkpoint *checkpoint, const KernelLaunch *launch, const char **obstacle) {
     *checkpoint = (Checkpoint){.size = sizeof *checkpoint, .context = launch->context};
+    if (!driver_can_analyse()) return *obstacle = "the driver is too old", false;
+    if (!load_checkpoint_library()) return *obstacle = "CUPTI lacks its libcheckpoint.so", false;
+    cache_sweep_load(launch->context, (CUdevice)launch->sample.device);
+    if (launch->function && !first_use_prepare(launch))
+        return *obstacle = "the kernel launches others", false;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += PATIENCE_SECONDS;
-    if (!driver_can_analyse()) return *obstacle = "the driver is too old", false;
-    if (!load_checkpoint_library()) return *obstacle = "CUPTI lacks its libcheckpoint.so", false;
     if (!held && pthread_rwlock_timedwrlock(&gate, &deadline))
         return *obstacle = "another thread stays in a call for memory", false;
     own_work_note(launch->sample.correlation, OWN_COPIES_AND_WAITS);

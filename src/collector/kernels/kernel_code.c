@@ -8,6 +8,11 @@
 #include "binary/cubin_ptx.h"
 #include "collector/kernels/loaded_images.h"
 
+typedef struct {
+    Bytes bytes;
+    PtxModule **modules; // a vector
+} KernelImage;
+
 static KernelImage latest;
 static uint32_t latest_number;
 
@@ -18,7 +23,7 @@ static int sm_number_of_device(CUdevice device) {
     return 10 * major + minor;
 }
 
-const KernelImage *kernel_code_image(const KernelLaunch *launch) {
+static const KernelImage *kernel_code_image(const KernelLaunch *launch) {
     uint32_t number = loaded_image_of(launch);
     if (number == latest_number) return &latest;
     arreach(module, latest.modules) ptx_free(*module);
@@ -37,6 +42,42 @@ const KernelImage *kernel_code_image(const KernelLaunch *launch) {
     return &latest;
 }
 
+Bytes kernel_code_bytes(const KernelLaunch *launch) { return kernel_code_image(launch)->bytes; }
+
+static bool is_among_names(const char **names, const char *name) {
+    arreach(other, names) if (!strcmp(*other, name)) return true;
+    return false;
+}
+
+// A function of the program's, or a variable that holds an address, may lead to any.
+static bool names_lead_further(const char **names) {
+    arreach(module, latest.modules) {
+        for (uint32_t i = 0; i < (*module)->function_count; i++)
+            if (is_among_names(names, (*module)->functions[i].name)) return true;
+        for (uint32_t i = 0; i < (*module)->variable_count; i++) {
+            const PtxVariable *variable = &(*module)->variables[i];
+            if (variable->relocation_count && is_among_names(names, variable->name)) return true;
+        }
+    }
+    return false;
+}
+
+static char **variables_of_kernel(const PtxBody *body) {
+    const char **names = ptx_named_symbols(body);
+    bool all = names_lead_further(names);
+    char **variables = NULL;
+    arreach(module, latest.modules) {
+        for (uint32_t i = 0; i < (*module)->variable_count; i++) {
+            const PtxVariable *variable = &(*module)->variables[i];
+            if ((variable->space == PTX_GLOBAL || variable->space == PTX_CONST) &&
+                !variable->relocation_count && (all || is_among_names(names, variable->name)))
+                arrput(variables, xstrdup(variable->name));
+        }
+    }
+    arrfree(names);
+    return variables;
+}
+
 static KernelFacts *read_kernel_facts(PtxModule *module, PtxFunction *kernel) {
     const PtxBody *body = ptx_body(module, kernel, &(Error){0});
     if (!body) return NULL;
@@ -44,6 +85,7 @@ static KernelFacts *read_kernel_facts(PtxModule *module, PtxFunction *kernel) {
     facts->parameters = ptx_parameter_spans(kernel);
     arreach(span, facts->parameters) facts->argument_bytes = span->offset + span->bytes;
     facts->is_steered_by_arguments = ptx_is_steered_by_arguments(kernel, body, &facts->steering);
+    if (!facts->is_steered_by_arguments) facts->variables = variables_of_kernel(body);
     facts->uses_textures = ptx_uses_textures(body);
     return facts;
 }

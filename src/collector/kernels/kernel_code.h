@@ -8,6 +8,9 @@
 typedef struct {
     PtxSpan *parameters, *steering; // vectors: see ptx/steering.h
     uint32_t argument_bytes;
+    // A vector of the global and constant variables that it may use, but for those that start with
+    // an address in them.
+    char **variables;
     bool is_steered_by_arguments, uses_textures;
 } KernelFacts;
 
@@ -16,10 +19,6 @@ const KernelFacts *kernel_code_facts(const KernelLaunch *launch);
 // Its `argument_bytes`, which the caller frees; NULL if the launch does not give them.
 uint8_t *kernel_code_arguments(const KernelLaunch *launch, const KernelFacts *facts);
 
-typedef struct {
-    Bytes bytes;         // a cubin with PTX: see binary/cubin_ptx.h
-    PtxModule **modules; // a vector
-} KernelImage;
-
-// Of a kernel that has facts. It lasts until the next call of any of these.
-const KernelImage *kernel_code_image(const KernelLaunch *launch);
+// Of a kernel that has facts: a cubin with PTX (see binary/cubin_ptx.h). It lasts until the next
+// call of any of these.
+Bytes kernel_code_bytes(const KernelLaunch *launch);

@@ -87,9 +87,16 @@ static void print_sampled_line(Page *page, const Profile *profile, const SourceL
 }
 
 // Where a part is nearly full, warps queue for it whatever else is done.
-static void print_what_to_try(Page *page, const RooflinePoint *point, const StallShare *stalls) {
+static void print_what_to_try(Page *page, const Findings *findings, Text kernel,
+                              const RooflinePoint *point, const StallShare *stalls) {
     const double nearly_full = 0.8;
     if (!stalls || !stalls->advice || (point && point->in_library)) return;
+    arreach(finding, findings->list) {
+        if (finding->kernel == kernel)
+            return page_paragraph(page, arena_printf(&page->arena,
+                                                     "To try first: the fix of finding %td.",
+                                                     finding - findings->list + 1));
+    }
     page_paragraph(page,
                    point && point->busiest && point->busy >= nearly_full
                        ? arena_printf(&page->arena,
@@ -141,7 +148,7 @@ static void print_hot_kernel(HotSpots *spots, const Total *total, double percent
     if (stalls || costliest || launches) print_kernel_heading(spots, total, percent, point, stalls);
     arreach(line, costliest) print_sampled_line(&spots->page, report->profile, *line);
     if (!costliest) print_launch_lines(&spots->page, report->profile, launches);
-    print_what_to_try(&spots->page, point, stalls);
+    print_what_to_try(&spots->page, report->findings, total->name, point, stalls);
     arrfree(costliest);
     arrfree(stalls);
 }

@@ -76,7 +76,10 @@ static void print_sheet(const Sheet *sheet, bool one_of_several) {
         if (!style->nvprof && style->gpu_summary) print_efficiencies(sheet);
     }
     if (style->source_lines) print_source_lines(sheet);
-    if (profile->launches_per_kernel && profile->samples)
+    if (profile_counts_are_captured(profile) && !style->nvprof)
+        sheet_remark(sheet, "Counts are from the first launch of each kernel and launch shape, "
+                            "which was captured and run on the software device.");
+    else if (profile->launches_per_kernel && profile->samples)
         sheet_remark(sheet,
                      "Counters are from the first %u launches of each kernel and launch shape; "
                      "--launches-per-kernel changes that.",

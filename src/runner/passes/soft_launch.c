@@ -2,6 +2,7 @@
 #include "runner/passes/soft_launch.h"
 
 #include <math.h>
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,11 +13,17 @@
 
 enum { MOST_SECONDS = 30, FEWEST_BLOCKS = 4, USUAL_BLOCKS = 1024 };
 
+static double usable_cores(void) {
+    enum { MOST_CORES = 8 };
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) ? 1 : fmin(CPU_COUNT(&cores), MOST_CORES);
+}
+
 // An SM does at most four instructions or a few sectors in a clock, so its clocks bound the work of
-// simulating. This many take two cores a few seconds. A power of 2 keeps the sample from changing
-// with the noise in the duration.
+// simulating. A core takes up to about 5 s for its share. A power of 2 keeps the sample from
+// changing with the noise in the duration.
 static double blocks_to_run(const Sample *shape, const Device *device, Time duration) {
-    const double affordable_clocks = 32e6;
+    const double affordable_clocks = 16e6 * usable_cores();
     double blocks = (double)shape->grid_x * shape->grid_y * shape->grid_z;
     double clocks = as_double(duration) * device->clock_khz / 1e6 * fmin(blocks, device->sm_count);
     if (!(clocks > 0)) return USUAL_BLOCKS;
