@@ -58,7 +58,9 @@ Bytes loaded_code_with_ptx(const void *code, int gpu) {
     else
         cubin = starts_as_elf(code) ? elf_in_memory(code) : unpack_fat_binaries(code, gpu, &texts);
     if (!texts && cubin.size) texts = cubin_ptx_texts(cubin);
-    Bytes whole = texts ? cubin_with_ptx(cubin, texts) : (Bytes){0};
+    // Nothing here reads the machine code of cards before Volta.
+    enum { VOLTA = 70 };
+    Bytes whole = texts ? cubin_with_ptx(gpu < VOLTA ? (Bytes){0} : cubin, texts) : (Bytes){0};
     if (cubin.data != code) free((void *)cubin.data);
     arreach(text, texts) free(*text);
     arrfree(texts);

@@ -86,11 +86,21 @@ static void on_profiler_stop(CUpti_CallbackId id, const CUpti_CallbackData *call
     if (call->callbackSite == CUPTI_API_ENTER) tracing_set_running(false);
 }
 
+// The collector's own launches and loads come to its callback too.
+static _Thread_local bool inside;
+
+static void as_own_work(void (*work)(void)) {
+    bool was_inside = inside;
+    inside = true;
+    work();
+    inside = was_inside;
+}
+
+static void release_all_analysis(void) { analysis_release(NULL); }
+
 static void CUPTIAPI on_cupti_callback(void *unused, CUpti_CallbackDomain domain,
                                        CUpti_CallbackId id, const void *data) {
     (void)unused;
-    // The collector's own launches and loads come here too.
-    static _Thread_local bool inside;
     if (inside && domain == CUPTI_CB_DOMAIN_DRIVER_API) return;
     bool was_inside = inside;
     inside = true;
@@ -170,6 +180,7 @@ static bool attach_to_cupti(const Hooks *preloaded, Error *error) {
 static void drain_records(void) {
     if (!active) return;
     tracing_drain();
+    as_own_work(analysis_flush);
     timed_waits_record();
     call_sites_wake();
     sensors_read();
@@ -177,6 +188,7 @@ static void drain_records(void) {
 
 static void save_what_is_left(void) {
     if (active) {
+        as_own_work(analysis_flush);
         timed_waits_record();
         tracing_flush();
     }
@@ -202,7 +214,7 @@ static void finish_collecting(void) {
     if (getpid() != owner) return;
     Time end = cupti_now();
     managed_queue_stop();
-    if (active) analysis_release(NULL);
+    if (active) as_own_work(release_all_analysis);
     save_queued_work_too();
     active = false;
     if (tracing_is_whole()) spool_close(end);

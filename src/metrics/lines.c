@@ -40,16 +40,18 @@ static double samples_on_line(const SourceLine *line) {
 // `launches` are those of each count's records so far.
 static void add_to_line(SourceLine *line, const LineNames *names, const LineCount *record,
                         double *launches) {
-    if (record->source != SOURCE_MEASURED && line->source == SOURCE_MEASURED)
-        mark_line_as_counted(line);
     for (Count count = 0; count < COUNT_KINDS; count++) {
         if (names->counts[count] != record->name) continue;
+        if (record->source != SOURCE_MEASURED && line->source == SOURCE_MEASURED)
+            mark_line_as_counted(line);
         line->counts[count] = record->value + known_or(line->counts[count], 0);
         line->is_estimated[count] |= record->source == SOURCE_ESTIMATED;
         line->launches = fmax(line->launches, launches[count] += record->launches);
     }
     for (LineSum sum = 0; sum < LINE_SUM_KINDS; sum++)
         if (names->sums[sum] == record->name) line->estimates[sum] += record->value;
+    if (record->name == names->sums[LINE_TIME] && line->source == SOURCE_MEASURED)
+        mark_line_as_counted(line);
 }
 
 // A line has no record for launches that never reach it, but some line of the kernel has.

@@ -8,7 +8,10 @@ set_target_properties(standin-cupti PROPERTIES C_VISIBILITY_PRESET default
 add_executable(standin-program EXCLUDE_FROM_ALL standin/program.c shallow_dlopen.c)
 target_link_libraries(standin-program standin-cupti dep::cuda ${CMAKE_DL_LIBS})
 target_include_directories(standin-program SYSTEM PRIVATE ${CMAKE_SOURCE_DIR}/src/machine/include)
-add_dependencies(tests standin-program)
+add_executable(standin-soft-card EXCLUDE_FROM_ALL standin/soft_card.c)
+target_link_libraries(standin-soft-card standin-cupti dep::cuda ${CMAKE_DL_LIBS})
+target_include_directories(standin-soft-card SYSTEM PRIVATE ${CMAKE_SOURCE_DIR}/src/machine/include)
+add_dependencies(tests standin-program standin-soft-card)
 
 target_link_libraries(collector.chips ws_metrics)
 set_target_properties(collector.chips standin-program PROPERTIES ENABLE_EXPORTS ON)

@@ -122,6 +122,15 @@ class Collector(MachineCase):
         self.assertNotIn("Device 0", run(NVPROF, "--devices", 1, "--query-metrics", env=self.env).stdout)
 
     @needs_chips
+    def test_a_pass_stays_open_only_while_its_launches_can_be_told_apart(self):
+        words = ("-m", "achieved_occupancy", PROGRAM, "_Z4scanPi", 32, 150)
+        self.assertRegex(self.nvprof(*words), r"150 +achieved_occupancy")
+        self.assertRegex(run(NVPROF, *words, "--_exit", env=self.env).stderr, r"150 +achieved_occupancy")
+        text = self.nvprof(*words, status=12, stray_ranges=1)
+        self.assertIn("ran other kernels among those that were counted", text)
+        self.assertNotRegex(text, r"\d +achieved_occupancy")
+
+    @needs_chips
     def test_nccl_kernels_are_traced_and_not_replayed(self):
         nccl = "_Z22ncclDevKernel_SendRecvv"
         document = report("-m", "achieved_occupancy", PROGRAM, nccl, 32, 2, *SCAN, env=self.env)
@@ -136,7 +145,7 @@ class Collector(MachineCase):
         for result, remedy in {INSUFFICIENT_PRIVILEGES: "CAP_SYS_ADMIN", HARDWARE_BUSY: "dcgmi"}.items():
             text = self.nvprof("-m", "ipc", PROGRAM, *SCAN, status=12, cuptiProfilerInitialize=result)
             self.assertIn(remedy, text)
-            self.assertIn("--backend soft", text)
+            self.assertIn("Not analysed: scan()", text)
             self.assertRegex(text, r"10.000us +10 .*scan\(")
 
     def test_another_subscriber_is_named(self):

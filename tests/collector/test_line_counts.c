@@ -49,14 +49,17 @@ static void conversions_and_indexed_constants_are_known_by_encoding(void **state
 
 static void a_launch_is_chosen_by_its_kernel_and_size(void **state) {
     (void)state;
-    setenv(SETTING_ONLY_LAUNCHES, "12 256 _Z3addPf\n1 32 scale\n", true);
-    Sample launch = {
-        .grid_x = 4, .grid_y = 3, .grid_z = 1, .block_x = 32, .block_y = 8, .block_z = 1};
-    assert_true(launch_is_chosen(&launch, "_Z3addPf"));
-    assert_false(launch_is_chosen(&launch, "scale"));
-    launch.grid_z = 2;
-    assert_false(launch_is_chosen(&launch, "_Z3addPf"));
-    assert_string_equal(first_chosen_symbol(), "_Z3addPf");
+    setenv(SETTING_ONLY_LAUNCHES, "*12 256 900 _Z3addPf\n1 32 0 scale\n", true);
+    KernelLaunch launch = {
+        .sample =
+            {.grid_x = 4, .grid_y = 3, .grid_z = 1, .block_x = 32, .block_y = 8, .block_z = 1},
+        .symbol = "_Z3addPf"};
+    assert_int_equal(chosen_shape_of(&launch)->duration, 900);
+    assert_true(chosen_shape_of(&launch)->counts_lines);
+    launch.symbol = "scale";
+    assert_false(launch_is_chosen(&launch));
+    launch.symbol = "_Z3addPf", launch.sample.grid_z = 2;
+    assert_false(launch_is_chosen(&launch));
 }
 
 int main(void) {

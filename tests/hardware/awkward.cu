@@ -135,7 +135,13 @@ static int run_graph(float *data) {
 // Both masks take the same sectors, and the second uses half of their bytes.
 static int run_repeats(float *data) {
     float *in = zeros();
-    for (int i = 0; i < 16; i++) gather_pairs<<<GRID, BLOCK>>>(data, in, i / 4 == 2 ? ~1 : ~0);
+    float host[1024] = {0};
+    for (int i = 0; i < 16; i++) {
+        gather_pairs<<<GRID, BLOCK>>>(data, in, i / 4 == 2 ? ~1 : ~0);
+        cudaMemcpy(in, host, i % 2 ? sizeof host : 4, cudaMemcpyHostToDevice);
+        cudaMemcpy(host, in, sizeof host, cudaMemcpyDeviceToHost);
+        if (i == 5) cudaMemset(in, 0, N);
+    }
     return 16;
 }
 

@@ -153,7 +153,7 @@ class Doctor(MachineCase):
         self.facts(1, profiling=UNSUPPORTED, profiling_vgpu=DISABLED)
         self.expect("counters", "problem", "GPU 1's counters cannot be read: it is a vGPU", "administrator")
         self.facts(0, profiling=UNSUPPORTED, profiling_architecture=UNSUPPORTED)
-        self.expect("counters", "problem", "its architecture", "--backend soft")
+        self.expect("counters", "problem", "its architecture", "software device")
         self.facts(None, profiler_error=999)
         self.expect("counters", "problem", "does not start (CUPTI_ERROR_UNKNOWN)", "libnvperf_host.so")
 

@@ -102,7 +102,8 @@ static void deep_takes_two_instances_of_a_template(void **state) {
             profile,
             &(Total){.calls = 1, .time = 1000, .name = profile_text_of(profile, instances[i])});
     profile_finish(profile);
-    deep_collect(&(ProgramRun){.request = &(RunRequest){0}}, profile);
+    deep_collect(&(ProgramRun){.request = &(RunRequest){.deep = true}}, &(CaptureStore){0},
+                 profile);
     assert_null(profile->notices);
     profile_free(profile);
 }

@@ -2,6 +2,7 @@
 #include "collector/kernels/analysis.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -18,6 +19,8 @@
 #include "collector/kernels/half_widths.h"
 #include "collector/kernels/inspection.h"
 #include "collector/kernels/loaded_images.h"
+#include "collector/kernels/other_calls.h"
+#include "collector/kernels/passes.h"
 #include "collector/kernels/tensor_maps.h"
 #include "collector/own_work.h"
 #include "collector/tracing.h"
@@ -28,6 +31,7 @@
 // With counters, it is held from the start of each launch to its end, so that none slips into the
 // range of another.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic pid_t launching_thread; // the latest
 static bool has_plan, reads_counters, may_capture, captures_all;
 
 // This thread's launch.
@@ -54,6 +58,7 @@ static LaunchNeeds needs_of_launch(const KernelLaunch *launch) {
 
 // Returns whether counters_end is due after the launch.
 static bool prepare_launch(const KernelLaunch *launch, LaunchNeeds needs) {
+    if (!needs.set || needs.capture) counters_flush();
     if (needs.capture) captures_take(launch, true);
     if (needs.inspection) {
         counters_release(launch->context);
@@ -126,12 +131,13 @@ static bool analyse_graph(CUgraphExec exec, const KernelLaunch *whole) {
 static void before_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     KernelLaunch *launch = &current.launch;
     CUgraphExec exec = kernel_launch_graph(id, call);
-    if (!tracing_is_running() || !kernel_launch_read(id, call, launch)) return;
+    if (!tracing_is_running() || !kernel_launch_read(id, call, launch)) return counters_flush();
     // The traced run's times are to stay as they are.
     if (!has_plan && (exec ? graph_copy_was_launched(exec) : captures_have_judged(launch))) return;
     Time start = cupti_now();
-    if (!kernel_launch_identify(launch)) return;
+    if (!kernel_launch_identify(launch)) return counters_flush();
     if (exec) {
+        counters_flush();
         if (analyse_graph(exec, launch)) current.start = start;
         return;
     }
@@ -152,6 +158,7 @@ static void put_analysis_overhead(Time start, uint32_t correlation) {
 static void on_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     if (call->callbackSite == CUPTI_API_ENTER) {
         pthread_mutex_lock(&lock);
+        launching_thread = gettid();
         current.start = 0, current.is_counted = false;
         before_launch(id, call);
         if (!current.is_counted) put_analysis_overhead(current.start, call->correlationId);
@@ -165,6 +172,25 @@ static void on_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     }
 }
 
+// Another thread's call may still be at work when a pass is next opened.
+static void on_any_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
+    (void)id;
+    if (call->callbackSite != CUPTI_API_ENTER || !launching_thread ||
+        call_runs_no_hidden_kernel(call->functionName))
+        return;
+    if (launching_thread != gettid()) passes_never_stay_open();
+    pthread_mutex_lock(&lock);
+    counters_flush();
+    pthread_mutex_unlock(&lock);
+}
+
+// A launch that holds the lock may never end.
+void analysis_flush(void) {
+    if (!reads_counters || pthread_mutex_trylock(&lock)) return;
+    counters_flush();
+    pthread_mutex_unlock(&lock);
+}
+
 static Watcher launches = {.calls = KERNEL_LAUNCH_CALLS, on_launch};
 
 bool analysis_start(void) {
@@ -176,8 +202,11 @@ bool analysis_start(void) {
     loaded_images_start();
     graph_copies_start();
     if (may_capture) tensor_maps_start();
-    if (reads_counters) checkpoints_start();
-    return reads_counters;
+    if (!reads_counters) return false;
+    static Watcher all_calls = {.calls = "cu", on_any_call};
+    watcher_add(&all_calls);
+    checkpoints_start();
+    return true;
 }
 
 void analysis_watch_launches(void) {

@@ -10,5 +10,7 @@ void analysis_watch_launches(void);
 void analysis_on_module(const CUpti_ModuleResourceData *module);
 // Once the call that created it is over.
 void analysis_add_context(CUcontext context);
+// Writes the launches whose counters are not read yet, unless one is under way. For any thread.
+void analysis_flush(void);
 // Lets go of a context that is about to end; NULL means all.
 void analysis_release(CUcontext context);

@@ -9,6 +9,7 @@
 // `context` must be current. Each loads the sweep once; where it cannot, for want of memory say,
 // the cache stays as it is.
 void cache_sweep_load(CUcontext context, CUdevice device);
-void cache_sweep_launch(CUcontext context, CUdevice device, CUstream stream);
+// Returns whether it launched one.
+bool cache_sweep_launch(CUcontext context, CUdevice device, CUstream stream);
 // For a context that is about to end, and takes the sweep's memory with it.
 void cache_sweep_forget(CUcontext context);

@@ -3,18 +3,11 @@
 
 #include <string.h>
 
-#include "base/debug.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "collector/kernels/cache_sweep.h"
-#include "collector/kernels/checkpoint.h"
 #include "collector/kernels/chosen_launches.h"
-#include "collector/kernels/counted_records.h"
-#include "collector/kernels/range_profiler.h"
-#include "collector/kernels/recalled.h"
-#include "collector/own_work.h"
-#include "collector/tracing.h"
+#include "collector/kernels/passes.h"
 #include "record/settings.h"
 #include "record/spool.h"
 
@@ -23,8 +16,7 @@ typedef struct {
     uint32_t key;
     bool failed;
     CounterSets sets;
-    // A device's counters serve one context at a time.
-    RangeProfiler profiler;
+    Passes passes;
 } Counted;
 
 typedef struct {
@@ -44,7 +36,6 @@ static PlanItem *plan;
 static Counted *devices;
 static Symbol *symbols;
 static ShapeTally *samples_by_shape;
-static Recall recall; // of the launch that is being counted
 
 bool counters_start(void) {
     const char *text = getenv(SETTING_COUNTERS);
@@ -65,7 +56,12 @@ static void give_up_counting(Counted *device, CUptiResult result) {
                      ? "Captured launches stand in for them, on the software device."
                      : "Tracing goes on, and `--counters replay` gives the counts without them.");
     device->failed = true;
-    range_profiler_close(&device->profiler);
+    range_profiler_close(&device->passes.profiler);
+}
+
+static void close_passes_of(Counted *device) {
+    CUptiResult result = passes_close(&device->passes);
+    if (result) give_up_counting(device, result);
 }
 
 static Counted *counted_device_of(uint32_t id) {
@@ -115,7 +111,7 @@ static const CounterSet *counter_set_of_launch(const KernelLaunch *launch, const
     Chip *chip = &device->sets.chip;
     CUptiResult result = chip->name ? 0 : chip_open_device(chip, device->key, launch->context);
     if (!result) result = counter_set_for(&device->sets, wanted, &set);
-    if (result) give_up_counting(device, result);
+    if (result) close_passes_of(device), give_up_counting(device, result);
     return set;
 }
 
@@ -144,72 +140,30 @@ CounterChoice counters_choose(const KernelLaunch *launch) {
     return choice;
 }
 
-static CUptiResult begin_pass(Counted *device, const KernelLaunch *launch) {
-    cache_sweep_launch(launch->context, (CUdevice)device->key, launch->stream);
-    return range_profiler_start(&device->profiler);
-}
-
-// Each pass finds the cache empty, as under ncu. Frees the checkpoint, and begins the last.
-static CUptiResult make_own_passes(Counted *device, const KernelLaunch *launch, Checkpoint *saved) {
-    CUptiResult result = CUPTI_SUCCESS;
-    for (size_t pass = 1; !result && pass < device->profiler.set->config.passes; pass++) {
-        if ((result = begin_pass(device, launch))) break;
-        bool was_launched = kernel_launch_repeat(launch);
-        result = range_profiler_stop(&device->profiler);
-        checkpoint_restore(saved);
-        // The program's own launch is about to fail too, and the passes must start afresh.
-        if (!was_launched) return checkpoint_free(saved), CUPTI_ERROR_NOT_READY;
-    }
-    checkpoint_free(saved);
-    return result ?: begin_pass(device, launch);
-}
-
-// CUPTI's replay would undo a sweep, by its saving and restoring of memory.
-static CUptiResult make_passes_but_last(Counted *device, const KernelLaunch *launch,
-                                        const CounterSet *set) {
-    Checkpoint saved;
-    const char *obstacle = NULL;
-    bool is_own = set->config.passes > 1 && checkpoint_save(&saved, launch, &obstacle);
-    debug_log(DEBUG_COLLECTOR, "counting %s on device %u: counters %zu, passes %zu%s%s",
-              launch->symbol, device->key, arrlenu(set->names), (size_t)set->config.passes,
-              obstacle ? ", which CUPTI replays since " : "", obstacle ?: "");
-    CUptiResult result = range_profiler_configure(&device->profiler, launch->context, set, is_own);
-    if (result && is_own) checkpoint_free(&saved);
-    if (result) return result;
-    if (!is_own)
-        return obstacle ? range_profiler_start(&device->profiler) : begin_pass(device, launch);
-    tracing_pause_kernels(true);
-    return make_own_passes(device, launch, &saved);
-}
-
 bool counters_begin(const KernelLaunch *launch, const CounterSet *set) {
     Counted *device = counted_device_of(launch->sample.device);
     if (device->failed) return false;
-    recall = recalled_look_up(launch, set, device->profiler.set);
-    CUptiResult result = make_passes_but_last(device, launch, recall.values ? set->lean : set);
-    if (!result) return own_work_note(launch->sample.correlation, OWN_KERNELS_TOO), true;
-    tracing_pause_kernels(false);
-    if (result == CUPTI_ERROR_NOT_READY)
-        range_profiler_close(&device->profiler);
-    else
-        give_up_counting(device, result);
-    return false;
+    // Tracing is paused for all devices while a pass is open.
+    for (Counted *other = devices; other < devices + hmlen(devices); other++)
+        if (other != device) close_passes_of(other);
+    CUptiResult result = passes_begin(&device->passes, launch, set);
+    if (result && result != CUPTI_ERROR_NOT_READY) give_up_counting(device, result);
+    return !result;
 }
 
 void counters_end(const KernelLaunch *launch, bool was_launched) {
     Counted *device = counted_device_of(launch->sample.device);
-    double *values = NULL;
-    CUptiResult result =
-        range_profiler_stop(&device->profiler) ?: range_profiler_read(&device->profiler, &values);
-    tracing_pause_kernels(false);
-    if (values) recalled_complete(&recall, &values);
-    if (was_launched) counted_records_put(launch, recall.set, values);
-    free(values);
+    CUptiResult result = passes_end(&device->passes, launch, was_launched);
     if (result) give_up_counting(device, result);
 }
 
+void counters_flush(void) {
+    for (ptrdiff_t i = 0; i < hmlen(devices); i++) close_passes_of(&devices[i]);
+}
+
 void counters_release(CUcontext context) {
+    counters_flush();
     for (ptrdiff_t i = 0; i < hmlen(devices); i++)
-        if (!context || devices[i].profiler.context == context)
-            range_profiler_close(&devices[i].profiler);
+        if (!context || devices[i].passes.profiler.context == context)
+            range_profiler_close(&devices[i].passes.profiler);
 }

@@ -22,6 +22,8 @@ CounterChoice counters_choose(const KernelLaunch *launch);
 // Makes all passes but the last, which the caller launches before counters_end. False if it failed.
 bool counters_begin(const KernelLaunch *launch, const CounterSet *set);
 void counters_end(const KernelLaunch *launch, bool was_launched);
+// Closes any pass that is open: see passes.h.
+void counters_flush(void);
 
 // Lets go of a context's counters, for its end or for another part of CUPTI; NULL means all.
 void counters_release(CUcontext context);

@@ -16,13 +16,13 @@ typedef struct {
 // Costs nothing if it changes nothing. Unless `caller_replays`, CUPTI makes all of a set's passes
 // in one launch.
 CUptiResult range_profiler_configure(RangeProfiler *profiler, CUcontext context,
-                                     const CounterSet *set, bool caller_replays);
-// One launch lies between the two. It is stopped after each, because ranges have no names: any
-// other kernel, such as the driver's own for a memset, would be taken for the next launch. A graph
-// that is launched between them does not run.
+                                     const CounterSet *set, bool caller_replays,
+                                     size_t most_ranges);
+// A pass, in which each kernel is a range. A graph that is launched in one may not run.
 CUptiResult range_profiler_start(RangeProfiler *profiler);
 CUptiResult range_profiler_stop(RangeProfiler *profiler);
-// After the last pass, `*values` becomes a value for each of the set's names, which the caller
-// frees. It stays as it is if no kernel ran.
-CUptiResult range_profiler_read(RangeProfiler *profiler, double **values);
+// After the last pass, these three in turn. `values` has room for each of the set's names.
+CUptiResult range_profiler_decode(RangeProfiler *profiler, size_t *ranges);
+CUptiResult range_profiler_evaluate(const RangeProfiler *profiler, size_t range, double *values);
+CUptiResult range_profiler_clear(RangeProfiler *profiler);
 void range_profiler_close(RangeProfiler *profiler);

@@ -53,17 +53,16 @@ Recall recalled_look_up(const KernelLaunch *launch, const CounterSet *set,
     return recall;
 }
 
-void recalled_complete(const Recall *recall, double **values) {
-    size_t count = arrlenu(recall->set->names), bytes = count * sizeof **values;
+double *recalled_complete(const Recall *recall, const double *read) {
+    size_t count = arrlenu(recall->set->names), bytes = count * sizeof *read;
+    double *whole = xmalloc(bytes);
+    for (size_t i = 0; i < count; i++)
+        whole[i] = recall->values && recalled_can_give(recall->set->names[i]) ? recall->values[i]
+                                                                              : *read++;
     uint64_t key = recall->key;
-    if (recall->values) {
-        double *whole = memcpy(xmalloc(bytes), recall->values, bytes), *read = *values;
-        for (size_t i = 0; i < count; i++)
-            if (!recalled_can_give(recall->set->names[i])) whole[i] = *read++;
-        free(*values);
-        *values = whole;
-    } else if (key && hmgeti(kept, key) < 0 && hmlen(kept) < MOST_KEPT) {
-        double *copy = memcpy(xmalloc(bytes), *values, bytes);
+    if (key && hmgeti(kept, key) < 0 && hmlen(kept) < MOST_KEPT) {
+        double *copy = memcpy(xmalloc(bytes), whole, bytes);
         hmput(kept, key, copy);
     }
+    return whole;
 }

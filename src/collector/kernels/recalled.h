@@ -17,5 +17,5 @@ typedef struct {
 // `configured` is the set that the device read last, or NULL.
 Recall recalled_look_up(const KernelLaunch *launch, const CounterSet *set,
                         const CounterSet *configured);
-// Given what was read, replaces it with a value for each name of the whole set, or keeps a copy.
-void recalled_complete(const Recall *recall, double **values);
+// Given what was read, a value for each name of the whole set, which the caller frees.
+double *recalled_complete(const Recall *recall, const double *read);

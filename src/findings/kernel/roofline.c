@@ -111,13 +111,18 @@ static RooflinePoint roofline_point_of(const Subject *subject, const Diagnosis *
     bool measured = is_known(subject->load.clocks);
     double bytes =
         measured ? subject->load.memory_bytes : counts_global_sectors(counts) * SECTOR_BYTES;
+    // A counted launch finds the cache empty. If the traced ones were too quick to have moved as
+    // much, they are taken to keep the memory as busy as it did.
+    double seconds = time > 0 ? time / 1e9 : UNKNOWN(double);
+    if (measured && bytes > bandwidth * seconds)
+        bytes = known_or(load_busy(&subject->load, PART_MEMORY) * bandwidth * seconds, bytes);
     return (RooflinePoint){.kernel = subject->symbol,
                            .name = subject->name,
                            .arithmetic = arithmetic.name,
                            .in_integers = arithmetic.in_integers,
                            .flops = arithmetic.operations / launches,
                            .bytes = bytes / launches,
-                           .seconds = time > 0 ? time / launches / 1e9 : UNKNOWN(double),
+                           .seconds = seconds / launches,
                            .peak_flops = arithmetic.peak,
                            .peak_bytes = known_or(bandwidth, diagnosis->calibration->device_copy),
                            .busiest = is_known(busy) ? part_name(busiest) : NULL,

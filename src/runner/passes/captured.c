@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "record/estimates.h"
 #include "runner/passes/carry.h"
+#include "runner/passes/kernel_lines.h"
 #include "runner/passes/soft_launch.h"
 #include "runner/passes/unanalysed.h"
 
@@ -15,7 +16,7 @@ typedef struct {
     const StoredCapture *capture; // NULL if the kernel has none
     Text kernel;
     Time duration; // of such a launch; may be unknown
-    bool in_library;
+    bool in_library, is_longest;
 } CaptureJob;
 
 static uint64_t blocks_of_capture(const StoredCapture *capture) {
@@ -53,11 +54,11 @@ static CaptureJob *capture_jobs_of(const CaptureStore *store, const ChosenLaunch
     arreach(launch, chosen) {
         const StoredCapture *capture = capture_for_launch(store, launch);
         if (capture || launch->is_longest)
-            add_capture_job(
-                &jobs, (CaptureJob){capture, launch->kernel, launch->duration, launch->in_library});
+            add_capture_job(&jobs, (CaptureJob){capture, launch->kernel, launch->duration,
+                                                launch->in_library, launch->is_longest});
     }
     arreach(capture, all ? store->captures : NULL)
-        add_capture_job(&jobs, (CaptureJob){capture, capture->kernel, UNKNOWN(Time), false});
+        add_capture_job(&jobs, (CaptureJob){capture, capture->kernel, UNKNOWN(Time), false, false});
     return jobs;
 }
 
@@ -98,6 +99,38 @@ static void carry_joined_sample(Profile *profile, const Profile *result, const S
                                         .source = SOURCE_MEASURED});
 }
 
+static bool have_same_shape(const Sample *a, const Sample *b) {
+    return !memcmp(&a->grid_x, &b->grid_x, offsetof(Sample, source) - offsetof(Sample, grid_x));
+}
+
+// The sizes of a launch's data go to the hardware's samples of its shape.
+static void carry_data_sizes(Profile *profile, const Profile *result, Text kernel) {
+    const char *const names[] = {COUNTER_DISTINCT_READ_SECTORS, COUNTER_DISTINCT_HOST_SECTORS};
+    Metrics *metrics = metrics_new(result);
+    double value;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!metrics_of_sample(metrics, result->samples, names[i], &value, NULL)) continue;
+        arreach(sample, profile->samples) {
+            if (sample->kernel == kernel && have_same_shape(sample, result->samples))
+                profile_put(profile, &(Counter){.value = value,
+                                                .pid = sample->pid,
+                                                .sample = sample->id,
+                                                .name = profile_text_of(profile, names[i]),
+                                                .source = SOURCE_ESTIMATED});
+        }
+    }
+    metrics_free(metrics);
+}
+
+// Lines that the GPU counted stand.
+static void carry_beside_hardware(Profile *profile, const Profile *result, Text kernel,
+                                  bool is_longest) {
+    carry_data_sizes(profile, result, kernel);
+    if (is_longest)
+        carry_lines(profile, result,
+                    kernel_lines_of(profile, kernel).has_counts ? COUNTER_HOST_SECTORS : NULL);
+}
+
 typedef struct {
     const ProgramRun *traced;
     const CaptureStore *store;
@@ -129,25 +162,16 @@ static bool run_capture_job(CaptureRuns *runs, const CaptureJob *job, Error *why
     if (ran) {
         runs->counted++;
         runs->sampled += label_sampled_counts(result);
-        if (runs->use != CAPTURED_FOR_LINES)
+        if (runs->use == CAPTURED_BESIDE_HARDWARE) {
+            carry_beside_hardware(profile, result, job->kernel, job->is_longest);
+        } else {
             carry_joined_sample(profile, result, is_traced ? &capture->launch->sample : NULL,
                                 measured);
-        carry_lines(profile, result);
+            carry_lines(profile, result, NULL);
+        }
     }
     profile_free(result);
     return ran;
-}
-
-static void tell_of_captured_counts(const CaptureRuns *runs) {
-    char *sampled = !runs->sampled ? xstrdup("")
-                                   : xasprintf(" Of %zu, only a sample of the blocks ran, so %s "
-                                               "counts are estimates.",
-                                               runs->sampled, runs->sampled == 1 ? "its" : "their");
-    profile_notice(runs->profile, NOTICE_NOTE,
-                   "The software device counted %s%zu captured launch%s.%s",
-                   runs->use == CAPTURED_FOR_LINES ? "the source lines of " : "", runs->counted,
-                   runs->counted == 1 ? "" : "es", sampled);
-    free(sampled);
 }
 
 void captured_collect(const ProgramRun *traced, const CaptureStore *store, CaptureUse use,
@@ -159,14 +183,23 @@ void captured_collect(const ProgramRun *traced, const CaptureStore *store, Captu
     arreach(job, jobs) runnable += job->capture && !job->capture->refusal;
     if (runnable)
         listener_tell(traced->listener, NEWS_STEP, 0,
-                      "Counting %zu captured launch%s on the software device.", runnable,
-                      runnable == 1 ? "" : "es");
+                      "Counting %zu captured launch%s on the software device%s.", runnable,
+                      runnable == 1 ? "" : "es",
+                      use == CAPTURED_BESIDE_HARDWARE ? ", for lines and the size of their data"
+                                                      : "");
     arreach(job, jobs) {
         UnanalysedKernel failure = {.kernel = job->kernel, .in_library = job->in_library};
-        if (!run_capture_job(&runs, job, &failure.why)) arrput(failures, failure);
+        if (!run_capture_job(&runs, job, &failure.why) &&
+            !(use == CAPTURED_BESIDE_HARDWARE && kernel_lines_of(profile, job->kernel).has_counts))
+            arrput(failures, failure);
     }
-    if (runs.counted) tell_of_captured_counts(&runs);
-    unanalysed_tell(profile, use == CAPTURED_FOR_LINES ? "No lines were counted" : "Not analysed",
+    if (runs.sampled)
+        profile_notice(profile, NOTICE_NOTE,
+                       "Of %zu captured launch%s only a sample of the blocks ran, so counts from "
+                       "there are estimates.",
+                       runs.sampled, runs.sampled == 1 ? "" : "es");
+    unanalysed_tell(profile,
+                    use == CAPTURED_BESIDE_HARDWARE ? "No lines were counted" : "Not analysed",
                     failures);
     profile_finish(profile);
     arrfree(failures);

@@ -7,9 +7,9 @@
 #include "runner/passes/choice.h"
 
 typedef enum {
-    CAPTURED_FOR_COUNTERS, // of the traced run, in place of the hardware's; with their lines
-    CAPTURED_FOR_RERUN,    // the same, of a later run
-    CAPTURED_FOR_LINES,    // of a later run, beside the hardware's counters
+    CAPTURED_FOR_COUNTERS,    // of the traced run, in place of the hardware's; with their lines
+    CAPTURED_FOR_RERUN,       // the same, of a later run
+    CAPTURED_BESIDE_HARDWARE, // of a later run, for lines and for what no hardware counts
 } CaptureUse;
 
 // Of the chosen launches, a vector; or with `all`, of each capture. The store has been read.

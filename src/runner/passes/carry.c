@@ -32,8 +32,9 @@ Sample carry_sample(Profile *to, const Profile *from, const Sample *sample, cons
     return copy;
 }
 
-void carry_lines(Profile *to, const Profile *from) {
+void carry_lines(Profile *to, const Profile *from, const char *only) {
     arreach(count, from->line_counts) {
+        if (only && count->name != profile_find_text(from, only)) continue;
         LineCount copy = *count;
         copy.kernel = carry_text(to, from, count->kernel);
         copy.file = carry_text(to, from, count->file);

@@ -7,7 +7,7 @@
 // With its counters. If `as` is not NULL, it is the launch in the traced run that the sample is of.
 // Returns the copy.
 Sample carry_sample(Profile *to, const Profile *from, const Sample *sample, const Sample *as);
-// Counts on lines, and their worst accesses.
-void carry_lines(Profile *to, const Profile *from);
+// The worst accesses on lines, and their counts: all, or `only` those of one name.
+void carry_lines(Profile *to, const Profile *from, const char *only);
 // Those that the profile lacks.
 void carry_notices(Profile *to, const Profile *from);

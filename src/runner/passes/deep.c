@@ -3,15 +3,13 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "findings/kernel/counts_from.h"
 #include "record/settings.h"
-#include "record/stalls.h"
 #include "runner/passes/captured.h"
 #include "runner/passes/carry.h"
+#include "runner/passes/kernel_lines.h"
 
 // The GPU counts the lines of one kernel: the user's longest.
 static void ask_for_launches(Environment *environment, const Profile *profile,
@@ -84,7 +82,7 @@ static bool collect_counters(const ProgramRun *traced, const CaptureStore *store
         profile_notice(profile, NOTICE_WARNING, "--deep could not run the program again: %s",
                        error.message);
     arreach(sample, again->samples) carry_sample(profile, again, sample, NULL);
-    carry_lines(profile, again);
+    carry_lines(profile, again, NULL);
     carry_notices(profile, again);
     if (!again->samples && !again->notices && outcome_status(&outcome))
         profile_notice(profile, NOTICE_WARNING,
@@ -97,45 +95,10 @@ static bool collect_counters(const ProgramRun *traced, const CaptureStore *store
     return !outcome_was_stopped(&outcome);
 }
 
-typedef struct {
-    bool has_records, has_places, has_counts;
-} KernelLines;
-
-static KernelLines lines_of_kernel(const Profile *profile, Text kernel) {
-    KernelLines lines = {0};
-    arreach(count, profile->line_counts) {
-        if (count->kernel != kernel) continue;
-        lines.has_records = true;
-        lines.has_places |= count->line != 0;
-        lines.has_counts |= !text_starts_with(profile_string(profile, count->name), STALL_SAMPLES);
-    }
-    return lines;
-}
-
-// The longest shape of each kernel that has a finding, and no counts on its lines.
-static ChosenLaunch *choose_for_lines(const Profile *profile, const ChosenLaunch *chosen,
-                                      RuleSet named) {
-    Metrics *metrics = metrics_new(profile);
-    Findings findings = findings_of(profile, metrics, NULL, named);
-    ChosenLaunch *kept = NULL;
-    arreach(launch, chosen) {
-        KernelLines lines = lines_of_kernel(profile, launch->kernel);
-        bool wanted = false;
-        arreach(finding, findings.list) wanted |=
-            finding->kernel == launch->kernel && !finding->line;
-        if (wanted && launch->is_longest && !lines.has_counts &&
-            (lines.has_places || !lines.has_records))
-            arrput(kept, *launch);
-    }
-    findings_free(&findings);
-    metrics_free(metrics);
-    return kept;
-}
-
 static void ask_for_line_information(Profile *profile, const ChosenLaunch *chosen) {
     bool is_lacking = false;
     arreach(launch, chosen) {
-        KernelLines lines = lines_of_kernel(profile, launch->kernel);
+        KernelLines lines = kernel_lines_of(profile, launch->kernel);
         is_lacking |= !launch->in_library && lines.has_records && !lines.has_places;
     }
     if (is_lacking)
@@ -164,8 +127,11 @@ static void collect_with_hardware(const ProgramRun *traced, CaptureStore *store,
             arrput(left, *launch);
         captured_collect(traced, store, CAPTURED_FOR_RERUN, left, false, profile);
     } else {
-        left = choose_for_lines(profile, chosen, traced->request->gated_rules);
-        captured_collect(traced, store, CAPTURED_FOR_LINES, left, false, profile);
+        arreach(launch, chosen) {
+            if (!launch->in_library && kernel_has_samples(profile, launch->kernel))
+                arrput(left, *launch);
+        }
+        captured_collect(traced, store, CAPTURED_BESIDE_HARDWARE, left, false, profile);
     }
     arrfree(left);
 }

@@ -4,6 +4,7 @@
 // A variable STANDIN_<function> gives that function's result, and STANDIN_dropped the records lost.
 // With STANDIN_taken_over, another profiler has the last buffers. With STANDIN_wsl the clock counts
 // from boot, and with STANDIN_untimed kernels have no times. With STANDIN_stuck no flush returns.
+// STANDIN_kernel_ns is what a kernel takes, and STANDIN_stray_ranges the other kernels in a pass.
 #include "standin.h"
 
 #include <dlfcn.h>
@@ -31,6 +32,7 @@ static bool watched[2048];
 static char contexts[2];
 static int current;
 static uint32_t correlation;
+static size_t ranges; // the kernels since the start of a pass
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint8_t *lent;
@@ -63,7 +65,6 @@ PLAIN(cuptiRangeProfilerDisable)
 PLAIN(cuptiRangeProfilerEnable)
 PLAIN(cuptiRangeProfilerGetCounterDataSize)
 PLAIN(cuptiRangeProfilerSetConfig)
-PLAIN(cuptiRangeProfilerStart)
 PLAIN(cuptiRangeProfilerStop)
 PLAIN(cuptiSetThreadIdType)
 
@@ -167,7 +168,12 @@ CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params *p
 
 CUptiResult
 cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Params *pParams) {
-    return pParams->numTotalRanges = 1, CUPTI_SUCCESS;
+    return pParams->numTotalRanges = ranges + setting("stray_ranges"), CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params *pParams) {
+    (void)pParams;
+    return ranges = 0, setting(__func__);
 }
 
 CUptiResult
@@ -182,8 +188,6 @@ static void tell_of_context(CUpti_CallbackId id) {
     CUpti_ResourceData data = {.context = (CUcontext)&contexts[current]};
     if (notify) notify(NULL, CUPTI_CB_DOMAIN_RESOURCE, id, &data);
 }
-
-void standin_create_context(void) { tell_of_context(CUPTI_CBID_RESOURCE_CONTEXT_CREATED); }
 
 void standin_destroy_context(void) {
     tell_of_context(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
@@ -208,27 +212,48 @@ static void call_back(CUpti_CallbackId id, const void *parameters, const char *s
     for (int site = CUPTI_API_ENTER; watched[id] && site <= CUPTI_API_EXIT; site++) {
         call.callbackSite = site;
         notify(NULL, CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
+        if (site == CUPTI_API_ENTER && id == CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain)
+            tell_of_context(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+        ranges += symbol && site == CUPTI_API_ENTER;
     }
+}
+
+void standin_create_context(void) { tell_of_context(CUPTI_CBID_RESOURCE_CONTEXT_CREATED); }
+
+void standin_retain_context(void) {
+    call_back(CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain, NULL, NULL);
 }
 
 void standin_call(unsigned id, const void *parameters) { call_back(id, parameters, NULL); }
 
 void standin_launch(const char *symbol, unsigned threads) {
-    cuLaunchKernel_params shape = {NULL, 1, 1, 1, threads, 1, 1, 0, NULL, NULL, NULL};
-    call_back(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &shape, symbol);
+    standin_launch_as(&(cuLaunchKernel_params){NULL, 1, 1, 1, threads, 1, 1, 0, NULL, NULL, NULL},
+                      symbol);
+}
+
+void standin_launch_as(const void *parameters, const char *symbol) {
+    const cuLaunchKernel_params *shape = parameters;
+    uint64_t duration = setting("kernel_ns") ?: 1000;
+    call_back(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, shape, symbol);
+    if (setting("kernel_ns")) usleep(duration / 1000);
     if (!request) return;
     uint64_t now;
     cuptiGetTimestamp(&now);
     put((Slot){.call = {.kind = CUPTI_ACTIVITY_KIND_RUNTIME,
                         .cbid = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_ptsz_v7000,
-                        .start = now - 2000,
-                        .end = now - 1500,
+                        .start = now - duration - 1000,
+                        .end = now - duration - 500,
                         .threadId = (uint32_t)gettid(),
                         .correlationId = correlation}});
     put((Slot){.kernel = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                          .start = setting("untimed") ? 0 : now - 1000,
+                          .start = setting("untimed") ? 0 : now - duration,
                           .end = setting("untimed") ? 0 : now,
-                          .blockX = (int32_t)threads,
+                          .gridX = (int32_t)shape->gridDimX,
+                          .gridY = 1,
+                          .gridZ = 1,
+                          .blockX = (int32_t)shape->blockDimX,
+                          .blockY = 1,
+                          .blockZ = 1,
                           .correlationId = correlation,
                           .name = symbol}});
 }

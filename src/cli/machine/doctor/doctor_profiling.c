@@ -36,7 +36,7 @@ static void report_counters_denied(Doctor *doctor) {
         "/etc/modprobe.d/nvidia-profiling.conf, rebuild the initramfs and reboot";
     bool contained = system_is_container();
     doctor_say(doctor, "counters", HEALTH_PROBLEM,
-               "The driver keeps its counters for administrators%s, so --metrics fails with "
+               "The driver keeps its counters for administrators%s, so reading them fails with "
                "ERR_NVGPUCTRPERM. Timelines work.",
                contained ? " and this container lacks CAP_SYS_ADMIN" : "");
     doctor_advise(doctor, "%s %s. " SOFT_REMEDY,

@@ -1,0 +1,148 @@
+// Replays a launch for each pass, and keeps a lone pass open.
+#include "collector/kernels/passes.h"
+
+#include <stdatomic.h>
+
+#include "base/debug.h"
+#include "base/memory.h"
+#include "base/vec.h"
+#include "collector/kernels/cache_sweep.h"
+#include "collector/kernels/checkpoint.h"
+#include "collector/own_work.h"
+#include "collector/tracing.h"
+#include "record/spool.h"
+
+typedef struct PendingLaunch {
+    CountedLaunch launch;
+    size_t range;
+} PendingLaunch;
+
+// Each has a range for its sweep too. One more shows that there were too many.
+enum { MOST_PENDING = 64, MOST_RANGES = 2 * MOST_PENDING + 1 };
+
+static atomic_bool never_stay_open;
+
+void passes_never_stay_open(void) { never_stay_open = true; }
+
+static void tell_of_stray_ranges(size_t ranges, size_t expected) {
+    debug_log(DEBUG_COLLECTOR, "a pass had %zu ranges, and not %zu", ranges, expected);
+    if (!never_stay_open)
+        spool_notice(NOTICE_WARNING, "The GPU ran other kernels among those that were counted, so "
+                                     "the counters of some launches are left out.");
+    never_stay_open = true;
+}
+
+static CUptiResult read_pending_launches(Passes *passes) {
+    RangeProfiler *profiler = &passes->profiler;
+    double *values = xcalloc(arrlenu(profiler->set->names), sizeof *values);
+    size_t ranges = 0;
+    CUptiResult result = range_profiler_stop(profiler) ?: range_profiler_decode(profiler, &ranges);
+    if (!result && ranges != passes->ranges && arrlen(passes->pending) > 1)
+        tell_of_stray_ranges(ranges, passes->ranges);
+    arreach(pending, passes->pending) {
+        bool is_there = !result && ranges == passes->ranges &&
+                        !(result = range_profiler_evaluate(profiler, pending->range, values));
+        counted_launch_put(&pending->launch, is_there ? values : NULL);
+    }
+    free(values);
+    return result ?: range_profiler_clear(profiler);
+}
+
+// It may be another thread's context.
+CUptiResult passes_close(Passes *passes) {
+    if (!passes->is_open) return CUPTI_SUCCESS;
+    CUcontext context = passes->profiler.context;
+    bool is_pushed = !driver.cuCtxPushCurrent(context);
+    CUptiResult result = read_pending_launches(passes);
+    if (is_pushed) driver.cuCtxPopCurrent(&context);
+    tracing_pause_kernels(false);
+    arrfree(passes->pending);
+    passes->ranges = 0;
+    passes->is_open = false;
+    return result;
+}
+
+static bool sweep_before(const KernelLaunch *launch) {
+    return cache_sweep_launch(launch->context, (CUdevice)launch->sample.device, launch->stream);
+}
+
+// Each finds the cache empty, as under ncu. Frees the checkpoint.
+static CUptiResult make_passes_but_last(RangeProfiler *profiler, const KernelLaunch *launch,
+                                        Checkpoint *saved) {
+    CUptiResult result = CUPTI_SUCCESS;
+    if (getenv("X_WARM")) kernel_launch_repeat(launch), checkpoint_restore(saved); // XXX
+    for (size_t pass = 1; !result && pass < profiler->set->config.passes; pass++) {
+        sweep_before(launch);
+        if ((result = range_profiler_start(profiler))) break;
+        bool was_launched = kernel_launch_repeat(launch);
+        result = range_profiler_stop(profiler);
+        checkpoint_restore(saved);
+        if (!was_launched) result = CUPTI_ERROR_NOT_READY;
+    }
+    checkpoint_free(saved);
+    return result;
+}
+
+// Without a checkpoint CUPTI replays the kernel, and its saving and restoring would undo a sweep.
+static CUptiResult open_last_pass(Passes *passes, const KernelLaunch *launch,
+                                  const CounterSet *set) {
+    RangeProfiler *profiler = &passes->profiler;
+    Checkpoint saved;
+    const char *obstacle = NULL;
+    bool is_saved = set->config.passes > 1 && checkpoint_save(&saved, launch, &obstacle);
+    if (obstacle) debug_log(DEBUG_COLLECTOR, "CUPTI replays it, since %s", obstacle);
+    CUptiResult result = range_profiler_configure(profiler, launch->context, set, !obstacle,
+                                                  set->config.passes > 1 ? 1 : MOST_RANGES);
+    tracing_pause_kernels(true);
+    if (is_saved && result) checkpoint_free(&saved);
+    if (is_saved && !result) result = make_passes_but_last(profiler, launch, &saved);
+    if (!result && !obstacle) sweep_before(launch);
+    passes->is_open = !result && !(result = range_profiler_start(profiler));
+    if (result) tracing_pause_kernels(false);
+    return result;
+}
+
+// To load a kernel, the driver may run one of its own.
+static bool is_first_launch_of_function(const KernelLaunch *launch) {
+    static struct {
+        CUfunction key;
+        Text value;
+    } * launched;
+    CUfunction function = launch->function;
+    bool is_first = hmget(launched, function) != launch->sample.kernel;
+    hmput(launched, function, launch->sample.kernel);
+    return is_first;
+}
+
+CUptiResult passes_begin(Passes *passes, const KernelLaunch *launch, const CounterSet *set) {
+    RangeProfiler *profiler = &passes->profiler;
+    passes->recall = recalled_look_up(launch, set, profiler->set);
+    if (passes->recall.values) set = set->lean;
+    debug_log(DEBUG_COLLECTOR, "counting %s on device %u: counters %zu, passes %zu", launch->symbol,
+              launch->sample.device, arrlenu(set->names), (size_t)set->config.passes);
+    CUptiResult result = CUPTI_SUCCESS;
+    if (!is_first_launch_of_function(launch) && passes->is_open && profiler->set == set &&
+        profiler->context == launch->context)
+        passes->ranges += sweep_before(launch);
+    else
+        result = passes_close(passes) ?: open_last_pass(passes, launch, set);
+    if (result)
+        range_profiler_close(profiler);
+    else
+        own_work_note(launch->sample.correlation, OWN_KERNELS_TOO);
+    return result;
+}
+
+CUptiResult passes_end(Passes *passes, const KernelLaunch *launch, bool was_launched) {
+    if (was_launched) {
+        PendingLaunch pending = {counted_launch_of(launch, passes->recall), passes->ranges++};
+        arrput(passes->pending, pending);
+    }
+    // In a graph, the next node may be a copy or a fill.
+    bool stays_open = was_launched && passes->profiler.set->config.passes == 1 &&
+                      !launch->is_in_graph && !never_stay_open &&
+                      arrlen(passes->pending) < MOST_PENDING;
+    CUptiResult result = stays_open ? CUPTI_SUCCESS : passes_close(passes);
+    if (!was_launched) range_profiler_close(&passes->profiler);
+    return was_launched ? result : CUPTI_SUCCESS;
+}
