@@ -16,7 +16,7 @@ from typing import Any
 
 from bench_findings import architecture, commands
 from examples import KERNEL_RULES, all_examples, bundle
-from harness import ROOT, Word, has_gpu, nvcc, report, run
+from harness import ROOT, Word, has_gpu, report, run
 
 Report = dict[str, Any]
 SCRIPTS = {"triton_columns": "triton", "cupy_gather": "cupy"}
@@ -41,10 +41,11 @@ def programs() -> dict[str, list[Word]]:
     for example in all_examples():
         if example.rule in KERNEL_RULES:
             found[example.name], found[f"{example.name}.fixed"] = commands(example, arch, bundled)
+        elif "Devices" not in example.header:
+            found[example.name] = commands(example, arch, bundled)[0]
     for name, package in SCRIPTS.items():
         if importlib.util.find_spec(package):
             found[name] = [sys.executable, ROOT / "bench" / "deep" / f"{name}.py"]
-    found["patterns"] = [nvcc(ROOT / "tests" / "hardware" / "access_patterns.cu", arch, "-lineinfo")]
     names = os.environ.get("EXAMPLES", "").split()
     return {name: command for name, command in found.items() if not names or name in names}
 
@@ -53,7 +54,7 @@ def profile(name: str, counters: str, command: list[Word]) -> Report:
     options: list[Word] = ["--deep", "--counters", counters, "--launches-per-kernel", 1]
     if folder := os.environ.get("PROFILES"):
         options += ["--force-overwrite", "-o", Path(folder) / f"{name}.{counters}.ws"]
-    found: Report = report(*options, *command)
+    found: Report = report(*options, *command, status=None)
     return found
 
 
@@ -66,7 +67,7 @@ def ncu_top_stalls(command: list[Word], symbols: list[str]) -> dict[str, str]:
     """Of each kernel's first launch."""
     only = ("--kernel-name-base", "mangled", "--kernel-id", f"::regex:^({'|'.join(symbols)})$:1")
     options = ("--clock-control", "none", "--csv", "--print-kernel-base", "mangled", "--metrics", NCU_STALLS)
-    lines = run("ncu", *options, *only, *command).stdout.splitlines()
+    lines = run("ncu", *options, *only, *command, status=None).stdout.splitlines()
     best: dict[str, tuple[float, str]] = {}
     for row in csv.DictReader(line for line in lines if line.startswith('"')):
         reason = re.sub(r".*stalled_(.*)_per_issue.*", r"\1", row["Metric Name"])
@@ -92,7 +93,7 @@ def compare(name: str, command: list[Word], tally: Tally, seen: set[str]) -> Non
     start = time.monotonic()
     replayed = profile(name, "replay", command)
     seconds = time.monotonic() - start
-    # What is not the traced run's own time went to the software device.
+    # All but the traced span of CUDA calls is put down to the software device.
     seconds = (seconds - replayed["recorded_ns"] / 1e9) / max(len(replayed["roofline"]), 1)
     tops = top_finding(measured), top_finding(replayed)
     tally.cases += 1

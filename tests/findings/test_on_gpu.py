@@ -1,4 +1,4 @@
-"""What only a GPU can show: --deep's further runs, and call sites from the collector."""
+"""What only a GPU can show: --deep's second run, and call sites from the collector."""
 
 import importlib.util
 import json
@@ -13,14 +13,14 @@ MISTAKES = {example.name: example.mistake_lines for example in all_examples()}
 
 @needs_gpu
 class OnGpu(Case):
-    def test_deep_announces_each_run_and_finds_the_line_in_each_kernel(self):
+    def test_deep_runs_twice_and_finds_the_line_in_each_kernel(self):
         command = [bundle(), "transpose", "lookup_table"]
         done = run(WARPSIGHT, "--deep", "--json", self.tmp / "report", *command)
         found = json.loads((self.tmp / "report").read_text())
         lines = {one["rule"]: (one["line"],) for one in found["findings"]}
         self.assertEqual(lines["uncoalesced"], MISTAKES["transpose"])
         self.assertEqual(lines["constant-divergence"], MISTAKES["lookup_table"])
-        self.assertEqual(done.stderr.count("--deep: running"), 3)
+        self.assertEqual(done.stderr.count("--deep: running"), 1)
         self.assertEqual(done.stdout.count("correct"), 2)
         self.assertRegex(done.stderr, r"follow_constant .* constant cache \d+%")
 

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "collector/kernels/own_kernel.h"
-#include <string.h> // XXX
 
 #define CACHE_SWEEP_KERNEL OWN_KERNEL_PREFIX "cache_sweep"
 
@@ -38,16 +37,6 @@ static void load_sweep_kernel(Sweep *sweep, CUdevice device) {
     driver.cuDeviceGetAttribute(&cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device);
     sweep->blocks = 2 * (unsigned)cache_bytes / BLOCK_BYTES;
     char *ptx = xasprintf(PTX, 1ULL * sweep->blocks * BLOCK_BYTES, BLOCK_BYTES, SECTOR_BYTES);
-    if (getenv("X_DISCARD")) { // XXX
-        char *v = strstr(ptx, "7.0");
-        v[2] = '4';
-        strstr(ptx, "sm_70")[3] = '8';
-        *strrchr(ptx, '}') = 0;
-        ptx = xasprintf("%s and.b32 value, value, 0x80000000; bar.sync 0; cvt.u32.u64 thread, "
-                        "address; .reg .u64 w; cvt.u64.u32 w, value; add.u64 address, address, w; "
-                        "and.b64 address, address, -128; discard.global.L2 [address], 128; }",
-                        ptx);
-    }
     sweep->kernel = own_kernel_load(ptx, CACHE_SWEEP_KERNEL);
     free(ptx);
 }

@@ -17,8 +17,7 @@ typedef struct PendingLaunch {
     size_t range;
 } PendingLaunch;
 
-// Each has a range for its sweep too. One more shows that there were too many.
-enum { MOST_PENDING = 64, MOST_RANGES = 2 * MOST_PENDING + 1 };
+enum { MOST_PENDING = 64 };
 
 static atomic_bool never_stay_open;
 
@@ -66,14 +65,14 @@ static bool sweep_before(const KernelLaunch *launch) {
     return cache_sweep_launch(launch->context, (CUdevice)launch->sample.device, launch->stream);
 }
 
-// Each finds the cache empty, as under ncu. Frees the checkpoint.
+// Each finds the cache empty, as under ncu. The sweep is inside the pass, since starting the first
+// fills the cache with CUPTI's own stores. Frees the checkpoint.
 static CUptiResult make_passes_but_last(RangeProfiler *profiler, const KernelLaunch *launch,
                                         Checkpoint *saved) {
     CUptiResult result = CUPTI_SUCCESS;
-    if (getenv("X_WARM")) kernel_launch_repeat(launch), checkpoint_restore(saved); // XXX
     for (size_t pass = 1; !result && pass < profiler->set->config.passes; pass++) {
-        sweep_before(launch);
         if ((result = range_profiler_start(profiler))) break;
+        sweep_before(launch);
         bool was_launched = kernel_launch_repeat(launch);
         result = range_profiler_stop(profiler);
         checkpoint_restore(saved);
@@ -84,19 +83,23 @@ static CUptiResult make_passes_but_last(RangeProfiler *profiler, const KernelLau
 }
 
 // Without a checkpoint CUPTI replays the kernel, and its saving and restoring would undo a sweep.
-static CUptiResult open_last_pass(Passes *passes, const KernelLaunch *launch,
-                                  const CounterSet *set) {
+static CUptiResult open_last_pass(Passes *passes, const KernelLaunch *launch, const CounterSet *set,
+                                  bool is_first) {
     RangeProfiler *profiler = &passes->profiler;
     Checkpoint saved;
     const char *obstacle = NULL;
     bool is_saved = set->config.passes > 1 && checkpoint_save(&saved, launch, &obstacle);
     if (obstacle) debug_log(DEBUG_COLLECTOR, "CUPTI replays it, since %s", obstacle);
-    CUptiResult result = range_profiler_configure(profiler, launch->context, set, !obstacle,
-                                                  set->config.passes > 1 ? 1 : MOST_RANGES);
     tracing_pause_kernels(true);
+    cache_sweep_load(launch->context, (CUdevice)launch->sample.device);
+    // A kernel's very first launch takes a few percent longer.
+    if (is_saved && is_first && kernel_launch_repeat(launch)) checkpoint_restore(&saved);
+    // Each launch has one for its sweep too, and one more shows that there were too many.
+    size_t ranges = obstacle ? 1 : 2 * (is_saved ? 1 : MOST_PENDING) + 1;
+    CUptiResult result =
+        range_profiler_configure(profiler, launch->context, set, !obstacle, ranges);
     if (is_saved && result) checkpoint_free(&saved);
     if (is_saved && !result) result = make_passes_but_last(profiler, launch, &saved);
-    if (!result && !obstacle) sweep_before(launch);
     passes->is_open = !result && !(result = range_profiler_start(profiler));
     if (result) tracing_pause_kernels(false);
     return result;
@@ -121,16 +124,14 @@ CUptiResult passes_begin(Passes *passes, const KernelLaunch *launch, const Count
     debug_log(DEBUG_COLLECTOR, "counting %s on device %u: counters %zu, passes %zu", launch->symbol,
               launch->sample.device, arrlenu(set->names), (size_t)set->config.passes);
     CUptiResult result = CUPTI_SUCCESS;
-    if (!is_first_launch_of_function(launch) && passes->is_open && profiler->set == set &&
-        profiler->context == launch->context)
-        passes->ranges += sweep_before(launch);
-    else
-        result = passes_close(passes) ?: open_last_pass(passes, launch, set);
-    if (result)
-        range_profiler_close(profiler);
-    else
-        own_work_note(launch->sample.correlation, OWN_KERNELS_TOO);
-    return result;
+    bool is_first = is_first_launch_of_function(launch);
+    if (is_first || !passes->is_open || profiler->set != set ||
+        profiler->context != launch->context)
+        result = passes_close(passes) ?: open_last_pass(passes, launch, set, is_first);
+    if (result) return range_profiler_close(profiler), result;
+    if (profiler->caller_replays) passes->ranges += sweep_before(launch);
+    own_work_note(launch->sample.correlation, OWN_KERNELS_TOO);
+    return CUPTI_SUCCESS;
 }
 
 CUptiResult passes_end(Passes *passes, const KernelLaunch *launch, bool was_launched) {
