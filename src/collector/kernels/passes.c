@@ -66,20 +66,34 @@ static bool sweep_before(const KernelLaunch *launch) {
 }
 
 // Each finds the cache empty, as under ncu. The sweep is inside the pass, since starting the first
-// fills the cache with CUPTI's own stores. Frees the checkpoint.
-static CUptiResult make_passes_but_last(RangeProfiler *profiler, const KernelLaunch *launch,
-                                        Checkpoint *saved) {
+// fills the cache with CUPTI's own stores.
+static CUptiResult make_passes(RangeProfiler *profiler, const KernelLaunch *launch,
+                               Checkpoint *saved, size_t count) {
     CUptiResult result = CUPTI_SUCCESS;
-    for (size_t pass = 1; !result && pass < profiler->set->config.passes; pass++) {
-        if ((result = range_profiler_start(profiler))) break;
+    for (size_t pass = 0; pass < count && !result && !(result = range_profiler_start(profiler));
+         pass++) {
         sweep_before(launch);
         bool was_launched = kernel_launch_repeat(launch);
         result = range_profiler_stop(profiler);
         checkpoint_restore(saved);
         if (!was_launched) result = CUPTI_ERROR_NOT_READY;
     }
-    checkpoint_free(saved);
     return result;
+}
+
+// On an H100 the first launch that a new configuration counts takes 0.7 us longer, and a kernel's
+// very first launch 0.1 us. So each is made once for nothing, unless that is many passes.
+static CUptiResult warm_up_for_passes(RangeProfiler *profiler, const KernelLaunch *launch,
+                                      Checkpoint *saved, bool is_first) {
+    enum { FEW_PASSES = 4 };
+    size_t passes = profiler->set->config.passes, ranges;
+    if (profiler->has_started || passes > FEW_PASSES) {
+        if (is_first && kernel_launch_repeat(launch)) checkpoint_restore(saved);
+        return CUPTI_SUCCESS;
+    }
+    return make_passes(profiler, launch, saved, passes)
+               ?: range_profiler_decode(profiler, &ranges)
+               ?: range_profiler_clear(profiler);
 }
 
 // Without a checkpoint CUPTI replays the kernel, and its saving and restoring would undo a sweep.
@@ -92,14 +106,15 @@ static CUptiResult open_last_pass(Passes *passes, const KernelLaunch *launch, co
     if (obstacle) debug_log(DEBUG_COLLECTOR, "CUPTI replays it, since %s", obstacle);
     tracing_pause_kernels(true);
     cache_sweep_load(launch->context, (CUdevice)launch->sample.device);
-    // A kernel's very first launch takes a few percent longer.
-    if (is_saved && is_first && kernel_launch_repeat(launch)) checkpoint_restore(&saved);
     // Each launch has one for its sweep too, and one more shows that there were too many.
     size_t ranges = obstacle ? 1 : 2 * (is_saved ? 1 : MOST_PENDING) + 1;
     CUptiResult result =
         range_profiler_configure(profiler, launch->context, set, !obstacle, ranges);
-    if (is_saved && result) checkpoint_free(&saved);
-    if (is_saved && !result) result = make_passes_but_last(profiler, launch, &saved);
+    if (is_saved) {
+        result = result ?: warm_up_for_passes(profiler, launch, &saved, is_first)
+                 ?: make_passes(profiler, launch, &saved, set->config.passes - 1);
+        checkpoint_free(&saved);
+    }
     passes->is_open = !result && !(result = range_profiler_start(profiler));
     if (result) tracing_pause_kernels(false);
     return result;

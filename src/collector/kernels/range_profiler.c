@@ -53,6 +53,7 @@ CUptiResult range_profiler_configure(RangeProfiler *profiler, CUcontext context,
 CUptiResult range_profiler_start(RangeProfiler *profiler) {
     CUPTI_PARAMETERS(CUpti_RangeProfiler_Start_Params, start,
                      .pRangeProfilerObject = profiler->object);
+    profiler->has_started = true;
     return cupti.cuptiRangeProfilerStart(&start);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     CUpti_RangeProfiler_Object *object;
     const CounterSet *set;
     bool caller_replays;
+    bool has_started; // any pass, since it was configured
     uint8_t *data;
     size_t data_size;
 } RangeProfiler;
