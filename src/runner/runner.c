@@ -1,6 +1,7 @@
 // The steps of a run: the build, the traced run, and any further passes.
 #include "runner/runner.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -43,10 +44,12 @@ static bool run_all_passes(const ProgramRun *run, CaptureStore *store, Profile *
     if (!request->check) emptiness_explain(request, profile);
     listener_tell_notices(run->listener, profile, &told);
     outcome->counted_nothing = !requests_were_met(profile);
-    if (!request->backend->replays_kernels || outcome->signal || outcome_was_stopped(outcome))
+    // After Ctrl-C a report is still wanted. Any other signal asks the launcher to go.
+    if (!request->backend->replays_kernels || (outcome->interrupt && outcome->interrupt != SIGINT))
         return true;
-    if (request->replay == REPLAY_APPLICATION) application_replay(run, profile);
-    if (request->deep || profile->requests) deep_collect(run, store, profile);
+    bool may_run_again = !outcome->signal && !outcome_was_stopped(outcome);
+    if (request->replay == REPLAY_APPLICATION && may_run_again) application_replay(run, profile);
+    if (request->deep || profile->requests) deep_collect(run, store, may_run_again, profile);
     outcome->counted_nothing &= !profile->samples;
     listener_tell_notices(run->listener, profile, &told);
     return true;

@@ -69,6 +69,10 @@ class Captures(MachineCase):
         self.assertRegex(done.stderr, r"1 +gld_efficiency .* 12.50%\n")
         self.assertIn('"inst_replay_overhead" needs the GPU\'s counters', done.stderr)
 
+    def test_a_program_that_is_stopped_still_gets_its_answer(self):
+        done = self.text(NVPROF, "--timeout 1 -m gld_efficiency", "strided hang", **DENIED)
+        self.assertRegex(done.stderr, r"1 +gld_efficiency .* 12.50%\n")
+
     def test_the_option_chooses(self):
         done = self.text(NVPROF, "--counters hardware -m gld_efficiency", "strided", status=12, **DENIED)
         self.assertIn("--counters replay", done.stderr)

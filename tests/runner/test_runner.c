@@ -102,7 +102,7 @@ static void deep_takes_two_instances_of_a_template(void **state) {
             profile,
             &(Total){.calls = 1, .time = 1000, .name = profile_text_of(profile, instances[i])});
     profile_finish(profile);
-    deep_collect(&(ProgramRun){.request = &(RunRequest){.deep = true}}, &(CaptureStore){0},
+    deep_collect(&(ProgramRun){.request = &(RunRequest){.deep = true}}, &(CaptureStore){0}, true,
                  profile);
     assert_null(profile->notices);
     profile_free(profile);

@@ -100,8 +100,8 @@ static void print_what_to_try(Page *page, const Findings *findings, Text kernel,
     page_paragraph(page,
                    point && point->busiest && point->busy >= nearly_full
                        ? arena_printf(&page->arena,
-                                      "It keeps one part %.0f%% busy (%s), so only less work there "
-                                      "can speed it up.",
+                                      "It keeps one part %.0f%% busy (%s), so more warps will not "
+                                      "help: give that part less to do.",
                                       100 * point->busy, point->busiest)
                        : arena_printf(&page->arena, "To try: %s", stalls->advice));
 }

@@ -148,7 +148,8 @@ static void tell_of_metrics_beyond_the_model(const RunRequest *request, Profile 
     }
 }
 
-void deep_collect(const ProgramRun *traced, CaptureStore *store, Profile *profile) {
+void deep_collect(const ProgramRun *traced, CaptureStore *store, bool may_run_again,
+                  Profile *profile) {
     const RunRequest *request = traced->request;
     ChosenLaunch *chosen =
         request->deep ? choice_of_launches(profile, request->gated_rules != 0) : NULL;
@@ -157,7 +158,7 @@ void deep_collect(const ProgramRun *traced, CaptureStore *store, Profile *profil
         tell_of_metrics_beyond_the_model(request, profile);
         capture_store_read(store, profile);
         captured_collect(traced, store, CAPTURED_FOR_COUNTERS, chosen, profile->requests, profile);
-    } else if (chosen) {
+    } else if (chosen && may_run_again) {
         collect_with_hardware(traced, store, chosen, profile);
     }
     ask_for_line_information(profile, chosen);

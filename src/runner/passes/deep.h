@@ -6,4 +6,5 @@
 #include "runner/passes/capture_store.h"
 
 // `traced` is the run that filled `profile`. What cannot be collected becomes a notice.
-void deep_collect(const ProgramRun *traced, CaptureStore *store, Profile *profile);
+void deep_collect(const ProgramRun *traced, CaptureStore *store, bool may_run_again,
+                  Profile *profile);

@@ -28,12 +28,12 @@ const LINE_COLUMNS = [
   { title: "Divergent branches", value: (c) => c.DIVERGENT_BRANCHES || null, format: format.number },
 ];
 
-// What the sampled warps wait for on a costly line, and what to try.
-function stallNote({ stalls, TIME_PERCENT }) {
+// What the sampled warps wait for on a costly line, and what to try: first of all, the fix of a finding.
+function stallNote({ stalls, TIME_PERCENT }, hasFinding) {
   if (!stalls?.length || TIME_PERCENT < 10) return null;
   const shown = stalls.filter(({ percent }, i) => i === 0 || percent >= 10);
   return html("p.stall", {}, `Warps wait here for ${shown.map(stallWords).join(", and for ")}.`,
-    stalls[0].advice && html("span.muted", {}, ` To try: ${stalls[0].advice}`));
+    stalls[0].advice && html("span.muted", {}, hasFinding ? " To try first: the fix of this kernel's finding." : ` To try: ${stalls[0].advice}`));
 }
 
 const SYNTAX = /(\/\/.*)|\b(__\w+__|if|else|for|while|do|return|break|continue|const|static|void|int|unsigned|float|double|bool|char|long|size_t|struct|template|typename|auto)\b/;
@@ -94,13 +94,14 @@ class Source {
     const { lines } = listing;
     const columns = LINE_COLUMNS.filter((column) => lines.some(({ counts }) => column.value(counts) != null));
     if (columns.length) columns[0] = withBars(columns[0], lines.map(({ counts }) => counts));
+    const hasFinding = lines.some(({ number }) => this.flags.has(placeKey(listing, number)));
     const across = (...content) => html("tr", {}, html("td"), html("td.picture", { colspan: columns.length + 1 }, content));
     return html("table", {},
       columns.length > 0 && html("tr", {}, html("th"), html("th.text", {}, "For one launch"), columns.map(({ title, text }) => html(text ? "th.text" : "th", {}, title))),
       lines.map((line, i) => [
         i > 0 && line.number > lines[i - 1].number + 1 && across("⋯"),
         this.row(listing, line, columns),
-        stallNote(line.counts) && across(stallNote(line.counts)),
+        [stallNote(line.counts, hasFinding)].map((note) => note && across(note)),
         this.accessesAt(listing, line.number).map(warpFigure).map((figure) => figure && across(figure)),
       ]));
   }
