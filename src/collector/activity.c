@@ -145,7 +145,8 @@ static void put_call(const CUpti_ActivityAPI *call, Api api) {
 }
 
 static void put_allocation(const CUpti_ActivityMemory3 *memory) {
-    if (!has_times(memory->timestamp, memory->timestamp) || is_own_loading(memory->timestamp))
+    if (!has_times(memory->timestamp, memory->timestamp) || is_own_loading(memory->timestamp) ||
+        own_work_in(memory->correlationId))
         return;
     spool_put(&(Allocation){.time = (Time)memory->timestamp,
                             .address = memory->address,

@@ -29,8 +29,11 @@
     X(cuFuncGetModule)               \
     X(cuKernelGetFunction)           \
     X(cuLaunchKernelEx)              \
+    X(cuMemAlloc)                    \
+    X(cuMemFree)                     \
     X(cuMemGetAddressRange)          \
     X(cuMemGetInfo)                  \
+    X(cuMemcpyAsync)                 \
     X(cuMemcpyDtoHAsync)             \
     X(cuModuleGetGlobal)             \
     X(cuStreamQuery)                 \
@@ -63,6 +66,7 @@
     DRIVER_GRAPH_FUNCTIONS(X)     \
     X(cuDeviceGet)                \
     X(cuDeviceGetUuid_v2)         \
+    X(cuFuncGetParamInfo)         \
     X(cuGetErrorString)
 
 #define FUNCTION_POINTER(name) __typeof__(name) *name;

@@ -32,6 +32,7 @@ class Captures(MachineCase):
         self.env |= {
             "WARPSIGHT_CUPTI": str(FOLDER / "libstandin-cupti.so"),
             "TMPDIR": str(self.tmp / "scratch"),
+            "STANDIN_sweeps": "1",
             "STANDIN_kernel_ns": "50000",
         }
         image = nvcc(SOURCE, "-fatbin", "-arch=sm_90", "-lineinfo")
@@ -131,6 +132,14 @@ class Captures(MachineCase):
         self.assertEqual("".join(re.findall(r"counting gather_pairs .* passes (\d)", done.stderr)), "22111222")
         self.assertEqual("".join(re.findall(r"counting bump_places .* passes (\d)", done.stderr)), "2222")
         self.assertRegex(done.stderr, r"8 +gld_efficiency .* 50.00% +50.00% +50.00%\n")
+
+    def test_a_replay_saves_what_the_kernel_reaches_and_not_the_hosts_other_memory(self):
+        if run(FOLDER / "standin-program", "--can-count", status=None).returncode:
+            self.skipTest("this CUPTI needs a GPU to count")
+        metrics = "-m achieved_occupancy,gld_efficiency"
+        done = self.text(NVPROF, metrics, "no-checkpoints pinned strided", WARPSIGHT_DEBUG="collector")
+        self.assertEqual(re.findall(r"a snapshot has (\d+) ranges", done.stderr), ["1"])
+        self.assertEqual(done.stdout, "1\n")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
 
 enum { N = 1 << 20, BLOCK = 256, GRID = N / BLOCK, STRIDE = 8 };
 #define TID (blockIdx.x * blockDim.x + threadIdx.x)
@@ -187,6 +191,71 @@ static int run_tma(float *data) {
     return 1;
 }
 
+// Once it is shared, memory cannot be put back to what it was.
+static int run_shared(float *data) {
+    cudaIpcMemHandle_t handle;
+    cudaIpcGetMemHandle(&handle, data);
+    for (int i = 0; i < 2; i++) bump<<<GRID, BLOCK>>>(data, STRIDE);
+    return 2;
+}
+
+// Another thread fills memory that the GPU could reach, while kernels that do not reach it run.
+static int fill_meanwhile(float *data, volatile int *cells) {
+    enum { CELLS = 1 << 14, LAUNCHES = 6 };
+    for (int i = 0; i < CELLS; i++) cells[i] = 0;
+    std::atomic<bool> done(false);
+    int filled = 0;
+    std::thread filler([&] {
+        for (; filled < CELLS && !done; usleep(200)) cells[filled++] = 1;
+    });
+    for (int i = 0; i < LAUNCHES; i++) bump<<<GRID, BLOCK>>>(data, 1 + i);
+    cudaDeviceSynchronize();
+    done = true;
+    filler.join();
+    for (int i = 0; i < filled; i++)
+        if (!cells[i]) return -1;
+    return LAUNCHES;
+}
+
+static int run_pinned(float *data) {
+    int *cells;
+    cudaMallocHost(&cells, N);
+    return fill_meanwhile(data, cells);
+}
+
+// The kernels reach managed memory only through a variable and a table.
+static int run_hidden(float *data) {
+    Table table, *copy;
+    float *managed;
+    cudaMallocManaged(&managed, N * sizeof *managed);
+    cudaMemset(managed, 0, N * sizeof *managed);
+    table.values = managed;
+    cudaMalloc(&table.places, N * sizeof *table.places);
+    number<<<GRID, BLOCK>>>(table.places, 1);
+    cudaMalloc(&copy, sizeof table);
+    cudaMemcpy(copy, &table, sizeof table, cudaMemcpyDefault);
+    cudaMemcpyToSymbol(global_table, &copy, sizeof copy);
+    bump_table<<<GRID, BLOCK>>>();
+    cudaMemcpy(data, managed, sizeof *data, cudaMemcpyDefault);
+    return 1;
+}
+
+__global__ void count_calls(float *data) {
+    static int calls;
+    data[0] = ++calls;
+}
+
+static int run_variable(float *data) {
+    for (int i = 0; i < 2; i++) count_calls<<<1, 1>>>(data);
+    return 2;
+}
+
+static int run_managed(float *data) {
+    int *cells;
+    cudaMallocManaged(&cells, N);
+    return fill_meanwhile(data, cells);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -194,7 +263,10 @@ int main(int argc, char **argv) {
     } cases[] = {{"pointers", run_pointers}, {"graph", run_graph},
                  {"repeats", run_repeats},   {"printing", run_printing},
                  {"texture", run_texture},   {"tma", run_tma},
-                 {"tensor", run_tensor},     {"cooperative", run_cooperative}};
+                 {"tensor", run_tensor},     {"cooperative", run_cooperative},
+                 {"shared", run_shared},     {"pinned", run_pinned},
+                 {"managed", run_managed},   {"hidden", run_hidden},
+                 {"variable", run_variable}};
     int status = EXIT_SUCCESS;
     for (int i = 1; i < argc; i++)
         for (size_t j = 0; j < sizeof cases / sizeof *cases; j++) {

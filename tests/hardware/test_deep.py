@@ -28,9 +28,16 @@ class Deep(Case):
             with self.subTest(options):
                 self.assertEqual(run(NVPROF, *options, program(), *CASES).stdout, bare)
 
+    def test_replays_leave_what_another_thread_writes_meanwhile(self):
+        # Once there is pinned memory that they do not reach, the other cases run under snapshots.
+        others = ["hidden", "variable", "pointers", "graph", "tma", "tensor", "cooperative"]
+        for cases in (["pinned", *others], ["managed"], ["shared", "pinned", *others]):
+            with self.subTest(cases):
+                self.assertEqual(run(NVPROF, "-m", BOOKS, program(), *cases).stdout.count("correct"), len(cases))
+
     def test_the_trace_has_each_launch_once_and_none_of_ours(self):
         def work(*options):
-            document = report(*options, program(), "pointers", "graph", "repeats", "printing")
+            document = report(*options, program(), "pointers", "graph", "pinned", "repeats", "graph", "printing")
             return {k["name"]: k["calls"] for k in document["kernels"]}, {c["kind"]: c["calls"] for c in document["copies"]}
 
         for options in (("-m", BOOKS), ("-m", "achieved_occupancy"), ("--counters", "replay")):
@@ -59,6 +66,11 @@ class Deep(Case):
         self.assertRegex(stalls["products"], "math_pipe_throttle$")
         self.assertRegex(stalls["bump_places"], "long_scoreboard$")
         self.assertGreater(next(p for p in document["roofline"] if p["kernel"] == "products")["tensor_busy"], 0.5)
+
+    def test_stalls_need_no_checkpoint_where_a_kernel_is_launched_again(self):
+        (kernel,) = report("--deep", program(), "shared")["kernels"]
+        self.assertRegex(kernel["stalls"][0]["metric"], "long_scoreboard$")
+        self.assertEqual(kernel["metrics"]["gld_efficiency"]["launches"], 1)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """--html: the page, used in headless Chromium as a reader would use it."""
 
+import lzma
 import unittest
 
 from browser import CHROMIUM, Browser
@@ -172,6 +173,15 @@ class Page(Case):
         self.assertIn("Times are the CPU's", browser.texts(".status")[0])
         self.assertEqual(len(browser.texts("#roofline circle.untimed")), 2)
         self.assertNotIn("Stalls", browser.texts("h2"))
+
+    def test_the_source_view_says_what_warps_wait_for(self):
+        recorded = self.tmp / "deep.db"
+        recorded.write_bytes(lzma.decompress((ROOT / "tests" / "report" / "deep.h100.db.xz").read_bytes()))
+        page = self.show("-i", recorded)
+        page.evaluate("page.source.listings.forEach((listing) => page.source.open(listing))")
+        notes = page.evaluate("[...document.querySelectorAll('p.stall')].map((note) => note.textContent)")
+        self.assertRegex(" ".join(notes), r"a busy arithmetic unit \(68%\).* To try: Do less of this arithmetic")
+        self.assertRegex(notes[0], r"loads from global or local memory .* the fix of this kernel's finding")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "collector/kernels/allocations.h"
 #include "collector/kernels/cache_sweep.h"
 #include "collector/kernels/captures.h"
 #include "collector/kernels/checkpoint.h"
@@ -34,11 +35,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pid_t launching_thread; // the latest
 static bool has_plan, reads_counters, may_capture, captures_all;
 
+// What is to be called after a launch; it may be NULL.
+typedef void (*DueAfter)(const KernelLaunch *launch, bool was_launched);
+
 // This thread's launch.
 static _Thread_local struct {
     KernelLaunch launch;
     Time start; // of our work in it; 0 if there is none
-    bool is_counted;
+    DueAfter due;
 } current;
 
 typedef struct {
@@ -53,21 +57,21 @@ static LaunchNeeds needs_of_launch(const KernelLaunch *launch) {
     return (LaunchNeeds){.set = choice.set,
                          .capture = may_capture && (is_denied || chosen_shapes()) &&
                                     (captures_all || choice.is_in_scope) && captures_judge(launch),
-                         .inspection = choice.set && inspection_claims(launch)};
+                         .inspection = !is_denied && inspection_claims(launch)};
 }
 
-// Returns whether counters_end is due after the launch.
-static bool prepare_launch(const KernelLaunch *launch, LaunchNeeds needs) {
+static DueAfter prepare_launch(const KernelLaunch *launch, LaunchNeeds needs) {
     if (!needs.set || needs.capture) counters_flush();
     if (needs.capture) captures_take(launch, true);
     if (needs.inspection) {
         counters_release(launch->context);
-        inspection_make(launch);
+        if (inspection_begin(launch)) return inspection_end;
     }
-    if (!needs.set || counters_begin(launch, needs.set)) return needs.set;
+    if (!needs.set) return NULL;
+    if (counters_begin(launch, needs.set)) return counters_end;
     if (may_capture && counters_are_denied(launch->sample.device) && captures_judge(launch))
         captures_take(launch, true);
-    return false;
+    return NULL;
 }
 
 static void tell_of_uncounted_graph(const char *cause) {
@@ -80,10 +84,7 @@ static void tell_of_uncounted_graph(const char *cause) {
 static size_t rehearse_graph(const GraphStep *steps, const LaunchNeeds *needs, size_t count) {
     const char *obstacle;
     Checkpoint saved;
-    for (size_t i = 0; i < count; i++)
-        if (steps[i].launch.function && !first_use_prepare(&steps[i].launch))
-            return tell_of_uncounted_graph("one of them launches others"), 0;
-    if (!checkpoint_save(&saved, &steps->launch, &obstacle))
+    if (!checkpoint_save_steps(&saved, steps, count, &obstacle))
         return tell_of_uncounted_graph(obstacle), 0;
     own_work_note(steps->launch.sample.correlation, OWN_KERNELS_TOO);
     size_t made = 0;
@@ -93,9 +94,9 @@ static size_t rehearse_graph(const GraphStep *steps, const LaunchNeeds *needs, s
             if (needs[made].capture) captures_take(&step->launch, false);
             continue;
         }
-        bool is_counted = prepare_launch(&step->launch, needs[made]);
+        DueAfter due = prepare_launch(&step->launch, needs[made]);
         goes_on = graph_step_make(step);
-        if (is_counted) counters_end(&step->launch, goes_on);
+        if (due) due(&step->launch, goes_on);
         if (!goes_on) tell_of_uncounted_graph("the driver would not run its nodes one by one");
     }
     checkpoint_restore(&saved);
@@ -142,7 +143,7 @@ static void before_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
         return;
     }
     LaunchNeeds needs = needs_of_launch(launch);
-    current.is_counted = prepare_launch(launch, needs);
+    current.due = prepare_launch(launch, needs);
     if (needs.set || needs.capture) current.start = start;
 }
 
@@ -159,13 +160,13 @@ static void on_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     if (call->callbackSite == CUPTI_API_ENTER) {
         pthread_mutex_lock(&lock);
         launching_thread = gettid();
-        current.start = 0, current.is_counted = false;
+        current.start = 0, current.due = NULL;
         before_launch(id, call);
-        if (!current.is_counted) put_analysis_overhead(current.start, call->correlationId);
+        if (!current.due) put_analysis_overhead(current.start, call->correlationId);
         if (!reads_counters) pthread_mutex_unlock(&lock);
     } else if (reads_counters) {
-        if (current.is_counted) {
-            counters_end(&current.launch, !*(CUresult *)call->functionReturnValue);
+        if (current.due) {
+            current.due(&current.launch, !*(CUresult *)call->functionReturnValue);
             put_analysis_overhead(current.start, call->correlationId);
         }
         pthread_mutex_unlock(&lock);
@@ -215,7 +216,7 @@ void analysis_watch_launches(void) {
 
 void analysis_on_module(const CUpti_ModuleResourceData *module) {
     cubin_lines_on_module(module);
-    if (reads_counters) first_use_on_module(module);
+    if (reads_counters) first_use_on_module(module), allocations_on_module(module);
     if (half_widths_wanted()) half_widths_on_module(module);
 }
 
@@ -233,6 +234,7 @@ void analysis_add_context(CUcontext context) {
 
 void analysis_release(CUcontext context) {
     pthread_mutex_lock(&lock);
+    if (!context) inspection_finish();
     cache_sweep_forget(context);
     counters_release(context);
     pthread_mutex_unlock(&lock);

@@ -1,4 +1,4 @@
-// CUPTI's checkpoints, and what would make one unsafe.
+// Chooses between a checkpoint of CUPTI's and a snapshot, and knows what would make one unsafe.
 #include "collector/kernels/checkpoint.h"
 
 #include <dlfcn.h>
@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "collector/contexts.h"
+#include "collector/kernels/allocations.h"
 #include "collector/kernels/cache_sweep.h"
 #include "collector/kernels/first_use.h"
 #include "collector/own_work.h"
@@ -17,7 +18,8 @@
 
 enum { PATIENCE_SECONDS = 2 };
 
-static CUptiResult (*save)(Checkpoint *), (*restore)(Checkpoint *), (*release)(Checkpoint *);
+static CUptiResult (*save)(CuptiCheckpoint *), (*restore)(CuptiCheckpoint *),
+    (*release)(CuptiCheckpoint *);
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER; // calls read, and checkpoints write
 static unsigned held;
 static atomic_int open_captures;
@@ -56,7 +58,8 @@ void checkpoints_start(void) {
                                        "cuMemPoolImport cuMemPoolExport cuImportExternalMemory "
                                        "cuGraphicsMap",
                               on_sharing_call};
-    // The gate closes behind a capture's start only once that is counted.
+    // The gate closes behind an allocation or a capture's start only once that is noted.
+    allocations_start();
     watcher_add(&captures);
     watcher_add(&sharing);
     watcher_add(&calls);
@@ -95,49 +98,65 @@ static void mute_this_thread(bool muted) {
     is_muted = muted;
 }
 
-// Saving to the host would make each restoring take seconds.
-static const char *obstacle_to_saving(void) {
+// These return the obstacle, if there is one. CUPTI would save to the host what the device has no
+// room for, and each restoring would take seconds.
+static const char *save_whole_context(CuptiCheckpoint *whole) {
     size_t free_bytes = 0, all_bytes = 0;
-    if (open_captures) return "a stream is being captured";
     if (shares_memory) return "the program shares memory with another";
     if (contexts_count() > 1) return "the program has several contexts";
-    if (driver.cuCtxSynchronize() != CUDA_SUCCESS) return "a kernel has failed";
     driver.cuMemGetInfo(&free_bytes, &all_bytes);
-    return free_bytes < all_bytes / 2 ? "over half of the GPU's memory is in use" : NULL;
+    if (free_bytes < all_bytes / 2) return "over half of the GPU's memory is in use";
+    if (!load_checkpoint_library()) return "CUPTI lacks its libcheckpoint.so";
+    return save(whole) ? "CUPTI cannot save the program's memory" : NULL;
 }
 
-bool checkpoint_save(Checkpoint *checkpoint, const KernelLaunch *launch, const char **obstacle) {
-    *checkpoint = (Checkpoint){.size = sizeof *checkpoint, .context = launch->context};
+static const char *save_behind_gate(Checkpoint *checkpoint, const GraphStep *steps, size_t count) {
+    if (open_captures) return "a stream is being captured";
+    if (driver.cuCtxSynchronize() != CUDA_SUCCESS) return "a kernel has failed";
+    bool is_alone = !shares_memory && contexts_count() == 1;
+    return snapshot_take(&checkpoint->snapshot, steps, count, is_alone)
+               ? NULL
+               : save_whole_context(&checkpoint->whole);
+}
+
+bool checkpoint_save_steps(Checkpoint *checkpoint, const GraphStep *steps, size_t count,
+                           const char **obstacle) {
+    const KernelLaunch *first = &steps->launch;
+    *checkpoint = (Checkpoint){.whole = {sizeof checkpoint->whole, first->context}};
     if (!driver_can_analyse()) return *obstacle = "the driver is too old", false;
-    if (!load_checkpoint_library()) return *obstacle = "CUPTI lacks its libcheckpoint.so", false;
-    cache_sweep_load(launch->context, (CUdevice)launch->sample.device);
-    if (launch->function && !first_use_prepare(launch))
-        return *obstacle = "the kernel launches others", false;
+    cache_sweep_load(first->context, (CUdevice)first->sample.device);
+    for (size_t i = 0; i < count; i++)
+        if (steps[i].launch.function && !first_use_prepare(&steps[i].launch))
+            return *obstacle = "a kernel launches others", false;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += PATIENCE_SECONDS;
     if (!held && pthread_rwlock_timedwrlock(&gate, &deadline))
         return *obstacle = "another thread stays in a call for memory", false;
-    own_work_note(launch->sample.correlation, OWN_COPIES_AND_WAITS);
-    *obstacle = obstacle_to_saving();
-    if (!*obstacle && save(checkpoint)) *obstacle = "CUPTI cannot save the program's memory";
+    own_work_note(first->sample.correlation, OWN_COPIES_AND_WAITS);
+    *obstacle = save_behind_gate(checkpoint, steps, count);
     if (*obstacle && !held) pthread_rwlock_unlock(&gate);
     if (!*obstacle && !held++) mute_this_thread(true);
     return !*obstacle;
 }
 
+bool checkpoint_save(Checkpoint *checkpoint, const KernelLaunch *launch, const char **obstacle) {
+    GraphStep step = {.type = CU_GRAPH_NODE_TYPE_KERNEL, .launch = *launch, .can_be_made = true};
+    return checkpoint_save_steps(checkpoint, &step, 1, obstacle);
+}
+
 void checkpoint_restore(Checkpoint *checkpoint) {
     // After a kernel's fault, which the program is about to meet, there is nothing to restore.
-    CUptiResult result = driver.cuCtxSynchronize() ? CUPTI_SUCCESS : restore(checkpoint);
-    if (result)
-        spool_notice(NOTICE_ERROR,
-                     "CUPTI could not restore the program's memory after a replay (%s), so its "
-                     "results may be wrong. Use --counters replay.",
-                     cupti_result_name(result));
+    if (driver.cuCtxSynchronize()) return;
+    if (checkpoint->snapshot.copy ? !snapshot_restore(&checkpoint->snapshot)
+                                  : restore(&checkpoint->whole) != CUPTI_SUCCESS)
+        spool_notice(NOTICE_ERROR, "The program's memory could not be restored after a replay, so "
+                                   "its results may be wrong. Use --counters replay.");
 }
 
 void checkpoint_free(Checkpoint *checkpoint) {
-    release(checkpoint);
+    if (!checkpoint->snapshot.copy) release(&checkpoint->whole);
+    snapshot_free(&checkpoint->snapshot);
     if (--held) return;
     mute_this_thread(false);
     pthread_rwlock_unlock(&gate);

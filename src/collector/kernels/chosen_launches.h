@@ -8,7 +8,9 @@ typedef struct {
     Time duration; // of one launch, in the first run; 0 if its stalls are not wanted
     const char *symbol;
     bool counts_lines;
-    bool is_inspected; // for the user of this file
+    // For inspection.c.
+    bool is_claimed;
+    const char *obstacle; // to a checkpoint
 } ChosenShape;
 
 // A vector, which is empty in any other run.

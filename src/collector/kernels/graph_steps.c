@@ -36,16 +36,19 @@ static bool read_kernel_node(CUgraphNode node, KernelLaunch *launch) {
     return true;
 }
 
+static CUdeviceptr target_of_copy(const CUDA_MEMCPY3D *copy) {
+    if (copy->dstMemoryType == CU_MEMORYTYPE_ARRAY) return 0;
+    return copy->dstMemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)copy->dstHost : copy->dstDevice;
+}
+
 // A checkpoint does not hold pageable memory.
 static bool copies_to_saved_memory(CUgraphNode node) {
     CUDA_MEMCPY3D copy;
     if (driver.cuGraphMemcpyNodeGetParams(node, &copy)) return false;
     if (copy.dstMemoryType == CU_MEMORYTYPE_ARRAY) return true;
     unsigned type = 0;
-    CUdeviceptr to =
-        copy.dstMemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)copy.dstHost : copy.dstDevice;
     driver.cuPointerGetAttributes(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
-                                  &(void *){&type}, to);
+                                  &(void *){&type}, target_of_copy(&copy));
     return type;
 }
 
@@ -143,6 +146,14 @@ static CUresult make_memset_node(CUgraphNode node, CUstream stream) {
         return driver.cuMemsetD2D16Async(fill.dst, pitch, fill.value, fill.width, fill.height,
                                          stream);
     return driver.cuMemsetD2D8Async(fill.dst, pitch, fill.value, fill.width, fill.height, stream);
+}
+
+uint64_t graph_step_target(const GraphStep *step) {
+    CUDA_MEMCPY3D copy;
+    CUDA_MEMSET_NODE_PARAMS fill;
+    if (step->type == CU_GRAPH_NODE_TYPE_MEMSET)
+        return driver.cuGraphMemsetNodeGetParams(step->node, &fill) ? 0 : fill.dst;
+    return driver.cuGraphMemcpyNodeGetParams(step->node, &copy) ? 0 : target_of_copy(&copy);
 }
 
 bool graph_step_make(const GraphStep *step) {

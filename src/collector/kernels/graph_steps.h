@@ -17,5 +17,7 @@ typedef struct {
 // A vector, in an order in which they can run, with the nodes of child graphs in their place.
 // `whole` is the graph's own launch, identified.
 GraphStep *graph_steps_of(CUgraph graph, const KernelLaunch *whole);
+// Where a copy or a fill writes; 0 for an array.
+uint64_t graph_step_target(const GraphStep *step);
 // False if the driver refuses.
 bool graph_step_make(const GraphStep *step);

@@ -115,21 +115,16 @@ const KernelFacts *kernel_code_facts(const KernelLaunch *launch) {
     return hmget(known, key);
 }
 
-static bool copy_packed_arguments(void **extra, uint8_t *arguments, size_t most) {
-    const void *packed = NULL;
-    size_t size = 0;
-    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
-        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) packed = extra[1];
-        if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[1]) size = *(size_t *)extra[1];
-    }
-    if (packed) memcpy(arguments, packed, size < most ? size : most);
-    return packed || !most;
+static bool copy_packed_arguments(const KernelLaunch *launch, uint8_t *arguments, size_t most) {
+    Bytes packed = kernel_launch_packed_arguments(launch);
+    if (packed.data) memcpy(arguments, packed.data, packed.size < most ? packed.size : most);
+    return packed.data || !most;
 }
 
 uint8_t *kernel_code_arguments(const KernelLaunch *launch, const KernelFacts *facts) {
     uint8_t *arguments = xcalloc(facts->argument_bytes + 1, 1);
-    bool whole = launch->parameters ||
-                 copy_packed_arguments(launch->extra, arguments, facts->argument_bytes);
+    bool whole =
+        launch->parameters || copy_packed_arguments(launch, arguments, facts->argument_bytes);
     for (size_t i = 0; launch->parameters && whole && i < arrlenu(facts->parameters); i++) {
         whole = launch->parameters[i];
         if (whole)

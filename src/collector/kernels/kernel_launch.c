@@ -86,6 +86,15 @@ CUfunction kernel_launch_function(const KernelLaunch *launch) {
     return function;
 }
 
+Bytes kernel_launch_packed_arguments(const KernelLaunch *launch) {
+    Bytes packed = {0};
+    for (void **extra = launch->extra; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) packed.data = extra[1];
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[1]) packed.size = *(size_t *)extra[1];
+    }
+    return packed.data ? packed : (Bytes){0};
+}
+
 bool kernel_launch_repeat(const KernelLaunch *launch) {
     DriverLaunch described;
     driver_launch_describe(&described, &launch->sample, launch->dynamic_shared_bytes,

@@ -1,6 +1,7 @@
 // A kernel launch as the driver's callbacks or a graph's node show it.
 #pragma once
 
+#include "base/file.h"
 #include "machine/cupti.h"
 #include "record/record.h"
 
@@ -33,6 +34,8 @@ bool kernel_launch_identify(KernelLaunch *launch);
 
 // NULL if the driver does not know it.
 CUfunction kernel_launch_function(const KernelLaunch *launch);
+// Those of `extra`, if it has any.
+Bytes kernel_launch_packed_arguments(const KernelLaunch *launch);
 // Launches it once more.
 bool kernel_launch_repeat(const KernelLaunch *launch);
 // A replayed collective would wait for ever for the other ranks.

@@ -88,6 +88,10 @@ void reachable_search(Reachable *reachable, const void *bytes, size_t size) {
     }
 }
 
+bool reachable_holds(const Reachable *reachable, uint64_t address) {
+    return ranges_hold(reachable->known, address);
+}
+
 void reachable_free(Reachable *reachable) {
     arrfree(reachable->found);
     arrfree(reachable->mapped);

@@ -19,4 +19,5 @@ typedef struct {
 Reachable reachable_new(void);
 // Adds to `found`. The bytes are aligned as they are on the device.
 void reachable_search(Reachable *reachable, const void *bytes, size_t size);
+bool reachable_holds(const Reachable *reachable, uint64_t address);
 void reachable_free(Reachable *reachable);

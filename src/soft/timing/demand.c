@@ -169,11 +169,12 @@ SoftDemand *demand_new(Grid *grid) {
     replay_l1(demand, samples);
     find_hot_spots(demand, samples);
     find_regions(demand, grid);
-    replay_l2(demand, &samples->log);
+    bool is_sample = grid->block_count < grid->whole_count;
+    replay_l2(demand, &samples->log, is_sample);
     infer_block_runs(demand, ran);
     free(ran);
     count_machine_instructions(demand, samples, grid->result->lines);
-    if (grid->block_count < grid->whole_count) scale_to_whole_grid(demand, grid);
+    if (is_sample) scale_to_whole_grid(demand, grid);
     return demand;
 }
 

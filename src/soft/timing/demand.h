@@ -121,7 +121,7 @@ typedef struct {
 AtomicCycles atomic_cycles(const SoftDemand *demand, uint32_t site, double rounds, double repeats);
 
 // l2_replay.c: the rest of the regions, which have their places and what comes to L2.
-void replay_l2(SoftDemand *demand, VisitLog *log);
+void replay_l2(SoftDemand *demand, VisitLog *log, bool is_sample);
 void dram_traffic_scale(DramTraffic *traffic, double factor);
 void dram_traffic_add(DramTraffic *sum, const DramTraffic *more, double weight);
 // The chance that L2 still holds a line after this many bytes of other lines.

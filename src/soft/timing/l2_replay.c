@@ -170,7 +170,7 @@ static void correct_by_range(Region *region, double weight) {
     dram_traffic_scale(&region->again, factor);
 }
 
-void replay_l2(SoftDemand *demand, VisitLog *log) {
+void replay_l2(SoftDemand *demand, VisitLog *log, bool is_sample) {
     visit_log_compact(log);
     const GpuCosts *costs = costs_of(demand);
     const LineVisit *visits = log->visits, *visit = visits;
@@ -188,7 +188,9 @@ void replay_l2(SoftDemand *demand, VisitLog *log) {
             left -= (size_t)(next - visit);
             visit = next;
         }
-        if (!region->distinct_lines || lines_in_range(region) < FEWEST_SAMPLED_LINES * weight)
+        // A sample of blocks uses little of its range.
+        double lines = is_sample ? region->distinct_lines : lines_in_range(region);
+        if (!region->distinct_lines || lines < FEWEST_SAMPLED_LINES * weight)
             judge_by_range(region);
         else
             correct_by_range(region, weight);

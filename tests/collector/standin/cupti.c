@@ -32,6 +32,7 @@ static bool watched[2048];
 static char contexts[2];
 static int current;
 static uint32_t correlation;
+static size_t ranges_of_launch = 1;
 static size_t ranges; // the kernels since the start of a pass
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -64,7 +65,6 @@ PLAIN(cuptiRangeProfilerDecodeData)
 PLAIN(cuptiRangeProfilerDisable)
 PLAIN(cuptiRangeProfilerEnable)
 PLAIN(cuptiRangeProfilerGetCounterDataSize)
-PLAIN(cuptiRangeProfilerSetConfig)
 PLAIN(cuptiRangeProfilerStop)
 PLAIN(cuptiSetThreadIdType)
 
@@ -171,6 +171,12 @@ cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Para
     return pParams->numTotalRanges = ranges + setting("stray_ranges"), CUPTI_SUCCESS;
 }
 
+// With STANDIN_sweeps the driver runs the collector's own kernel, of which nothing tells here.
+CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params *pParams) {
+    ranges_of_launch = 1 + (pParams->replayMode == CUPTI_UserReplay && setting("sweeps"));
+    return setting(__func__);
+}
+
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params *pParams) {
     (void)pParams;
     return ranges = 0, setting(__func__);
@@ -214,7 +220,7 @@ static void call_back(CUpti_CallbackId id, const void *parameters, const char *s
         notify(NULL, CUPTI_CB_DOMAIN_DRIVER_API, id, &call);
         if (site == CUPTI_API_ENTER && id == CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain)
             tell_of_context(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-        ranges += symbol && site == CUPTI_API_ENTER;
+        if (symbol && site == CUPTI_API_ENTER) ranges += ranges_of_launch;
     }
 }
 

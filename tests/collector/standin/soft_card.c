@@ -116,6 +116,7 @@ static void describe_captures(void) {
 }
 
 static void play_case(const char *name, CUdeviceptr data) {
+    void *pinned;
     if (!strcmp(name, "pointers")) follow_pointers(data);
     if (!strcmp(name, "graph")) launch_graph(data);
     if (!strcmp(name, "strided")) launch("bump", GRID, (void *[]){&data, &(int){STRIDE}});
@@ -130,6 +131,7 @@ static void play_case(const char *name, CUdeviceptr data) {
         launch("bump_places", GRID, (void *[]){&data, &(CUdeviceptr){allocate(BYTES)}});
     if (!strcmp(name, "small-files")) setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 19, 1 << 19});
     if (!strcmp(name, "no-checkpoints")) TELL(cuIpcGetMemHandle, NULL, 0);
+    if (!strcmp(name, "pinned")) CALL(cuMemHostAlloc, &pinned, BYTES, 0);
     if (!strcmp(name, "hang")) pause();
     if (!strcmp(name, "describe")) describe_captures();
     if (!strcmp(name, "kill-launcher")) kill(getppid(), SIGKILL);
