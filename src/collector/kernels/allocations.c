@@ -8,11 +8,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "binary/call_graph.h"
+#include "binary/elf.h"
+#include "collector/kernels/first_use.h"
 #include "collector/watchers.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool has_unlisted;
+static atomic_bool has_surfaces;
 static struct { uint64_t key; } * starts;
 static struct {
     char *key;
@@ -34,7 +35,7 @@ static void on_allocating_call(CUpti_CallbackId id, const CUpti_CallbackData *ca
 
 static void on_surface_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     (void)id, (void)call;
-    has_unlisted = true;
+    has_surfaces = true;
 }
 
 void allocations_start(void) {
@@ -52,9 +53,6 @@ void allocations_on_module(const CUpti_ModuleResourceData *module) {
     Elf cubin;
     if (!elf_open(&cubin, (Bytes){(const void *)module->pCubin, module->cubinSize}, &(Error){0}))
         return;
-    const char **heap_users = call_graph_kernels_calling(&cubin, "malloc");
-    if (heap_users) has_unlisted = true;
-    arrfree(heap_users);
     ElfSymbols symbols = elf_symbols(&cubin, SHT_SYMTAB);
     pthread_mutex_lock(&lock);
     if (!variable_names) sh_new_arena(variable_names);
@@ -100,4 +98,4 @@ void allocations_add_variables(const KernelLaunch *launch, uint64_t **addresses)
     arrfree(names);
 }
 
-bool allocations_are_incomplete(void) { return has_unlisted; }
+bool allocations_are_incomplete(void) { return has_surfaces || first_use_has_heap(); }

@@ -165,6 +165,7 @@ static void on_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
         if (!current.due) put_analysis_overhead(current.start, call->correlationId);
         if (!reads_counters) pthread_mutex_unlock(&lock);
     } else if (reads_counters) {
+        if (!kernel_launch_graph(id, call)) first_use_note_launch(call->symbolName);
         if (current.due) {
             current.due(&current.launch, !*(CUresult *)call->functionReturnValue);
             put_analysis_overhead(current.start, call->correlationId);

@@ -30,6 +30,7 @@ static struct {
     char *key;
     unsigned value;
 } * needs;
+static bool is_heap_in_use;
 
 static void note_callers(const Elf *cubin, const char *callee, unsigned need) {
     const char **kernels = call_graph_kernels_calling(cubin, callee);
@@ -51,14 +52,24 @@ void first_use_on_module(const CUpti_ModuleResourceData *module) {
     pthread_mutex_unlock(&lock);
 }
 
+static unsigned needs_of_kernel(const char *symbol) {
+    pthread_mutex_lock(&lock);
+    unsigned need = needs && symbol ? shget(needs, symbol) : 0;
+    pthread_mutex_unlock(&lock);
+    if (need & USES_HEAP) is_heap_in_use = true;
+    return need;
+}
+
+void first_use_note_launch(const char *symbol) { needs_of_kernel(symbol); }
+
+bool first_use_has_heap(void) { return is_heap_in_use; }
+
 bool first_use_prepare(const KernelLaunch *launch) {
     static uint32_t has_heap; // a context's id
     int registers;
     driver.cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS,
                               kernel_launch_function(launch));
-    pthread_mutex_lock(&lock);
-    unsigned need = needs ? shget(needs, launch->symbol) : 0;
-    pthread_mutex_unlock(&lock);
+    unsigned need = needs_of_kernel(launch->symbol);
     if (need & USES_HEAP && has_heap != launch->sample.context) {
         has_heap = launch->sample.context;
         CUfunction kernel = own_kernel_load(PTX, HEAP_KERNEL);

@@ -35,7 +35,7 @@ static void report_counters_denied(Doctor *doctor) {
         "put `options nvidia NVreg_RestrictProfilingToAdminUsers=0` in "
         "/etc/modprobe.d/nvidia-profiling.conf, rebuild the initramfs and reboot";
     bool contained = system_is_container();
-    doctor_say(doctor, "counters", HEALTH_PROBLEM,
+    doctor_say(doctor, "counters", HEALTH_WARNING,
                "The driver keeps its counters for administrators%s, so reading them fails with "
                "ERR_NVGPUCTRPERM. Timelines work.",
                contained ? " and this container lacks CAP_SYS_ADMIN" : "");
@@ -75,9 +75,10 @@ static bool check_profiler_support(Doctor *doctor) {
     if (!cupti.library || !doctor->gpus) return true;
     CUptiResult result = cupti_start_profiler();
     if (result) {
-        doctor_say(doctor, "counters", HEALTH_PROBLEM,
-                   "CUPTI's profiler does not start (%s), so --metrics fails. Timelines work.",
-                   cupti_result_name(result));
+        doctor_say(
+            doctor, "counters", HEALTH_WARNING,
+            "CUPTI's profiler does not start (%s), so no counter can be read. Timelines work.",
+            cupti_result_name(result));
         doctor_advise(doctor, "Keep libnvperf_host.so and libnvperf_target.so beside libcupti.so, "
                               "from a toolkit that suits the driver, and run outside any sandbox "
                               "such as gVisor. " SOFT_REMEDY);
@@ -91,7 +92,7 @@ static bool check_profiler_support(Doctor *doctor) {
         if (!ask || ask(&support) != CUPTI_SUCCESS || !level_bars_profiling(support.isSupported))
             continue;
         Obstacle obstacle = profiling_obstacle_in(&support);
-        doctor_say(doctor, "counters", HEALTH_PROBLEM, "GPU %d's counters cannot be read: %s.",
+        doctor_say(doctor, "counters", HEALTH_WARNING, "GPU %d's counters cannot be read: %s.",
                    gpu->ordinal, obstacle.cause);
         doctor_advise(doctor, "%s. " SOFT_REMEDY, obstacle.remedy);
         return false;
