@@ -174,7 +174,10 @@ static Figure figure_of(const ComparedMeasure *measure, double before, double af
 }
 
 static bool is_comparable(const Comparison *comparison, const ComparedMeasure *measure) {
-    if (comparison->footing.is_equal || measure->depends == ON_NOTHING) return true;
+    const Footing *footing = &comparison->footing;
+    if (measure->depends == ON_NOTHING ||
+        (footing->is_equal && (measure->unit == FIGURE_TIME || !footing->counts_differ)))
+        return true;
     const char *spills = count_name(COUNT_SPILL_SECTORS);
     return measure->depends == ON_FOOTING_IF_SPILLS &&
            !profile_find_text(comparison->before.profile, spills) &&
@@ -271,8 +274,10 @@ static bool shows_change(const Comparison *comparison, const char *kernel) {
 static FindingPair finding_pair_of(const Comparison *comparison, const Finding *before,
                                    const Finding *after) {
     FindingPair pair = {before, after, false};
-    if (comparison->footing.is_equal || (before && after)) return pair;
+    const Footing *footing = &comparison->footing;
     const Finding *finding = before ?: after;
+    if ((before && after) || (footing->is_equal && !(footing->counts_differ && finding->kernel)))
+        return pair;
     const Side *own = before ? &comparison->before : &comparison->after,
                *other = before ? &comparison->after : &comparison->before;
     pair.incomparable = !shows_change(

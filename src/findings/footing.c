@@ -51,5 +51,8 @@ Footing footing_of(const Profile *before, const Profile *after) {
                   "the profiles model %.100s with different constants, such as %.60s", old,
                   constant);
     footing.is_equal = !modelled || !*footing.caveat.message;
+    footing.counts_differ =
+        before->samples && after->samples &&
+        profile_counts_are_captured(before) != profile_counts_are_captured(after);
     return footing;
 }

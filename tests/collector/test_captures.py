@@ -128,7 +128,7 @@ class Captures(MachineCase):
         if run(FOLDER / "standin-program", "--can-count", status=None).returncode:
             self.skipTest("this CUPTI needs a GPU to count")
         metrics = "-m achieved_occupancy,gld_throughput,gld_efficiency"
-        done = self.text(NVPROF, metrics, "no-checkpoints repeats indexed", WARPSIGHT_DEBUG="collector")
+        done = self.text(NVPROF, metrics, "shared surface repeats indexed", WARPSIGHT_DEBUG="collector")
         self.assertEqual("".join(re.findall(r"counting gather_pairs .* passes (\d)", done.stderr)), "22111222")
         self.assertEqual("".join(re.findall(r"counting bump_places .* passes (\d)", done.stderr)), "2222")
         self.assertRegex(done.stderr, r"8 +gld_efficiency .* 50.00% +50.00% +50.00%\n")
@@ -137,7 +137,7 @@ class Captures(MachineCase):
         if run(FOLDER / "standin-program", "--can-count", status=None).returncode:
             self.skipTest("this CUPTI needs a GPU to count")
         metrics = "-m achieved_occupancy,gld_efficiency"
-        done = self.text(NVPROF, metrics, "no-checkpoints pinned strided", WARPSIGHT_DEBUG="collector")
+        done = self.text(NVPROF, metrics, "pinned strided", WARPSIGHT_DEBUG="collector")
         self.assertEqual(re.findall(r"a snapshot has (\d+) ranges", done.stderr), ["1"])
         self.assertEqual(done.stdout, "1\n")
 

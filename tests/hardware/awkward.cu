@@ -191,7 +191,7 @@ static int run_tma(float *data) {
     return 1;
 }
 
-// Once it is shared, memory cannot be put back to what it was.
+// CUPTI's checkpoints would undo what another process writes.
 static int run_shared(float *data) {
     cudaIpcMemHandle_t handle;
     cudaIpcGetMemHandle(&handle, data);

@@ -151,11 +151,11 @@ class Doctor(MachineCase):
     def test_counters_that_cupti_cannot_read(self):
         self.add_gpu()
         self.facts(1, profiling=UNSUPPORTED, profiling_vgpu=DISABLED)
-        self.expect("counters", "problem", "GPU 1's counters cannot be read: it is a vGPU", "administrator")
+        self.expect("counters", "warning", "GPU 1's counters cannot be read: it is a vGPU", "administrator")
         self.facts(0, profiling=UNSUPPORTED, profiling_architecture=UNSUPPORTED)
-        self.expect("counters", "problem", "its architecture", "software device")
+        self.expect("counters", "warning", "its architecture", "software device")
         self.facts(None, profiler_error=999)
-        self.expect("counters", "problem", "does not start (CUPTI_ERROR_UNKNOWN)", "libnvperf_host.so")
+        self.expect("counters", "warning", "does not start (CUPTI_ERROR_UNKNOWN)", "libnvperf_host.so")
 
     def test_counters_denied(self):
         self.write("proc/driver/nvidia/params", "RmProfilingAdminOnly: 1")
@@ -163,12 +163,12 @@ class Doctor(MachineCase):
         self.write("proc/self/status", "CapEff:\t000001ffffffffff")
         self.assertIn("0 problems", self.text("doctor"))
         self.write("proc/self/status", "CapEff:\t00000000a80425fb")
-        self.expect("counters", "problem", "ERR_NVGPUCTRPERM", "NVreg_RestrictProfilingToAdminUsers=0")
+        self.expect("counters", "warning", "ERR_NVGPUCTRPERM", "NVreg_RestrictProfilingToAdminUsers=0")
         self.write(".dockerenv")
-        self.expect("counters", "problem", "container", "--cap-add=SYS_ADMIN")
+        self.expect("counters", "warning", "container", "--cap-add=SYS_ADMIN")
         self.write("proc/self/status", "CapEff:\t000001ffffffffff")
         self.write("proc/self/uid_map", "         0       1000          1")
-        self.expect("counters", "problem", "container", "on the host")
+        self.expect("counters", "warning", "container", "on the host")
         self.write("proc/sys/kernel/osrelease", "5.15.167.4-microsoft-standard-WSL2")
         self.expect("counters", "warning", "WSL", "NVIDIA Control Panel")
 

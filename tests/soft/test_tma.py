@@ -91,7 +91,7 @@ class Messages(harness.Case):
         source = self.tmp / "gather.cu"
         source.write_text(GATHER)
         done = harness.run(*SOFT[:2], "--gpu=rtx5090", harness.nvcc(source, "-arch=compute_100"), status=None)
-        self.assertRegex(flowed(done.stderr), r"does not support the TMA instruction cp\S+tile::gather4")
+        self.assertRegex(flowed(done.stderr), r"has the unsupported TMA instruction cp\S+tile::gather4")
 
     def test_an_older_card_has_no_tensor_maps(self):
         done = harness.run(*SOFT[:2], "--gpu=a100", *cases.command("tma map 1 1"), status=None)

@@ -196,6 +196,9 @@ static int report_comparison(const DiffSide *before, const DiffSide *after,
                         comparison.footing.is_equal ? "may differ for another cause"
                                                     : "are not comparable",
                         comparison.footing.caveat.message);
+    if (comparison.footing.counts_differ)
+        console_warning("Instruction counts and occupancy are not comparable: one profile has the "
+                        "GPU's counters, and the other has counts of captured launches.");
     bool judged = comparison_can_be_judged(&comparison, before, after, options, &gap);
     bool passed = comparison_passes(&comparison, options, &loss);
     ComparisonReport report = {.comparison = &comparison,

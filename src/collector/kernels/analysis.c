@@ -35,14 +35,11 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pid_t launching_thread; // the latest
 static bool has_plan, reads_counters, may_capture, captures_all;
 
-// What is to be called after a launch; it may be NULL.
-typedef void (*DueAfter)(const KernelLaunch *launch, bool was_launched);
-
 // This thread's launch.
 static _Thread_local struct {
     KernelLaunch launch;
     Time start; // of our work in it; 0 if there is none
-    DueAfter due;
+    bool is_counted;
 } current;
 
 typedef struct {
@@ -57,21 +54,21 @@ static LaunchNeeds needs_of_launch(const KernelLaunch *launch) {
     return (LaunchNeeds){.set = choice.set,
                          .capture = may_capture && (is_denied || chosen_shapes()) &&
                                     (captures_all || choice.is_in_scope) && captures_judge(launch),
-                         .inspection = !is_denied && inspection_claims(launch)};
+                         .inspection = choice.set && inspection_claims(launch)};
 }
 
-static DueAfter prepare_launch(const KernelLaunch *launch, LaunchNeeds needs) {
+// Returns whether counters_end is due after the launch.
+static bool prepare_launch(const KernelLaunch *launch, LaunchNeeds needs) {
     if (!needs.set || needs.capture) counters_flush();
     if (needs.capture) captures_take(launch, true);
     if (needs.inspection) {
         counters_release(launch->context);
-        if (inspection_begin(launch)) return inspection_end;
+        inspection_make(launch);
     }
-    if (!needs.set) return NULL;
-    if (counters_begin(launch, needs.set)) return counters_end;
+    if (!needs.set || counters_begin(launch, needs.set)) return needs.set;
     if (may_capture && counters_are_denied(launch->sample.device) && captures_judge(launch))
         captures_take(launch, true);
-    return NULL;
+    return false;
 }
 
 static void tell_of_uncounted_graph(const char *cause) {
@@ -94,9 +91,9 @@ static size_t rehearse_graph(const GraphStep *steps, const LaunchNeeds *needs, s
             if (needs[made].capture) captures_take(&step->launch, false);
             continue;
         }
-        DueAfter due = prepare_launch(&step->launch, needs[made]);
+        bool is_counted = prepare_launch(&step->launch, needs[made]);
         goes_on = graph_step_make(step);
-        if (due) due(&step->launch, goes_on);
+        if (is_counted) counters_end(&step->launch, goes_on);
         if (!goes_on) tell_of_uncounted_graph("the driver would not run its nodes one by one");
     }
     checkpoint_restore(&saved);
@@ -143,7 +140,7 @@ static void before_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
         return;
     }
     LaunchNeeds needs = needs_of_launch(launch);
-    current.due = prepare_launch(launch, needs);
+    current.is_counted = prepare_launch(launch, needs);
     if (needs.set || needs.capture) current.start = start;
 }
 
@@ -160,14 +157,14 @@ static void on_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     if (call->callbackSite == CUPTI_API_ENTER) {
         pthread_mutex_lock(&lock);
         launching_thread = gettid();
-        current.start = 0, current.due = NULL;
+        current.start = 0, current.is_counted = false;
         before_launch(id, call);
-        if (!current.due) put_analysis_overhead(current.start, call->correlationId);
+        if (!current.is_counted) put_analysis_overhead(current.start, call->correlationId);
         if (!reads_counters) pthread_mutex_unlock(&lock);
     } else if (reads_counters) {
         if (!kernel_launch_graph(id, call)) first_use_note_launch(call->symbolName);
-        if (current.due) {
-            current.due(&current.launch, !*(CUresult *)call->functionReturnValue);
+        if (current.is_counted) {
+            counters_end(&current.launch, !*(CUresult *)call->functionReturnValue);
             put_analysis_overhead(current.start, call->correlationId);
         }
         pthread_mutex_unlock(&lock);
@@ -235,7 +232,6 @@ void analysis_add_context(CUcontext context) {
 
 void analysis_release(CUcontext context) {
     pthread_mutex_lock(&lock);
-    if (!context) inspection_finish();
     cache_sweep_forget(context);
     counters_release(context);
     pthread_mutex_unlock(&lock);

@@ -98,25 +98,27 @@ static void mute_this_thread(bool muted) {
     is_muted = muted;
 }
 
-// These return the obstacle, if there is one. CUPTI would save to the host what the device has no
-// room for, and each restoring would take seconds.
-static const char *save_whole_context(CuptiCheckpoint *whole) {
+// CUPTI would save to the host what the device has no room for, and each restoring would take
+// seconds.
+static const char *obstacle_to_saving_whole(void) {
     size_t free_bytes = 0, all_bytes = 0;
     if (shares_memory) return "the program shares memory with another";
     if (contexts_count() > 1) return "the program has several contexts";
     driver.cuMemGetInfo(&free_bytes, &all_bytes);
     if (free_bytes < all_bytes / 2) return "over half of the GPU's memory is in use";
-    if (!load_checkpoint_library()) return "CUPTI lacks its libcheckpoint.so";
-    return save(whole) ? "CUPTI cannot save the program's memory" : NULL;
+    return load_checkpoint_library() ? NULL : "CUPTI lacks its libcheckpoint.so";
 }
 
+// Returns the obstacle, if there is one.
 static const char *save_behind_gate(Checkpoint *checkpoint, const GraphStep *steps, size_t count) {
     if (open_captures) return "a stream is being captured";
     if (driver.cuCtxSynchronize() != CUDA_SUCCESS) return "a kernel has failed";
-    bool is_alone = !shares_memory && contexts_count() == 1;
-    return snapshot_take(&checkpoint->snapshot, steps, count, is_alone)
-               ? NULL
-               : save_whole_context(&checkpoint->whole);
+    const char *obstacle = obstacle_to_saving_whole();
+    SnapshotTerms terms = {.is_only_way = obstacle,
+                           .is_alone = !shares_memory && contexts_count() == 1};
+    if (snapshot_take(&checkpoint->snapshot, steps, count, terms)) return NULL;
+    if (obstacle) return obstacle;
+    return save(&checkpoint->whole) ? "CUPTI cannot save the program's memory" : NULL;
 }
 
 bool checkpoint_save_steps(Checkpoint *checkpoint, const GraphStep *steps, size_t count,

@@ -8,9 +8,7 @@ typedef struct {
     Time duration; // of one launch, in the first run; 0 if its stalls are not wanted
     const char *symbol;
     bool counts_lines;
-    // For inspection.c.
-    bool is_claimed;
-    const char *obstacle; // to a checkpoint
+    bool is_inspected; // for the user of this file
 } ChosenShape;
 
 // A vector, which is empty in any other run.

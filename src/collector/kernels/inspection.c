@@ -4,8 +4,6 @@
 // configured again. So the launcher chooses one, and the software device counts the others' lines.
 #include "collector/kernels/inspection.h"
 
-#include <string.h>
-
 #include "base/vec.h"
 #include "collector/kernels/cache_sweep.h"
 #include "collector/kernels/checkpoint.h"
@@ -25,8 +23,8 @@ typedef struct {
 
 bool inspection_claims(const KernelLaunch *launch) {
     ChosenShape *shape = chosen_shape_of(launch);
-    if (!shape || !shape->duration || shape->is_claimed) return false;
-    return shape->is_claimed = true;
+    if (!shape || !shape->duration || shape->is_inspected) return false;
+    return shape->is_inspected = true;
 }
 
 static void add_to_inspected_line(InspectedSum **sums, PlacedInstruction place, const char *name,
@@ -36,31 +34,21 @@ static void add_to_inspected_line(InspectedSum **sums, PlacedInstruction place, 
     hmput(*sums, key, value);
 }
 
-static void tell_of_no_stalls(const char *cause) {
+static void tell_once(bool *told, const char *what, const char *cause) {
+    if (!*told) spool_notice(NOTICE_WARNING, "--deep cannot %s here (%s).", what, cause);
+    *told = true;
+}
+
+// Returns the CRC of the kernel's cubin, or 0. As under ncu, the launch finds the cache empty.
+static uint64_t sample_stalls(const KernelLaunch *launch, Time duration, InspectedSum **sums) {
     static bool told;
-    if (!told) spool_notice(NOTICE_WARNING, "--deep could not sample why warps stall (%s).", cause);
-    told = true;
-}
-
-// As under ncu, the launch finds the cache empty.
-static bool begin_sampling_stalls(const KernelLaunch *launch, Time duration) {
-    cache_sweep_launch(launch->context, (CUdevice)launch->sample.device, launch->stream);
-    driver.cuStreamSynchronize(launch->stream);
-    CUptiResult result = pc_sampler_begin(launch, duration);
-    if (result) tell_of_no_stalls(cupti_result_name(result));
-    return !result;
-}
-
-// Returns the CRC of the kernel's cubin, or 0. Other streams' kernels may have been sampled too:
-// then only the kernel's own function is known to be its.
-static uint64_t end_sampling_stalls(const KernelLaunch *launch, bool is_alone,
-                                    InspectedSum **sums) {
     StallSample *samples = NULL;
-    CUptiResult result = pc_sampler_end(launch, &samples);
-    if (result) tell_of_no_stalls(cupti_result_name(result));
+    cache_sweep_launch(launch->context, (CUdevice)launch->sample.device, launch->stream);
+    driver.cuCtxSynchronize();
+    CUptiResult result = pc_sampler_run(launch, duration, &samples);
+    if (result) tell_once(&told, "sample why warps stall", cupti_result_name(result));
     uint64_t crc = 0;
     arreach(sample, samples) {
-        if (!is_alone && strcmp(sample->function, launch->symbol) != 0) continue;
         crc = sample->cubin_crc;
         add_to_inspected_line(sums, cubin_lines_place(crc, sample->function, sample->offset),
                               sample->reason, sample->samples);
@@ -88,8 +76,21 @@ static void count_instructions(const KernelLaunch *launch, uint64_t crc, Inspect
     sass_profiler_end(&profiler);
 }
 
-// It frees them.
-static void put_inspected_lines(const KernelLaunch *launch, InspectedSum *sums) {
+void inspection_make(const KernelLaunch *launch) {
+    static bool told;
+    const ChosenShape *shape = chosen_shape_of(launch);
+    const char *obstacle;
+    Checkpoint saved;
+    if (!checkpoint_save(&saved, launch, &obstacle))
+        return tell_once(&told, "sample why warps stall", obstacle);
+    InspectedSum *sums = NULL;
+    uint64_t crc = sample_stalls(launch, shape->duration, &sums);
+    checkpoint_restore(&saved);
+    if (shape->counts_lines) {
+        count_instructions(launch, crc, &sums);
+        checkpoint_restore(&saved);
+    }
+    checkpoint_free(&saved);
     for (const InspectedSum *sum = sums; sum && sum < sums + hmlen(sums); sum++)
         spool_put(&(LineCount){.value = sum->value,
                                .kernel = launch->sample.kernel,
@@ -99,51 +100,4 @@ static void put_inspected_lines(const KernelLaunch *launch, InspectedSum *sums) 
                                .launches = 1,
                                .source = SOURCE_MEASURED});
     hmfree(sums);
-}
-
-static void inspect_under_checkpoint(const KernelLaunch *launch, const ChosenShape *shape,
-                                     Checkpoint *saved) {
-    InspectedSum *sums = NULL;
-    uint64_t crc = 0;
-    if (begin_sampling_stalls(launch, shape->duration)) {
-        kernel_launch_repeat(launch);
-        crc = end_sampling_stalls(launch, true, &sums);
-        checkpoint_restore(saved);
-    }
-    if (shape->counts_lines) {
-        count_instructions(launch, crc, &sums);
-        checkpoint_restore(saved);
-    }
-    checkpoint_free(saved);
-    put_inspected_lines(launch, sums);
-}
-
-bool inspection_begin(const KernelLaunch *launch) {
-    ChosenShape *shape = chosen_shape_of(launch);
-    Checkpoint saved;
-    if (shape->obstacle)
-        return driver_can_analyse() && begin_sampling_stalls(launch, shape->duration);
-    if (checkpoint_save(&saved, launch, &shape->obstacle))
-        inspect_under_checkpoint(launch, shape, &saved);
-    else
-        shape->is_claimed = false;
-    return false;
-}
-
-void inspection_end(const KernelLaunch *launch, bool was_launched) {
-    (void)was_launched; // if not, it has no samples
-    InspectedSum *sums = NULL;
-    end_sampling_stalls(launch, false, &sums);
-    put_inspected_lines(launch, sums);
-}
-
-void inspection_finish(void) {
-    const ChosenShape *shapes = chosen_shapes();
-    arreach(shape, shapes) {
-        if (!shape->obstacle || shape->is_claimed) continue;
-        return spool_notice(
-            NOTICE_WARNING,
-            "--deep has no stalls for kernels that are launched only once, since %s.",
-            shape->obstacle);
-    }
 }

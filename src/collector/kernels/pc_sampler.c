@@ -98,44 +98,42 @@ static void take_sampled_pcs(CUpti_PCSamplingData *data, const StallReasons *rea
     data->totalNumPcs = 0;
 }
 
-static StallReasons chip_reasons;
-static CUpti_PCSamplingData sampled;
-
-static void disable_pc_sampling(CUcontext context) {
-    PC_PARAMETERS(CUpti_PCSamplingDisableParams, disable, .ctx = context);
-    cupti.cuptiPCSamplingDisable(&disable);
-    free(sampled.pPcData->stallReason);
-    free(sampled.pPcData);
-}
-
-CUptiResult pc_sampler_begin(const KernelLaunch *launch, Time duration) {
-    PC_PARAMETERS(CUpti_PCSamplingEnableParams, enable, .ctx = launch->context);
+// The buffer of the configuration is filled at the stop, and what it has no room for is asked for.
+static CUptiResult sample_one_launch(const KernelLaunch *launch, const StallReasons *reasons,
+                                     CUpti_PCSamplingData *data, StallSample **samples) {
     PC_PARAMETERS(CUpti_PCSamplingStartParams, start, .ctx = launch->context);
-    cupti_load_perfworks();
-    CUptiResult result = cupti.cuptiPCSamplingEnable(&enable);
+    PC_PARAMETERS(CUpti_PCSamplingStopParams, stop, .ctx = launch->context);
+    PC_PARAMETERS(CUpti_PCSamplingGetDataParams, get, .ctx = launch->context,
+                  .pcSamplingData = data);
+    CUptiResult result = cupti.cuptiPCSamplingStart(&start);
     if (result) return result;
-    sampled = new_sampling_data();
-    if (!chip_reasons.count && (result = list_stall_reasons(launch->context, &chip_reasons)))
-        chip_reasons.count = 0;
-    if (!result)
-        result = configure_pc_sampling(launch->context, sampling_period_for(launch, duration),
-                                       &chip_reasons, &sampled);
-    if (!result) result = cupti.cuptiPCSamplingStart(&start);
-    if (result) disable_pc_sampling(launch->context);
+    kernel_launch_repeat(launch);
+    driver.cuCtxSynchronize();
+    result = cupti.cuptiPCSamplingStop(&stop);
+    do {
+        take_sampled_pcs(data, reasons, samples);
+        result = result ?: cupti.cuptiPCSamplingGetData(&get);
+    } while (!result && data->totalNumPcs);
     return result;
 }
 
-// The buffer of the configuration is filled at the stop, and what it has no room for is asked for.
-CUptiResult pc_sampler_end(const KernelLaunch *launch, StallSample **samples) {
-    PC_PARAMETERS(CUpti_PCSamplingStopParams, stop, .ctx = launch->context);
-    PC_PARAMETERS(CUpti_PCSamplingGetDataParams, get, .ctx = launch->context,
-                  .pcSamplingData = &sampled);
-    driver.cuStreamSynchronize(launch->stream);
-    CUptiResult result = cupti.cuptiPCSamplingStop(&stop);
-    do {
-        take_sampled_pcs(&sampled, &chip_reasons, samples);
-        result = result ?: cupti.cuptiPCSamplingGetData(&get);
-    } while (!result && sampled.totalNumPcs);
-    disable_pc_sampling(launch->context);
+CUptiResult pc_sampler_run(const KernelLaunch *launch, Time duration, StallSample **samples) {
+    static StallReasons reasons;
+    PC_PARAMETERS(CUpti_PCSamplingEnableParams, enable, .ctx = launch->context);
+    PC_PARAMETERS(CUpti_PCSamplingDisableParams, disable, .ctx = launch->context);
+    cupti_load_perfworks();
+    CUptiResult result = cupti.cuptiPCSamplingEnable(&enable);
+    if (result) return result;
+    CUpti_PCSamplingData data = new_sampling_data();
+    void *room = data.pPcData->stallReason;
+    if (!reasons.count && (result = list_stall_reasons(launch->context, &reasons)))
+        reasons.count = 0;
+    if (!result)
+        result = configure_pc_sampling(launch->context, sampling_period_for(launch, duration),
+                                       &reasons, &data);
+    if (!result) result = sample_one_launch(launch, &reasons, &data, samples);
+    cupti.cuptiPCSamplingDisable(&disable);
+    free(room);
+    free(data.pPcData);
     return result;
 }

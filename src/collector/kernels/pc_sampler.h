@@ -10,7 +10,5 @@ typedef struct {
     uint32_t samples;
 } StallSample;
 
-// Round one launch, which takes about `duration`. The second is due if the first succeeds: it waits
-// for the launch, and gives a vector.
-CUptiResult pc_sampler_begin(const KernelLaunch *launch, Time duration);
-CUptiResult pc_sampler_end(const KernelLaunch *launch, StallSample **samples);
+// Launches the kernel once more, and gives a vector. `duration` is about how long it takes.
+CUptiResult pc_sampler_run(const KernelLaunch *launch, Time duration, StallSample **samples);

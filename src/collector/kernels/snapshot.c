@@ -43,21 +43,16 @@ static bool reaches_all(const Reachable *reachable, const uint64_t *addresses) {
     return true;
 }
 
-// Stops once it has found all of `hosts`, and returns whether it did.
-static bool follow_addresses(Reachable *reachable, const uint64_t *hosts, CUstream stream) {
+static void search_range(Reachable *reachable, CapturedMemory range, CUstream stream) {
     enum { CHUNK_BYTES = 4 << 20 };
     void *chunk = xmalloc(CHUNK_BYTES);
-    for (size_t i = 0; i < arrlenu(reachable->found) && !reaches_all(reachable, hosts); i++) {
-        CapturedMemory range = reachable->found[i];
-        for (uint64_t at = 0; at < range.bytes; at += CHUNK_BYTES) {
-            size_t bytes = MIN(range.bytes - at, CHUNK_BYTES);
-            if (!driver.cuMemcpyAsync((uintptr_t)chunk, range.address + at, bytes, stream) &&
-                !driver.cuStreamSynchronize(stream))
-                reachable_search(reachable, chunk, bytes);
-        }
+    for (uint64_t at = 0; at < range.bytes; at += CHUNK_BYTES) {
+        size_t bytes = MIN(range.bytes - at, CHUNK_BYTES);
+        if (!driver.cuMemcpyAsync((uintptr_t)chunk, range.address + at, bytes, stream) &&
+            !driver.cuStreamSynchronize(stream))
+            reachable_search(reachable, chunk, bytes);
     }
     free(chunk);
-    return reaches_all(reachable, hosts);
 }
 
 static uint64_t room_for_range(const CapturedMemory *range) { return roundup(range->bytes, 256); }
@@ -93,22 +88,27 @@ static bool copy_ranges_aside(Snapshot *snapshot) {
 }
 
 static bool choose_ranges(Reachable *reachable, const Allocations *all, const GraphStep *steps,
-                          size_t count, bool is_alone) {
+                          size_t count, SnapshotTerms terms) {
     for (size_t i = 0; i < count; i++)
         if (steps[i].can_be_made && !search_step(reachable, &steps[i])) return false;
-    if (follow_addresses(reachable, all->hosts, steps->launch.stream)) return false;
-    size_t reached = arrlenu(reachable->found);
-    if (is_alone) search_addresses(reachable, all->devices);
+    size_t reached = 0;
+    for (;; reached++) {
+        if (!terms.is_only_way && reaches_all(reachable, all->hosts)) return false;
+        if (reached == arrlenu(reachable->found)) break;
+        search_range(reachable, reachable->found[reached], steps->launch.stream);
+    }
+    if (terms.is_alone) search_addresses(reachable, all->devices);
     if (!device_has_room_for(reachable->found)) arrsetlen(reachable->found, reached);
     return true;
 }
 
-bool snapshot_take(Snapshot *snapshot, const GraphStep *steps, size_t count, bool is_alone) {
+bool snapshot_take(Snapshot *snapshot, const GraphStep *steps, size_t count, SnapshotTerms terms) {
     *snapshot = (Snapshot){.stream = steps->launch.stream};
     if (allocations_are_incomplete()) return false;
     Allocations all = allocations_list();
-    Reachable reachable = all.hosts ? reachable_new() : (Reachable){0};
-    if (all.hosts && choose_ranges(&reachable, &all, steps, count, is_alone)) {
+    bool may_be_needed = all.hosts || terms.is_only_way;
+    Reachable reachable = may_be_needed ? reachable_new() : (Reachable){0};
+    if (may_be_needed && choose_ranges(&reachable, &all, steps, count, terms)) {
         snapshot->ranges = reachable.found, reachable.found = NULL;
         if (!copy_ranges_aside(snapshot)) snapshot_free(snapshot);
     }

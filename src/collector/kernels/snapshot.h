@@ -13,10 +13,16 @@ typedef struct {
     CUstream stream;
 } Snapshot;
 
-// With the device idle. False if none is needed, since the steps reach all of the host's memory, or
-// if it is not known what they can write. `is_alone` says that nothing else writes the device's
-// memory: then it takes all of that if there is room, since an address may be disguised.
-bool snapshot_take(Snapshot *snapshot, const GraphStep *steps, size_t count, bool is_alone);
+typedef struct {
+    // Otherwise none is taken where the work reaches all of the host's memory.
+    bool is_only_way;
+    // Nothing else writes the device's memory. Then it takes all of that if there is room, since an
+    // address may be disguised.
+    bool is_alone;
+} SnapshotTerms;
+
+// With the device idle. False if none is needed, or if it is not known what the steps can write.
+bool snapshot_take(Snapshot *snapshot, const GraphStep *steps, size_t count, SnapshotTerms terms);
 // Waits for the copies. False if one fails.
 bool snapshot_restore(const Snapshot *snapshot);
 void snapshot_free(Snapshot *snapshot);

@@ -197,7 +197,7 @@ static void refuse_instruction(FunctionBuilder *function, const PtxInstruction *
                                    instruction->modifiers[i]);
     const char *name = unknown_name(function, instruction->operands, instruction->operand_count);
     Decoder decoder = decoder_for(function, instruction);
-    decode_refuse(&decoder, "the software device does not support the %s %s%s%.100s (PTX line %u)",
+    decode_refuse(&decoder, "it has the unsupported %s %s%s%.100s (PTX line %u)",
                   instruction_kind_of(spelling), spelling, name ? " with " : "", name ? name : "",
                   instruction->text_line);
     decoder.step.opcode = "";

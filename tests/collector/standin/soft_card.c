@@ -130,7 +130,8 @@ static void play_case(const char *name, CUdeviceptr data) {
     for (int i = 0; !strcmp(name, "indexed") && i < 4; i++)
         launch("bump_places", GRID, (void *[]){&data, &(CUdeviceptr){allocate(BYTES)}});
     if (!strcmp(name, "small-files")) setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 19, 1 << 19});
-    if (!strcmp(name, "no-checkpoints")) TELL(cuIpcGetMemHandle, NULL, 0);
+    if (!strcmp(name, "shared")) TELL(cuIpcGetMemHandle, NULL, 0);
+    if (!strcmp(name, "surface")) TELL(cuSurfObjectCreate, NULL, NULL);
     if (!strcmp(name, "pinned")) CALL(cuMemHostAlloc, &pinned, BYTES, 0);
     if (!strcmp(name, "hang")) pause();
     if (!strcmp(name, "describe")) describe_captures();
