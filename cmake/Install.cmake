@@ -13,7 +13,8 @@ configure_file(${packaging}/warpsight_removed_names.h include/warpsight_removed_
 install(FILES ${packaging}/warpsight_removed_names.h DESTINATION include)
 install(DIRECTORY examples DESTINATION share/warpsight)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/warpsight OPTIONAL)
-install(DIRECTORY docs DESTINATION share/doc/warpsight OPTIONAL)
+# The pages link to the examples.
+install(DIRECTORY docs examples DESTINATION share/doc/warpsight OPTIONAL)
 # The notices of the libraries that are linked in or copied.
 foreach(library yajl ncurses zydis dw)
   get_filename_component(notice /usr/share/doc/lib${library}-dev/copyright REALPATH)

@@ -124,6 +124,15 @@ class Captures(MachineCase):
         self.assertEqual(done.stdout, "2\n")
         self.assertRegex(done.stderr, "Not analysed: .*bump_table.* no room for its capture")
 
+    def test_captured_counts_do_not_gate_against_a_cards(self):
+        if run(FOLDER / "standin-program", "--can-count", status=None).returncode:
+            self.skipTest("this CUPTI needs a GPU to count")
+        for kind in ("hardware", "replay"):
+            self.text(NVPROF, f"--counters {kind} -m inst_executed -o {self.tmp / kind}", "strided")
+        done = run(WARPSIGHT, "diff", "--all", self.tmp / "hardware", self.tmp / "replay", status=None)
+        self.assertRegex(done.stdout, "inst_executed .* not comparable")
+        self.assertNotRegex(done.stdout, "total_ns .* not comparable")
+
     def test_efficiency_is_recalled_only_for_launches_with_the_same_addresses(self):
         if run(FOLDER / "standin-program", "--can-count", status=None).returncode:
             self.skipTest("this CUPTI needs a GPU to count")

@@ -393,6 +393,16 @@ static void the_bytes_of_asynchronous_copies_count_with_those_of_loads(void **st
     close_run(&run);
 }
 
+static void a_launch_that_never_ended_does_not_shorten_the_others(void **state) {
+    (void)state;
+    Run run = {0};
+    add_h100_launch(&run, "stopped", 500000, (const char *[]){NULL}, NULL);
+    add_launch(&run, "stopped", 0);
+    diagnose(&run, NULL);
+    assert_float_equal(run.findings.roofline->seconds, 500e-6, 1e-9);
+    close_run(&run);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(of_the_recorded_kernels_these_diverge),
@@ -403,6 +413,7 @@ int main(void) {
         cmocka_unit_test(a_tensor_kernel_stands_under_its_own_peak_or_under_none),
         cmocka_unit_test(the_bytes_of_asynchronous_copies_count_with_those_of_loads),
         cmocka_unit_test(a_kernel_too_short_to_show_its_waste_is_judged_by_counts),
+        cmocka_unit_test(a_launch_that_never_ended_does_not_shorten_the_others),
         cmocka_unit_test(reuse_is_bounded_by_what_was_allocated),
         cmocka_unit_test(host_sectors_are_believed_as_far_as_they_left_l1),
         cmocka_unit_test(local_memory_is_put_down_to_spills_only_at_the_limit_of_registers),

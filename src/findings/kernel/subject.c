@@ -145,6 +145,7 @@ static void gather_launches(SubjectIndex *gathering) {
         shape->in_several_streams |= kernel->stream != shape->stream;
         if (!is_known(DURATION(kernel))) continue;
         shape->time = add_saturating(shape->time, DURATION(kernel));
+        shape->timed++;
 
         uint64_t place = pair_key(kernel->pid, kernel->device);
         const Kernel *other = hmget(running, place);
@@ -299,8 +300,12 @@ static void leave_out_waits(Subject *subject) {
 // Each shape's samples stand for all of its launches.
 static void sum_shapes(Subject *subject) {
     int64_t launches = 0;
+    Time time = UNKNOWN(Time);
     arreach(shape, subject->shapes) {
+        // The others had not ended when the run was stopped.
+        if (shape->timed && !shape->is_untraced) shape->launches = shape->timed;
         if (shape->launches < shape->samples) shape->launches = shape->samples;
+        time = add_saturating(time, shape->time);
         launches += shape->launches;
         if (!shape->samples) continue;
         double weight = (double)shape->launches / (double)shape->samples;
@@ -310,6 +315,8 @@ static void sum_shapes(Subject *subject) {
         if (!shape->is_untraced) load_add(&subject->load, &shape->load, weight);
     }
     if (subject->launches < launches) subject->launches = launches;
+    if (arrlen(subject->shapes) && subject->shapes->timed)
+        subject->time = known_or(subject->time, time);
 }
 
 double lines_sum(const Subject *subject, Count count) {

@@ -21,6 +21,7 @@ typedef struct {
     KernelNeeds needs;
     int local_bytes;
     int64_t launches, samples;
+    int64_t timed;     // launches that `time` is of; 0 if they have no Kernel records
     Time time;         // may be unknown
     Time overlapped;   // of that time, while another kernel ran on the device
     double sampled_ns; // its samples' time in their own code, if the profile has children
