@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from bench_findings import architecture, commands
-from examples import KERNEL_RULES, all_examples, bundle
 from harness import ROOT, Word, has_gpu, report, run
+
+from examples import KERNEL_RULES, all_examples, bundle
 
 Report = dict[str, Any]
 SCRIPTS = {"triton_columns": "triton", "cupy_gather": "cupy"}

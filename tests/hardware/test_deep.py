@@ -38,7 +38,8 @@ class Deep(Case):
     def test_the_trace_has_each_launch_once_and_none_of_ours(self):
         def work(*options):
             document = report(*options, program(), "pointers", "graph", "pinned", "repeats", "graph", "printing")
-            return {k["name"]: k["calls"] for k in document["kernels"]}, {c["kind"]: c["calls"] for c in document["copies"]}
+            copies = {copy["kind"]: copy["calls"] for copy in document["copies"]}
+            return {kernel["name"]: kernel["calls"] for kernel in document["kernels"]}, copies
 
         for options in (("-m", BOOKS), ("-m", "achieved_occupancy"), ("--counters", "replay")):
             with self.subTest(options):
