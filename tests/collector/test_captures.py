@@ -68,6 +68,7 @@ class Captures(MachineCase):
     def test_nvprof_answers_and_succeeds(self):
         done = self.text(NVPROF, "-m gld_efficiency,inst_replay_overhead", "strided", **DENIED)
         self.assertRegex(done.stderr, r"1 +gld_efficiency .* 12.50%\n")
+        self.assertIn("== Counts are from captured launches", done.stderr)
         self.assertIn('"inst_replay_overhead" needs the GPU\'s counters', done.stderr)
 
     def test_a_program_that_is_stopped_still_gets_its_answer(self):

@@ -76,7 +76,10 @@ static void print_sheet(const Sheet *sheet, bool one_of_several) {
         if (!style->nvprof && style->gpu_summary) print_efficiencies(sheet);
     }
     if (style->source_lines) print_source_lines(sheet);
-    if (profile_counts_are_captured(profile) && !style->nvprof)
+    if (profile_counts_are_captured(profile) && (style->nvprof || style->csv))
+        sheet_heading(sheet, "Counts are from captured launches, on the software device; what "
+                             "depends on time or caches is estimated");
+    else if (profile_counts_are_captured(profile))
         sheet_remark(sheet, "Counts are from the first launch of each kernel and launch shape, "
                             "which was captured and run on the software device.");
     else if (profile->launches_per_kernel && profile->samples)
