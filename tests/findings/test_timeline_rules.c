@@ -83,6 +83,17 @@ static void needless_streams(Sim *sim, bool fixed) {
     }
 }
 
+// The first call is so slow that its copy ends inside it.
+static void needless_streams_after_a_slow_call(Sim *sim, bool fixed) {
+    int pieces = fixed ? 1 : 64;
+    for (int stream = 1; stream <= pieces; stream++) {
+        sim_copy(sim, COPY_HTOD, MEMORY_PINNED, stream, 256 * KIB / pieces);
+        if (stream == 1) arrlast(sim->profile->calls).end = sim->now += 100 * US;
+        sim_launch(sim, "work", stream, US + 32 * US / pieces);
+        sim_copy(sim, COPY_DTOH, MEMORY_PINNED, stream, 256 * KIB / pieces);
+    }
+}
+
 static void alloc_in_loop(Sim *sim, bool fixed) {
     for (int i = 0; i < 50; i++) {
         if (!fixed || i == 0) sim_call(sim, "cudaMalloc", 80 * US, 0);
@@ -186,6 +197,7 @@ static const Case cases[] = {
     {"default-stream", default_stream, true, true},
     {"default-stream", default_stream_breadth_first, true, true},
     {"needless-streams", needless_streams, true, true},
+    {"needless-streams", needless_streams_after_a_slow_call, true, false},
     {"alloc-in-loop", alloc_in_loop, true, true},
     {"small-copies", small_copies, true, true},
     {"excess-sync", excess_sync, true, true},

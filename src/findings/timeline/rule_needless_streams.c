@@ -114,6 +114,14 @@ static void end_burst(SplitSearch *search, Burst *burst) {
     *burst = (Burst){.number = burst->number + 1};
 }
 
+// A launch or a pinned copy waits only by chance: for a full queue, or in a call that is slow.
+static bool waits_by_design(const Model *model, const Step *step) {
+    if (!step_on_host(step) || !step->wait || step->role == ROLE_LAUNCH) return false;
+    if (step->role != ROLE_COPY_ASYNC || step->wait != WAIT_STEP) return true;
+    const Copy *copy = step_copy(model, &model->steps[step->after]);
+    return copy && (copy->from_memory == MEMORY_PAGEABLE || copy->to_memory == MEMORY_PAGEABLE);
+}
+
 static void find_needless_streams(Diagnosis *diagnosis) {
     const Model *model = diagnosis->model;
     if (arrlen(model->streams) < FEWEST_STREAMS) return;
@@ -127,7 +135,7 @@ static void find_needless_streams(Diagnosis *diagnosis) {
         if (step_is_work(step) && step->prior &&
             model->streams[step->stream].kind != STREAM_DEFAULT)
             extend_burst(&search, burst, step);
-        else if (step_on_host(step) && step->wait && step->role != ROLE_LAUNCH)
+        else if (waits_by_design(model, step))
             end_burst(&search, burst);
     }
     for (size_t i = 0; i < arrlenu(model->devices); i++) end_burst(&search, &bursts[i]);
