@@ -124,7 +124,8 @@ static const char *save_behind_gate(Checkpoint *checkpoint, const GraphStep *ste
 bool checkpoint_save_steps(Checkpoint *checkpoint, const GraphStep *steps, size_t count,
                            const char **obstacle) {
     const KernelLaunch *first = &steps->launch;
-    *checkpoint = (Checkpoint){.whole = {sizeof checkpoint->whole, first->context}};
+    *checkpoint =
+        (Checkpoint){.whole = {.size = sizeof checkpoint->whole, .context = first->context}};
     if (!driver_can_analyse()) return *obstacle = "the driver is too old", false;
     cache_sweep_load(first->context, (CUdevice)first->sample.device);
     for (size_t i = 0; i < count; i++)
