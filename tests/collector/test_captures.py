@@ -81,6 +81,11 @@ class Captures(MachineCase):
         document = report("--counters", "replay", *self.card, "strided", env=self.env)
         self.assertEqual(metric(document, "gld_efficiency"), {"bump": 12.5})
 
+    def test_hardware_counters_never_come_from_the_software_device(self):
+        self.assertIn("no GPU", run(WARPSIGHT, "--counters", "hardware", "true", status=1).stderr)
+        refused = run(WARPSIGHT, "--counters", "hardware", "--gpu", "t4", "true", status=2)
+        self.assertIn("--counters hardware needs a GPU", refused.stderr)
+
     def test_memory_is_followed_through_variables_and_pointers(self):
         document = self.profile("-m gst_efficiency", "pointers")
         self.assertEqual(metric(document, "gst_efficiency"), {"number": 100, "bump_table": 12.5, "bump_constant": 12.5})

@@ -53,6 +53,13 @@ Fault options_conclude(void *settings, Error *error) {
     if (is_known(options->schedule) && !schedule_suits_options(options, error))
         return FAULT_BAD_OPTION;
     if (options->cards || is_known(options->schedule)) options->backend = "soft";
+    if (option_is(options->counters, "hardware")) {
+        if (option_is(options->backend, "soft"))
+            return error_set(error, "--counters hardware needs a GPU, so it cannot go with "
+                                    "--backend soft, --gpu or --schedule."),
+                   FAULT_BAD_OPTION;
+        options->backend = "gpu";
+    }
     if (style->nvprof && options->children && options->export_profile &&
         !pattern_has(options->export_profile, 'p'))
         return error_set(error, "With --profile-child-processes, the name of the output file must "
