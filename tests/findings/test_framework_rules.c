@@ -173,10 +173,26 @@ static void what_xla_does_by_itself_gets_no_advice(void **state) {
     sim_free(&sim);
 }
 
+static void a_summary_gives_the_same_share_of_the_kernels_time(void **state) {
+    (void)state;
+    for (int is_summary = 0; is_summary < 2; is_summary++) {
+        Sim sim = sim_begin(BACKEND_IMPORT);
+        sim.profile->origin = profile_text_of(sim.profile, "PyTorch");
+        sim.profile->totals_only = is_summary;
+        for (int number = 0; number < STEPS; number++) layouts(&sim, number, false);
+        sim_finish(&sim);
+        const Finding *finding = sim_finding(&sim, "layout-conversion");
+        assert_non_null(finding);
+        assert_non_null(strstr(finding->evidence, ", 50% of the kernels' time"));
+        sim_free(&sim);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_mistake_is_the_top_finding_with_its_price),
         cmocka_unit_test(a_look_alike_does_not_get_it),
+        cmocka_unit_test(a_summary_gives_the_same_share_of_the_kernels_time),
         cmocka_unit_test(cuda_c_gets_no_frameworks_advice),
         cmocka_unit_test(what_xla_does_by_itself_gets_no_advice),
     };

@@ -19,8 +19,10 @@ void change_absorb(Change **changes, const Model *model, const Step *work, float
 }
 
 const char *kernel_share_in_words(const Diagnosis *diagnosis, double time, double launches) {
-    double all = 0; // a total is unknown if one launch never ended
-    arreach(kernel, diagnosis->profile->kernels) all += (double)known_or(DURATION(kernel), 0);
+    // A total is unknown if one launch never ended, and a summary has no launches.
+    double ended = 0;
+    arreach(kernel, diagnosis->profile->kernels) ended += (double)known_or(DURATION(kernel), 0);
+    double all = fmax(ended, sum_of_totals(diagnosis->profile, TOTAL_KERNEL, ALL_SUBKINDS).time);
     return arena_printf(diagnosis->arena, "%s in %s launches, %.0f%% of the kernels' time",
                         units_time(time).text, units_count((uint64_t)as_time(launches)).text,
                         100 * time / fmax(all, 1));
