@@ -107,11 +107,7 @@ static void sample_call_stack(CUpti_CallbackDomain domain, CUpti_CallbackId id,
     if (!wanted) return;
     Time start = cupti_now();
     if (!python_sites_record(call->correlationId)) call_stack_record(call->correlationId);
-    spool_put(&(Overhead){.start = start,
-                          .end = cupti_now(),
-                          .thread = (uint32_t)gettid(),
-                          .correlation = call->correlationId,
-                          .kind = OVERHEAD_PROFILER});
+    tracing_put_overhead(OVERHEAD_PROFILER, start, call->correlationId);
 }
 
 static void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {

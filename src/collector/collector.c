@@ -28,16 +28,16 @@ static atomic_bool active;
 static pid_t owner;
 static CUpti_SubscriberHandle subscriber;
 
-static void put_overhead(OverheadKind kind, Time start, uint32_t correlation) {
-    spool_put(&(Overhead){.start = start,
-                          .end = cupti_now(),
-                          .thread = (uint32_t)gettid(),
-                          .correlation = correlation,
-                          .kind = kind});
-}
-
 static _Thread_local CUcontext created_context;
 static Time driver_began;
+
+static void on_module(const CUpti_ModuleResourceData *module) {
+    Elf cubin;
+    if (!elf_open(&cubin, (Bytes){(const void *)module->pCubin, module->cubinSize}, &(Error){0}))
+        return;
+    parent_kernels_on_module(&cubin);
+    analysis_on_module(&cubin);
+}
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource) {
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
@@ -45,14 +45,14 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *resource)
         created_context = resource->context;
         contexts_add(resource->context);
         tracing_add_managed();
-        put_overhead(OVERHEAD_PROFILER, start, 0);
+        tracing_put_overhead(OVERHEAD_PROFILER, start, 0);
     } else if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
         // Starting the driver is the first part of creating a context.
-        if (driver_began && tracing_is_running()) put_overhead(OVERHEAD_CONTEXT, driver_began, 0);
+        if (driver_began && tracing_is_running())
+            tracing_put_overhead(OVERHEAD_CONTEXT, driver_began, 0);
         driver_began = 0;
     } else if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-        parent_kernels_on_module(resource->resourceDescriptor);
-        analysis_on_module(resource->resourceDescriptor);
+        on_module(resource->resourceDescriptor);
     } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         analysis_release(resource->context);
         contexts_remove(resource->context);
@@ -66,7 +66,8 @@ static void on_context_call(CUpti_CallbackId id, const CUpti_CallbackData *call)
         *call->correlationData = (uint64_t)cupti_now();
     } else if (created_context) {
         if (tracing_is_running())
-            put_overhead(OVERHEAD_CONTEXT, (Time)*call->correlationData, call->correlationId);
+            tracing_put_overhead(OVERHEAD_CONTEXT, (Time)*call->correlationData,
+                                 call->correlationId);
         analysis_add_context(created_context);
     }
 }
@@ -245,7 +246,7 @@ static void start_collecting(void) {
         spool_notice(NOTICE_ERROR, "%s The program runs on, without a profile.", error.message);
     atexit(finish_collecting);
     if (preloaded) preloaded->watch_endings(finish_collecting_abruptly, spool_resume);
-    put_overhead(OVERHEAD_PROFILER, begin, 0);
+    tracing_put_overhead(OVERHEAD_PROFILER, begin, 0);
 }
 
 static void start_collecting_once(void) {

@@ -22,8 +22,7 @@ static bool is_pageable(AddressedBytes span) {
 
 // The parameters of a copy that has just succeeded, or NULL.
 static const void *parameters_of_copy(const CUpti_CallbackData *call) {
-    bool done = call->callbackSite == CUPTI_API_EXIT && !*(CUresult *)call->functionReturnValue;
-    return done && tracing_is_running() ? call->functionParams : NULL;
+    return call_has_succeeded(call) && tracing_is_running() ? call->functionParams : NULL;
 }
 
 // A copy within the host has no use for pinned memory.

@@ -7,12 +7,9 @@
 #include "binary/call_graph.h"
 #include "record/spool.h"
 
-void parent_kernels_on_module(const CUpti_ModuleResourceData *module) {
+void parent_kernels_on_module(const Elf *cubin) {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
-    Elf cubin;
-    if (!elf_open(&cubin, (Bytes){(const void *)module->pCubin, module->cubinSize}, &(Error){0}))
-        return;
-    const char **kernels = call_graph_kernels_calling(&cubin, CALL_GRAPH_LAUNCH);
+    const char **kernels = call_graph_kernels_calling(cubin, CALL_GRAPH_LAUNCH);
     arreach(kernel, kernels) spool_put(&(UntracedParent){.kernel = spool_text(*kernel)});
     if (kernels && !atomic_flag_test_and_set(&warned))
         spool_notice(

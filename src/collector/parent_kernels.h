@@ -1,6 +1,6 @@
 // CUPTI gives no record of a kernel that another has launched, so the profile says which may have.
 #pragma once
 
-#include "machine/cupti.h"
+#include "binary/elf.h"
 
-void parent_kernels_on_module(const CUpti_ModuleResourceData *module);
+void parent_kernels_on_module(const Elf *cubin);

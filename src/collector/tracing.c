@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "base/debug.h"
 #include "base/memory.h"
@@ -97,6 +98,14 @@ void tracing_pause_kernels(bool now_paused) {
 }
 
 bool tracing_is_running(void) { return running; }
+
+void tracing_put_overhead(OverheadKind kind, Time start, uint32_t correlation) {
+    spool_put(&(Overhead){.start = start,
+                          .end = cupti_now(),
+                          .thread = (uint32_t)gettid(),
+                          .correlation = correlation,
+                          .kind = kind});
+}
 
 void tracing_add_managed(void) {
     static atomic_flag tried = ATOMIC_FLAG_INIT;

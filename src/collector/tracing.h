@@ -2,12 +2,15 @@
 #pragma once
 
 #include "machine/cupti.h"
+#include "record/record.h"
 
 // Starts at once, unless the settings say to wait for cudaProfilerStart.
 CUptiResult tracing_start(void);
 // For cudaProfilerStart and cudaProfilerStop.
 void tracing_set_running(bool running);
 bool tracing_is_running(void);
+// Records this thread's time from `start` until now.
+void tracing_put_overhead(OverheadKind kind, Time start, uint32_t correlation);
 // For passes of counters, which tracing would slow or spoil. No other thread may launch meanwhile.
 void tracing_pause_kernels(bool paused);
 // Unified memory can only be traced once there is a context.

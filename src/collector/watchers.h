@@ -17,6 +17,11 @@ typedef struct {
     uint32_t bit;
 } Watcher;
 
+// Whether the callback is of a driver call's end, and the call has succeeded.
+static inline bool call_has_succeeded(const CUpti_CallbackData *call) {
+    return call->callbackSite == CUPTI_API_EXIT && !*(CUresult *)call->functionReturnValue;
+}
+
 void watchers_start(CUpti_SubscriberHandle subscriber);
 // Before the program's first call. The watcher must last, and starts switched on. There is room for
 // 32, which are told of a call in the order in which they were added.

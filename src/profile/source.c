@@ -82,6 +82,11 @@ static const BackendRow *backend_row(const Profile *profile) {
     return &backends[profile->index->backend];
 }
 
+bool profile_counters_were_denied(const Profile *profile) {
+    arreach(notice, profile->notices) if (notice->level == NOTICE_NO_COUNTERS) return true;
+    return false;
+}
+
 bool profile_counts_are_captured(const Profile *profile) {
     return profile->index->backend == BACKEND_GPU && profile->samples &&
            arrlast(profile->samples).source == SOURCE_COUNTED;

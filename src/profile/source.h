@@ -31,6 +31,7 @@ static inline bool profile_times_are_estimated(const Profile *profile) {
     return profile_source(profile, NUMBERS_TIMES).source == SOURCE_ESTIMATED;
 }
 
+bool profile_counters_were_denied(const Profile *profile);
 // Whether a GPU ran the program, and the software device counted launches that were captured there.
 bool profile_counts_are_captured(const Profile *profile);
 

@@ -376,6 +376,18 @@ typedef union { RECORD_TABLE(RECORD_VARIANT) } AnyRecord;
 
 // clang-format on
 
+static inline uint64_t sample_blocks(const Sample *sample) {
+    return (uint64_t)sample->grid_x * sample->grid_y * sample->grid_z;
+}
+
+static inline uint64_t sample_block_threads(const Sample *sample) {
+    return (uint64_t)sample->block_x * sample->block_y * sample->block_z;
+}
+
+static inline bool copy_is_pageable(const Copy *copy) {
+    return copy->from_memory == MEMORY_PAGEABLE || copy->to_memory == MEMORY_PAGEABLE;
+}
+
 // "HtoD", "memset"; "Pageable"; "measured". Values out of range give "unknown".
 const char *copy_kind_name(unsigned kind);
 const char *memory_kind_name(unsigned kind);

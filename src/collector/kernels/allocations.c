@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/vec.h"
-#include "binary/elf.h"
 #include "collector/kernels/first_use.h"
 #include "collector/watchers.h"
 
@@ -23,7 +22,7 @@ static struct {
 // The first parameter of each is the address, or where it is returned.
 static void on_allocating_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     (void)id;
-    if (call->callbackSite != CUPTI_API_EXIT || *(CUresult *)call->functionReturnValue) return;
+    if (!call_has_succeeded(call)) return;
     uint64_t start = text_starts_with(call->functionName, "cuMemAlloc") ||
                              text_starts_with(call->functionName, "cuMemHostAlloc")
                          ? **(const uint64_t *const *)call->functionParams
@@ -49,11 +48,8 @@ void allocations_start(void) {
     watcher_add(&surfaces);
 }
 
-void allocations_on_module(const CUpti_ModuleResourceData *module) {
-    Elf cubin;
-    if (!elf_open(&cubin, (Bytes){(const void *)module->pCubin, module->cubinSize}, &(Error){0}))
-        return;
-    ElfSymbols symbols = elf_symbols(&cubin, SHT_SYMTAB);
+void allocations_on_module(const Elf *cubin) {
+    ElfSymbols symbols = elf_symbols(cubin, SHT_SYMTAB);
     pthread_mutex_lock(&lock);
     if (!variable_names) sh_new_arena(variable_names);
     for (size_t i = 0; i < symbols.count; i++) {

@@ -1,6 +1,7 @@
 // Where the program's memory is: its allocations, and the variables of its modules.
 #pragma once
 
+#include "binary/elf.h"
 #include "collector/kernels/kernel_launch.h"
 
 // Vectors of the address at which each live allocation starts.
@@ -11,7 +12,7 @@ typedef struct {
 
 // Before the program's first call.
 void allocations_start(void);
-void allocations_on_module(const CUpti_ModuleResourceData *module);
+void allocations_on_module(const Elf *cubin);
 
 Allocations allocations_list(void);
 // Appends the address of each variable of the kernel's module to a vector.

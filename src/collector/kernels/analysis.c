@@ -145,12 +145,7 @@ static void before_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
 }
 
 static void put_analysis_overhead(Time start, uint32_t correlation) {
-    if (start)
-        spool_put(&(Overhead){.start = start,
-                              .end = cupti_now(),
-                              .thread = (uint32_t)gettid(),
-                              .correlation = correlation,
-                              .kind = OVERHEAD_PROFILER});
+    if (start) tracing_put_overhead(OVERHEAD_PROFILER, start, correlation);
 }
 
 static void on_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
@@ -164,7 +159,7 @@ static void on_launch(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     } else if (reads_counters) {
         if (!kernel_launch_graph(id, call)) first_use_note_launch(call->symbolName);
         if (current.is_counted) {
-            counters_end(&current.launch, !*(CUresult *)call->functionReturnValue);
+            counters_end(&current.launch, call_has_succeeded(call));
             put_analysis_overhead(current.start, call->correlationId);
         }
         pthread_mutex_unlock(&lock);
@@ -212,10 +207,10 @@ void analysis_watch_launches(void) {
     if (has_plan || may_capture) watcher_add(&launches);
 }
 
-void analysis_on_module(const CUpti_ModuleResourceData *module) {
-    cubin_lines_on_module(module);
-    if (reads_counters) first_use_on_module(module), allocations_on_module(module);
-    if (half_widths_wanted()) half_widths_on_module(module);
+void analysis_on_module(const Elf *cubin) {
+    cubin_lines_on_module(cubin);
+    if (reads_counters) first_use_on_module(cubin), allocations_on_module(cubin);
+    if (half_widths_wanted()) half_widths_on_module(cubin);
 }
 
 // The traced run of --deep reads no counters, but must know whether a second run could.

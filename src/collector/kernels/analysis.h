@@ -1,13 +1,14 @@
 // What the collector does at a launch beyond tracing it: counting, sampling and capturing.
 #pragma once
 
+#include "binary/elf.h"
 #include "machine/cupti.h"
 
 // Before the program's first call, with the watchers started. Returns whether it reads counters.
 bool analysis_start(void);
 // After the watchers whose times a launch's analysis is not to be in.
 void analysis_watch_launches(void);
-void analysis_on_module(const CUpti_ModuleResourceData *module);
+void analysis_on_module(const Elf *cubin);
 // Once the call that created it is over.
 void analysis_add_context(CUcontext context);
 // Writes the launches whose counters are not read yet, unless one is under way. For any thread.

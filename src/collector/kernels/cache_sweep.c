@@ -41,18 +41,20 @@ static void load_sweep_kernel(Sweep *sweep, CUdevice device) {
     free(ptx);
 }
 
-void cache_sweep_load(CUcontext context, CUdevice device) {
+void cache_sweep_load(const KernelLaunch *launch) {
+    CUcontext context = launch->context;
     if (hmgeti(sweeps, context) >= 0) return;
     Sweep first = {.key = context};
-    load_sweep_kernel(&first, device);
+    load_sweep_kernel(&first, (CUdevice)launch->sample.device);
     hmputs(sweeps, first);
 }
 
-bool cache_sweep_launch(CUcontext context, CUdevice device, CUstream stream) {
-    cache_sweep_load(context, device);
+bool cache_sweep_before(const KernelLaunch *launch) {
+    CUcontext context = launch->context;
+    cache_sweep_load(launch);
     const Sweep *sweep = hmgetp(sweeps, context);
     return sweep->kernel && !driver.cuLaunchKernel(sweep->kernel, sweep->blocks, 1, 1, THREADS, 1,
-                                                   1, 0, stream, NULL, NULL);
+                                                   1, 0, launch->stream, NULL, NULL);
 }
 
 void cache_sweep_forget(CUcontext context) { (void)hmdel(sweeps, context); }

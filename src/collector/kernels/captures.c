@@ -26,7 +26,8 @@ static struct {
 } * judged;
 
 static uint64_t key_of_shape(const KernelLaunch *launch) {
-    const uint64_t shape[] = {kernel_launch_blocks(launch), kernel_launch_block_threads(launch)};
+    const uint64_t shape[] = {sample_blocks(&launch->sample),
+                              sample_block_threads(&launch->sample)};
     return hash_bytes(hash_bytes(HASH_START, shape, sizeof shape), launch->symbol,
                       strlen(launch->symbol));
 }
@@ -49,7 +50,7 @@ bool captures_judge(const KernelLaunch *launch) {
     __typeof__(*kernels) kernel = {.key = launch->sample.kernel};
     if (hmgeti(kernels, kernel.key) >= 0) kernel = hmgets(kernels, kernel.key);
     double threads =
-        (double)kernel_launch_blocks(launch) * (double)kernel_launch_block_threads(launch);
+        (double)sample_blocks(&launch->sample) * (double)sample_block_threads(&launch->sample);
     if (kernel.captures >= FIRST_SHAPES && threads < 2 * kernel.most_threads) return false;
     kernel.captures++;
     kernel.most_threads = MAX(kernel.most_threads, threads);

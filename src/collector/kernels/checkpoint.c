@@ -127,7 +127,7 @@ bool checkpoint_save_steps(Checkpoint *checkpoint, const GraphStep *steps, size_
     *checkpoint =
         (Checkpoint){.whole = {.size = sizeof checkpoint->whole, .context = first->context}};
     if (!driver_can_analyse()) return *obstacle = "the driver is too old", false;
-    cache_sweep_load(first->context, (CUdevice)first->sample.device);
+    cache_sweep_load(first);
     for (size_t i = 0; i < count; i++)
         if (steps[i].launch.function && !first_use_prepare(&steps[i].launch))
             return *obstacle = "a kernel launches others", false;

@@ -34,8 +34,8 @@ ChosenShape *chosen_shapes(void) {
 ChosenShape *chosen_shape_of(const KernelLaunch *launch) {
     ChosenShape *all = chosen_shapes();
     arreach(shape, all) {
-        if (shape->blocks == kernel_launch_blocks(launch) &&
-            shape->threads == kernel_launch_block_threads(launch) &&
+        if (shape->blocks == sample_blocks(&launch->sample) &&
+            shape->threads == sample_block_threads(&launch->sample) &&
             !strcmp(shape->symbol, launch->symbol))
             return shape;
     }

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "collector/kernels/half_widths.h"
+#include "record/counts.h"
 #include "record/settings.h"
 #include "record/spool.h"
 
@@ -47,7 +48,7 @@ static Time put_sample(CountedLaunch *launch, const double *read) {
     launch->sample.id = ++samples_taken;
     spool_put(&launch->sample);
     for (size_t i = 0; i < arrlenu(names); i++) {
-        if (strcmp(names[i], DURATION_COUNTER) == 0 && values[i] > 0) duration = (Time)values[i];
+        if (strcmp(names[i], COUNTER_TIME) == 0 && values[i] > 0) duration = (Time)values[i];
         spool_put(&(Counter){.value = values[i],
                              .sample = launch->sample.id,
                              .name = spool_text(names[i]),

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/vec.h"
 #include "collector/kernels/recalled.h"
+#include "record/counts.h"
 #include "record/settings.h"
 #include "record/spool.h"
 
@@ -104,7 +105,7 @@ static CUptiResult new_counter_set(CounterSets *sets, const char *wanted, Counte
     if (is_known(pass)) names = keep_counters_of_pass(sets, names, pass);
     // A counted kernel is not timed by tracing, so its duration is read too, if that is free.
     size_t kept = arrlenu(names), passes = kept ? passes_for_counters(sets, names) : 1;
-    counter_plan_choose(&sets->chip, DURATION_COUNTER, &names);
+    counter_plan_choose(&sets->chip, COUNTER_TIME, &names);
     keep_within_passes(sets, &names, kept, passes);
     CUptiResult result = configure_counter_set(sets, names, set);
     if (result || (*set)->config.passes == 1) return result;

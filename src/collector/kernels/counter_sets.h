@@ -3,8 +3,6 @@
 
 #include "collector/kernels/counter_plan.h"
 
-#define DURATION_COUNTER "gpu__time_duration.sum"
-
 typedef struct CounterSet {
     char **names; // a vector
     ChipConfig config;

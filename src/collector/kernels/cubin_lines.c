@@ -33,21 +33,18 @@ static Bytes code_of_function(const Elf *elf, const char *function) {
     return found ? section.data : (Bytes){0};
 }
 
-void cubin_lines_on_module(const CUpti_ModuleResourceData *module) {
+void cubin_lines_on_module(const Elf *cubin) {
     const ChosenShape *shapes = chosen_shapes();
-    size_t size = module->cubinSize;
-    Elf loaded;
     bool is_wanted = false;
-    if (!shapes || !elf_open(&loaded, (Bytes){(const void *)module->pCubin, size}, &(Error){0}))
-        return;
-    arreach(shape, shapes) is_wanted = is_wanted || code_of_function(&loaded, shape->symbol).size;
+    arreach(shape, shapes) is_wanted = is_wanted || code_of_function(cubin, shape->symbol).size;
     if (!is_wanted) return;
-    CUpti_GetCubinCrcParams sum = {CUpti_GetCubinCrcParamsSize, size, module->pCubin, 0};
+    size_t size = cubin->bytes.size;
+    CUpti_GetCubinCrcParams sum = {CUpti_GetCubinCrcParamsSize, size, cubin->bytes.data, 0};
     cupti.cuptiGetCubinCrc(&sum);
-    KeptCubin cubin = {.crc = sum.cubinCrc};
-    elf_open(&cubin.elf, (Bytes){memcpy(xmalloc(size), module->pCubin, size), size}, &(Error){0});
+    KeptCubin kept = {.crc = sum.cubinCrc};
+    elf_open(&kept.elf, (Bytes){memcpy(xmalloc(size), cubin->bytes.data, size), size}, &(Error){0});
     pthread_mutex_lock(&lock);
-    arrput(cubins, cubin);
+    arrput(cubins, kept);
     pthread_mutex_unlock(&lock);
 }
 

@@ -1,10 +1,11 @@
 // The source lines of the chosen kernels' instructions, from the cubins that the driver loads.
 #pragma once
 
+#include "binary/elf.h"
 #include "machine/cupti.h"
 #include "record/record.h"
 
-void cubin_lines_on_module(const CUpti_ModuleResourceData *module);
+void cubin_lines_on_module(const Elf *cubin);
 
 typedef struct {
     Text file; // 0, with a line of 0, if the cubin has no line information

@@ -41,14 +41,11 @@ static void note_callers(const Elf *cubin, const char *callee, unsigned need) {
     arrfree(kernels);
 }
 
-void first_use_on_module(const CUpti_ModuleResourceData *module) {
-    Elf cubin;
-    if (!elf_open(&cubin, (Bytes){(const void *)module->pCubin, module->cubinSize}, &(Error){0}))
-        return;
+void first_use_on_module(const Elf *cubin) {
     pthread_mutex_lock(&lock);
     if (!needs) sh_new_arena(needs);
-    note_callers(&cubin, "malloc", USES_HEAP);
-    note_callers(&cubin, CALL_GRAPH_LAUNCH, LAUNCHES_OTHERS);
+    note_callers(cubin, "malloc", USES_HEAP);
+    note_callers(cubin, CALL_GRAPH_LAUNCH, LAUNCHES_OTHERS);
     pthread_mutex_unlock(&lock);
 }
 

@@ -38,8 +38,8 @@ static void repeat_kernel_update(const cuGraphExecKernelNodeSetParams_v2_params 
 
 // Each has the executable graph or a place for it first, and then any graph.
 static void on_graph_call(CUpti_CallbackId id, const CUpti_CallbackData *call) {
-    if (call->callbackSite != CUPTI_API_EXIT || *(CUresult *)call->functionReturnValue ||
-        text_starts_with(call->functionName, "cuGraphExecGet") || !driver_can_list_graphs())
+    if (!call_has_succeeded(call) || text_starts_with(call->functionName, "cuGraphExecGet") ||
+        !driver_can_list_graphs())
         return;
     void *const *words = call->functionParams;
     pthread_mutex_lock(&lock);

@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "base/vec.h"
-#include "binary/elf.h"
 #include "binary/half_width.h"
 #include "record/settings.h"
 #include "record/spool.h"
@@ -30,15 +29,12 @@ bool half_widths_wanted(void) {
     return formulas && strstr(formulas, PREFIX);
 }
 
-void half_widths_on_module(const CUpti_ModuleResourceData *module) {
+void half_widths_on_module(const Elf *cubin) {
     static const char code[] = ".text.";
-    Elf cubin;
-    Error error;
-    if (!elf_open(&cubin, (Bytes){(const void *)module->pCubin, module->cubinSize}, &error)) return;
     pthread_mutex_lock(&lock);
     if (!kernels) sh_new_arena(kernels);
-    for (size_t i = 0; i < cubin.section_count; i++) {
-        ElfSection section = elf_section(&cubin, i);
+    for (size_t i = 0; i < cubin->section_count; i++) {
+        ElfSection section = elf_section(cubin, i);
         if (!text_starts_with(section.name, code)) continue;
         KernelWidths kernel = {.key = (char *)section.name + strlen(code)};
         for (HalfOperation operation = 0; operation < HALF_OPERATIONS; operation++)

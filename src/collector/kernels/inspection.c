@@ -43,7 +43,7 @@ static void tell_once(bool *told, const char *what, const char *cause) {
 static uint64_t sample_stalls(const KernelLaunch *launch, Time duration, InspectedSum **sums) {
     static bool told;
     StallSample *samples = NULL;
-    cache_sweep_launch(launch->context, (CUdevice)launch->sample.device, launch->stream);
+    cache_sweep_before(launch);
     driver.cuCtxSynchronize();
     CUptiResult result = pc_sampler_run(launch, duration, &samples);
     if (result) tell_once(&told, "sample why warps stall", cupti_result_name(result));

@@ -58,7 +58,7 @@ bool kernel_launch_read(CUpti_CallbackId id, const CUpti_CallbackData *call, Ker
     if (!launch->stream && text_ends_with(call->functionName, "_ptsz"))
         launch->stream = CU_STREAM_PER_THREAD;
     return launch->context &&
-           (launch->is_in_graph || (launch->symbol && kernel_launch_blocks(launch)));
+           (launch->is_in_graph || (launch->symbol && sample_blocks(&launch->sample)));
 }
 
 bool kernel_launch_identify(KernelLaunch *launch) {

@@ -41,14 +41,6 @@ bool kernel_launch_repeat(const KernelLaunch *launch);
 // A replayed collective would wait for ever for the other ranks.
 bool kernel_launch_is_collective(const KernelLaunch *launch);
 
-static inline uint64_t kernel_launch_blocks(const KernelLaunch *launch) {
-    return (uint64_t)launch->sample.grid_x * launch->sample.grid_y * launch->sample.grid_z;
-}
-
-static inline uint64_t kernel_launch_block_threads(const KernelLaunch *launch) {
-    return (uint64_t)launch->sample.block_x * launch->sample.block_y * launch->sample.block_z;
-}
-
 // For any of the driver's structs that give a launch's shape.
 #define KERNEL_LAUNCH_TAKE_SHAPE(launch, from)                                                   \
     ((launch)->sample.grid_x = (from)->gridDimX, (launch)->sample.grid_y = (from)->gridDimY,     \

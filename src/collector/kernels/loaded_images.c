@@ -34,10 +34,6 @@ static struct {
     uint32_t value;
 } * by_name;
 
-static bool has_succeeded(const CUpti_CallbackData *call) {
-    return call->callbackSite == CUPTI_API_EXIT && !*(CUresult *)call->functionReturnValue;
-}
-
 // With a NUL after it, for PTX.
 static LoadedImage copied_image(Bytes bytes) {
     void *copy = memcpy(xcalloc(bytes.size + 1, 1), bytes.data, bytes.size);
@@ -62,7 +58,7 @@ static LoadedImage image_in_memory(const void *code) {
 }
 
 static void on_image_load(CUpti_CallbackId id, const CUpti_CallbackData *call) {
-    if (!has_succeeded(call)) return;
+    if (!call_has_succeeded(call)) return;
     const HandleCall *load = call->functionParams;
     bool is_file = id == CUPTI_DRIVER_TRACE_CBID_cuModuleLoad ||
                    id == CUPTI_DRIVER_TRACE_CBID_cuLibraryLoadFromFile;
@@ -75,7 +71,7 @@ static void on_image_load(CUpti_CallbackId id, const CUpti_CallbackData *call) {
 }
 
 static void on_derived_handle(CUpti_CallbackId id, const CUpti_CallbackData *call) {
-    if (!has_succeeded(call)) return;
+    if (!call_has_succeeded(call)) return;
     const HandleCall *lookup = call->functionParams;
     const void *from = lookup->from, *made = *lookup->made;
     pthread_mutex_lock(&lock);
@@ -89,7 +85,7 @@ static void on_derived_handle(CUpti_CallbackId id, const CUpti_CallbackData *cal
 
 static void on_image_unload(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     (void)id;
-    if (!has_succeeded(call)) return;
+    if (!call_has_succeeded(call)) return;
     const void *handle = *(const void *const *)call->functionParams;
     pthread_mutex_lock(&lock);
     uint32_t image = hmget(by_handle, handle);

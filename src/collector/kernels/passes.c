@@ -61,10 +61,6 @@ CUptiResult passes_close(Passes *passes) {
     return result;
 }
 
-static bool sweep_before(const KernelLaunch *launch) {
-    return cache_sweep_launch(launch->context, (CUdevice)launch->sample.device, launch->stream);
-}
-
 // Each finds the cache empty, as under ncu. The sweep is inside the pass, since starting the first
 // fills the cache with CUPTI's own stores.
 static CUptiResult make_passes(RangeProfiler *profiler, const KernelLaunch *launch,
@@ -72,7 +68,7 @@ static CUptiResult make_passes(RangeProfiler *profiler, const KernelLaunch *laun
     CUptiResult result = CUPTI_SUCCESS;
     for (size_t pass = 0; pass < count && !result && !(result = range_profiler_start(profiler));
          pass++) {
-        sweep_before(launch);
+        cache_sweep_before(launch);
         bool was_launched = kernel_launch_repeat(launch);
         result = range_profiler_stop(profiler);
         checkpoint_restore(saved);
@@ -105,7 +101,7 @@ static CUptiResult open_last_pass(Passes *passes, const KernelLaunch *launch, co
     bool is_saved = set->config.passes > 1 && checkpoint_save(&saved, launch, &obstacle);
     if (obstacle) debug_log(DEBUG_COLLECTOR, "CUPTI replays it, since %s", obstacle);
     tracing_pause_kernels(true);
-    cache_sweep_load(launch->context, (CUdevice)launch->sample.device);
+    cache_sweep_load(launch);
     // Each launch has one for its sweep too, and one more shows that there were too many.
     size_t ranges = obstacle ? 1 : 2 * (is_saved ? 1 : MOST_PENDING) + 1;
     CUptiResult result =
@@ -144,7 +140,7 @@ CUptiResult passes_begin(Passes *passes, const KernelLaunch *launch, const Count
         profiler->context != launch->context)
         result = passes_close(passes) ?: open_last_pass(passes, launch, set, is_first);
     if (result) return range_profiler_close(profiler), result;
-    if (profiler->caller_replays) passes->ranges += sweep_before(launch);
+    if (profiler->caller_replays) passes->ranges += cache_sweep_before(launch);
     own_work_note(launch->sample.correlation, OWN_KERNELS_TOO);
     return CUPTI_SUCCESS;
 }

@@ -46,7 +46,7 @@ static const char *name_of_reason(const StallReasons *reasons, uint32_t index) {
 static uint32_t sampling_period_for(const KernelLaunch *launch, Time duration) {
     enum { SAMPLES_OF_SM = 1024, FEW_BLOCKS = 16, LONGEST = 31 };
     double clocks = 2 * (double)duration;
-    double shortest = kernel_launch_blocks(launch) <= FEW_BLOCKS ? 6 : 8;
+    double shortest = sample_blocks(&launch->sample) <= FEW_BLOCKS ? 6 : 8;
     return (uint32_t)fmin(fmax(log2(clocks / SAMPLES_OF_SM), shortest), LONGEST);
 }
 

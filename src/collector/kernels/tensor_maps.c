@@ -19,7 +19,7 @@ static size_t encoded;
 
 static void on_tensor_map(CUpti_CallbackId id, const CUpti_CallbackData *call) {
     (void)id;
-    if (call->callbackSite != CUPTI_API_EXIT || *(CUresult *)call->functionReturnValue) return;
+    if (!call_has_succeeded(call)) return;
     const cuTensorMapEncodeTiled_params *given = call->functionParams;
     CapturedTensorMap map = {.address = (uintptr_t)given->globalAddress,
                              .type = given->tensorDataType,

@@ -39,8 +39,7 @@ static const char *fix_for_workers(const Diagnosis *diagnosis, const LoaderWaits
                ".prefetch(tf.data.AUTOTUNE); .cache() what does not change between epochs.";
     if (waits->time[ACTIVITY_STARTING_WORKERS] > waits->all / 4)
         return "if there are several epochs, give the DataLoader persistent_workers=True: it "
-               "starts "
-               "its workers again for each. If the GPU still waits then, raise num_workers.";
+               "starts its workers again for each. If the GPU still waits then, raise num_workers.";
     return "the DataLoader's workers do not keep up. Double num_workers, if the machine has the "
            "cores; else decode and augment on the GPU, or prepare the data once beforehand.";
 }

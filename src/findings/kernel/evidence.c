@@ -49,9 +49,8 @@ static const char *remedy_for_counts(const Diagnosis *diagnosis) {
         return "Run the script under warpsight --deep for its counters.";
     if (!profile_has_trait(profile, TRAIT_REPEATABLE))
         return "Run the program under warpsight --deep, or with --backend soft, for its counts.";
-    bool is_denied = false;
-    arreach(notice, profile->notices) is_denied |= notice->level == NOTICE_NO_COUNTERS;
-    if (profile->samples || is_denied) return "--backend soft gives all counts of all kernels.";
+    if (profile->samples || profile_counters_were_denied(profile))
+        return "--backend soft gives all counts of all kernels.";
     return "Add --deep for the counts, or --backend soft to count with no GPU.";
 }
 

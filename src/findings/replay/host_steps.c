@@ -112,9 +112,8 @@ static bool blocks_on_copy(const Builder *builder, const Pending *pending) {
     size_t kernels = arrlenu(builder->profile->kernels);
     if (pending->first_work <= kernels) return false;
     const Copy *copy = &builder->profile->copies[pending->first_work - 1 - kernels];
-    bool pageable = copy->from_memory == MEMORY_PAGEABLE || copy->to_memory == MEMORY_PAGEABLE;
     bool expected = (pending->step.role == ROLE_COPY && copy->kind != COPY_DTOD) ||
-                    (pending->step.role == ROLE_COPY_ASYNC && pageable);
+                    (pending->step.role == ROLE_COPY_ASYNC && copy_is_pageable(copy));
     if (!builder->model->timed) return expected;
     return (expected || pending->end - pending->start > STALL_NS) &&
            model_time(builder->model, copy->start) < pending->end;

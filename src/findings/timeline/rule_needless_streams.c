@@ -119,7 +119,7 @@ static bool waits_by_design(const Model *model, const Step *step) {
     if (!step_on_host(step) || !step->wait || step->role == ROLE_LAUNCH) return false;
     if (step->role != ROLE_COPY_ASYNC || step->wait != WAIT_STEP) return true;
     const Copy *copy = step_copy(model, &model->steps[step->after]);
-    return copy && (copy->from_memory == MEMORY_PAGEABLE || copy->to_memory == MEMORY_PAGEABLE);
+    return copy && copy_is_pageable(copy);
 }
 
 static void find_needless_streams(Diagnosis *diagnosis) {

@@ -20,14 +20,12 @@ typedef struct {
 } CaptureJob;
 
 static uint64_t blocks_of_capture(const StoredCapture *capture) {
-    const Sample *shape = &capture->launch->sample;
-    return (uint64_t)shape->grid_x * shape->grid_y * shape->grid_z;
+    return sample_blocks(&capture->launch->sample);
 }
 
 static bool is_capture_of(const StoredCapture *capture, const ChosenLaunch *launch) {
-    const Sample *shape = &capture->launch->sample;
     return capture->kernel == launch->kernel && blocks_of_capture(capture) == launch->blocks &&
-           (uint64_t)shape->block_x * shape->block_y * shape->block_z == launch->threads;
+           sample_block_threads(&capture->launch->sample) == launch->threads;
 }
 
 // If a kernel's longest shape was not captured, the largest that was stands for it.

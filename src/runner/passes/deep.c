@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "findings/kernel/counts_from.h"
+#include "profile/source.h"
 #include "record/settings.h"
 #include "runner/passes/captured.h"
 #include "runner/passes/carry.h"
@@ -106,11 +107,6 @@ static void ask_for_line_information(Profile *profile, const ChosenLaunch *chose
                        "For source lines in kernels, build with nvcc -lineinfo.");
 }
 
-static bool counters_were_denied(const Profile *profile) {
-    arreach(notice, profile->notices) if (notice->level == NOTICE_NO_COUNTERS) return true;
-    return false;
-}
-
 static bool kernel_has_samples(const Profile *profile, Text kernel) {
     arreach(sample, profile->samples) if (sample->kernel == kernel) return true;
     return false;
@@ -122,7 +118,7 @@ static void collect_with_hardware(const ProgramRun *traced, CaptureStore *store,
     if (!collect_counters(traced, store, chosen, profile)) return;
     capture_store_read(store, profile);
     ChosenLaunch *left = NULL;
-    if (counters_were_denied(profile) && traced->request->counters == COUNTERS_AUTO) {
+    if (profile_counters_were_denied(profile) && traced->request->counters == COUNTERS_AUTO) {
         arreach(launch, chosen) if (!kernel_has_samples(profile, launch->kernel))
             arrput(left, *launch);
         captured_collect(traced, store, CAPTURED_FOR_RERUN, left, false, profile);
@@ -154,7 +150,7 @@ void deep_collect(const ProgramRun *traced, CaptureStore *store, bool may_run_ag
     ChosenLaunch *chosen =
         request->deep ? choice_of_launches(profile, request->gated_rules != 0) : NULL;
     if (request->counters == COUNTERS_REPLAY ||
-        (request->counters == COUNTERS_AUTO && counters_were_denied(profile))) {
+        (request->counters == COUNTERS_AUTO && profile_counters_were_denied(profile))) {
         tell_of_metrics_beyond_the_model(request, profile);
         capture_store_read(store, profile);
         captured_collect(traced, store, CAPTURED_FOR_COUNTERS, chosen, profile->requests, profile);

@@ -24,7 +24,7 @@ static double usable_cores(void) {
 // changing with the noise in the duration.
 static double blocks_to_run(const Sample *shape, const Device *device, Time duration) {
     const double affordable_clocks = 16e6 * usable_cores();
-    double blocks = (double)shape->grid_x * shape->grid_y * shape->grid_z;
+    double blocks = (double)sample_blocks(shape);
     double clocks = as_double(duration) * device->clock_khz / 1e6 * fmin(blocks, device->sm_count);
     if (!(clocks > 0)) return USUAL_BLOCKS;
     if (clocks <= affordable_clocks) return blocks;
